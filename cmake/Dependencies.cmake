@@ -1,0 +1,19 @@
+# Everything that Heddle builds on. `./dev build` installs what is missing.
+
+find_package(CUDAToolkit 13 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(Boost REQUIRED COMPONENTS fiber context)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
+
+# The toolkit's types and prototypes, with no library behind them.
+add_library(heddle_cuda_headers INTERFACE)
+target_include_directories(heddle_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})

@@ -1,0 +1,11 @@
+# heddle_use_probes(TARGET): build a target of this tree as `heddle nvcc` and `heddle c++` would.
+
+set(HEDDLE_SPECS "${HEDDLE_LIBRARY_DIR}/probes.specs")
+configure_file("${PROJECT_SOURCE_DIR}/sim/abi/probes/probes.specs" "${HEDDLE_SPECS}" COPYONLY)
+
+function(heddle_use_probes target)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-specs=${HEDDLE_SPECS}>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-specs=\\\"${HEDDLE_SPECS}\\\">")
+  target_link_libraries(${target} PUBLIC heddle_probes)
+endfunction()

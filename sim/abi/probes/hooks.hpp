@@ -1,0 +1,31 @@
+// What the probes in a checked program call when the simulator is loaded beneath it.
+//
+// Programs keep the probes that they were linked with, so these signatures must not change.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace heddle::probes {
+
+enum class AtomicEffect : int { kLoad, kStore, kUpdate };
+
+}  // namespace heddle::probes
+
+extern "C" {
+
+// `caller` is the return address into the program.
+void heddle_probe_read(const void* address, size_t size, const void* caller);
+void heddle_probe_write(const void* address, size_t size, const void* caller);
+
+// The probe performs the operation itself, between these two. `order` is an __ATOMIC_* value.
+void heddle_probe_atomic_begin(const volatile void* address, size_t size,
+                               heddle::probes::AtomicEffect intent, const void* caller);
+void heddle_probe_atomic_end(const volatile void* address, size_t size,
+                             heddle::probes::AtomicEffect effect, int order, bool changed_value);
+void heddle_probe_fence(int order);
+
+void heddle_probe_enter(const void* caller);
+void heddle_probe_leave();
+void heddle_probe_present();
+}

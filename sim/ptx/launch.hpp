@@ -1,0 +1,47 @@
+// One launch of a kernel, run in slices so that other streams and the host can move in between.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "sim/ptx/environment.hpp"
+#include "sim/ptx/module.hpp"
+
+namespace heddle::sim::ptx {
+
+struct LaunchConfig {
+  Dim3 grid;
+  Dim3 block;
+  uint32_t dynamic_shared_bytes = 0;
+  bool cooperative = false;                 // All blocks are resident together.
+  std::vector<std::byte> parameters;        // Laid out as the kernel's `parameters` say.
+  std::vector<Address> variable_addresses;  // One for each of the module's variables.
+  uint32_t order = 0;  // A choice that decides block and warp order; 0 is ascending order.
+};
+
+enum class SliceEnd : uint8_t {
+  kFinished,
+  kPaused,   // It has done a fair share of work, or signalled at system scope, and has more to do.
+  kPolling,  // It changed nothing: every thread that can move waits on memory or on the clock.
+  kFaulted,
+};
+
+struct Slice {
+  SliceEnd end = SliceEnd::kFinished;
+  uint64_t nanoseconds = 0;  // Virtual time taken; the kernel's clocks have advanced by as much.
+  int cuda_error = 0;        // If it faulted.
+  Origin origin;             // If it is polling: one of the threads that do.
+};
+
+class Launch {
+ public:
+  static std::unique_ptr<Launch> start(const Kernel& kernel, LaunchConfig config);
+
+  virtual ~Launch() = default;
+
+  virtual Slice run(Environment& environment) = 0;
+};
+
+}  // namespace heddle::sim::ptx

@@ -1,0 +1,75 @@
+// The device code of one fat binary: its PTX, parsed, linked and ready to launch.
+//
+// A module outlives executions while the rest of the simulator's memory is rolled back between
+// them. So only `load` and `prepare` may allocate for it or change it (their callers route those
+// allocations to lasting memory), and it never points at anything else that was allocated.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/base/access.hpp"
+#include "sim/ptx/environment.hpp"
+
+namespace heddle::sim::ptx {
+
+// The module cannot be used: it has no PTX, or damaged PTX. The message gives cause and remedy.
+class LoadError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A variable in global or constant memory. The device allocates it.
+struct Variable {
+  std::string name;
+  uint64_t size = 0;
+  uint32_t alignment = 1;
+  bool constant = false;
+  bool managed = false;
+};
+
+struct Parameter {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+struct Code;
+
+struct Kernel {
+  std::string name;  // Mangled.
+  std::vector<Parameter> parameters;
+  uint32_t parameter_bytes = 0;
+  uint32_t static_shared_bytes = 0;
+  uint32_t local_bytes = 0;
+  uint32_t max_threads = 0;  // From __launch_bounds__; 0 if there is no bound.
+  int architecture = 0;      // 80 for `.target sm_80`.
+  const Code* code = nullptr;
+};
+
+class Module {
+ public:
+  // `fat_binary` is what the program passed to __cudaRegisterFatBinary.
+  static std::unique_ptr<Module> load(const void* fat_binary);
+  // Links several PTX texts, as -rdc does.
+  static std::unique_ptr<Module> load_text(std::span<const std::string> texts);
+
+  virtual ~Module() = default;
+
+  virtual std::span<const Variable> variables() const = 0;
+
+  // Writes a variable's initial value over zeroed `storage`. It may hold the addresses of others.
+  virtual void initialize(size_t variable, std::span<const Address> variable_addresses,
+                          std::span<std::byte> storage) const = 0;
+
+  // Decodes a kernel and what it calls, the first time. Null if there is none of that name. An
+  // instruction that is not modelled is refused when it is reached, not here.
+  virtual const Kernel* prepare(std::string_view name) = 0;
+};
+
+}  // namespace heddle::sim::ptx
