@@ -1,0 +1,93 @@
+// Anything that the scheduler can choose to move: a host thread, a stream, the clock.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sim/core/findings.hpp"
+#include "sim/core/vector_clock.hpp"
+
+namespace heddle::sim {
+
+class Fiber;
+
+// Virtual nanoseconds since the process began.
+using Time = uint64_t;
+inline constexpr Time kNever = ~Time{0};
+
+// What an agent will do when it is next chosen.
+struct Step {
+  std::string_view action = "start";  // Static text: "lock", "cudaMalloc", "kernel".
+  Address object = 0;  // What it acts on. 0: anything, so its order against any step may matter.
+  bool changes_object = true;
+};
+
+class Agent {
+ public:
+  explicit Agent(std::string name) : name_(std::move(name)) {}
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+  virtual ~Agent() = default;
+
+  AgentId id() const { return id_; }
+  const std::string& name() const { return name_; }
+  void rename(std::string name) { name_ = std::move(name); }
+
+  bool runnable() const { return state_ == State::kRunnable; }
+  bool finished() const { return state_ == State::kFinished; }
+
+  const Step& next_step() const { return next_step_; }
+  SiteId next_site() const { return next_site_; }
+  // For agents without a fiber; the scheduler does this for the others.
+  void set_next_step(Step step, SiteId site) {
+    next_step_ = step;
+    next_site_ = site;
+  }
+
+  const VectorClock& clock() const { return clock_; }
+  Epoch epoch() const { return {clock_.at(id_), id_}; }
+  // All that `from` covers happens before what this agent does next.
+  void acquire(const VectorClock& from) { clock_.join(from); }
+  // All that this agent has done happens before whoever acquires `into`.
+  void release(VectorClock& into) {
+    into.join(clock_);
+    clock_.advance(id_);
+  }
+
+  // What C++ and PTX fences leave for later atomic accesses, and the reverse.
+  struct Fences {
+    VectorClock released;
+    VectorClock to_acquire;
+  };
+  Fences& fences() { return fences_; }
+
+  // An agent without a fiber takes one step here. It runs on the stack of whichever thread last
+  // called the scheduler, and must neither block nor call the program.
+  virtual void advance() {}
+
+  // For deadlock and livelock reports: what it waits for. Nothing if it is merely idle.
+  virtual std::optional<Witness> waiting_for() { return std::nullopt; }
+
+ protected:
+  void attach(Fiber& fiber) { fiber_ = &fiber; }
+
+ private:
+  friend class Scheduler;
+  enum class State : uint8_t { kBlocked, kRunnable, kFinished };
+
+  AgentId id_{};
+  State state_ = State::kBlocked;
+  Fiber* fiber_ = nullptr;
+  Step next_step_;
+  SiteId next_site_ = SiteId::kNone;
+  uint64_t idle_steps_ = 0;  // Steps taken since the change numbered `idle_since_`.
+  uint64_t idle_since_ = 0;
+  Time alarm_ = kNever;
+  VectorClock clock_;
+  Fences fences_;
+  std::string name_;
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,57 @@
+// The simulator's own two heaps, apart from the program's.
+//
+// Between executions all memory of the process is rolled back to a checkpoint: the program's, the C
+// library's, and the simulator's globals and heap. So nothing needs resetting or destroying, and an
+// execution may be abandoned anywhere. The lasting heap is the one exception. What lives there must
+// never point into memory that was allocated outside it after the checkpoint.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace heddle::sim {
+
+// While one exists, the simulator allocates from the lasting heap. Reach no scheduling point and
+// report nothing inside it.
+class LastingScope {
+ public:
+  LastingScope() : outer_(std::exchange(active_, true)) {}
+  LastingScope(const LastingScope&) = delete;
+  LastingScope& operator=(const LastingScope&) = delete;
+  ~LastingScope() { active_ = outer_; }
+
+  static bool active() { return active_; }
+
+ private:
+  static inline bool active_ = false;
+  bool outer_;
+};
+
+// A pointer that survives roll-backs, null at first. Each has its own number below.
+enum class LastingRoot : uint8_t { kStacks, kModules, kLibraries, kCount };
+void*& lasting_root(LastingRoot root);
+
+// The one T that lives at `root`, made on first use. Change it only inside a LastingScope.
+template <typename T>
+T& lasting(LastingRoot root) {
+  void*& slot = lasting_root(root);
+  if (slot == nullptr) {
+    const LastingScope scope;
+    slot = new T();
+  }
+  return *static_cast<T*>(slot);
+}
+
+namespace own_heap {
+
+void* allocate(size_t bytes, size_t alignment);
+void release(void* block);
+bool owns(const void* block);
+size_t usable_size(const void* block);
+
+// Says whether processes forked from now on share the lasting heap or get their own copy.
+void share_lasting(bool shared);
+
+}  // namespace own_heap
+}  // namespace heddle::sim

@@ -1,0 +1,68 @@
+// Call stacks, each named by one small number.
+//
+// Exploring takes no stacks: an execution that finds something is run again, in detail, and only
+// then are sites real. So a site must never steer a choice or decide whether there is a finding,
+// unless it comes from `always_here`.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/base/access.hpp"
+
+namespace heddle::sim {
+
+enum class SiteId : uint32_t { kNone };
+
+// A return address in host code, or else a place in source.
+struct RawFrame {
+  Address return_address = 0;
+  std::string function;  // Mangled or not.
+  std::string file;
+  int line = 0;
+};
+
+class Sites {
+ public:
+  bool detailed() const { return detailed_; }
+  void set_detailed(bool detailed) { detailed_ = detailed; }
+
+  // The program's stack on the running thread, if this execution is detailed.
+  SiteId here() { return detailed_ ? always_here() : SiteId::kNone; }
+  // The same in every execution. Takes microseconds.
+  SiteId always_here();
+
+  // `caller` with one more frame inside it.
+  SiteId call(SiteId caller, Address return_address);
+  // The same for a frame known by its source, as device code is. Nothing unless detailed.
+  SiteId source(SiteId caller, std::string_view function, std::string_view file, int line);
+
+  SiteId caller_of(SiteId site) const { return nodes_[static_cast<size_t>(site)].caller; }
+  // Innermost first.
+  std::vector<RawFrame> frames(SiteId site) const;
+
+ private:
+  struct Node {
+    SiteId caller = SiteId::kNone;
+    uint32_t source = 0;  // Index in `sources_`, if there is no return address.
+    Address return_address = 0;
+  };
+  struct CallHash {
+    size_t operator()(const std::pair<SiteId, Address>& call) const {
+      return call.second * 31 + static_cast<size_t>(call.first);
+    }
+  };
+
+  bool detailed_ = true;
+  std::vector<Node> nodes_{1};
+  std::vector<RawFrame> sources_;
+  std::unordered_map<std::pair<SiteId, Address>, SiteId, CallHash> calls_;
+  std::map<std::tuple<SiteId, std::string, std::string, int>, SiteId> source_sites_;
+};
+
+}  // namespace heddle::sim
