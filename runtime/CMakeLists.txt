@@ -1,0 +1,25 @@
+heddle_glob(sources *.cpp)
+
+function(heddle_runtime_library name)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC Heddle::kernels Heddle::annotate Threads::Threads)
+  # One translation unit for each folder: most of a file's compile time goes to standard headers.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
+# The library for users.
+heddle_runtime_library(heddle_runtime)
+add_library(Heddle::runtime ALIAS heddle_runtime)
+
+# The same sources with probes and with the switches of base/defects.hpp. It is compiled file by
+# file, so that every file stands alone and appears in compile_commands.json.
+heddle_runtime_library(heddle_runtime_probed)
+set_target_properties(heddle_runtime_probed PROPERTIES UNITY_BUILD OFF)
+target_compile_definitions(heddle_runtime_probed PUBLIC HEDDLE_DEFECTS)
+heddle_use_probes(heddle_runtime_probed)
