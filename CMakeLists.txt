@@ -16,6 +16,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Probes.cmake)
 
 add_subdirectory(sim)
+add_subdirectory(kernels)
+add_subdirectory(runtime)
 
 if(HEDDLE_TESTS)
   enable_testing()

@@ -1,5 +1,7 @@
 #include "runtime/array/runtime.hpp"
 
+#include "runtime/base/defects.hpp"
+
 namespace heddle::runtime {
 namespace {
 
@@ -22,6 +24,26 @@ Runtime::Runtime(const RuntimeOptions& options)
 Runtime::~Runtime() {
   engine_.drain();
   *link_ = nullptr;
+}
+
+Runtime& Runtime::until_exit(const RuntimeOptions& options) {
+  struct ExitGuard {
+    ~ExitGuard() { runtime.prepare_for_exit(); }
+    Runtime& runtime;
+  };
+  static Runtime runtime(options);
+  // An exiting thread destroys its thread_local objects before any static one, however late that
+  // was constructed.
+  [[maybe_unused]] static const bool guarded = [] {
+    thread_local const ExitGuard guard{runtime};
+    return true;
+  }();
+  return runtime;
+}
+
+void Runtime::prepare_for_exit() {
+  if (planted(Defect::kExitWithoutDrain)) return engine_.abandon_pending();
+  engine_.drain();
 }
 
 Storage& Runtime::storage(Device device) {

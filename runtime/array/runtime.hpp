@@ -34,6 +34,11 @@ class Runtime {
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
 
+  // A runtime that lasts until the process ends; the first call's options count. Call it first from
+  // the main thread, which may then return from `main` with work in flight. Do not make a Runtime
+  // of your own static: cuDNN's state, which a worker creates later, would be destroyed before it.
+  static Runtime& until_exit(const RuntimeOptions& options = {});
+
   const RuntimeOptions& options() const { return options_; }
   int gpu_count() const { return static_cast<int>(storages_.size()) - 1; }
 
@@ -54,6 +59,8 @@ class Runtime {
   const std::shared_ptr<Runtime*>& link() const { return link_; }
 
  private:
+  void prepare_for_exit();
+
   const RuntimeOptions options_;
   const std::shared_ptr<Runtime*> link_;
   std::atomic<uint64_t> seeds_drawn_ = 0;

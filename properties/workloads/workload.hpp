@@ -1,0 +1,58 @@
+// What the workloads of heddle-workloads share. Each is an ordinary program over the runtime, and
+// knows nothing of the defect that may be planted beneath it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "runtime/runtime.hpp"
+
+namespace heddle::workloads {
+
+using namespace heddle::runtime;
+
+struct Settings {
+  bool full = false;  // The shapes of the bug report, or small ones.
+  std::optional<int64_t> batch;
+  bool verify = true;
+  bool wait = false;
+  std::optional<uint64_t> leave_memory;
+  RuntimeOptions runtime;
+};
+
+struct Workload {
+  std::string_view name;
+  std::string_view summary;
+  void (*run)(Runtime& runtime, const Settings& settings);
+};
+
+std::span<const Workload> all_workloads();
+
+void custom_op(Runtime& runtime, const Settings& settings);
+
+class WrongResult : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Tolerance {
+  double relative = 1e-5;
+  double absolute = 1e-6;
+};
+
+// Throws WrongResult unless |actual - expected| <= absolute + relative |expected| throughout.
+void expect_close(std::string_view what, std::span<const float> actual,
+                  std::span<const float> expected, Tolerance tolerance = {});
+
+// Prints a line at once, so that it shows even if the program then hangs.
+void say(const std::string& line);
+// "verified", or that it was not.
+const char* verdict(const Settings& settings);
+// "live 1.00 MiB, workspace 0 B, ..."
+std::string describe_memory(Runtime& runtime);
+
+}  // namespace heddle::workloads
