@@ -18,6 +18,7 @@ include(cmake/Probes.cmake)
 add_subdirectory(sim)
 add_subdirectory(kernels)
 add_subdirectory(runtime)
+add_subdirectory(properties)
 
 if(HEDDLE_TESTS)
   enable_testing()

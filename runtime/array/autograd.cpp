@@ -120,8 +120,8 @@ class Sweep {
     } else if (total.device().is_gpu()) {
       total = total + gradient;
     } else {
-      total = (total.copy_to(Device::gpu()) + gradient.copy_to(Device::gpu()))
-                  .copy_to(Device::host());
+      total =
+          (total.copy_to(Device::gpu()) + gradient.copy_to(Device::gpu())).copy_to(Device::host());
     }
   }
 

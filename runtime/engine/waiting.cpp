@@ -20,13 +20,13 @@ void Engine::wait(Variable& variable) {
     last_write = variable.last_write_;
     poison = std::move(run.inherited);
   };
-  submit(std::make_unique<OperationWith<decltype(body)>>(
-             Request{.name = "wait",
-                     .lane = Lane::kInline,
-                     .uses = {{&variable, Access::kRead}},
-                     .never_skipped = true},
-             body),
-         true);
+  submit(
+      std::make_unique<OperationWith<decltype(body)>>(Request{.name = "wait",
+                                                              .lane = Lane::kInline,
+                                                              .uses = {{&variable, Access::kRead}},
+                                                              .never_skipped = true},
+                                                      body),
+      true);
   if (!poison) return last_write.synchronize();
   {
     const std::lock_guard lock(mutex_);

@@ -26,8 +26,8 @@ class UserCall {
         completion_(completion) {}
 
   void borrow(const Operand& operand, bool is_input, Mark ready) {
-    auto chunk =
-        std::make_shared<Chunk>(runtime_, device_, std::make_unique<Buffer>(*operand.buffer, ready));
+    auto chunk = std::make_shared<Chunk>(runtime_, device_,
+                                         std::make_unique<Buffer>(*operand.buffer, ready));
     chunk->read_only = is_input;
     (is_input ? inputs_ : outputs_).emplace_back(std::move(chunk), operand.offset, operand.type);
   }
@@ -108,8 +108,8 @@ Arrays push_user_code(const char* name, const Arrays& inputs, const Types& types
     for (size_t index = count; index < operands.size(); ++index) {
       operands[index].buffer->allocate(*run.stream);
     }
-    auto call =
-        std::make_shared<UserCall>(name, std::move(code), training, runtime, device, run.completion);
+    auto call = std::make_shared<UserCall>(name, std::move(code), training, runtime, device,
+                                           run.completion);
     const Mark ready = run.stream->mark();
     for (size_t index = 0; index < operands.size(); ++index) {
       call->borrow(operands[index], index < count, ready);

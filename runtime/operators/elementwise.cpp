@@ -236,7 +236,8 @@ OperatorPtr pairwise(const Attributes& /*attributes*/) {
 
 OperatorPtr activation(const Attributes& attributes) {
   constexpr std::array kKinds = {Unary::kRelu, Unary::kSigmoid, Unary::kTanh, Unary::kSoftRelu};
-  return make_unary(kKinds.at(attributes.choice("act_type", {"relu", "sigmoid", "tanh", "softrelu"})));
+  return make_unary(
+      kKinds.at(attributes.choice("act_type", {"relu", "sigmoid", "tanh", "softrelu"})));
 }
 
 OperatorPtr leaky_relu(const Attributes& attributes) {

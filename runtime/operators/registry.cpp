@@ -8,8 +8,8 @@ namespace heddle::runtime {
 namespace {
 
 constexpr std::array kFamilies = {
-    elementwise_operators, view_operators, indexing_operators, reduction_operators,
-    product_operators,
+    elementwise_operators, view_operators,    indexing_operators,
+    reduction_operators,   product_operators,
 };
 
 bool lists(std::string_view names, std::string_view name) {

@@ -157,12 +157,9 @@ class Dropout final : public Operator {
 
 OperatorTable view_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"Reshape reshape", reshape_by_codes},
-      {"Flatten flatten", flatten},
-      {"expand_dims", expand_dims},
-      {"squeeze", squeeze},
-      {"identity _copy", identity<true>},
-      {"BlockGrad stop_gradient", identity<false>},
+      {"Reshape reshape", reshape_by_codes}, {"Flatten flatten", flatten},
+      {"expand_dims", expand_dims},          {"squeeze", squeeze},
+      {"identity _copy", identity<true>},    {"BlockGrad stop_gradient", identity<false>},
       {"Dropout", make_from<Dropout>},
   };
   return kRows;
