@@ -1,0 +1,196 @@
+// Devices, their properties and peers, and errors.
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "sim/abi/cudart/front.hpp"
+#include "sim/device/properties.hpp"
+
+namespace {
+
+cudaError_t last_error(const char* name, bool clear) {
+  return call(name, CallType::kPassive, [&] {
+    ThreadState& thread = this_thread();
+    thread.unchecked_launch.reset();
+    return clear ? std::exchange(thread.last_error, cudaSuccess) : thread.last_error;
+  });
+}
+
+Device& peer_numbered(int ordinal) {
+  Device& peer = device_numbered(ordinal);
+  require(&peer != &current_device(), cudaErrorPeerAccessUnsupported);
+  return peer;
+}
+
+std::string bus_id(const Device& device) {
+  return fmt::format("0000:{:02X}:00.0", attribute_of(device, cudaDevAttrPciBusId));
+}
+
+}  // namespace
+
+HEDDLE_EXPORT cudaError_t cudaGetLastError() {
+  return last_error(__func__, true);
+}
+
+HEDDLE_EXPORT cudaError_t cudaPeekAtLastError() {
+  return last_error(__func__, false);
+}
+
+HEDDLE_EXPORT const char* cudaGetErrorName(cudaError_t code) {
+  return error_name(code);
+}
+
+HEDDLE_EXPORT const char* cudaGetErrorString(cudaError_t code) {
+  return error_text(code);
+}
+
+HEDDLE_EXPORT cudaError_t cudaDriverGetVersion(int* version) {
+  return call(__func__, CallType::kPassive, [&] { required(version) = CUDART_VERSION; });
+}
+
+HEDDLE_EXPORT cudaError_t cudaRuntimeGetVersion(int* version) {
+  return call(__func__, CallType::kPassive, [&] { required(version) = CUDART_VERSION; });
+}
+
+HEDDLE_EXPORT cudaError_t cudaGetDeviceCount(int* count) {
+  return call(__func__, CallType::kLocal, [&] {
+    required(count) = static_cast<int>(driver().devices.size());
+    require(*count > 0, cudaErrorNoDevice);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaGetDevice(int* device) {
+  return call(__func__, CallType::kLocal, [&] { required(device) = current_device().ordinal; });
+}
+
+HEDDLE_EXPORT cudaError_t cudaSetDevice(int device) {
+  return call(__func__, CallType::kLocal,
+              [&] { this_thread().device = device_numbered(device).ordinal; });
+}
+
+HEDDLE_EXPORT cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  return call(__func__, CallType::kLocal, [&] {
+    required(wanted);
+    required(device) = device_numbered(0).ordinal;  // They are all alike.
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaInitDevice(int ordinal, unsigned device_flags, unsigned flags) {
+  return call(__func__, CallType::kLocal, [&] {
+    Device& device = device_numbered(ordinal);
+    if ((flags & cudaInitDeviceFlagsAreValid) != 0) device.flags = device_flags;
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return call(__func__, [&] {
+    require((flags & ~cudaDeviceMask) == 0);
+    if ((flags & cudaDeviceSyncMemops) != 0) refuse("cudaDeviceSyncMemops");
+    current_device().flags = flags;
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return call(__func__, [&] { required(flags) = current_device().flags | cudaDeviceMapHost; });
+}
+
+HEDDLE_EXPORT cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return call(__func__, CallType::kLocal,
+              [&] { required(properties) = properties_of(device_numbered(device)); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return call(__func__, CallType::kLocal,
+              [&] { required(value) = attribute_of(device_numbered(device), attribute); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
+  return call(__func__, CallType::kLocal, [&] {
+    require(text != nullptr && size > 0);
+    std::snprintf(text, size, "%s", bus_id(device_numbered(device)).c_str());
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  return call(__func__, CallType::kLocal, [&] {
+    if (least != nullptr) *least = kLeastPriority;
+    if (greatest != nullptr) *greatest = kGreatestPriority;
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return call(__func__, [&] { required(value) = limit_of(current_device(), limit); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return call(__func__, [&] {
+    Device& device = current_device();
+    limit_of(device, limit);
+    require(limit != cudaLimitMallocHeapSize || device.heap_used == 0);
+    device.limits[limit] = value;
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+  return call(__func__, [&] { required(preference) = current_device().cache_preference; });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
+  return call(__func__, [&] { current_device().cache_preference = preference; });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceSynchronize() {
+  return call(__func__, [] { synchronize_device(current_device()); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceReset() {
+  return call(__func__, CallType::kRecovery, [] {
+    require(!driver().unloaded, cudaErrorCudartUnloading);
+    reset_device(current_device());
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceCanAccessPeer(int* possible, int device, int peer) {
+  return call(__func__, CallType::kLocal, [&] {
+    required(possible) = &device_numbered(device) != &device_numbered(peer) ? 1 : 0;
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return call(__func__, [&] {
+    require(flags == 0);
+    require(current_device().peers.insert(peer_numbered(peer).ordinal).second,
+            cudaErrorPeerAccessAlreadyEnabled);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return call(__func__, [&] {
+    require(current_device().peers.erase(device_numbered(peer).ordinal) == 1,
+            cudaErrorPeerAccessNotEnabled);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute,
+                                                    int from, int to) {
+  return call(__func__, CallType::kLocal, [&] {
+    require(&device_numbered(from) != &device_numbered(to), cudaErrorInvalidDevice);
+    const bool supported = attribute == cudaDevP2PAttrAccessSupported ||
+                           attribute == cudaDevP2PAttrNativeAtomicSupported;
+    required(value) = supported ? 1 : 0;
+  });
+}
+
+// There are no caches to steer, and no profiler to talk to.
+
+HEDDLE_EXPORT cudaError_t cudaCtxResetPersistingL2Cache() {
+  return call(__func__, CallType::kLocal, [] {});
+}
+
+HEDDLE_EXPORT cudaError_t cudaProfilerStart() {
+  return call(__func__, CallType::kLocal, [] {});
+}
+
+HEDDLE_EXPORT cudaError_t cudaProfilerStop() {
+  return call(__func__, CallType::kLocal, [] {});
+}

@@ -1,0 +1,178 @@
+// Allocating, freeing and asking about memory.
+#include "sim/abi/cudart/front.hpp"
+#include "sim/device/allocators.hpp"
+#include "sim/device/arguments.hpp"
+#include "sim/device/modules.hpp"
+#include "sim/device/properties.hpp"
+
+namespace {
+
+// The pointer is null if the call fails.
+void allocate_into(void** pointer, MemoryKind kind, uint64_t bytes, unsigned flags = 0) {
+  required(pointer) = nullptr;
+  *pointer = allocate(kind, bytes, flags);
+}
+
+void allocate_rows(void** pointer, size_t& pitch, uint64_t width, uint64_t height, uint64_t depth) {
+  pitch = checks::check_size(width) ? width : round_up(width, kPitchAlignment);
+  uint64_t bytes = 0;
+  if (__builtin_mul_overflow(pitch, height, &bytes) || __builtin_mul_overflow(bytes, depth, &bytes)) {
+    bytes = ~uint64_t{0};
+  }
+  allocate_into(pointer, MemoryKind::kDevice, bytes);
+}
+
+const Allocation* held_allocation(const void* pointer) {
+  const Allocation* allocation = driver().memory.find(reinterpret_cast<Address>(pointer));
+  return allocation != nullptr && allocation->held ? allocation : nullptr;
+}
+
+// Advice, prefetching and attachment change no value, and order nothing but their stream.
+void require_managed(const void* pointer, size_t bytes) {
+  const Allocation* allocation = memory_argument(Box::of(pointer, bytes), Access::kRead);
+  require(allocation != nullptr && allocation->on_host() && !allocation->is_pinned());
+}
+
+void require_location(cudaMemLocation location) {
+  require(location.type != cudaMemLocationTypeInvalid);
+  if (location.type == cudaMemLocationTypeDevice) device_numbered(location.id);
+}
+
+}  // namespace
+
+HEDDLE_EXPORT cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+  return call(__func__, [&] { allocate_into(pointer, MemoryKind::kDevice, bytes); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width,
+                                          size_t height) {
+  return call(__func__, [&] { allocate_rows(pointer, required(pitch), width, height, 1); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent extent) {
+  return call(__func__, [&] {
+    required(memory) = {nullptr, 0, extent.width, extent.height};
+    allocate_rows(&memory->ptr, memory->pitch, extent.width, extent.height, extent.depth);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
+  return call(__func__, [&] {
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+    allocate_into(pointer, MemoryKind::kManaged, bytes);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaFree(void* pointer) {
+  return call(__func__, CallType::kRecovery, [&] { free_device_memory(pointer); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
+  return call(__func__, [&] { allocate_into(pointer, MemoryKind::kPinned, bytes); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
+  return call(__func__, [&] {
+    require(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
+    allocate_into(pointer, MemoryKind::kPinned, bytes, flags);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaFreeHost(void* pointer) {
+  return call(__func__, CallType::kRecovery, [&] { free_pinned_memory(pointer); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaHostRegister(void* pointer, size_t bytes, unsigned flags) {
+  return call(__func__, [&] { register_host_memory(pointer, bytes, flags); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaHostUnregister(void* pointer) {
+  return call(__func__, [&] { unregister_host_memory(pointer); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaHostGetDevicePointer(void** mapped, void* pointer, unsigned flags) {
+  return call(__func__, [&] {
+    const Allocation* allocation = held_allocation(pointer);
+    require(allocation != nullptr && allocation->on_host() && flags == 0);
+    required(mapped) = pointer;
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
+  return call(__func__, [&] {
+    const Allocation* allocation = held_allocation(pointer);
+    require(allocation != nullptr && allocation->is_pinned());
+    required(flags) = allocation->flags | cudaHostAllocMapped;
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  return call(__func__, [&] {
+    if (free != nullptr) *free = driver().memory.free_bytes(current_device().ordinal);
+    if (total != nullptr) *total = settings().device_memory;
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes,
+                                                   const void* pointer) {
+  return call(__func__, [&] {
+    required(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId};
+    const Allocation* allocation = held_allocation(pointer);
+    if (allocation == nullptr || allocation->on_host()) {
+      attributes->hostPointer = const_cast<void*>(pointer);
+    }
+    if (allocation == nullptr) return;
+    attributes->type = allocation->is_pinned() ? cudaMemoryTypeHost
+                       : allocation->on_host() ? cudaMemoryTypeManaged
+                                               : cudaMemoryTypeDevice;
+    attributes->device = allocation->device;
+    attributes->devicePointer = const_cast<void*>(pointer);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol) {
+  return call(__func__, [&] {
+    required(pointer) = reinterpret_cast<void*>(variable_named(symbol).range.begin);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
+  return call(__func__, [&] { required(bytes) = variable_named(symbol).range.size(); });
+}
+
+HEDDLE_EXPORT cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice,
+                                        cudaMemLocation) {
+  return call(__func__, [&] {
+    require(bytes > 0 && advice >= cudaMemAdviseSetReadMostly &&
+            advice <= cudaMemAdviseUnsetAccessedBy);
+    require_managed(pointer, bytes);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes,
+                                               cudaMemLocation location, unsigned flags,
+                                               cudaStream_t stream) {
+  return call(__func__, [&] {
+    require(bytes > 0 && flags == 0);
+    require_managed(pointer, bytes);
+    require_location(location);
+    submit(stream_named(stream), work_of_call(), cudaGraphNodeTypeEmpty);
+  });
+}
+HEDDLE_PER_THREAD(cudaMemPrefetchAsync,
+                  (const void* pointer, size_t bytes, cudaMemLocation location, unsigned flags,
+                   cudaStream_t stream),
+                  pointer, bytes, location, flags, own(stream))
+
+HEDDLE_EXPORT cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes,
+                                                   unsigned flags) {
+  return call(__func__, [&] {
+    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost ||
+            flags == cudaMemAttachSingle);
+    require_managed(pointer, std::max<size_t>(bytes, 1));
+    submit(stream_named(stream), work_of_call(), cudaGraphNodeTypeEmpty);
+  });
+}
+HEDDLE_PER_THREAD(cudaStreamAttachMemAsync,
+                  (cudaStream_t stream, void* pointer, size_t bytes, unsigned flags), own(stream),
+                  pointer, bytes, flags)

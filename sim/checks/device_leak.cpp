@@ -1,0 +1,162 @@
+// Memory that the program will never give back: unreachable at the end, left in a pool that should
+// be empty, or growing from step to step. What a pool merely caches is none of these.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sim/base/units.hpp"
+#include "sim/checks/device_checks.hpp"
+#include "sim/device/driver.hpp"
+#include "sim/host/services.hpp"
+
+namespace heddle::sim::checks {
+namespace {
+
+using device::Allocation;
+using device::Block;
+using device::driver;
+using Blocks = std::vector<const Block*>;
+
+constexpr int kRisesInALeak = 4;
+constexpr size_t kMostSitesListed = 10;
+
+uint64_t total_bytes(const Blocks& blocks) {
+  uint64_t bytes = 0;
+  for (const Block* block : blocks) bytes += block->range.size();
+  return bytes;
+}
+
+// "the 4 KiB device allocation", "12 KiB in 3 blocks".
+std::string summary(const Blocks& blocks) {
+  if (blocks.size() == 1) return blocks.front()->description();
+  return fmt::format("{} in {}", format_size(total_bytes(blocks)),
+                     format_count(blocks.size(), "block"));
+}
+
+// One witness for each allocation site, the largest first.
+std::vector<Witness> by_site(const Blocks& blocks, std::string_view state) {
+  std::map<SiteId, Blocks> sites;
+  for (const Block* block : blocks) sites[block->beginning.site].push_back(block);
+  std::vector<std::pair<uint64_t, const Blocks*>> groups;
+  groups.reserve(sites.size());
+  for (const auto& [site, group] : sites) groups.emplace_back(total_bytes(group), &group);
+  std::ranges::stable_sort(groups, std::greater(), [](const auto& group) { return group.first; });
+  groups.resize(std::min(groups.size(), kMostSitesListed));
+
+  std::vector<Witness> witnesses;
+  for (const auto& [bytes, group] : groups) {
+    const Block& last = *group->back();
+    const bool named = group->size() > 1 && !last.name.empty();
+    witnesses.push_back({scheduler().agent(last.beginning.epoch.agent).name(),
+                         fmt::format("allocates {}{}, {}", summary(*group),
+                                     named ? fmt::format(" such as '{}'", last.name) : "", state),
+                         last.beginning.site});
+  }
+  return witnesses;
+}
+
+// What the program uses, which leaves out the memory from which its pools cut blocks.
+Blocks live_blocks() {
+  Blocks blocks = driver().annotated_pools.handed_out();
+  for (const auto& [address, allocation] : driver().memory.held()) {
+    if (!allocation->is_variable()) blocks.push_back(allocation);
+  }
+  std::erase_if(blocks, [](const Block* block) { return block->is_pool; });
+  return blocks;
+}
+
+struct Growth {
+  uint64_t bytes = 0;
+  int rises = 0;
+};
+
+}  // namespace
+
+void report_unreachable_memory() {
+  if (!settings().wants(Kind::kLeak)) return;
+  std::vector<host::LeakCandidate> candidates;
+  Blocks blocks;
+  for (const auto& [address, allocation] : driver().memory.held()) {
+    if (allocation->kind == device::MemoryKind::kRegistered) continue;
+    const Range contents =
+        allocation->contents ? allocation->contents->backing() : allocation->range;
+    candidates.push_back({allocation->range, contents, allocation->is_variable()});
+    blocks.push_back(allocation);
+  }
+  if (std::ranges::all_of(candidates, &host::LeakCandidate::root)) return;
+
+  const std::vector<bool> reachable = host::find_reachable(candidates);
+  Blocks lost;
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    if (!reachable[index] && !candidates[index].root) lost.push_back(blocks[index]);
+  }
+  if (lost.empty()) return;
+  report({Kind::kLeak,
+          fmt::format("The program ends without freeing {}, to which nothing points any more.",
+                      summary(lost)),
+          by_site(lost, "never freed")});
+}
+
+void report_blocks_left_in_pool(const Blocks& blocks) {
+  RawFinding finding{
+      Kind::kLeak, fmt::format("A pool that should be empty has not got back {}.", summary(blocks)),
+      by_site(blocks, "never given back")};
+  finding.witnesses.push_back(
+      {scheduler().current().name(), "expects the pool to be empty", device::this_thread().site});
+  report(std::move(finding));
+}
+
+// What was allocated before the first mark has no site, and can only shrink.
+void check_growth() {
+  static auto* const growth = new std::map<SiteId, Growth>();
+  if (!settings().wants(Kind::kLeak)) return;
+  driver().memory.mark_steps();
+  std::map<SiteId, Blocks> now;
+  for (const Block* block : live_blocks()) {
+    if (block->step_site != SiteId::kNone) now[block->step_site].push_back(block);
+  }
+  std::erase_if(*growth, [&](const auto& entry) { return !now.contains(entry.first); });
+
+  Blocks growing;
+  uint64_t last_rise = 0;
+  for (const auto& [site, blocks] : now) {
+    Growth& record = (*growth)[site];
+    const uint64_t before = std::exchange(record.bytes, total_bytes(blocks));
+    record.rises = record.bytes > before ? record.rises + 1 : 0;
+    if (record.rises != kRisesInALeak) continue;
+    growing.insert(growing.end(), blocks.begin(), blocks.end());
+    last_rise += record.bytes - before;
+  }
+  if (growing.empty()) return;
+  report({Kind::kLeak,
+          fmt::format("Live memory has grown in each of {} steps in a row: by {} in the last, to {}.",
+                      kRisesInALeak, format_size(last_rise), summary(growing)),
+          by_site(growing, "still live")});
+}
+
+void note_undestroyed_handles() {
+  const auto live = [](const auto& object) { return !object->destroyed(); };
+  const auto streams = std::ranges::count_if(driver().created_streams, live);
+  const auto events = std::ranges::count_if(driver().events.all(), live);
+  if (streams + events == 0) return;
+  note(fmt::format("The program ended without destroying {} and {}.",
+                   format_count(streams, "stream"), format_count(events, "event")));
+}
+
+void note_out_of_memory(int device, uint64_t bytes, bool injected) {
+  const device::ThreadState& thread = device::this_thread();
+  const std::string request = fmt::format("{} of {}", thread.call, format_size(bytes));
+  if (injected) return note(request + " was made to fail, as --fail-allocations asks.");
+  Blocks blocks = live_blocks();
+  std::erase_if(blocks, [&](const Block* block) {
+    const Allocation* allocation = block->allocation;
+    return allocation == nullptr || allocation->on_host() || allocation->device != device;
+  });
+  const device::Memory& memory = driver().memory;
+  note(fmt::format("Device {} ran out of memory in a {}: {} allocated, {} of it in use, {} free.",
+                   device, request, format_size(memory.used_bytes(device)),
+                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device))));
+}
+
+}  // namespace heddle::sim::checks

@@ -1,0 +1,29 @@
+// The calls that allocate and free: device, managed, pinned, registered and stream-ordered memory.
+#pragma once
+
+#include "sim/device/block.hpp"
+#include "sim/device/stream.hpp"
+
+namespace heddle::sim::device {
+
+// On the current device. Null for 0 bytes; fails the call if there is no room.
+void* allocate(MemoryKind kind, uint64_t bytes, unsigned flags = 0);
+void free_device_memory(void* pointer);
+void free_pinned_memory(void* pointer);
+
+void register_host_memory(void* pointer, uint64_t bytes, unsigned flags);
+void unregister_host_memory(void* pointer);
+
+// From the current pool of the stream's device, if `pool` is null.
+void* allocate_in_stream(uint64_t bytes, MemoryPool* pool, Stream& stream);
+void free_in_stream(void* pointer, Stream& stream);
+
+// For graphs: an allocation whose life begins and ends wherever their work runs.
+Allocation& allocate_unborn(uint64_t bytes, MemoryPool& pool);
+Work allocation_work(Allocation& allocation);
+Work free_work(void* pointer);
+
+// Ends its life at this moment of `agent`, which counts as a write of all of it.
+void destroy_allocation(Agent& agent, Allocation& allocation, const Deed& deed);
+
+}  // namespace heddle::sim::device

@@ -1,0 +1,27 @@
+#include "sim/device/arguments.hpp"
+
+#include "sim/device/driver.hpp"
+
+namespace heddle::sim::device {
+
+Allocation* memory_argument(const Box& box, Access access) {
+  require(!checks::check_size(box.span()) && box.begin != 0);
+  const Memory& memory = driver().memory;
+  Allocation* allocation = memory.find(box.begin);
+  if (allocation == nullptr && !address_map::kDeviceAddresses.contains(box.begin)) return nullptr;
+  if (allocation != nullptr && allocation->held && allocation->range.contains(box.hull())) {
+    return allocation;
+  }
+
+  const checks::Attempt attempt{scheduler().current(), deed_of_call(access, Role::kCall),
+                                box.hull()};
+  if (allocation != nullptr && !allocation->held) {
+    checks::report_use_after_free(attempt, *allocation);
+  } else {
+    checks::report_out_of_bounds(attempt,
+                                 allocation != nullptr ? allocation : memory.nearest(box.begin));
+  }
+  fail(cudaErrorInvalidValue);
+}
+
+}  // namespace heddle::sim::device

@@ -1,0 +1,60 @@
+// A set of the bytes of one allocation, however large.
+//
+// It is a tree of fan-out 64 in which a subtree that is wholly empty or wholly full takes one word.
+// So changing gigabytes costs about as much as changing a warp's 128 bytes, and the finest stride
+// costs one bit a byte.
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "sim/base/access.hpp"
+
+namespace heddle::sim::device {
+
+// Some of the 4,096 bytes from `begin` on.
+struct ByteMask {
+  static constexpr uint64_t kSize = 4096;
+
+  Address begin = 0;
+  std::bitset<kSize> bits;
+};
+
+class ByteSet {
+ public:
+  // Empty. Every range given later must lie in `extent`.
+  explicit ByteSet(Range extent);
+  ByteSet(ByteSet&& other) noexcept
+      : extent_(other.extent_), shift_(other.shift_), root_(std::exchange(other.root_, 0)) {}
+  ByteSet& operator=(ByteSet&& other) noexcept;
+  ~ByteSet() { clear(); }
+
+  bool empty() const { return root_ == 0; }
+  void clear();
+  void insert(Range range) { assign(range, true); }
+  void erase(Range range) {
+    if (!empty()) assign(range, false);
+  }
+
+  bool contains(Range range) const { return !find(range, false); }
+  bool overlaps(Range range) const { return !empty() && find(range, true); }
+  // The first byte of `range` that is in the set, or that is not.
+  std::optional<Address> find(Range range, bool member) const;
+
+  // The longest runs of members within `range`, in order.
+  void for_each_run(Range range, const std::function<void(Range)>& visit) const;
+  // All members, in order: as runs (the mask is null), or as a mask where runs would be many.
+  void for_each_piece(const std::function<void(Range, const ByteMask*)>& visit) const;
+
+ private:
+  void assign(Range range, bool member);
+
+  Range extent_;
+  int shift_;  // The root stands for 2^shift_ bytes.
+  uint64_t root_ = 0;
+};
+
+}  // namespace heddle::sim::device

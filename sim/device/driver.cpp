@@ -1,0 +1,113 @@
+#include "sim/device/driver.hpp"
+
+#include <cstdio>
+
+#include "sim/checks/device_checks.hpp"
+#include "sim/device/modules.hpp"
+#include "sim/device/ordering.hpp"
+#include "sim/host/services.hpp"
+
+namespace heddle::sim::device {
+namespace {
+
+Driver* the_driver = nullptr;
+
+// Exit handlers that were registered before the first CUDA call run after this one.
+void unload() {
+  flush_printed();
+  checks::report_unchecked_launches();
+  driver().unloaded = true;
+  for (Device& device : driver().devices) device.failure = cudaErrorCudartUnloading;
+}
+
+}  // namespace
+
+Driver::Driver() : devices(settings().devices), memory(settings().devices) {
+  for (size_t ordinal = 0; ordinal < devices.size(); ++ordinal) {
+    devices[ordinal].ordinal = static_cast<int>(ordinal);
+  }
+}
+
+Driver& driver() {
+  if (the_driver == nullptr) [[unlikely]] {
+    the_driver = new Driver();
+  }
+  return *the_driver;
+}
+
+ThreadState& this_thread() {
+  auto& threads = driver().threads;
+  const size_t index = index_of(scheduler().current().id());
+  if (index >= threads.size()) threads.resize(index + 1);
+  if (threads[index] == nullptr) threads[index] = std::make_unique<ThreadState>();
+  return *threads[index];
+}
+
+Device& device_numbered(int ordinal) {
+  auto& devices = driver().devices;
+  require(!devices.empty(), cudaErrorNoDevice);
+  require(ordinal >= 0 && ordinal < std::ssize(devices), cudaErrorInvalidDevice);
+  return devices[ordinal];
+}
+
+Device& current_device() {
+  return device_numbered(this_thread().device);
+}
+
+Work work_of_call(std::function<Progress(Stream&)> run) {
+  const ThreadState& thread = this_thread();
+  return {
+      .name = thread.call, .serial = ++driver().serial, .site = thread.site, .run = std::move(run)};
+}
+
+Deed deed_of_call(Access access, Role role) {
+  const ThreadState& thread = this_thread();
+  return {scheduler().current().epoch(), access, role, thread.call, ++driver().serial, thread.site};
+}
+
+void start_runtime() {
+  if (std::exchange(driver().started, true)) return;
+  host::at_exit(unload);
+  host::at_end([] {
+    checks::report_unreachable_memory();
+    checks::note_undestroyed_handles();
+  });
+}
+
+void reset_device(Device& device) {
+  wait_for_device(device, Ordering::kOrdered);
+  for (Stream* stream : driver().created_streams) {
+    if (&stream->device() == &device && !stream->destroyed()) stream->destroy();
+  }
+  for (const auto& event : driver().events.all()) {
+    if (event->device == device.ordinal && !event->destroyed()) event->destroy();
+  }
+
+  Memory& memory = driver().memory;
+  for (const auto& [address, allocation] : std::map(memory.held())) {
+    if (allocation->device != device.ordinal || allocation->kind == MemoryKind::kStreamOrdered ||
+        allocation->kind == MemoryKind::kManagedVariable) {
+      continue;
+    }
+    memory.let_go(*allocation);
+    memory.end_life(*allocation, deed_of_call(Access::kWrite, Role::kFree));
+  }
+  unload_modules(device.ordinal);
+
+  device.failure = cudaSuccess;
+  device.flags = 0;
+  device.limits.clear();
+  device.heap_used = 0;
+  device.peers.clear();
+  for (Device& other : driver().devices) other.peers.erase(device.ordinal);
+}
+
+void flush_printed() {
+  if (driver().printed.empty()) return;
+  const std::string text = std::exchange(driver().printed, {});
+  const ProgramScope scope;
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+}  // namespace heddle::sim::device

@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <cstring>
+
+#include "sim/device/access.hpp"
+#include "sim/device/arguments.hpp"
+#include "sim/device/capture.hpp"
+#include "sim/device/driver.hpp"
+#include "sim/device/ordering.hpp"
+#include "sim/device/transfers.hpp"
+
+namespace heddle::sim::device {
+namespace {
+
+constexpr uint64_t kBytesPerNanosecond = 1024;
+
+void fill_row(Allocation& allocation, Range row, const Fill& fill) {
+  const auto* pattern = reinterpret_cast<const std::byte*>(&fill.value);
+  const bool uniform = std::equal(pattern + 1, pattern + fill.element_bytes, pattern);
+  if (uniform && allocation.contents) return allocation.contents->fill(row, pattern[0]);
+  if (allocation.contents) allocation.contents->set_defined(row, true);
+  std::byte* bytes = allocation.bytes(row);
+  if (uniform) return static_cast<void>(std::fill_n(bytes, row.size(), pattern[0]));
+  for (uint64_t offset = 0; offset < row.size(); offset += fill.element_bytes) {
+    std::memcpy(bytes + offset, pattern, fill.element_bytes);
+  }
+}
+
+}  // namespace
+
+Work fill_work(const Fill& fill) {
+  require(fill.element_bytes == 1 || fill.element_bytes == 2 || fill.element_bytes == 4);
+  if (fill.box.empty()) return work_of_call();
+  require(fill.box.height == 1 || fill.box.width <= fill.box.pitch);
+  if (memory_argument(fill.box, Access::kWrite) == nullptr) {
+    checks::report_misuse("is given ordinary host memory, which a device cannot fill");
+    fail(cudaErrorInvalidValue);
+  }
+  const Box box = fill.box.contiguous() ? fill.box.flattened(fill.box.begin) : fill.box;
+  return work_of_call([box, fill](Stream& stream) {
+    if (const Block* block = touch(stream, box, Access::kWrite)) {
+      for (uint64_t row = 0; row < box.rows(); ++row) {
+        fill_row(*block->allocation, box.row(row), fill);
+      }
+    }
+    scheduler().spend(box.bytes() / kBytesPerNanosecond);
+    return Progress::kDone;
+  });
+}
+
+void fill(const Fill& fill, Stream& stream, Form form) {
+  if (fill.box.empty()) return;
+  Work work = fill_work(fill);
+  if (form == Form::kAsync) return submit(stream, std::move(work), cudaGraphNodeTypeMemset);
+
+  forbid_in_capture(stream);
+  const Allocation& target = *driver().memory.find(fill.box.begin);
+  const CompletionPointer completion = enqueue(stream, std::move(work));
+  if (!target.on_host()) return;
+  if (const auto wait = target.is_pinned() ? Ordering::kOrdered : optional_wait(true)) {
+    wait_for(completion, *wait);
+    require_working(stream.device());
+  }
+}
+
+}  // namespace heddle::sim::device

@@ -1,0 +1,21 @@
+// Host functions and stream callbacks: the program's own code, run at a place in a stream.
+//
+// Real drivers run them one at a time, so one that waits for another hangs; but no order between
+// two streams is promised. Each stream therefore has its own thread, and they take turns without
+// becoming ordered.
+#pragma once
+
+#include <driver_types.h>
+
+#include <functional>
+
+#include "sim/device/stream.hpp"
+
+namespace heddle::sim::device {
+
+// `body` is given the device's status, and calls the program inside a ProgramScope. Unless
+// `survives_faults`, it is not called once the device has failed.
+Work host_function_work(std::function<void(cudaError_t)> body, bool survives_faults);
+Work host_function_work(cudaHostFn_t function, void* argument);
+
+}  // namespace heddle::sim::device

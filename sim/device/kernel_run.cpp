@@ -1,0 +1,292 @@
+#include "sim/device/kernel_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sim/device/access.hpp"
+#include "sim/device/allocators.hpp"
+#include "sim/device/driver.hpp"
+#include "sim/device/properties.hpp"
+#include "sim/device/trails.hpp"
+#include "sim/host/services.hpp"
+
+namespace heddle::sim::device {
+namespace {
+
+constexpr uint32_t kKernelOrders = 1U << 16;
+// A slice that only polls takes about as long as this many steps of a host thread's spin.
+constexpr uint32_t kPollWeight = 200;
+constexpr int kPatience = 1000;  // In steps.
+// In a block larger than this, a pending fill is carried out only around what a kernel touches.
+constexpr uint64_t kLargestEagerWindow = 16 * Contents::kLarge;
+
+uint64_t volume(ptx::Dim3 size) {
+  return uint64_t{size.x} * size.y * size.z;
+}
+
+std::string coordinates(uint64_t index, ptx::Dim3 size) {
+  if (size.y == 1 && size.z == 1) return std::to_string(index);
+  return fmt::format("({},{},{})", index % size.x, index / size.x % size.y,
+                     index / size.x / size.y);
+}
+
+class KernelRun final : public ptx::Environment {
+ public:
+  KernelRun(Stream& stream, const ptx::Kernel& kernel, ptx::LaunchConfig config)
+      : stream_(stream), grid_(config.grid), block_(config.block), detailed_(sites().detailed()) {
+    if (volume(grid_) > 1 || volume(block_) > kWarpSize) {
+      config.order = scheduler().choose(Choice::kKernelOrder, kKernelOrders);
+    }
+    launch_ = ptx::Launch::start(kernel, std::move(config));
+  }
+
+  Progress run_slice() {
+    if (suspicion_) return settle_suspicion();
+    const ptx::Slice slice = launch_->run(*this);
+    scheduler().spend(slice.nanoseconds);
+    ended_ = slice.end == ptx::SliceEnd::kFinished;
+    if (suspicion_ && slice.end != ptx::SliceEnd::kFaulted) return Progress::kMore;
+    if (slice.end == ptx::SliceEnd::kPaused) return Progress::kMore;
+    commit();
+    if (slice.end == ptx::SliceEnd::kPolling) {
+      stream_.set_next_step(stream_.next_step(), site_of(slice.origin.source));
+      scheduler().polled(kPollWeight);
+      return Progress::kPolling;
+    }
+    if (slice.end == ptx::SliceEnd::kFaulted) {
+      stream_.device().failure = slice.cuda_error != 0 ? static_cast<cudaError_t>(slice.cuda_error)
+                                                       : cudaErrorLaunchFailure;
+    }
+    return Progress::kDone;
+  }
+
+  ptx::Window resolve(Range range, Access access, const ptx::Origin& origin) override {
+    Block* block = live_block(range);
+    if (block == nullptr) block = report_stray(attempt(range, access, origin));
+    if (block == nullptr) return {};
+    Allocation& allocation = *block->allocation;
+    if (!can_reach(stream_.device(), allocation)) {
+      checks::report_foreign_access(attempt(range, access, origin), allocation,
+                                    stream_.device().ordinal);
+      return {};
+    }
+    // After an ignored finding, the rest of a pool's memory must still be checked.
+    Range window = block->parts.empty() ? block->range : range;
+    if (window.size() > kLargestEagerWindow && allocation.contents &&
+        allocation.contents->has_pending_fills()) {
+      window = {std::max(window.begin, range.begin / Contents::kLarge * Contents::kLarge),
+                std::min(window.end, round_up(range.end, Contents::kLarge))};
+    }
+    const std::pair key(block->range.begin, block->beginning.serial);
+    return {window, allocation.bytes(window), &trails_.try_emplace(key, *block).first->second};
+  }
+
+  bool read(const ptx::Window& window, Range range, const ptx::Origin& origin) override {
+    const Contents* contents = note_access(window, range, Access::kRead, origin);
+    return contents == nullptr || !contents->undefined().overlaps(range);
+  }
+
+  void write(const ptx::Window& window, Range range, bool defined,
+             const ptx::Origin& origin) override {
+    if (Contents* contents = note_access(window, range, Access::kWrite, origin)) {
+      contents->set_defined(range, defined);
+    }
+  }
+
+  bool atomic(const ptx::Window& window, Range range, ptx::AtomicAccess atomic,
+              const ptx::Origin& origin) override {
+    const bool defined = is_defined(window, range);
+    // No other launch is within a narrower scope than the device.
+    const bool shared = atomic.scope >= ptx::Scope::kDevice;
+    const Access access = shared ? (atomic.writes ? Access::kAtomicWrite : Access::kAtomicRead)
+                                 : (atomic.writes ? Access::kWrite : Access::kRead);
+    Contents* contents = note_access(window, range, access, origin);
+    if (contents != nullptr && atomic.writes) contents->set_defined(range, true);
+    if (!shared) return defined;
+
+    Allocation& allocation = *trails_of(window).block().allocation;
+    if (atomic.writes && (fenced_ || releases(atomic.order))) allocation.synchronizes = true;
+    if (allocation.synchronizes || allocation.on_host()) {
+      if (atomic.order != MemoryOrder::kRelaxed) commit();
+      host::synchronize(stream_, range.begin, atomic.reads, atomic.writes, atomic.order);
+    }
+    return defined;
+  }
+
+  void fence(MemoryOrder order, ptx::Scope scope) override {
+    if (scope < ptx::Scope::kDevice) return;
+    commit();
+    host::fence(stream_, order);
+    fenced_ = true;
+  }
+
+  bool is_defined(const ptx::Window& window, Range range) override {
+    const auto& contents = trails_of(window).block().allocation->contents;
+    return !contents || !contents->undefined().overlaps(range);
+  }
+
+  std::string describe(Address address) override {
+    const Block* block = live_block(Range::sized(address, 1));
+    if (block == nullptr) block = driver().memory.nearest(address);
+    return block != nullptr ? block->describe(address) : "an address outside every allocation";
+  }
+
+  bool wants(Kind kind) override { return settings().wants(kind); }
+
+  void report(const ptx::Fault& fault) override {
+    commit();  // If the fault comes of a race with another stream, that is the better report.
+    if (fault.kind != Kind::kUninitialized) report_suspicion();
+    RawFinding finding{fault.kind, fault.message};
+    const Deed deed = stream_.deed(Access::kRead);
+    for (const ptx::Fault::Party& party : fault.parties) {
+      finding.witnesses.push_back(
+          {fmt::format("{} on {}", thread_of(party.origin), stream_.name()),
+           fmt::format("{}, in {}", party.what, describe_work(deed.role, deed.name)),
+           site_of(party.origin.source)});
+    }
+    if (is_obstacle(fault.kind)) report_and_stop(std::move(finding));
+    if (fault.kind == Kind::kUninitialized && !suspicion_ && others_can_move()) {
+      suspicion_ = std::move(finding);
+      return;
+    }
+    if (!suspicion_ || settings().keep_going) sim::report(std::move(finding));
+  }
+
+  Address allocate(uint64_t bytes, const ptx::Origin& origin) override {
+    Device& device = stream_.device();
+    if (bytes == 0 || bytes > limit_of(device, cudaLimitMallocHeapSize) - device.heap_used) return 0;
+    const Allocation* allocation = driver().memory.allocate(
+        MemoryKind::kDeviceHeap, device.ordinal, bytes, heap_deed(Role::kAllocate, origin));
+    if (allocation == nullptr) return 0;
+    device.heap_used += bytes;
+    return allocation->range.begin;
+  }
+
+  void release(Address address, const ptx::Origin& origin) override {
+    if (address == 0) return;
+    const Deed deed = heap_deed(Role::kFree, origin);
+    Allocation* allocation = driver().memory.find(address);
+    if (allocation == nullptr || allocation->kind != MemoryKind::kDeviceHeap ||
+        allocation->range.begin != address) {
+      return sim::report({Kind::kApiMisuse,
+                          "A kernel frees a pointer that no kernel's malloc returned.",
+                          {checks::witness_of(deed, 0)}});
+    }
+    if (!allocation->held) return checks::report_double_free(deed, *allocation);
+    commit();
+    driver().devices[allocation->device].heap_used -= allocation->range.size();
+    driver().memory.let_go(*allocation);
+    destroy_allocation(stream_, *allocation, deed);
+  }
+
+  void print(std::string_view text) override { driver().printed += text; }
+  uint64_t now_nanoseconds() override { return scheduler().now(); }
+
+ private:
+  static Trails& trails_of(const ptx::Window& window) { return *static_cast<Trails*>(window.owner); }
+
+  bool others_can_move() const {
+    return std::ranges::any_of(driver().streams.all(), [&](const auto& other) {
+      return other.get() != &stream_ && other->runnable();
+    });
+  }
+
+  // A value may be missing only because its writer, on another stream, has not run yet. That is a
+  // race, so the other streams get the chance to show it first.
+  Progress settle_suspicion() {
+    if (others_can_move() && ++patience_spent_ < kPatience) return Progress::kMore;
+    report_suspicion();
+    if (ended_) commit();
+    return ended_ ? Progress::kDone : Progress::kMore;
+  }
+
+  void report_suspicion() {
+    if (auto finding = std::exchange(suspicion_, std::nullopt)) sim::report(std::move(*finding));
+  }
+
+  // Returns the memory's contents, or null if it is the host's.
+  Contents* note_access(const ptx::Window& window, Range range, Access access,
+                        const ptx::Origin& origin) {
+    Trails& trails = trails_of(window);
+    std::optional<Contents>& contents = trails.block().allocation->contents;
+    if (!contents) [[unlikely]] {
+      host::access(stream_, range, access, site_of(origin.source));
+      return nullptr;
+    }
+    trails.add(range, access, detailed_ ? origin.source : nullptr);
+    uncommitted_ = true;
+    return &*contents;
+  }
+
+  void commit() {
+    if (!std::exchange(uncommitted_, false)) return;
+    for (auto& [key, trails] : trails_) {
+      Allocation& allocation = *trails.block().allocation;
+      trails.drain([&](Access access, const ptx::SourceLine* source, const ByteSet& bytes) {
+        record(stream_, deed_at(access, source), allocation, bytes);
+      });
+    }
+  }
+
+  SiteId site_of(const ptx::SourceLine* source) {
+    if (!detailed_) return SiteId::kNone;
+    if (source == nullptr) return stream_.deed(Access::kRead).site;
+    const auto [site, fresh] = sites_.try_emplace(source);
+    if (fresh) {
+      site->second =
+          sites().source(site_of(source->inlined_at), source->function, source->file, source->line);
+    }
+    return site->second;
+  }
+
+  Deed deed_at(Access access, const ptx::SourceLine* source) {
+    Deed deed = stream_.deed(access);
+    deed.site = site_of(source);
+    return deed;
+  }
+
+  Deed heap_deed(Role role, const ptx::Origin& origin) {
+    Deed deed = deed_at(Access::kWrite, origin.source);
+    deed.role = role;
+    deed.name = role == Role::kFree ? "a kernel's free" : "a kernel's malloc";
+    return deed;
+  }
+
+  std::string thread_of(const ptx::Origin& origin) const {
+    return fmt::format("thread {} of block {}", coordinates(origin.thread, block_),
+                       coordinates(origin.block, grid_));
+  }
+
+  checks::Attempt attempt(Range range, Access access, const ptx::Origin& origin) {
+    commit();
+    report_suspicion();
+    return {stream_, deed_at(access, origin.source), range, thread_of(origin)};
+  }
+
+  Stream& stream_;
+  ptx::Dim3 grid_;
+  ptx::Dim3 block_;
+  bool detailed_;
+  bool fenced_ = false;
+  bool uncommitted_ = false;
+  bool ended_ = false;
+  std::optional<RawFinding> suspicion_;  // Of an uninitialized read.
+  int patience_spent_ = 0;
+  std::unique_ptr<ptx::Launch> launch_;
+  std::map<std::pair<Address, uint32_t>, Trails> trails_;  // By each block's address and birth.
+  std::map<const ptx::SourceLine*, SiteId> sites_;
+};
+
+}  // namespace
+
+std::function<Progress(Stream&)> run_of(const ptx::Kernel& kernel, ptx::LaunchConfig config) {
+  return [&kernel, config = std::move(config),
+          run = std::shared_ptr<KernelRun>()](Stream& stream) mutable {
+    if (run == nullptr) run = std::make_shared<KernelRun>(stream, kernel, std::move(config));
+    return run->run_slice();
+  };
+}
+
+}  // namespace heddle::sim::device

@@ -1,0 +1,159 @@
+#include "sim/device/kernels.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/device/capture.hpp"
+#include "sim/device/driver.hpp"
+#include "sim/device/kernel_run.hpp"
+#include "sim/device/ordering.hpp"
+#include "sim/device/properties.hpp"
+
+namespace heddle::sim::device {
+namespace {
+
+// A real stream's queue stalls the host at about this depth.
+constexpr size_t kQueueDepth = 1021;
+// PTX does not say how many registers a kernel takes. With this many, none lacks them.
+constexpr int kRegistersPerThread = 32;
+
+uint64_t volume(dim3 size) {
+  return uint64_t{size.x} * size.y * size.z;
+}
+
+int max_threads(const Function& function) {
+  const auto bound = static_cast<int>(function.kernel->max_threads);
+  return bound == 0 ? kMaxThreadsPerBlock : std::min(bound, kMaxThreadsPerBlock);
+}
+
+int dynamic_shared_limit(const Function& function, const Device& device) {
+  const auto limit = function.dynamic_shared_limits.find(device.ordinal);
+  if (limit != function.dynamic_shared_limits.end()) return limit->second;
+  return std::max(0, kSharedBytesPerBlock - static_cast<int>(function.kernel->static_shared_bytes));
+}
+
+// Empty if the launch keeps every limit.
+std::string broken_limit(const KernelLaunch& launch, const Function& function,
+                         const Device& device) {
+  const dim3 grid = launch.grid;
+  const dim3 block = launch.block;
+  if (block.x > kMaxThreadsPerBlock || block.y > kMaxThreadsPerBlock || block.z > kMaxBlockDepth ||
+      volume(block) > static_cast<uint64_t>(max_threads(function))) {
+    return fmt::format("a block of {} x {} x {} threads exceeds the limit of {}, with {} along z",
+                       block.x, block.y, block.z, max_threads(function), kMaxBlockDepth);
+  }
+  if (grid.x > kMaxGridWidth || grid.y > kMaxGridHeight || grid.z > kMaxGridHeight) {
+    return fmt::format("a grid of {} x {} x {} blocks exceeds the limit of {} x {} x {}", grid.x,
+                       grid.y, grid.z, kMaxGridWidth, kMaxGridHeight, kMaxGridHeight);
+  }
+  if (launch.shared_bytes > static_cast<size_t>(dynamic_shared_limit(function, device))) {
+    return fmt::format("{} bytes of dynamic shared memory exceed its limit of {}",
+                       launch.shared_bytes, dynamic_shared_limit(function, device));
+  }
+  return "";
+}
+
+[[noreturn]] void reject(const KernelLaunch& launch, const std::string& why, cudaError_t code) {
+  if (launch.unchecked) checks::remember_failed_launch(find_function(launch.function)->name, why);
+  fail(code);
+}
+
+}  // namespace
+
+Work kernel_work(const KernelLaunch& launch, const Device& device) {
+  const Function& function = function_named(launch.function, cudaErrorInvalidResourceHandle);
+  const ptx::Kernel& kernel = *function.kernel;
+  // An empty launch is an error too, but skipping it is what the program meant.
+  require(volume(launch.grid) > 0 && volume(launch.block) > 0);
+  if (const std::string why = broken_limit(launch, function, device); !why.empty()) {
+    reject(launch, why, cudaErrorInvalidValue);
+  }
+  if (launch.cooperative) {
+    const uint64_t room =
+        kMultiprocessors * resident_blocks(function, device, static_cast<int>(volume(launch.block)),
+                                           launch.shared_bytes);
+    require(volume(launch.grid) <= room, cudaErrorCooperativeLaunchTooLarge);
+  }
+  require(launch.arguments != nullptr || kernel.parameters.empty());
+
+  ptx::LaunchConfig config{.grid = {launch.grid.x, launch.grid.y, launch.grid.z},
+                           .block = {launch.block.x, launch.block.y, launch.block.z},
+                           .dynamic_shared_bytes = static_cast<uint32_t>(launch.shared_bytes),
+                           .cooperative = launch.cooperative,
+                           .parameters = std::vector<std::byte>(kernel.parameter_bytes),
+                           .variable_addresses = load_variables(*function.binary, device)};
+  for (size_t index = 0; index < kernel.parameters.size(); ++index) {
+    const ptx::Parameter& parameter = kernel.parameters[index];
+    std::memcpy(&config.parameters[parameter.offset], launch.arguments[index], parameter.size);
+  }
+
+  Work work = work_of_call(run_of(kernel, std::move(config)));
+  work.name = kernel.name;
+  work.role = Role::kKernel;
+  work.reach = Work::Reach::kAnything;  // Through atomics.
+  return work;
+}
+
+void launch_kernel(const KernelLaunch& launch, Stream& stream) {
+  Work work = kernel_work(launch, stream.device());
+  if (&stream.device() != &current_device()) {
+    reject(launch,
+           fmt::format("{} belongs to device {}, and device {} is current", stream.name(),
+                       stream.device().ordinal, current_device().ordinal),
+           cudaErrorInvalidResourceHandle);
+  }
+  if (stream.capture != nullptr) {
+    return capture_work(stream, std::move(work), cudaGraphNodeTypeKernel).remember(launch);
+  }
+  while (stream.pending_kernels() >= kQueueDepth) wait_for(stream.head(), Ordering::kUnordered);
+  enqueue(stream, std::move(work));
+}
+
+cudaFuncAttributes attributes_of(const Function& function, const Device& device) {
+  cudaFuncAttributes attributes{};
+  attributes.sharedSizeBytes = function.kernel->static_shared_bytes;
+  attributes.localSizeBytes = function.kernel->local_bytes;
+  attributes.maxThreadsPerBlock = max_threads(function);
+  attributes.numRegs = kRegistersPerThread;
+  attributes.ptxVersion = function.kernel->architecture;
+  attributes.binaryVersion = kArchitecture;
+  attributes.maxDynamicSharedSizeBytes = dynamic_shared_limit(function, device);
+  attributes.preferredShmemCarveout = function.preferred_carveout;
+  for (const ptx::Variable& variable : function.binary->module->variables()) {
+    if (variable.constant) attributes.constSizeBytes += variable.size;
+  }
+  return attributes;
+}
+
+void set_attribute(Function& function, const Device& device, cudaFuncAttribute attribute,
+                   int value) {
+  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
+    const auto fixed = static_cast<int>(function.kernel->static_shared_bytes);
+    require(value >= 0 && value <= kSharedBytesAfterOptIn - fixed);
+    function.dynamic_shared_limits[device.ordinal] = value;
+  } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
+    require(value >= -1 && value <= 100);
+    function.preferred_carveout = value;
+  } else {
+    require(attribute >= cudaFuncAttributeClusterDimMustBeSet && attribute < cudaFuncAttributeMax);
+    refuse("a kernel attribute for thread block clusters");
+  }
+}
+
+int resident_blocks(const Function& function, const Device& device, int threads,
+                    size_t shared_bytes) {
+  require(threads > 0);
+  if (threads > max_threads(function) ||
+      shared_bytes > static_cast<size_t>(dynamic_shared_limit(function, device))) {
+    return 0;
+  }
+  const uint64_t shared =
+      round_up(function.kernel->static_shared_bytes + shared_bytes + kReservedSharedBytes, 128);
+  return static_cast<int>(std::min({uint64_t{kMaxBlocksPerMultiprocessor},
+                                    kMaxThreadsPerMultiprocessor / round_up(threads, kWarpSize),
+                                    kSharedBytesPerMultiprocessor / shared}));
+}
+
+}  // namespace heddle::sim::device

@@ -1,0 +1,64 @@
+// All memory that CUDA knows of, in the one address space that the host and the devices share.
+//
+// Device addresses are never reused and have wide gaps between them, so a stale or stray pointer
+// finds nothing to hide in. Only the pages behind them are reused.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "sim/core/address_map.hpp"
+#include "sim/core/region.hpp"
+#include "sim/device/block.hpp"
+
+namespace heddle::sim::device {
+
+class Memory {
+ public:
+  explicit Memory(int devices) : used_(devices) {}
+
+  // Null if the device, or the host, has no room. `origin` says who asked.
+  Allocation* allocate(MemoryKind kind, int device, uint64_t bytes, const Deed& origin);
+  Allocation& add_registered(Range range, int device, const Deed& origin);
+
+  // The program has let go of it: its bytes are free for others.
+  void let_go(Allocation& allocation);
+  // Nothing may touch it from now on.
+  void end_life(Allocation& allocation, const Deed& ending);
+
+  // The allocation that holds `address`, or did last. Null in ordinary host memory.
+  Allocation* find(Address address) const;
+  // The closest one that a pointer to `address` could have strayed from, or null.
+  const Allocation* nearest(Address address) const;
+  bool overlaps_live(Range range) const;
+
+  uint64_t used_bytes(int device) const { return used_[device]; }
+  uint64_t free_bytes(int device) const;
+  // Those that the program holds, in order of address.
+  const std::map<Address, Allocation*>& held() const { return held_; }
+
+  // Makes every block from now on remember its site, whether or not the execution is detailed.
+  void mark_steps() { marks_steps_ = true; }
+  SiteId step_site() const;
+
+ private:
+  Allocation& add(MemoryKind kind, int device, Range range, const Deed& origin);
+  Range take_addresses(uint64_t bytes);
+  std::byte* take_backing(uint64_t bytes);
+  void give_back(Range backing);
+
+  std::deque<Allocation> allocations_;
+  std::map<Address, Allocation*> by_address_;
+  std::map<Address, Allocation*> held_;
+  std::vector<uint64_t> used_;
+  bool marks_steps_ = false;
+
+  // Addresses start some way in, so that a negative index stays among them.
+  Address next_address_ = address_map::kDeviceAddresses.begin + address_map::kTiB / 16;
+  Region* small_backing_ = nullptr;
+  Region* large_backing_ = nullptr;
+  std::map<uint64_t, std::vector<std::byte*>> spare_backing_;  // By size.
+};
+
+}  // namespace heddle::sim::device

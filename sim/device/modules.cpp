@@ -1,0 +1,180 @@
+#include "sim/device/modules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "sim/core/heap.hpp"
+#include "sim/device/driver.hpp"
+
+namespace heddle::sim::device {
+namespace {
+
+struct Symbol {
+  FatBinary* binary = nullptr;
+  std::string_view name;
+};
+
+struct Registry {
+  HandleTable<FatBinary> binaries{HandleKind::kModule, "module", cudaErrorInvalidResourceHandle};
+  HandleTable<Function> functions{HandleKind::kKernel, "kernel", cudaErrorInvalidResourceHandle};
+  std::unordered_map<const void*, Function*> stubs;
+  std::unordered_map<const void*, Symbol> symbols;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry();
+  return *instance;
+}
+
+using ParsedModules = std::map<const void*, std::unique_ptr<ptx::Module>>;
+
+// Runs `body`, which may change modules, and turns its failure into a refusal.
+template <typename Body>
+auto in_lasting_memory(const Body& body) {
+  std::string problem;
+  try {
+    const LastingScope scope;
+    return body();
+  } catch (const ptx::LoadError& error) {
+    problem = error.what();
+  }
+  report_and_stop({Kind::kNotModelled,
+                   problem,
+                   {{scheduler().current().name(), fmt::format("calls {}", this_thread().call),
+                     this_thread().site}}});
+}
+
+ptx::Module& module_of(FatBinary& binary) {
+  if (binary.module == nullptr) {
+    binary.module = in_lasting_memory([&] {
+      std::unique_ptr<ptx::Module>& module =
+          lasting<ParsedModules>(LastingRoot::kModules)[binary.image];
+      if (module == nullptr) module = ptx::Module::load(binary.image);
+      return module.get();
+    });
+  }
+  return *binary.module;
+}
+
+[[noreturn]] void refuse_missing(std::string_view noun, std::string_view name) {
+  refuse(fmt::format("the {} {}, which the program's PTX lacks", noun, name),
+         "Build with `heddle nvcc`, which keeps PTX for all device code.");
+}
+
+size_t variable_index(FatBinary& binary, std::string_view name) {
+  const std::span<const ptx::Variable> variables = module_of(binary).variables();
+  const auto variable = std::ranges::find(variables, name, &ptx::Variable::name);
+  if (variable == variables.end()) refuse_missing("variable", name);
+  return variable - variables.begin();
+}
+
+Allocation& allocate_variable(const ptx::Variable& variable, bool managed, int device) {
+  Allocation* allocation = driver().memory.allocate(
+      managed ? MemoryKind::kManagedVariable : MemoryKind::kVariable, device,
+      std::max<uint64_t>(variable.size, 1), deed_of_call(Access::kWrite, Role::kAllocate));
+  require(allocation != nullptr, cudaErrorMemoryAllocation);
+  if (sites().detailed()) allocation->name = demangle(variable.name);
+  if (allocation->contents) allocation->contents->set_defined(allocation->range, true);
+  return *allocation;
+}
+
+}  // namespace
+
+FatBinary& register_binary(const void* image) {
+  FatBinary& binary = registry().binaries.create();
+  binary.image = image;
+  return binary;
+}
+
+FatBinary& binary_named(const void* handle) {
+  return registry().binaries.get(handle);
+}
+
+Function& register_function(FatBinary& binary, const void* stub, const char* name) {
+  Function& function = registry().functions.create();
+  function.binary = &binary;
+  function.stub = stub;
+  function.name = name;
+  // Several modules can hold one template's kernel. The linker kept the first host function.
+  if (stub != nullptr) registry().stubs.emplace(stub, &function);
+  return function;
+}
+
+void register_variable(FatBinary& binary, const void* host_variable, const char* name) {
+  registry().symbols.emplace(host_variable, Symbol{&binary, name});
+}
+
+void register_managed_variable(FatBinary& binary, void** pointer, const char* name) {
+  binary.managed_pointers.emplace_back(pointer, name);
+}
+
+Function* find_function(const void* stub_or_handle) {
+  if (Function* function = registry().functions.find(stub_or_handle)) return function;
+  const auto stub = registry().stubs.find(stub_or_handle);
+  return stub == registry().stubs.end() ? nullptr : stub->second;
+}
+
+Function& function_named(const void* stub_or_handle, cudaError_t unknown) {
+  Function* function = find_function(stub_or_handle);
+  if (function == nullptr) fail(unknown);
+  if (function->kernel == nullptr) {
+    ptx::Module& module = module_of(*function->binary);
+    function->kernel = in_lasting_memory([&] { return module.prepare(function->name); });
+    if (function->kernel == nullptr) refuse_missing("kernel", function->name);
+  }
+  return *function;
+}
+
+const std::vector<Address>& load_variables(FatBinary& binary, const Device& device) {
+  const auto [loaded, fresh] = binary.variable_addresses.try_emplace(device.ordinal);
+  std::vector<Address>& addresses = loaded->second;
+  if (!fresh) return addresses;
+
+  const ptx::Module& module = module_of(binary);
+  const std::span<const ptx::Variable> variables = module.variables();
+  std::vector<std::pair<size_t, Allocation*>> created;
+  for (size_t index = 0; index < variables.size(); ++index) {
+    const bool managed = variables[index].managed;
+    if (managed && binary.managed_addresses.contains(index)) {
+      addresses.push_back(binary.managed_addresses[index]);
+      continue;
+    }
+    Allocation& allocation = allocate_variable(variables[index], managed, device.ordinal);
+    addresses.push_back(allocation.range.begin);
+    created.emplace_back(index, &allocation);
+    if (managed) binary.managed_addresses[index] = allocation.range.begin;
+  }
+  for (const auto& [index, allocation] : created) {
+    module.initialize(index, addresses,
+                      {allocation->bytes(allocation->range), variables[index].size});
+  }
+  for (const auto& [pointer, name] : binary.managed_pointers) {
+    *pointer = reinterpret_cast<void*>(addresses[variable_index(binary, name)]);
+  }
+  return addresses;
+}
+
+Allocation& variable_named(const void* host_variable) {
+  const auto symbol = registry().symbols.find(host_variable);
+  Address address = reinterpret_cast<Address>(host_variable);  // A managed one names itself.
+  if (symbol != registry().symbols.end()) {
+    const auto [binary, name] = symbol->second;
+    address = load_variables(*binary, current_device())[variable_index(*binary, name)];
+  }
+  Allocation* allocation = driver().memory.find(address);
+  require(allocation != nullptr && allocation->is_variable() &&
+              (allocation->on_host() || symbol != registry().symbols.end()),
+          cudaErrorInvalidSymbol);
+  return *allocation;
+}
+
+void unload_modules(int device) {
+  for (const auto& binary : registry().binaries.all()) binary->variable_addresses.erase(device);
+  for (const auto& function : registry().functions.all()) {
+    function->dynamic_shared_limits.erase(device);
+  }
+}
+
+}  // namespace heddle::sim::device

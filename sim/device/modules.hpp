@@ -1,0 +1,59 @@
+// The device code that a program registers before main: fat binaries, kernels and variables.
+//
+// Registering only takes notes, since it happens in every execution and before the settings are
+// final. A module is parsed when it is first needed and then outlives executions; its variables are
+// allocated on each device that uses it.
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "sim/device/block.hpp"
+#include "sim/device/handles.hpp"
+#include "sim/ptx/module.hpp"
+
+namespace heddle::sim::device {
+
+struct Device;
+
+struct FatBinary : Handled {
+  const void* image = nullptr;
+  ptx::Module* module = nullptr;
+  // Where the program keeps the address of each managed variable.
+  std::vector<std::pair<void**, std::string_view>> managed_pointers;
+  std::map<int, std::vector<Address>> variable_addresses;  // By device.
+  std::map<size_t, Address> managed_addresses;             // By variable; all devices share them.
+};
+
+struct Function : Handled {
+  FatBinary* binary = nullptr;
+  const void* stub = nullptr;
+  std::string_view name;  // Mangled.
+  const ptx::Kernel* kernel = nullptr;
+  std::map<int, int> dynamic_shared_limits;  // By device, where the program has set one.
+  int preferred_carveout = -1;
+};
+
+FatBinary& register_binary(const void* image);
+FatBinary& binary_named(const void* handle);
+// `stub` is the host function that stands for the kernel; null if there is none.
+Function& register_function(FatBinary& binary, const void* stub, const char* name);
+void register_variable(FatBinary& binary, const void* host_variable, const char* name);
+void register_managed_variable(FatBinary& binary, void** pointer, const char* name);
+
+// By its host function or its handle. Null if there is none.
+Function* find_function(const void* stub_or_handle);
+// The same, ready to launch. Fails the call with `unknown` if there is none.
+Function& function_named(const void* stub_or_handle,
+                         cudaError_t unknown = cudaErrorInvalidDeviceFunction);
+
+// The addresses of the module's variables on `device`, allocated and initialised on first use.
+const std::vector<Address>& load_variables(FatBinary& binary, const Device& device);
+// On the current device. Fails the call if the host variable stands for none.
+Allocation& variable_named(const void* host_variable);
+
+// Forgets the variables on a device that has been reset.
+void unload_modules(int device);
+
+}  // namespace heddle::sim::device

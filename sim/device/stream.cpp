@@ -1,0 +1,145 @@
+#include "sim/device/stream.hpp"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "sim/device/driver.hpp"
+#include "sim/host/services.hpp"
+
+namespace heddle::sim::device {
+namespace {
+
+// What any piece of work takes at least, so that timed events never coincide.
+constexpr Time kLatency = 1'000;
+// Names of kernels from template libraries run to thousands of characters.
+constexpr size_t kLongestName = 100;
+
+// Without its parameters, which the site's source line makes needless.
+std::string kernel_name(std::string_view mangled) {
+  std::string name = demangle(mangled);
+  if (name.starts_with("void ")) name.erase(0, 5);
+  for (int depth = 0; !name.empty() && (depth > 0 || name.back() == ')'); name.pop_back()) {
+    depth += int{name.back() == ')'} - int{name.back() == '('};
+  }
+  return name.size() <= kLongestName ? name : name.substr(0, kLongestName) + "...";
+}
+
+}  // namespace
+
+std::string demangle(std::string_view mangled) {
+  std::string name(mangled);
+  if (!name.starts_with("_Z")) return name;
+  if (char* plain = abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)) {
+    name = plain;
+    std::free(plain);
+  }
+  return name;
+}
+
+std::string describe_work(Role role, std::string_view name) {
+  return role == Role::kKernel ? "kernel " + kernel_name(name) : std::string(name);
+}
+
+Stream::Stream(std::string name, Device& device, Type type)
+    : Agent(std::move(name)), device_(device), type_(type) {
+  scheduler().add(*this);
+}
+
+CompletionPointer Stream::push(Work work, std::vector<CompletionPointer> after) {
+  tail_ = std::make_shared<Completion>();
+  tail_->stream = this;
+  if (work.role == Role::kKernel) ++pending_kernels_;
+  Entry& entry = queue_.emplace_back(Entry{std::move(work), {}, std::move(after), tail_});
+  scheduler().current().release(entry.enqueued);
+  if (queue_.size() == 1) prepare_next();
+  scheduler().progress();
+  return tail_;
+}
+
+void Stream::prepare_next() {
+  if (queue_.empty()) return scheduler().suspend(*this);
+  const Work& work = queue_.front().work;
+  const Address object = work.reach == Work::Reach::kOwnStream ? handle<Address>()
+                         : work.reach == Work::Reach::kDriver  ? kDriverObject
+                                                               : 0;
+  set_next_step({work.role == Role::kKernel ? "kernel" : work.name, object}, work.site);
+  ready() ? scheduler().wake(*this) : scheduler().suspend(*this);
+}
+
+// If it is not, the stream will be woken when it may be.
+bool Stream::ready() {
+  for (auto& after = queue_.front().after; !after.empty(); after.pop_back()) {
+    if (!after.back()->done) {
+      after.back()->waiters.push_back(this);
+      return false;
+    }
+    acquire(after.back()->clock);
+  }
+  return true;
+}
+
+void Stream::advance() {
+  if (!ready()) return scheduler().suspend(*this);
+  Entry& entry = queue_.front();
+  if (!std::exchange(started_, true)) acquire(entry.enqueued);
+  const bool dropped = device_.failure != cudaSuccess && !entry.work.survives_faults;
+  switch (entry.work.run && !dropped ? entry.work.run(*this) : Progress::kDone) {
+    case Progress::kDone:
+      return finish_work();
+    case Progress::kMore:
+      return scheduler().progress();
+    case Progress::kPolling:
+      return;
+    case Progress::kElsewhere:
+      scheduler().progress();
+      return scheduler().suspend(*this);
+  }
+}
+
+void Stream::finish_work() {
+  scheduler().spend(kLatency);
+  Completion& completion = *queue_.front().completion;
+  completion.done = true;
+  completion.time = scheduler().now();
+  completion.epoch = epoch();
+  release(completion.clock);
+  for (Agent* waiter : std::exchange(completion.waiters, {})) scheduler().wake(*waiter);
+
+  if (queue_.front().work.role == Role::kKernel) --pending_kernels_;
+  queue_.pop_front();
+  started_ = false;
+  prepare_next();
+  scheduler().progress();
+}
+
+Deed Stream::deed(Access access) const {
+  const Work& work = queue_.front().work;
+  return {epoch(), access, work.role, work.name, work.serial, work.site};
+}
+
+std::optional<Witness> Stream::waiting_for() {
+  if (queue_.empty()) return std::nullopt;
+  const Entry& entry = queue_.front();
+  const std::string work = describe_work(entry.work.role, entry.work.name);
+  if (entry.after.empty()) {
+    return Witness{name(), "has not finished " + work, started_ ? next_site() : entry.work.site};
+  }
+  return Witness{name(), fmt::format("waits for {} before {}", entry.after.back()->stream->name(), work),
+                 entry.work.site};
+}
+
+void wait_for(CompletionPointer completion, Ordering ordering) {  // NOLINT: it must outlive the wait.
+  if (completion == nullptr) return;
+  Agent& thread = scheduler().current();
+  const std::string_view call = this_thread().call;
+  while (!completion->done) {
+    completion->waiters.push_back(&thread);
+    host::block({call, kDriverObject},
+                [&] { return fmt::format("in {} for {}", call, completion->stream->name()); });
+  }
+  if (ordering == Ordering::kOrdered) thread.acquire(completion->clock);
+}
+
+}  // namespace heddle::sim::device

@@ -1,0 +1,125 @@
+// A stream: an agent that runs its work in order, whenever the scheduler lets it.
+//
+// Each piece of work is ordered after the one before it, after whatever the thread that enqueued it
+// had done by then, and after the completions that it was told to wait for. Nothing else orders it.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "sim/core/agent.hpp"
+#include "sim/device/handles.hpp"
+#include "sim/device/history.hpp"
+
+namespace heddle::sim::device {
+
+struct Capture;
+struct Device;
+struct GraphNode;
+class Stream;
+
+// The end of one piece of work. An event is a pointer to one of these.
+struct Completion {
+  Stream* stream = nullptr;
+  bool done = false;
+  Epoch epoch;        // The work's last moment.
+  VectorClock clock;  // All that happens before its end.
+  Time time = 0;
+  std::vector<Agent*> waiters;
+};
+using CompletionPointer = std::shared_ptr<Completion>;
+
+// The object of every step that reads or changes the driver's own books.
+inline constexpr Address kDriverObject = Address{14} << 40;
+
+enum class Progress : uint8_t {
+  kDone,
+  kMore,       // Run it again.
+  kPolling,    // Run it again; it changed nothing.
+  kElsewhere,  // A thread has taken it over, and will call `Stream::finish_work`.
+};
+
+// What a stream is asked to do. A graph runs a fresh copy of it at each launch.
+struct Work {
+  enum class Reach : uint8_t {
+    kOwnStream,  // Its order against other steps can show only through a race.
+    kDriver,     // Calls can observe it.
+    kAnything,
+  };
+
+  std::string_view name;  // A call's, or a kernel's mangled one. It outlives the execution.
+  Role role = Role::kCall;
+  Reach reach = Reach::kOwnStream;
+  bool survives_faults = false;  // Other work is dropped once the device has failed.
+  uint32_t serial = 0;
+  SiteId site = SiteId::kNone;
+  std::function<Progress(Stream&)> run;  // Empty for a mere marker.
+};
+
+class Stream final : public Agent, public Handled {
+ public:
+  enum class Type : uint8_t { kLegacy, kBlocking, kNonBlocking };
+
+  Stream(std::string name, Device& device, Type type);
+
+  Device& device() const { return device_; }
+  Type type() const { return type_; }
+
+  // Adds work, on behalf of the running thread. The legacy stream's rules are the device's.
+  CompletionPointer push(Work work, std::vector<CompletionPointer> after);
+  // The end of the last work pushed; null if there was none.
+  const CompletionPointer& tail() const { return tail_; }
+  size_t pending_kernels() const { return pending_kernels_; }
+  // The end of the work that is next to finish.
+  const CompletionPointer& head() const { return queue_.front().completion; }
+
+  // For the work that is running: an access of its own, and its end after `Progress::kElsewhere`.
+  Deed deed(Access access) const;
+  void finish_work();
+
+  void advance() override;
+  std::optional<Witness> waiting_for() override;
+
+  int priority = 0;
+  std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> attributes;
+  // While it is being captured: into what, and the nodes that its next work would follow.
+  Capture* capture = nullptr;
+  std::vector<GraphNode*> captured_tail;
+  // For the legacy stream's rules: the last legacy work that it follows, and the reverse.
+  CompletionPointer followed_legacy_work;
+  bool ahead_of_legacy = false;
+
+ private:
+  struct Entry {
+    Work work;
+    VectorClock enqueued;
+    std::vector<CompletionPointer> after;
+    CompletionPointer completion;
+  };
+
+  void prepare_next();
+  bool ready();
+
+  Device& device_;
+  Type type_;
+  std::list<Entry> queue_;
+  bool started_ = false;
+  size_t pending_kernels_ = 0;
+  CompletionPointer tail_;
+};
+
+// Whether a wait also orders the thread after the work, or only happens to outlast it.
+enum class Ordering : uint8_t { kOrdered, kUnordered };
+
+// Blocks the running thread until `completion`, which may be null.
+void wait_for(CompletionPointer completion, Ordering ordering);
+
+std::string demangle(std::string_view mangled);
+// "kernel scale", "cudaMemcpyAsync".
+std::string describe_work(Role role, std::string_view name);
+
+}  // namespace heddle::sim::device

@@ -1,0 +1,48 @@
+// Copies and fills. Each is work on a stream; whether the host also waits depends on the kinds of
+// memory, and on whether the call is an ...Async one.
+#pragma once
+
+#include <driver_types.h>
+
+#include "sim/device/box.hpp"
+#include "sim/device/stream.hpp"
+
+namespace heddle::sim::device {
+
+enum class Form : uint8_t { kPlain, kAsync };
+
+// The two boxes have the same width, height and depth.
+struct Copy {
+  Box to;
+  Box from;
+  cudaMemcpyKind kind = cudaMemcpyDefault;
+
+  static Copy linear(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
+    return {Box::of(to, bytes), Box::of(from, bytes), kind};
+  }
+  // These fail the call for a bad pitch, symbol, offset or direction.
+  static Copy planar(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                     size_t height, cudaMemcpyKind kind);
+  static Copy solid(const cudaMemcpy3DParms& parameters);
+  static Copy to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                        cudaMemcpyKind kind);
+  static Copy from_symbol(void* to, const void* symbol, size_t bytes, size_t offset,
+                          cudaMemcpyKind kind);
+};
+
+struct Fill {
+  Box box;
+  uint32_t value = 0;
+  uint32_t element_bytes = 1;  // 1, 2 or 4: how much of `value` repeats.
+};
+
+void copy(const Copy& copy, Stream& stream, Form form);
+void fill(const Fill& fill, Stream& stream, Form form);
+// As cudaMemcpyPeer: ordered with the legacy streams of both devices and of the current one.
+void copy_between_devices(const Copy& copy, int to_device, int from_device);
+
+// For graphs. They check their arguments as the calls do.
+Work copy_work(const Copy& copy);
+Work fill_work(const Fill& fill);
+
+}  // namespace heddle::sim::device
