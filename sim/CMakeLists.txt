@@ -13,4 +13,5 @@ endfunction()
 heddle_sim_library(heddle_base base/*.cpp)
 
 add_subdirectory(ptx)
+add_subdirectory(device)
 add_subdirectory(abi)

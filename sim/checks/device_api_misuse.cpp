@@ -1,5 +1,5 @@
-// Calls whose effect CUDA leaves undefined. A call that CUDA promises to refuse is no finding, since
-// the program may be ready for the error; the exception is a launch whose error nobody reads.
+// Calls whose effect CUDA leaves undefined. A call that CUDA promises to refuse is no finding,
+// since the program may be ready for the error; the exception is a launch whose error nobody reads.
 #include <fmt/core.h>
 
 #include "sim/checks/device_checks.hpp"

@@ -48,7 +48,8 @@ void report_double_free(const device::Deed& free, const device::Block& block);
 
 // `nearest` is the block that it probably meant, or null.
 void report_out_of_bounds(const Attempt& attempt, const device::Block* nearest);
-void report_foreign_access(const Attempt& attempt, const device::Allocation& allocation, int device);
+void report_foreign_access(const Attempt& attempt, const device::Allocation& allocation,
+                           int device);
 
 // uninitialized (a kernel's own reads are judged by the executor, which sees how they are used)
 

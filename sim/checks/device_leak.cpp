@@ -129,10 +129,11 @@ void check_growth() {
     last_rise += record.bytes - before;
   }
   if (growing.empty()) return;
-  report({Kind::kLeak,
-          fmt::format("Live memory has grown in each of {} steps in a row: by {} in the last, to {}.",
-                      kRisesInALeak, format_size(last_rise), summary(growing)),
-          by_site(growing, "still live")});
+  report(
+      {Kind::kLeak,
+       fmt::format("Live memory has grown in each of {} steps in a row: by {} in the last, to {}.",
+                   kRisesInALeak, format_size(last_rise), summary(growing)),
+       by_site(growing, "still live")});
 }
 
 void note_undestroyed_handles() {

@@ -1,6 +1,6 @@
 // Races on device memory, between streams or between a stream and the host's pool or allocator.
-// They rest on happens-before alone, so they show whatever values came out. Races on memory that the
-// host can touch are the host's detector's.
+// They rest on happens-before alone, so they show whatever values came out. Races on memory that
+// the host can touch are the host's detector's.
 #include <fmt/core.h>
 
 #include "sim/checks/device_checks.hpp"

@@ -15,30 +15,31 @@ void report_use_after_free(const Attempt& attempt, const device::Block& block) {
   if (pooled && !attempt.agent.clock().covers(block.ending.epoch)) {
     return report_conflict(*block.allocation, block.ending, attempt.deed, attempt.range);
   }
-  RawFinding finding{Kind::kUseAfterFree,
-                     fmt::format("Memory is used after it was {}, at {}.",
-                                 pooled ? "returned to its pool" : "freed",
-                                 block.describe(attempt.range.begin)),
-                     {witness_of(attempt)}};
+  RawFinding finding{
+      Kind::kUseAfterFree,
+      fmt::format("Memory is used after it was {}, at {}.",
+                  pooled ? "returned to its pool" : "freed", block.describe(attempt.range.begin)),
+      {witness_of(attempt)}};
   add_life_of(block, finding.witnesses);
   report(std::move(finding));
 }
 
 void report_free_while_in_use(const device::Block& block, const device::Deed& use,
                               const device::Deed& free, Range bytes) {
-  report({Kind::kUseAfterFree,
-          fmt::format("Memory is freed while it may be in use, at {}. Nothing makes {} wait for {}.",
-                      block.describe(bytes.begin), scheduler().agent(free.epoch.agent).name(),
-                      scheduler().agent(use.epoch.agent).name()),
-          {witness_of(use, bytes.size()), witness_of(free, 0), witness_of(block.beginning, 0)}});
+  report(
+      {Kind::kUseAfterFree,
+       fmt::format("Memory is freed while it may be in use, at {}. Nothing makes {} wait for {}.",
+                   block.describe(bytes.begin), scheduler().agent(free.epoch.agent).name(),
+                   scheduler().agent(use.epoch.agent).name()),
+       {witness_of(use, bytes.size()), witness_of(free, 0), witness_of(block.beginning, 0)}});
 }
 
 void report_double_free(const device::Deed& free, const device::Block& block) {
-  RawFinding finding{Kind::kUseAfterFree,
-                     fmt::format("The program {} {} twice.",
-                                 free.role == Role::kTakeBack ? "gives back" : "frees",
-                                 block.description()),
-                     {witness_of(free, 0)}};
+  RawFinding finding{
+      Kind::kUseAfterFree,
+      fmt::format("The program {} {} twice.", free.role == Role::kTakeBack ? "gives back" : "frees",
+                  block.description()),
+      {witness_of(free, 0)}};
   add_life_of(block, finding.witnesses);
   report(std::move(finding));
 }

@@ -1,5 +1,5 @@
-// The one path by which kernels, copies and libraries reach memory: find the live block, then add the
-// access to its history. Whatever is wrong on the way goes to the detectors.
+// The one path by which kernels, copies and libraries reach memory: find the live block, then add
+// the access to its history. Whatever is wrong on the way goes to the detectors.
 #pragma once
 
 #include "sim/checks/device_checks.hpp"

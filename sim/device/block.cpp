@@ -9,10 +9,9 @@
 namespace heddle::sim::device {
 
 std::string Block::description() const {
-  static constexpr std::array kNouns = {"device allocation",  "stream-ordered allocation",
-                                        "device heap block",  "device variable",
-                                        "managed allocation", "managed variable",
-                                        "pinned allocation",  "registered range"};
+  static constexpr std::array kNouns = {
+      "device allocation",  "stream-ordered allocation", "device heap block", "device variable",
+      "managed allocation", "managed variable",          "pinned allocation", "registered range"};
   const char* noun =
       allocation == this ? kNouns[static_cast<size_t>(allocation->kind)] : "pool block";
   const std::string size =

@@ -40,7 +40,9 @@ struct Box {
   bool contiguous() const { return span() == bytes(); }
   // The same number of bytes in one row from `address` on, and in rows that touch.
   Box flattened(Address address) const { return {address, bytes()}; }
-  Box packed(Address address) const { return {address, width, height, depth, width, width * height}; }
+  Box packed(Address address) const {
+    return {address, width, height, depth, width, width * height};
+  }
 };
 
 }  // namespace heddle::sim::device

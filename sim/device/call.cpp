@@ -29,13 +29,15 @@ void enter_call(std::string_view name, CallType type) {
 cudaError_t leave_failed_call(cudaError_t code) {
   ThreadState& thread = this_thread();
   thread.last_error = code;
-  // Programs that abort on an error seldom say which it was. Running out of memory has its own note.
+  // Programs that abort on an error seldom say which it was. Running out of memory has its own
+  // note.
   if (code != cudaErrorMemoryAllocation) {
     const char* why = code == cudaErrorCudartUnloading
                           ? " The runtime unloads before the destructors of static objects that "
                             "were built before the first CUDA call."
                           : "";
-    note(fmt::format("{} returned {} ({}).{}", thread.call, error_name(code), error_text(code), why));
+    note(fmt::format("{} returned {} ({}).{}", thread.call, error_name(code), error_text(code),
+                     why));
   }
   return code;
 }

@@ -1,6 +1,8 @@
-// Stream capture: between its beginning and its end, work becomes nodes of a graph and does not run.
+// Stream capture: between its beginning and its end, work becomes nodes of a graph and does not
+// run.
 //
-// A call that is not allowed meanwhile fails and invalidates the capture, which must still be ended.
+// A call that is not allowed meanwhile fails and invalidates the capture, which must still be
+// ended.
 #pragma once
 
 #include <driver_types.h>

@@ -42,8 +42,8 @@ Contents::Contents(Range extent, std::byte* backing)
 std::byte* Contents::bytes(Range range) {
   for (const Fill& fill : fills_) {
     if (fill.value == std::byte{0}) continue;
-    fill.bytes.for_each_run(
-        range, [&](Range run) { std::fill_n(at(run.begin), run.size(), fill.value); });
+    fill.bytes.for_each_run(range,
+                            [&](Range run) { std::fill_n(at(run.begin), run.size(), fill.value); });
   }
   cancel_fills(range);
   return at(range.begin);

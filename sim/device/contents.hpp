@@ -1,7 +1,7 @@
 // What one device allocation holds, and which of its bytes were ever given a value.
 //
-// Pages are touched only when somebody needs their bytes. A large fill is remembered and not carried
-// out, and a large copy passes over whatever is undefined or merely filled.
+// Pages are touched only when somebody needs their bytes. A large fill is remembered and not
+// carried out, and a large copy passes over whatever is undefined or merely filled.
 #pragma once
 
 #include <cstddef>

@@ -155,9 +155,9 @@ void share_pageable_sides(const Plan& plan) {
 // The source is read before the call returns, and the last of it reaches the device later.
 void upload_pageable(Plan plan, Stream& stream, Form form) {
   forbid_in_capture(stream, form == Form::kPlain);
-  const std::optional<Ordering> wait =
-      form == Form::kPlain ? Ordering::kOrdered
-                           : optional_wait(plan.to.box.bytes() > kStagingBytes);
+  const std::optional<Ordering> wait = form == Form::kPlain
+                                           ? Ordering::kOrdered
+                                           : optional_wait(plan.to.box.bytes() > kStagingBytes);
   if (wait) wait_for_all(predecessors(stream), *wait);
   Box& source = plan.from.box;
   const auto check_source = [&] {
@@ -279,7 +279,8 @@ void copy_between_devices(const Copy& copy, int to_device, int from_device) {
   Work work = copy_work(copy);
   std::vector<CompletionPointer> after;
   for (Device* device : devices) {
-    if (device != &stream.device()) after.push_back(enqueue(legacy_stream(*device), work_of_call()));
+    if (device != &stream.device())
+      after.push_back(enqueue(legacy_stream(*device), work_of_call()));
   }
   const CompletionPointer copied = enqueue(stream, std::move(work), std::move(after));
   for (Device* device : devices) {

@@ -1,5 +1,5 @@
-// Events. Each points at the completion of its latest record; a wait, query or synchronisation binds
-// to the one that is there when it is called.
+// Events. Each points at the completion of its latest record; a wait, query or synchronisation
+// binds to the one that is there when it is called.
 #pragma once
 
 #include <driver_types.h>

@@ -45,8 +45,12 @@ void GraphNode::remember(const KernelLaunch& launch) {
   argument_pointers.clear();
   for (std::vector<std::byte>& argument : arguments) argument_pointers.push_back(argument.data());
   const void* stub = function_named(launch.function).stub;
-  kernel = {const_cast<void*>(stub != nullptr ? stub : launch.function), launch.grid, launch.block,
-            static_cast<unsigned>(launch.shared_bytes), argument_pointers.data(), nullptr};
+  kernel = {const_cast<void*>(stub != nullptr ? stub : launch.function),
+            launch.grid,
+            launch.block,
+            static_cast<unsigned>(launch.shared_bytes),
+            argument_pointers.data(),
+            nullptr};
 }
 
 GraphNode& Graph::add(NodeAction action, std::vector<GraphNode*> dependencies) {
@@ -73,8 +77,8 @@ Graph& Graph::clone() const {
     twin.original = node;
     if (node->child != nullptr) twin.child = &node->child->clone();
     if (const cudaKernelNodeParams& kernel = node->kernel; kernel.func != nullptr) {
-      twin.remember(
-          {kernel.func, kernel.gridDim, kernel.blockDim, kernel.sharedMemBytes, kernel.kernelParams});
+      twin.remember({kernel.func, kernel.gridDim, kernel.blockDim, kernel.sharedMemBytes,
+                     kernel.kernelParams});
     }
   }
   for (GraphNode* twin : copy.nodes) {
@@ -155,8 +159,9 @@ void ExecutableGraph::launch(Stream& stream) {
   lanes_[0] = &stream;
   for (size_t lane = 1; lane < lane_count_; ++lane) {
     if (lanes_[lane] != nullptr) continue;
-    lanes_[lane] = &create_hidden_stream(fmt::format("branch {} of graph {}", lane + 1, index() + 1),
-                                         stream.device(), Stream::Type::kNonBlocking);
+    lanes_[lane] =
+        &create_hidden_stream(fmt::format("branch {} of graph {}", lane + 1, index() + 1),
+                              stream.device(), Stream::Type::kNonBlocking);
   }
 
   std::vector<CompletionPointer> ends;

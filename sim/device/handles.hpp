@@ -1,8 +1,8 @@
 // The handles by which a program names streams, events, graphs and the like.
 //
-// A handle is a number that depends only on how many of its kind came before. It is never reused and
-// its object is never destroyed, so that pending work may point at it and a stale handle is known
-// for what it is.
+// A handle is a number that depends only on how many of its kind came before. It is never reused
+// and its object is never destroyed, so that pending work may point at it and a stale handle is
+// known for what it is.
 #pragma once
 
 #include <cstdint>

@@ -156,7 +156,8 @@ class KernelRun final : public ptx::Environment {
 
   Address allocate(uint64_t bytes, const ptx::Origin& origin) override {
     Device& device = stream_.device();
-    if (bytes == 0 || bytes > limit_of(device, cudaLimitMallocHeapSize) - device.heap_used) return 0;
+    if (bytes == 0 || bytes > limit_of(device, cudaLimitMallocHeapSize) - device.heap_used)
+      return 0;
     const Allocation* allocation = driver().memory.allocate(
         MemoryKind::kDeviceHeap, device.ordinal, bytes, heap_deed(Role::kAllocate, origin));
     if (allocation == nullptr) return 0;
@@ -185,7 +186,9 @@ class KernelRun final : public ptx::Environment {
   uint64_t now_nanoseconds() override { return scheduler().now(); }
 
  private:
-  static Trails& trails_of(const ptx::Window& window) { return *static_cast<Trails*>(window.owner); }
+  static Trails& trails_of(const ptx::Window& window) {
+    return *static_cast<Trails*>(window.owner);
+  }
 
   bool others_can_move() const {
     return std::ranges::any_of(driver().streams.all(), [&](const auto& other) {

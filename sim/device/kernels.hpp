@@ -24,7 +24,8 @@ Work kernel_work(const KernelLaunch& launch, const Device& device);
 void launch_kernel(const KernelLaunch& launch, Stream& stream);
 
 cudaFuncAttributes attributes_of(const Function& function, const Device& device);
-void set_attribute(Function& function, const Device& device, cudaFuncAttribute attribute, int value);
+void set_attribute(Function& function, const Device& device, cudaFuncAttribute attribute,
+                   int value);
 // How many blocks of that shape one multiprocessor holds.
 int resident_blocks(const Function& function, const Device& device, int threads,
                     size_t shared_bytes);

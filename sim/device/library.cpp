@@ -64,12 +64,13 @@ void run(Stream& stream, const std::vector<Operand>& operands, const Compute& co
 }  // namespace
 
 void enqueue_operation(Stream& stream, std::vector<Operand> operands, Compute compute) {
-  submit(stream,
-         work_of_call([operands = std::move(operands), compute = std::move(compute)](Stream& runner) {
-           run(runner, operands, compute);
-           return Progress::kDone;
-         }),
-         cudaGraphNodeTypeKernel);
+  submit(
+      stream,
+      work_of_call([operands = std::move(operands), compute = std::move(compute)](Stream& runner) {
+        run(runner, operands, compute);
+        return Progress::kDone;
+      }),
+      cudaGraphNodeTypeKernel);
 }
 
 }  // namespace heddle::sim::device

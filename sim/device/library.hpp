@@ -34,12 +34,13 @@ struct Operand {
 };
 
 // Is given where each operand's first byte really is, in order; null for an empty operand and for
-// scratch space. It runs on the stream, so it must own what it captures, and must not throw or block.
+// scratch space. It runs on the stream, so it must own what it captures, and must not throw or
+// block.
 using Compute = std::function<void(std::span<std::byte* const>)>;
 
-// Adds work named after the present call to `stream`, or to its capture. When the stream gets there,
-// the operands are checked like a kernel's accesses, and a bad one faults the device. With an empty
-// `compute` no page is touched, and what is written reads as zero.
+// Adds work named after the present call to `stream`, or to its capture. When the stream gets
+// there, the operands are checked like a kernel's accesses, and a bad one faults the device. With
+// an empty `compute` no page is touched, and what is written reads as zero.
 void enqueue_operation(Stream& stream, std::vector<Operand> operands, Compute compute);
 
 // Runs `body` as the call `name`, which must be static text, and returns its status. A CUDA error

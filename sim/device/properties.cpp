@@ -80,12 +80,9 @@ constexpr Attribute kAttributes[] = {
 #undef HEDDLE_FIELD
 
 constexpr std::pair<cudaLimit, size_t> kDefaultLimits[] = {
-    {cudaLimitStackSize, 1024},
-    {cudaLimitPrintfFifoSize, 1 << 20},
-    {cudaLimitMallocHeapSize, 8 << 20},
-    {cudaLimitDevRuntimePendingLaunchCount, 2048},
-    {cudaLimitMaxL2FetchGranularity, 64},
-    {cudaLimitPersistingL2CacheSize, 0},
+    {cudaLimitStackSize, 1024},           {cudaLimitPrintfFifoSize, 1 << 20},
+    {cudaLimitMallocHeapSize, 8 << 20},   {cudaLimitDevRuntimePendingLaunchCount, 2048},
+    {cudaLimitMaxL2FetchGranularity, 64}, {cudaLimitPersistingL2CacheSize, 0},
 };
 
 int bus_of(const Device& device) {

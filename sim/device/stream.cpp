@@ -126,11 +126,13 @@ std::optional<Witness> Stream::waiting_for() {
   if (entry.after.empty()) {
     return Witness{name(), "has not finished " + work, started_ ? next_site() : entry.work.site};
   }
-  return Witness{name(), fmt::format("waits for {} before {}", entry.after.back()->stream->name(), work),
+  return Witness{name(),
+                 fmt::format("waits for {} before {}", entry.after.back()->stream->name(), work),
                  entry.work.site};
 }
 
-void wait_for(CompletionPointer completion, Ordering ordering) {  // NOLINT: it must outlive the wait.
+void wait_for(CompletionPointer completion,
+              Ordering ordering) {  // NOLINT: it must outlive the wait.
   if (completion == nullptr) return;
   Agent& thread = scheduler().current();
   const std::string_view call = this_thread().call;

@@ -1,5 +1,5 @@
-// The hooks of heddle/annotate.h that concern memory. They are no CUDA calls: they start no runtime,
-// may be made anywhere, and never fail.
+// The hooks of heddle/annotate.h that concern memory. They are no CUDA calls: they start no
+// runtime, may be made anywhere, and never fail.
 #include <heddle/annotate.h>
 
 #include "sim/abi/cudart/front.hpp"

@@ -30,7 +30,8 @@ HEDDLE_EXPORT cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t*
     if (graph != nullptr) *graph = captured.handle<cudaGraph_t>();
   });
 }
-HEDDLE_PER_THREAD(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t* graph), own(stream), graph)
+HEDDLE_PER_THREAD(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t* graph), own(stream),
+                  graph)
 
 HEDDLE_EXPORT cudaError_t cudaStreamIsCapturing(cudaStream_t stream,
                                                 cudaStreamCaptureStatus* status) {
@@ -69,8 +70,8 @@ HEDDLE_PER_THREAD(cudaStreamGetCaptureInfo,
 
 HEDDLE_EXPORT cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t handle,
                                                               cudaGraphNode_t* nodes,
-                                                              const cudaGraphEdgeData*, size_t count,
-                                                              unsigned flags) {
+                                                              const cudaGraphEdgeData*,
+                                                              size_t count, unsigned flags) {
   return call(__func__, [&] {
     Stream& stream = stream_named(handle);
     require(capture_status(stream) == cudaStreamCaptureStatusActive, cudaErrorIllegalState);

@@ -1,5 +1,5 @@
-// What every file of the CUDA runtime's front includes. NVIDIA's own prototypes keep the definitions
-// honest: one that differs from its declaration does not compile.
+// What every file of the CUDA runtime's front includes. NVIDIA's own prototypes keep the
+// definitions honest: one that differs from its declaration does not compile.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -14,8 +14,10 @@ using namespace heddle::sim;
 using namespace heddle::sim::device;
 
 // Declares and defines the twin that programs built with --default-stream per-thread call.
-#define HEDDLE_PER_THREAD(name, parameters, ...) \
-  HEDDLE_EXPORT cudaError_t name##_ptsz parameters { return name(__VA_ARGS__); }
+#define HEDDLE_PER_THREAD(name, parameters, ...)     \
+  HEDDLE_EXPORT cudaError_t name##_ptsz parameters { \
+    return name(__VA_ARGS__);                        \
+  }
 
 // The stream that a handle means to such a program.
 inline cudaStream_t own(cudaStream_t stream) {

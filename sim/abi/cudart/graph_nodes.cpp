@@ -67,10 +67,17 @@ void change(cudaGraphExec_t executable, cudaGraphNode_t node, NodeAction action)
 
 // Defines the calls that add a node, change it, and change it in an executable graph. The last
 // arguments are the parameters that they share.
-#define HEDDLE_NODE(adder, setter, action, ...) \
-  HEDDLE_EXPORT cudaError_t cudaGraphAdd##adder(HEDDLE_PLACE, __VA_ARGS__) { return call(__func__, [&] { add(node, graph, after, count, action); }); } \
-  HEDDLE_EXPORT cudaError_t cudaGraph##setter(cudaGraphNode_t node, __VA_ARGS__) { return call(__func__, [&] { change(node, action); }); } \
-  HEDDLE_EXPORT cudaError_t cudaGraphExec##setter(cudaGraphExec_t executable, cudaGraphNode_t node, __VA_ARGS__) { return call(__func__, [&] { change(executable, node, action); }); }
+#define HEDDLE_NODE(adder, setter, action, ...)                                        \
+  HEDDLE_EXPORT cudaError_t cudaGraphAdd##adder(HEDDLE_PLACE, __VA_ARGS__) {           \
+    return call(__func__, [&] { add(node, graph, after, count, action); });            \
+  }                                                                                    \
+  HEDDLE_EXPORT cudaError_t cudaGraph##setter(cudaGraphNode_t node, __VA_ARGS__) {     \
+    return call(__func__, [&] { change(node, action); });                              \
+  }                                                                                    \
+  HEDDLE_EXPORT cudaError_t cudaGraphExec##setter(cudaGraphExec_t executable,          \
+                                                  cudaGraphNode_t node, __VA_ARGS__) { \
+    return call(__func__, [&] { change(executable, node, action); });                  \
+  }
 
 HEDDLE_NODE(MemcpyNode, MemcpyNodeSetParams, action_of(copy), const cudaMemcpy3DParms* copy)
 
@@ -89,8 +96,8 @@ HEDDLE_NODE(MemsetNode, MemsetNodeSetParams, action_of(fill), const cudaMemsetPa
 
 HEDDLE_NODE(HostNode, HostNodeSetParams, action_of(host), const cudaHostNodeParams* host)
 
-HEDDLE_NODE(EventRecordNode, EventRecordNodeSetEvent, action_of(cudaGraphNodeTypeEventRecord, event),
-            cudaEvent_t event)
+HEDDLE_NODE(EventRecordNode, EventRecordNodeSetEvent,
+            action_of(cudaGraphNodeTypeEventRecord, event), cudaEvent_t event)
 
 HEDDLE_NODE(EventWaitNode, EventWaitNodeSetEvent, action_of(cudaGraphNodeTypeWaitEvent, event),
             cudaEvent_t event)
@@ -121,8 +128,9 @@ HEDDLE_EXPORT cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node,
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphAddEmptyNode(HEDDLE_PLACE) {
-  return call(__func__,
-              [&] { add(node, graph, after, count, {cudaGraphNodeTypeEmpty, work_of_call()}); });
+  return call(__func__, [&] {
+    add(node, graph, after, count, {cudaGraphNodeTypeEmpty, work_of_call()});
+  });
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphAddChildGraphNode(HEDDLE_PLACE, cudaGraph_t child) {
@@ -132,7 +140,8 @@ HEDDLE_EXPORT cudaError_t cudaGraphAddChildGraphNode(HEDDLE_PLACE, cudaGraph_t c
   });
 }
 
-HEDDLE_EXPORT cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t* child) {
+HEDDLE_EXPORT cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node,
+                                                          cudaGraph_t* child) {
   return call(__func__, [&] {
     required(child) = required(driver().nodes.get(node).child).handle<cudaGraph_t>();
   });

@@ -77,7 +77,8 @@ HEDDLE_EXPORT cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphClone(cudaGraph_t* clone, cudaGraph_t graph) {
-  return call(__func__, [&] { required(clone) = graph_named(graph).clone().handle<cudaGraph_t>(); });
+  return call(__func__,
+              [&] { required(clone) = graph_named(graph).clone().handle<cudaGraph_t>(); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* found, cudaGraphNode_t original,
@@ -100,7 +101,8 @@ HEDDLE_EXPORT cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cuda
   return change_edges(__func__, graph, from, to, count, true);
 }
 
-HEDDLE_EXPORT cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t* from,
+HEDDLE_EXPORT cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph,
+                                                      const cudaGraphNode_t* from,
                                                       const cudaGraphNode_t* to,
                                                       const cudaGraphEdgeData*, size_t count) {
   return change_edges(__func__, graph, from, to, count, false);
@@ -165,7 +167,8 @@ HEDDLE_EXPORT cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cuda
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable,
-                                                        cudaGraph_t graph, unsigned long long flags) {
+                                                        cudaGraph_t graph,
+                                                        unsigned long long flags) {
   return call(__func__, [&] { instantiate(executable, graph, flags); });
 }
 
@@ -180,7 +183,8 @@ HEDDLE_EXPORT cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t* execut
   });
 }
 HEDDLE_PER_THREAD(cudaGraphInstantiateWithParams,
-                  (cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphInstantiateParams* how),
+                  (cudaGraphExec_t * executable, cudaGraph_t graph,
+                   cudaGraphInstantiateParams* how),
                   executable, graph, how)
 
 HEDDLE_EXPORT cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t executable,

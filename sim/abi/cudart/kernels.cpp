@@ -105,7 +105,8 @@ HEDDLE_EXPORT cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* stub
 }
 
 HEDDLE_EXPORT cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* stub) {
-  return call(__func__, [&] { required(function) = function_named(stub).handle<cudaFunction_t>(); });
+  return call(__func__,
+              [&] { required(function) = function_named(stub).handle<cudaFunction_t>(); });
 }
 
 HEDDLE_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
@@ -195,7 +196,8 @@ HEDDLE_EXPORT cudaError_t cudaFuncGetParamInfo(const void* function, size_t inde
 
 HEDDLE_EXPORT cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks,
                                                                         const void* function,
-                                                                        int threads, size_t shared) {
+                                                                        int threads,
+                                                                        size_t shared) {
   return occupancy(__func__, blocks, function, threads, shared);
 }
 
@@ -212,7 +214,7 @@ HEDDLE_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* byte
     require(blocks > 0 && blocks <= resident_blocks(kernel, current_device(), threads, 0));
     const cudaFuncAttributes attributes = attributes_of(kernel, current_device());
     const size_t share = kSharedBytesPerMultiprocessor / blocks / 128 * 128 - kReservedSharedBytes;
-    required(bytes) = std::min<size_t>(attributes.maxDynamicSharedSizeBytes,
-                                       share - attributes.sharedSizeBytes);
+    required(bytes) =
+        std::min<size_t>(attributes.maxDynamicSharedSizeBytes, share - attributes.sharedSizeBytes);
   });
 }

@@ -16,7 +16,8 @@ void allocate_into(void** pointer, MemoryKind kind, uint64_t bytes, unsigned fla
 void allocate_rows(void** pointer, size_t& pitch, uint64_t width, uint64_t height, uint64_t depth) {
   pitch = checks::check_size(width) ? width : round_up(width, kPitchAlignment);
   uint64_t bytes = 0;
-  if (__builtin_mul_overflow(pitch, height, &bytes) || __builtin_mul_overflow(bytes, depth, &bytes)) {
+  if (__builtin_mul_overflow(pitch, height, &bytes) ||
+      __builtin_mul_overflow(bytes, depth, &bytes)) {
     bytes = ~uint64_t{0};
   }
   allocate_into(pointer, MemoryKind::kDevice, bytes);

@@ -47,7 +47,8 @@ HEDDLE_PER_THREAD(cudaMallocFromPoolAsync,
                   bytes, pool, own(stream))
 
 HEDDLE_EXPORT cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
-  return call(__func__, CallType::kRecovery, [&] { free_in_stream(pointer, stream_named(stream)); });
+  return call(__func__, CallType::kRecovery,
+              [&] { free_in_stream(pointer, stream_named(stream)); });
 }
 HEDDLE_PER_THREAD(cudaFreeAsync, (void* pointer, cudaStream_t stream), pointer, own(stream))
 

@@ -73,7 +73,8 @@ HEDDLE_PER_THREAD(cudaStreamGetFlags, (cudaStream_t stream, unsigned* flags), ow
 HEDDLE_EXPORT cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   return call(__func__, [&] { required(priority) = stream_named(stream).priority; });
 }
-HEDDLE_PER_THREAD(cudaStreamGetPriority, (cudaStream_t stream, int* priority), own(stream), priority)
+HEDDLE_PER_THREAD(cudaStreamGetPriority, (cudaStream_t stream, int* priority), own(stream),
+                  priority)
 
 HEDDLE_EXPORT cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   return call(__func__, [&] { required(device) = stream_named(stream).device().ordinal; });
@@ -160,8 +161,9 @@ HEDDLE_EXPORT cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream
     record_event(event_named(event), stream_named(stream), flags == cudaEventRecordExternal);
   });
 }
-HEDDLE_PER_THREAD(cudaEventRecordWithFlags, (cudaEvent_t event, cudaStream_t stream, unsigned flags),
-                  event, own(stream), flags)
+HEDDLE_PER_THREAD(cudaEventRecordWithFlags,
+                  (cudaEvent_t event, cudaStream_t stream, unsigned flags), event, own(stream),
+                  flags)
 
 HEDDLE_EXPORT cudaError_t cudaEventQuery(cudaEvent_t event) {
   return call(__func__, CallType::kQuery, [&] { return query_event(event_named(event)); });

@@ -10,44 +10,73 @@ Fill bytes_of(const Box& box, int value) {
 }
 
 Box box_of(const cudaPitchedPtr& memory, const cudaExtent& extent) {
-  return {reinterpret_cast<Address>(memory.ptr), extent.width, extent.height, extent.depth, memory.pitch, memory.pitch * memory.ysize};
+  return {reinterpret_cast<Address>(memory.ptr),
+          extent.width,
+          extent.height,
+          extent.depth,
+          memory.pitch,
+          memory.pitch * memory.ysize};
 }
 
 }  // namespace
 
-// Defines the plain call, its ...Async form, and the per-thread twin of each. The last arguments are the call's parameters.
-#define HEDDLE_TRANSFER(name, transfer, what, ...) \
-  HEDDLE_EXPORT cudaError_t name(__VA_ARGS__) { return call(#name, [&] { transfer(what, stream_named(cudaStreamLegacy), Form::kPlain); }); } \
-  HEDDLE_EXPORT cudaError_t name##_ptds(__VA_ARGS__) { return call(#name, [&] { transfer(what, stream_named(cudaStreamPerThread), Form::kPlain); }); } \
-  HEDDLE_EXPORT cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) { return call(#name "Async", [&] { transfer(what, stream_named(stream), Form::kAsync); }); } \
-  HEDDLE_EXPORT cudaError_t name##Async_ptsz(__VA_ARGS__, cudaStream_t stream) { return call(#name "Async", [&] { transfer(what, stream_named(own(stream)), Form::kAsync); }); }
+// Defines the plain call, its ...Async form, and the per-thread twin of each. The last arguments
+// are the call's parameters.
+#define HEDDLE_TRANSFER(name, transfer, what, ...)                                                \
+  HEDDLE_EXPORT cudaError_t name(__VA_ARGS__) {                                                   \
+    return call(#name, [&] { transfer(what, stream_named(cudaStreamLegacy), Form::kPlain); });    \
+  }                                                                                               \
+  HEDDLE_EXPORT cudaError_t name##_ptds(__VA_ARGS__) {                                            \
+    return call(#name, [&] { transfer(what, stream_named(cudaStreamPerThread), Form::kPlain); }); \
+  }                                                                                               \
+  HEDDLE_EXPORT cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) {                       \
+    return call(#name "Async", [&] { transfer(what, stream_named(stream), Form::kAsync); });      \
+  }                                                                                               \
+  HEDDLE_EXPORT cudaError_t name##Async_ptsz(__VA_ARGS__, cudaStream_t stream) {                  \
+    return call(#name "Async", [&] { transfer(what, stream_named(own(stream)), Form::kAsync); }); \
+  }
 
-HEDDLE_TRANSFER(cudaMemcpy, copy, Copy::linear(to, from, bytes, kind), void* to, const void* from, size_t bytes, cudaMemcpyKind kind)
+HEDDLE_TRANSFER(cudaMemcpy, copy, Copy::linear(to, from, bytes, kind), void* to, const void* from,
+                size_t bytes, cudaMemcpyKind kind)
 
-HEDDLE_TRANSFER(cudaMemcpy2D, copy, Copy::planar(to, to_pitch, from, from_pitch, width, height, kind), void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind)
+HEDDLE_TRANSFER(cudaMemcpy2D, copy,
+                Copy::planar(to, to_pitch, from, from_pitch, width, height, kind), void* to,
+                size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                cudaMemcpyKind kind)
 
-HEDDLE_TRANSFER(cudaMemcpy3D, copy, Copy::solid(required(parameters)), const cudaMemcpy3DParms* parameters)
+HEDDLE_TRANSFER(cudaMemcpy3D, copy, Copy::solid(required(parameters)),
+                const cudaMemcpy3DParms* parameters)
 
-HEDDLE_TRANSFER(cudaMemcpyToSymbol, copy, Copy::to_symbol(symbol, from, bytes, offset, kind), const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind)
+HEDDLE_TRANSFER(cudaMemcpyToSymbol, copy, Copy::to_symbol(symbol, from, bytes, offset, kind),
+                const void* symbol, const void* from, size_t bytes, size_t offset,
+                cudaMemcpyKind kind)
 
-HEDDLE_TRANSFER(cudaMemcpyFromSymbol, copy, Copy::from_symbol(to, symbol, bytes, offset, kind), void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind)
+HEDDLE_TRANSFER(cudaMemcpyFromSymbol, copy, Copy::from_symbol(to, symbol, bytes, offset, kind),
+                void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind)
 
-HEDDLE_TRANSFER(cudaMemset, fill, bytes_of(Box::of(to, bytes), value), void* to, int value, size_t bytes)
+HEDDLE_TRANSFER(cudaMemset, fill, bytes_of(Box::of(to, bytes), value), void* to, int value,
+                size_t bytes)
 
-HEDDLE_TRANSFER(cudaMemset2D, fill, bytes_of(Box::of(to, width, height, pitch), value), void* to, size_t pitch, int value, size_t width, size_t height)
+HEDDLE_TRANSFER(cudaMemset2D, fill, bytes_of(Box::of(to, width, height, pitch), value), void* to,
+                size_t pitch, int value, size_t width, size_t height)
 
-HEDDLE_TRANSFER(cudaMemset3D, fill, bytes_of(box_of(to, extent), value), cudaPitchedPtr to, int value, cudaExtent extent)
+HEDDLE_TRANSFER(cudaMemset3D, fill, bytes_of(box_of(to, extent), value), cudaPitchedPtr to,
+                int value, cudaExtent extent)
 
-HEDDLE_EXPORT cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device, size_t bytes) {
+HEDDLE_EXPORT cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
+                                         size_t bytes) {
   return call(__func__, [&] {
-    copy_between_devices(Copy::linear(to, from, bytes, cudaMemcpyDeviceToDevice), to_device, from_device);
+    copy_between_devices(Copy::linear(to, from, bytes, cudaMemcpyDeviceToDevice), to_device,
+                         from_device);
   });
 }
 
-HEDDLE_EXPORT cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes, cudaStream_t stream) {
+HEDDLE_EXPORT cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from,
+                                              int from_device, size_t bytes, cudaStream_t stream) {
   return call(__func__, [&] {
     device_numbered(to_device);
     device_numbered(from_device);
-    copy(Copy::linear(to, from, bytes, cudaMemcpyDeviceToDevice), stream_named(stream), Form::kAsync);
+    copy(Copy::linear(to, from, bytes, cudaMemcpyDeviceToDevice), stream_named(stream),
+         Form::kAsync);
   });
 }
