@@ -82,6 +82,11 @@ void free_now(void* pointer, std::initializer_list<MemoryKind> kinds) {
   destroy_allocation(scheduler().current(), allocation, allocation.ending);
 }
 
+void check_capture_rules(const Stream& stream) {
+  forbid_in_capture(stream, false);
+  if (stream.capture == nullptr) forbid_unsafe_call();
+}
+
 }  // namespace
 
 void* allocate(MemoryKind kind, uint64_t bytes, unsigned flags) {
@@ -94,7 +99,7 @@ void* allocate(MemoryKind kind, uint64_t bytes, unsigned flags) {
 
 void free_device_memory(void* pointer) {
   require_runtime_to_free(pointer);
-  if (pointer == nullptr) return;
+  if (pointer == nullptr) return forbid_unsafe_call();
   free_now(pointer, {MemoryKind::kDevice, MemoryKind::kStreamOrdered, MemoryKind::kManaged});
 }
 
@@ -147,7 +152,7 @@ Work allocation_work(Allocation& allocation) {
 
 void* allocate_in_stream(uint64_t bytes, MemoryPool* pool, Stream& stream) {
   if (bytes == 0) return nullptr;
-  forbid_in_capture(stream, false);
+  check_capture_rules(stream);
   Allocation& allocation =
       allocate_unborn(bytes, pool != nullptr ? *pool : current_pool(stream.device()));
   allocation.in_graph = stream.capture != nullptr;
@@ -174,7 +179,7 @@ Work free_work(void* pointer) {
 void free_in_stream(void* pointer, Stream& stream) {
   require_runtime_to_free(pointer);
   if (pointer == nullptr) return;
-  forbid_in_capture(stream, false);
+  check_capture_rules(stream);
   submit(stream, free_work(pointer), cudaGraphNodeTypeMemFree);
 }
 

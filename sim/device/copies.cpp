@@ -217,7 +217,8 @@ void* symbol_address(const void* symbol, size_t offset) {
 
 Copy Copy::planar(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
                   size_t height, cudaMemcpyKind kind) {
-  require(height <= 1 || (width <= to_pitch && width <= from_pitch), cudaErrorInvalidPitchValue);
+  require(height == 0 || (width <= to_pitch && width <= from_pitch),
+          height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
   return {Box::of(to, width, height, to_pitch), Box::of(from, width, height, from_pitch), kind};
 }
 

@@ -47,6 +47,7 @@ void wait_for_event(Stream& stream, Event& event, bool external) {
 
 cudaError_t query_event(Event& event) {
   forbid_in_capture(event);
+  forbid_unsafe_call();
   require_working(device_numbered(event.device));
   scheduler().polled();
   if (is_pending(event)) return cudaErrorNotReady;
@@ -56,6 +57,7 @@ cudaError_t query_event(Event& event) {
 
 void synchronize_event(Event& event) {
   forbid_in_capture(event);
+  forbid_unsafe_call();
   wait_for(event.record, Ordering::kOrdered);
   flush_printed();
   release_spare_pool_memory();

@@ -63,7 +63,7 @@ std::string broken_limit(const KernelLaunch& launch, const Function& function,
 }  // namespace
 
 Work kernel_work(const KernelLaunch& launch, const Device& device) {
-  const Function& function = function_named(launch.function, cudaErrorInvalidResourceHandle);
+  const Function& function = function_named(launch.function);
   const ptx::Kernel& kernel = *function.kernel;
   // An empty launch is an error too, but skipping it is what the program meant.
   require(volume(launch.grid) > 0 && volume(launch.block) > 0);

@@ -116,9 +116,9 @@ Function* find_function(const void* stub_or_handle) {
   return stub == registry().stubs.end() ? nullptr : stub->second;
 }
 
-Function& function_named(const void* stub_or_handle, cudaError_t unknown) {
+Function& function_named(const void* stub_or_handle) {
   Function* function = find_function(stub_or_handle);
-  if (function == nullptr) fail(unknown);
+  if (function == nullptr) fail(cudaErrorInvalidResourceHandle);
   if (function->kernel == nullptr) {
     ptx::Module& module = module_of(*function->binary);
     function->kernel = in_lasting_memory([&] { return module.prepare(function->name); });

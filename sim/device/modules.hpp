@@ -44,9 +44,8 @@ void register_managed_variable(FatBinary& binary, void** pointer, const char* na
 
 // By its host function or its handle. Null if there is none.
 Function* find_function(const void* stub_or_handle);
-// The same, ready to launch. Fails the call with `unknown` if there is none.
-Function& function_named(const void* stub_or_handle,
-                         cudaError_t unknown = cudaErrorInvalidDeviceFunction);
+// The same, ready to launch. Fails the call if there is none.
+Function& function_named(const void* stub_or_handle);
 
 // The addresses of the module's variables on `device`, allocated and initialised on first use.
 const std::vector<Address>& load_variables(FatBinary& binary, const Device& device);

@@ -142,6 +142,7 @@ void wait_for_device(Device& device, Ordering ordering) {
 
 void synchronize_stream(Stream& stream) {
   forbid_in_capture(stream);
+  forbid_unsafe_call();
   wait_for_all(awaited_work(stream), Ordering::kOrdered);
   release_spare_pool_memory();
   require_working(stream.device());
@@ -156,6 +157,7 @@ void synchronize_device(Device& device) {
 
 cudaError_t query_stream(Stream& stream) {
   forbid_in_capture(stream);
+  forbid_unsafe_call();
   require_working(stream.device());
   const std::vector<CompletionPointer> completions = awaited_work(stream);
   scheduler().polled(kQueryWeight);
