@@ -1,0 +1,1 @@
+heddle_unit_test(device_tests SOURCES shadow_test.cpp LIBRARIES heddle_device)
