@@ -130,17 +130,6 @@ __global__ void fill_kernel(float* out, float value, Split work) {
   }
 }
 
-template <typename From>
-__device__ void store_as(Element to, void* out, int64_t index, From value) {
-  if (to == Element::kFloat32) {
-    static_cast<float*>(out)[index] = static_cast<float>(value);
-  } else if (to == Element::kInt32) {
-    static_cast<int32_t*>(out)[index] = static_cast<int32_t>(value);
-  } else {
-    static_cast<int64_t*>(out)[index] = static_cast<int64_t>(value);
-  }
-}
-
 __global__ void convert_kernel(const void* in, Element from, void* out, Element to, int64_t count) {
   const int64_t index = thread_index();
   if (index >= count) return;

@@ -44,6 +44,17 @@ __device__ inline void store4(float* address, float4 value) {
   *reinterpret_cast<float4*>(address) = value;
 }
 
+template <typename From>
+__device__ void store_as(Element to, void* out, int64_t index, From value) {
+  if (to == Element::kFloat32) {
+    static_cast<float*>(out)[index] = static_cast<float>(value);
+  } else if (to == Element::kInt32) {
+    static_cast<int32_t*>(out)[index] = static_cast<int32_t>(value);
+  } else {
+    static_cast<int64_t*>(out)[index] = static_cast<int64_t>(value);
+  }
+}
+
 struct Offsets {
   int64_t first = 0;
   int64_t second = 0;

@@ -48,7 +48,7 @@ void push_copy(const Array& from, const Array& to) {
                              {source.read(), target.write()});
   if (from.device() == to.device() && to.device().is_gpu()) request.lane = Lane::kCompute;
   to.runtime().engine().push(std::move(request), [source, target](Run& run) {
-    target.buffer->allocate(*run.stream);
+    target.buffer->allocate(*run.stream, "a copy");
     copy_bytes(target.data(), source.data(), target.type.bytes(), *run.stream);
   });
 }
@@ -67,7 +67,7 @@ Array Array::from_bytes(Runtime& runtime, std::shared_ptr<const void> data, size
   const Operand target(result);
   runtime.engine().push(transfer("copy from the host", device, {target.write()}),
                         [target, data = std::move(data)](Run& run) {
-                          target.buffer->allocate(*run.stream);
+                          target.buffer->allocate(*run.stream, "a copy");
                           copy_bytes(target.data(), data.get(), target.type.bytes(), *run.stream);
                           run.stream->synchronize();  // `data` dies with this body.
                         });

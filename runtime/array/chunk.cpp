@@ -1,6 +1,14 @@
 #include "runtime/array/chunk.hpp"
 
+#include <heddle/annotate.h>
+
 namespace heddle::runtime {
+
+void Buffer::allocate(Stream& stream, const char* writer) {
+  if (allocation.data != nullptr || allocation.bytes == 0) return;
+  storage->allocate(allocation, stream);
+  heddle_name_block(allocation.data, writer);
+}
 
 Chunk::Chunk(Runtime& runtime, Device place, size_t bytes)
     : Chunk(runtime, place, std::make_unique<Buffer>(runtime.storage(place), bytes)) {

@@ -18,9 +18,7 @@ struct Buffer {
       : variable(ready), allocation{lender.allocation.bytes, nullptr, lender.allocation.data} {}
 
   // Call only while holding a write on the variable.
-  void allocate(Stream& stream) {
-    if (allocation.data == nullptr && storage != nullptr) storage->allocate(allocation, stream);
-  }
+  void allocate(Stream& stream, const char* writer);
 
   std::byte* at(size_t offset) const { return static_cast<std::byte*>(allocation.data) + offset; }
 

@@ -135,7 +135,7 @@ void push_forward(const OperatorPtr& op, const Arrays& inputs, const Arrays& out
     std::vector<Tensor> tensors;
     tensors.reserve(operands.size());
     for (const Operand& operand : operands) {
-      if (tensors.size() >= count) operand.buffer->allocate(*run.stream);
+      if (tensors.size() >= count) operand.buffer->allocate(*run.stream, op->name());
       tensors.push_back({operand.type, operand.data()});
     }
     const std::span<const Tensor> all(tensors);

@@ -50,4 +50,13 @@ void expect_shape(const char* what, const Shape& actual, const Shape& expected) 
   if (actual != expected) reject(what, " should have the shape ", expected, ", and has ", actual);
 }
 
+void expect_parameters(const Operator& op, const Types& inputs,
+                       std::initializer_list<const char*> names) {
+  for (size_t index = 1; index < inputs.size(); ++index) {
+    if (const auto shape = op.parameter_shape(index, inputs[0].shape)) {
+      expect_shape(names.begin()[index - 1], inputs[index].shape, *shape);
+    }
+  }
+}
+
 }  // namespace heddle::runtime

@@ -42,7 +42,7 @@ struct Backward {
   bool training = false;     // At the time of the forward call.
 };
 
-class Operator : public std::enable_shared_from_this<Operator> {
+class Operator {
  public:
   enum class Form : uint8_t {
     kKernel,     // `forward` enqueues GPU work.
@@ -85,5 +85,8 @@ using OperatorPtr = std::shared_ptr<const Operator>;
 void expect_count(const Types& inputs, size_t count);
 void expect_floats(const Types& inputs, size_t count);
 void expect_shape(const char* what, const Shape& actual, const Shape& expected);
+// Holds the inputs after the first to `op.parameter_shape`.
+void expect_parameters(const Operator& op, const Types& inputs,
+                       std::initializer_list<const char*> names);
 
 }  // namespace heddle::runtime

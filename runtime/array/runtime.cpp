@@ -1,6 +1,7 @@
 #include "runtime/array/runtime.hpp"
 
 #include "runtime/base/defects.hpp"
+#include "runtime/operators/libraries.hpp"
 
 namespace heddle::runtime {
 namespace {
@@ -19,7 +20,7 @@ Runtime::Runtime(const RuntimeOptions& options)
     : options_(options),
       link_(std::make_shared<Runtime*>(this)),
       engine_(options.engine),
-      storages_(count_gpus() + 1) {}
+      storages_(count_gpus() + 1), libraries_(std::make_unique<Libraries>()) {}
 
 Runtime::~Runtime() {
   engine_.drain();
@@ -44,6 +45,7 @@ Runtime& Runtime::until_exit(const RuntimeOptions& options) {
 void Runtime::prepare_for_exit() {
   if (planted(Defect::kExitWithoutDrain)) return engine_.abandon_pending();
   engine_.drain();
+  libraries_->close();
 }
 
 Storage& Runtime::storage(Device device) {

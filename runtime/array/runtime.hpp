@@ -17,6 +17,8 @@
 
 namespace heddle::runtime {
 
+class Libraries;
+
 struct RuntimeOptions {
   EngineOptions engine;
   PoolOptions pool;
@@ -54,6 +56,7 @@ class Runtime {
   // For the authors of operators.
   Engine& engine() { return engine_; }
   GrowingPool& user_threads() { return user_threads_; }
+  Libraries& libraries() { return *libraries_; }
   Storage& storage(Device device);
   // Points here until the runtime is destroyed, and is null from then on.
   const std::shared_ptr<Runtime*>& link() const { return link_; }
@@ -69,6 +72,7 @@ class Runtime {
   std::mutex storages_mutex_;
   std::vector<std::unique_ptr<Storage>> owned_storages_;
   std::vector<std::atomic<Storage*>> storages_;  // The host's, then each GPU's. Made on first use.
+  std::unique_ptr<Libraries> libraries_;
 };
 
 }  // namespace heddle::runtime

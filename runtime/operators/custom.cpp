@@ -106,7 +106,7 @@ Arrays push_user_code(const char* name, const Arrays& inputs, const Types& types
   runtime.engine().push(std::move(request), [=, &runtime, count = inputs.size(),
                                              code = std::move(code)](Run& run) mutable {
     for (size_t index = count; index < operands.size(); ++index) {
-      operands[index].buffer->allocate(*run.stream);
+      operands[index].buffer->allocate(*run.stream, name);
     }
     auto call = std::make_shared<UserCall>(name, std::move(code), training, runtime, device,
                                            run.completion);

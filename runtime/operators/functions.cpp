@@ -119,4 +119,28 @@ Array batch_dot(const Array& left, const Array& right, bool transpose_left, bool
               {{"transpose_a", text(transpose_left)}, {"transpose_b", text(transpose_right)}});
 }
 
+Array dot(const Array& left, const Array& right, bool transpose_left, bool transpose_right) {
+  return call("dot", {left, right},
+              {{"transpose_a", text(transpose_left)}, {"transpose_b", text(transpose_right)}});
+}
+
+Array softmax(const Array& x, int axis) {
+  return call("softmax", {x}, {{"axis", text(axis)}});
+}
+
+Array log_softmax(const Array& x, int axis) {
+  return call("log_softmax", {x}, {{"axis", text(axis)}});
+}
+
+Selection topk(const Array& x, int64_t k, int axis, bool least) {
+  if (k < 1) reject("topk: k should be positive, and is ", k);
+  const Arrays both = call_for_all_outputs("topk", {x},
+                                           {{"k", text(k)},
+                                            {"axis", text(axis)},
+                                            {"is_ascend", text(least)},
+                                            {"ret_typ", "both"},
+                                            {"dtype", "int64"}});
+  return {both[0], both[1]};
+}
+
 }  // namespace heddle::runtime

@@ -69,5 +69,19 @@ Array take(const Array& x, const Array& indices, int axis = 0);
 // (batch, m, k) x (batch, k, n)
 Array batch_dot(const Array& left, const Array& right, bool transpose_left = false,
                 bool transpose_right = false);
+// (m, k) x (k, n)
+Array dot(const Array& left, const Array& right, bool transpose_left = false,
+          bool transpose_right = false);
+
+Array softmax(const Array& x, int axis = -1);
+Array log_softmax(const Array& x, int axis = -1);
+
+struct Selection {
+  Array values;
+  Array indices;  // int64
+};
+
+// The k greatest along an axis, or the k least, in order. Ties go to the lower index.
+Selection topk(const Array& x, int64_t k, int axis = -1, bool least = false);
 
 }  // namespace heddle::runtime

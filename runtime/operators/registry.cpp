@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::array kFamilies = {
     elementwise_operators, view_operators,    indexing_operators,
-    reduction_operators,   product_operators,
+    reduction_operators,   product_operators, convolution_operators, pooling_operators, normalization_operators, topk_operators,
 };
 
 bool lists(std::string_view names, std::string_view name) {

@@ -32,5 +32,9 @@ OperatorTable view_operators();
 OperatorTable indexing_operators();
 OperatorTable reduction_operators();
 OperatorTable product_operators();
+OperatorTable convolution_operators();
+OperatorTable pooling_operators();
+OperatorTable normalization_operators();
+OperatorTable topk_operators();
 
 }  // namespace heddle::runtime

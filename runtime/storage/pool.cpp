@@ -82,6 +82,8 @@ void Pool::allocate(Allocation& allocation, Stream& stream) {
   allocation.data = data;
   statistics_.*allocation.account += size;
   statistics_.peak = std::max(statistics_.peak, statistics_.held());
+  statistics_.peak_in_use =
+      std::max(statistics_.peak_in_use, statistics_.held() - statistics_.cached);
 }
 
 void* Pool::reuse(size_t size, Stream& stream) {

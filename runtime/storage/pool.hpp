@@ -43,6 +43,7 @@ struct MemoryStatistics {
   size_t waiting = 0;    // In arrays with no handle left, until their last operation has run.
   size_t cached = 0;     // Ready for reuse.
   size_t peak = 0;       // The most that the four have ever added up to.
+  size_t peak_in_use = 0;  // The same without the cache.
 
   size_t held() const { return live + workspace + waiting + cached; }
 };
