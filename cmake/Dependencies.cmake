@@ -17,3 +17,10 @@ pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 # The toolkit's types and prototypes, with no library behind them.
 add_library(heddle_cuda_headers INTERFACE)
 target_include_directories(heddle_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+
+# CMake has no module for cuDNN. NVIDIA's wheels have only the versioned name of the library.
+find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
+find_library(CUDNN_LIBRARY NAMES cudnn libcudnn.so.9 HINTS "${CUDAToolkit_LIBRARY_DIR}" REQUIRED)
+add_library(heddle_cudnn INTERFACE)
+target_include_directories(heddle_cudnn SYSTEM INTERFACE "${CUDNN_INCLUDE_DIR}")
+target_link_libraries(heddle_cudnn INTERFACE "${CUDNN_LIBRARY}")

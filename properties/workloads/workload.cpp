@@ -8,6 +8,10 @@ namespace heddle::workloads {
 std::span<const Workload> all_workloads() {
   static constexpr Workload kWorkloads[] = {
       {"custom-op", "a user-defined operator with a huge temporary (MXNet #14522)", custom_op},
+      {"foreach-take", "training with indices from a loop (MXNet #20159)", foreach_take},
+      {"topk", "a top-k whose workspace passes 2 GiB (MXNet #15703)", top_k},
+      {"symbol-block", "returning while ResNet-50 still runs (MXNet #18765)", symbol_block},
+      {"slice-pool", "hybridized slicing and pooling of a large input (MXNet #20315)", slice_pool},
   };
   return kWorkloads;
 }

@@ -33,6 +33,10 @@ struct Workload {
 std::span<const Workload> all_workloads();
 
 void custom_op(Runtime& runtime, const Settings& settings);
+void foreach_take(Runtime& runtime, const Settings& settings);
+void top_k(Runtime& runtime, const Settings& settings);
+void symbol_block(Runtime& runtime, const Settings& settings);
+void slice_pool(Runtime& runtime, const Settings& settings);
 
 class WrongResult : public std::runtime_error {
  public:

@@ -20,7 +20,8 @@ Runtime::Runtime(const RuntimeOptions& options)
     : options_(options),
       link_(std::make_shared<Runtime*>(this)),
       engine_(options.engine),
-      storages_(count_gpus() + 1), libraries_(std::make_unique<Libraries>()) {}
+      storages_(count_gpus() + 1),
+      libraries_(std::make_unique<Libraries>()) {}
 
 Runtime::~Runtime() {
   engine_.drain();

@@ -138,7 +138,7 @@ LoopResult trace_loop(const LoopBody& body, const Arrays& data, const Arrays& st
 
 }  // namespace
 
-LoopResult foreach(const LoopBody& body, const Arrays& data, const Arrays& states) {
+LoopResult foreach (const LoopBody& body, const Arrays& data, const Arrays& states) {
   return this_mode.tracer != nullptr ? trace_loop(body, data, states)
                                      : run_loop(body, data, states);
 }

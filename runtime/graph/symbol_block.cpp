@@ -88,7 +88,8 @@ class SymbolBlock::Interpreter {
       naming_node(node, [&] {
         const NodeStep& step = steps_[index];
         const Bindings inputs = gather(node.inputs);
-        for (const Array& output : step.op ? run_operator(step.op, inputs) : run_loop(step, inputs)) {
+        for (const Array& output :
+             step.op ? run_operator(step.op, inputs) : run_loop(step, inputs)) {
           results[index].push_back({output});
         }
       });
@@ -160,8 +161,8 @@ class SymbolBlock::Interpreter {
       return LoopResult{{all.begin(), first_state}, {first_state, all.end()}};
     };
     const auto all = std::span(inputs);
-    LoopResult result = foreach(body, arrays_of(all.first(step.data_count)),
-                                arrays_of(all.subspan(step.data_count, step.state_count)));
+    LoopResult result = foreach (body, arrays_of(all.first(step.data_count)),
+                                 arrays_of(all.subspan(step.data_count, step.state_count)));
     result.outputs.insert(result.outputs.end(), result.states.begin(), result.states.end());
     return result.outputs;
   }

@@ -96,8 +96,9 @@ class Dot final : public Operator {
       reject("cannot multiply ", left, transpose_left_ ? " transposed" : "", " by ", right,
              transpose_right_ ? " transposed" : "", "; each should have ", rank_, " axes");
     }
-    return {rank_ == 3 ? left[0] : 1,       left[first + 1 - left_depth], left[first + left_depth],
-            right[first + 1 - right_depth], transpose_left_,              transpose_right_};
+    return {rank_ == 3 ? left[0] : 1, left[first + 1 - left_depth],
+            left[first + left_depth], right[first + 1 - right_depth],
+            transpose_left_,          transpose_right_};
   }
 
   int rank_;

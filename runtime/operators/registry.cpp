@@ -8,8 +8,9 @@ namespace heddle::runtime {
 namespace {
 
 constexpr std::array kFamilies = {
-    elementwise_operators, view_operators,    indexing_operators,
-    reduction_operators,   product_operators, convolution_operators, pooling_operators, normalization_operators, topk_operators,
+    elementwise_operators, view_operators,          indexing_operators,
+    reduction_operators,   product_operators,       convolution_operators,
+    pooling_operators,     normalization_operators, topk_operators,
 };
 
 bool lists(std::string_view names, std::string_view name) {

@@ -38,11 +38,11 @@ struct PoolOptions {
 
 // Bytes after rounding. The first four add up to what the pool has from the driver.
 struct MemoryStatistics {
-  size_t live = 0;       // In arrays that a handle refers to.
-  size_t workspace = 0;  // Scratch space.
-  size_t waiting = 0;    // In arrays with no handle left, until their last operation has run.
-  size_t cached = 0;     // Ready for reuse.
-  size_t peak = 0;       // The most that the four have ever added up to.
+  size_t live = 0;         // In arrays that a handle refers to.
+  size_t workspace = 0;    // Scratch space.
+  size_t waiting = 0;      // In arrays with no handle left, until their last operation has run.
+  size_t cached = 0;       // Ready for reuse.
+  size_t peak = 0;         // The most that the four have ever added up to.
   size_t peak_in_use = 0;  // The same without the cache.
 
   size_t held() const { return live + workspace + waiting + cached; }
