@@ -19,6 +19,7 @@ struct LaunchConfig {
   std::vector<std::byte> parameters;        // Laid out as the kernel's `parameters` say.
   std::vector<Address> variable_addresses;  // One for each of the module's variables.
   uint32_t order = 0;  // A choice that decides block and warp order; 0 is ascending order.
+  uint32_t multiprocessors = 108;  // For %smid, and for how many blocks can wait for each other.
 };
 
 enum class SliceEnd : uint8_t {

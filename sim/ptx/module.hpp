@@ -52,6 +52,21 @@ struct Kernel {
   const Code* code = nullptr;
 };
 
+// Something in a kernel, or in a function that it may call, that is refused when it is reached.
+struct Unmodelled {
+  std::string kernel;       // Mangled.
+  std::string instruction;  // With its modifiers.
+  std::string reason;       // Empty if the instruction itself is the reason.
+};
+
+struct Modelled {
+  std::string_view group;  // "Integer arithmetic"
+  std::string_view name;   // An opcode, a special register or a function of the device's library.
+};
+
+// All that the executor models, group by group.
+std::vector<Modelled> modelled();
+
 class Module {
  public:
   // `fat_binary` is what the program passed to __cudaRegisterFatBinary.
@@ -70,6 +85,9 @@ class Module {
   // Decodes a kernel and what it calls, the first time. Null if there is none of that name. An
   // instruction that is not modelled is refused when it is reached, not here.
   virtual const Kernel* prepare(std::string_view name) = 0;
+
+  // Decodes every kernel, keeps nothing, and lists each refusal once a kernel.
+  virtual std::vector<Unmodelled> unmodelled() const = 0;
 };
 
 }  // namespace heddle::sim::ptx

@@ -1,0 +1,81 @@
+// Sets a block up and shares its turn among its warps.
+#include <algorithm>
+#include <numeric>
+
+#include "sim/checks/kernel_barrier.hpp"
+#include "sim/ptx/machine.hpp"
+#include "sim/ptx/special_registers.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+// Instructions after which the other resident blocks get their turns.
+constexpr uint64_t kBlockQuantum = 1 << 17;
+
+}  // namespace
+
+Block::Block(Grid& grid) : grid(grid) {
+  const Code& code = grid.code;
+  presets.resize(code.presets[static_cast<size_t>(Bank::kBlock)].size() * 2);
+  warp_order.resize((grid.threads_per_block + kLanes - 1) / kLanes);
+  std::iota(warp_order.begin(), warp_order.end(), 0);
+  warps.reserve(warp_order.size());
+  for (const uint8_t warp : warp_order) warps.push_back(std::make_unique<Warp>(*this, warp));
+  if (!code.shared_variables.empty() || grid.config.dynamic_shared_bytes != 0) {
+    const size_t size = size_t{code.dynamic_shared_offset} + grid.config.dynamic_shared_bytes;
+    shared.data.resize(size);
+    races.resize(size);
+    shared.states.resize(size, ByteState::kOutside);
+  }
+}
+
+void Block::start(uint64_t linear_index) {
+  index = linear_index;
+  fill_presets(presets, Bank::kBlock, {grid.code, grid.config, index});
+  const auto undefine = [&](uint32_t offset, uint32_t size) {
+    if (size != 0) std::fill_n(&shared.states[offset], size, ByteState::kUndefined);
+  };
+  for (const SharedVariable& variable : grid.code.shared_variables) {
+    undefine(variable.offset, variable.size);
+  }
+  undefine(grid.code.dynamic_shared_offset, grid.config.dynamic_shared_bytes);
+  order = {.block = static_cast<uint32_t>(index)};
+  races.forget();
+  next_warp = 0;
+  live_warps = kAllLanes >> (kLanes - warps.size());
+  for (const auto& warp : warps) warp->start();
+  for (size_t count = warp_order.size(); grid.config.order != 0 && count > 1; --count) {
+    std::swap(warp_order[count - 1], warp_order[grid.random.below(count)]);
+  }
+}
+
+Turn Block::take_turn() {
+  const uint64_t deadline = grid.executed + kBlockQuantum;
+  bool spinning = false;
+  for (const auto& warp : warps) warp->idle_since = 0;
+  // Goes round until it has passed every warp and found none that could do anything new.
+  for (size_t passed = 0; passed < warps.size() && live_warps != 0; ++passed) {
+    Warp& warp = *warps[warp_order[next_warp]];
+    if (++next_warp == warps.size()) next_warp = 0;
+    if (warp.live == 0 || warp.idle_since == grid.changes) continue;
+    const uint64_t executed = grid.executed;
+    const Turn turn = warp.take_turn();
+    if (turn == Turn::kPreempted || grid.error != 0) return Turn::kPreempted;
+    if (grid.executed == executed) continue;
+    if (grid.executed >= deadline && live_warps != 0) return Turn::kPreempted;
+    if (turn == Turn::kSpinning) {
+      spinning = true;
+      warp.idle_since = grid.changes;
+    }
+    passed = 0;
+  }
+  if (live_warps == 0) return Turn::kFinished;
+  const auto can_run = [](const auto& warp) {
+    return std::ranges::count(warp->paths, Path::State::kReady, &Path::state) != 0;
+  };
+  if (std::ranges::any_of(warps, can_run)) return spinning ? Turn::kSpinning : Turn::kPreempted;
+  report_stuck_block(*this);
+  return Turn::kWaiting;
+}
+
+}  // namespace heddle::sim::ptx

@@ -1,0 +1,43 @@
+// The executor's side of global memory: it remembers the environment's last answers, so as to ask
+// seldom, and keeps the few bytes that cooperative groups use for a grid-wide barrier.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "sim/ptx/code.hpp"
+
+namespace heddle::sim::ptx {
+
+class GlobalMemory {
+ public:
+  // At the start of a slice, and whenever memory is freed.
+  void forget();
+
+  // Null if there is none, which the environment has then reported. Valid until the next call.
+  const Window* find(Warp& warp, const Instruction& instruction, uint32_t lane, Range range,
+                     Access access) {
+    for (const Window& window : windows_[writes(access)]) {
+      if (window.range.contains(range.begin) && window.range.contains(range)) return &window;
+    }
+    return resolve(warp, instruction, lane, range, access);
+  }
+
+  // Whether the environment knows of this window.
+  static bool is_shared_with_environment(const Window& window) {
+    return window.range.begin != kGridWorkspace;
+  }
+
+ private:
+  static constexpr size_t kRemembered = 6;
+
+  const Window* resolve(Warp& warp, const Instruction& instruction, uint32_t lane, Range range,
+                        Access access);
+
+  std::array<std::array<Window, kRemembered>, 2> windows_;  // For reading, and for writing.
+  std::array<size_t, 2> oldest_{};
+  alignas(16) std::array<std::byte, 64> workspace_{};
+};
+
+}  // namespace heddle::sim::ptx

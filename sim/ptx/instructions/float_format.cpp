@@ -1,0 +1,97 @@
+#include "sim/ptx/instructions/float_format.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/ptx/decoder.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+struct Format {
+  int fraction_bits;
+  int exponent_bits;
+
+  int bias() const { return (1 << (exponent_bits - 1)) - 1; }
+  uint64_t sign() const { return uint64_t{1} << (fraction_bits + exponent_bits); }
+  uint64_t least_normal() const { return uint64_t{1} << fraction_bits; }
+  uint64_t infinity() const { return sign() - least_normal(); }
+};
+
+constexpr Format kDouble = {52, 11};
+
+Format format_of(Type type) {
+  if (type.bytes == 2) return type.family == Family::kBrainFloat ? Format{7, 8} : Format{10, 5};
+  return type.bytes == 4 ? Format{23, 8} : kDouble;
+}
+
+uint64_t flushed(uint64_t bits, Format format) {
+  return (bits & format.infinity()) == 0 ? bits & format.sign() : bits;
+}
+
+// The bits of a finite magnitude in a narrower format.
+uint64_t round_magnitude(uint64_t bits, Format format, bool to_nearest, bool outwards) {
+  const int biased = static_cast<int>(bits >> kDouble.fraction_bits);
+  const uint64_t digits = bits % kDouble.least_normal() + (biased != 0 ? kDouble.least_normal() : 0);
+  const int exponent = biased - kDouble.bias() + format.bias();
+  const int dropped =
+      std::min(kDouble.fraction_bits - format.fraction_bits + std::max(1 - exponent, 0), 63);
+  const uint64_t kept = digits >> dropped;
+  const uint64_t rest = digits - (kept << dropped);
+  const uint64_t half = uint64_t{1} << (dropped - 1);
+  const bool up = to_nearest ? rest > half || (rest == half && kept % 2 != 0) : outwards && rest != 0;
+  // The leading digit, and a carry out of the fraction, both add one to the exponent.
+  const uint64_t result = std::max(exponent - 1, 0) * format.least_normal() + kept + up;
+  return std::min(result, to_nearest || outwards ? format.infinity() : format.infinity() - 1);
+}
+
+}  // namespace
+
+double widen(uint64_t bits, Type type, bool flush) {
+  const Format format = format_of(type);
+  if (flush) bits = flushed(bits, format);
+  if (type.bytes == 8) return std::bit_cast<double>(bits);
+  if (type.bytes == 4) return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (type == kBF16) return std::bit_cast<float>(static_cast<uint32_t>(bits << 16));
+  const uint64_t sign = (bits & format.sign()) << 48;
+  const uint64_t magnitude = bits % format.sign() << (kDouble.fraction_bits - format.fraction_bits);
+  if ((~bits & format.infinity()) == 0) {
+    return std::bit_cast<double>(sign | kDouble.infinity() | magnitude);
+  }
+  const auto unscaled = static_cast<uint32_t>((sign >> 32) | (magnitude >> 29));
+  return double{std::bit_cast<float>(unscaled)} * 0x1p112;
+}
+
+uint64_t narrow(double value, Type type, const Mode& mode) {
+  const Format format = format_of(type);
+  if (mode.saturate) value = value > 0 ? std::min(value, 1.0) : 0.0;
+  if (mode.rectify && value <= 0) value = 0.0;
+  uint64_t bits = std::bit_cast<uint64_t>(value);
+  if (type.bytes != 8) {
+    if (std::isnan(value)) return format.sign() - 1;
+    const bool negative = std::signbit(value);
+    const bool outwards = mode.rounding == (negative ? Rounding::kDown : Rounding::kUp);
+    bits = std::isinf(value) ? format.infinity()
+                             : round_magnitude(bits % kDouble.sign(), format,
+                                               mode.rounding == Rounding::kNearest, outwards);
+    if (mode.finite) bits = std::min(bits, format.infinity() - 1);
+    if (negative) bits |= format.sign();
+  }
+  return mode.flush ? flushed(bits, format) : bits;
+}
+
+double round_to_odd(double rounded, double error) {
+  const auto bits = std::bit_cast<uint64_t>(rounded);
+  if (!std::isfinite(rounded) || error == 0 || bits % 2 != 0) return rounded;
+  return std::bit_cast<double>((error > 0) == (rounded > 0) ? bits + 1 : bits - 1);
+}
+
+Mode take_float_mode(Decoder& decoder) {
+  return {.rounding = Rounding{decoder.take_one({".rn", ".rz", ".rm", ".rp"}).value_or(0)},
+          .flush = decoder.take(".ftz"),
+          .saturate = decoder.take(".sat"),
+          .rectify = decoder.take(".relu"),
+          .finite = decoder.take(".satfinite")};
+}
+
+}  // namespace heddle::sim::ptx

@@ -1,0 +1,227 @@
+// Decides which blocks are resident and when a slice ends.
+//
+// Blocks run one after another, or a few at a time in a shuffled order, since a block that runs
+// alone stays in the host's caches. More are let in only when the resident ones wait for something.
+#include "sim/ptx/launch.hpp"
+
+#include <xmmintrin.h>
+
+#include <algorithm>
+
+#include "sim/ptx/machine.hpp"
+#include "sim/ptx/special_registers.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+constexpr uint64_t kSliceInstructions = 1 << 19;
+// A cycle is a nanosecond, in which the device runs this many instructions for a whole warp.
+constexpr uint64_t kInstructionsPerCycle = 16;
+constexpr uint64_t kClockReadCycles = 8;
+// While threads only watch the clock it jumps ahead, by a share of the time they have waited.
+constexpr uint64_t kShortestJump = 100;
+constexpr uint64_t kLongestJump = 4'000'000;
+constexpr uint64_t kJumpShare = 32;
+// Blocks are shuffled within waves, as on a GPU. Libraries count on its starting them roughly in
+// order, and reversing a whole grid would make all of it resident.
+constexpr uint64_t kWaveBlocks = 256;
+constexpr uint64_t kMostInterleavedBlocks = 3;
+constexpr uint32_t kBlocksPerMultiprocessor = 32;
+constexpr uint32_t kWarpsPerMultiprocessor = 64;
+// A spin whose registers change may be bounded, so it is hurried along.
+constexpr uint64_t kCountingCheckPeriod = 256;
+constexpr uint64_t kMostIdleRounds = 4096;
+
+// The program may have changed the rounding mode or asked to flush denormal numbers.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() : saved_(_mm_getcsr()) { _mm_setcsr(_MM_MASK_MASK); }
+  ~DefaultFloatMode() { _mm_setcsr(saved_); }
+
+ private:
+  unsigned saved_;
+};
+
+uint64_t fingerprint(const Block& block) {
+  uint64_t hash = 0;
+  for (const auto& warp : block.warps) {
+    for (const Path& path : warp->paths) {
+      for (const Row& row : path.frame->rows) hash = scramble(hash + row.cells[0]);
+    }
+    for (uint32_t index = 0; index < warp->stack_stride; ++index) {
+      hash = scramble(hash + static_cast<uint8_t>(warp->stacks.data[index]));
+    }
+  }
+  return hash;
+}
+
+class GridLaunch final : public Launch {
+ public:
+  GridLaunch(const Kernel& kernel, LaunchConfig config)
+      : grid_(kernel, std::move(config)),
+        blocks_(uint64_t{grid_.config.grid.x} * grid_.config.grid.y * grid_.config.grid.z) {
+    const uint32_t warps = (grid_.threads_per_block + kLanes - 1) / kLanes;
+    capacity_ = uint64_t{grid_.config.multiprocessors} *
+                std::min(kBlocksPerMultiprocessor, kWarpsPerMultiprocessor / warps);
+    if (grid_.config.order != 0) usual_residents_ += grid_.random.below(kMostInterleavedBlocks);
+    if (grid_.config.cooperative) capacity_ = std::max(capacity_, blocks_);
+  }
+
+  Slice run(Environment& environment) override {
+    const DefaultFloatMode float_mode;
+    grid_.environment = &environment;
+    grid_.checks_races = environment.wants(Kind::kRace) && blocks_ * grid_.threads_per_block > 1;
+    grid_.checks_definedness = environment.wants(Kind::kUninitialized);
+    grid_.global.forget();
+    const uint64_t now = environment.now_nanoseconds();
+    if (now > grid_.now()) grid_.clock_base += now - grid_.now();
+    const uint64_t start = grid_.now();
+    const SliceEnd end = run_slice();
+    return {end, std::max<uint64_t>(grid_.now() - start, 1), grid_.error, grid_.spinner};
+  }
+
+ private:
+  bool admit(bool lowest) {
+    if (residents_.size() >= capacity_) return false;
+    if (wave_.empty()) {
+      for (uint64_t index = std::min(next_wave_ + kWaveBlocks, blocks_); index > next_wave_;) {
+        wave_.push_back(--index);
+      }
+      next_wave_ += wave_.size();
+      if (wave_.empty()) return false;
+    }
+    const bool shuffles = !lowest && grid_.config.order != 0;
+    const auto chosen = wave_.end() - 1 - (shuffles ? grid_.random.below(wave_.size()) : 0);
+    if (spare_.empty()) spare_.push_back(std::make_unique<Block>(grid_));
+    residents_.push_back(std::move(spare_.back()));
+    spare_.pop_back();
+    residents_.back()->start(*chosen);
+    wave_.erase(chosen);
+    ++grid_.changes;
+    return true;
+  }
+
+  // Gives resident blocks their turns, up to the last. Returns whether all of them only spun.
+  bool run_round(uint64_t deadline) {
+    const uint64_t changes = grid_.changes;
+    bool idle = cursor_ == 0;
+    while (cursor_ < residents_.size()) {
+      const uint64_t polls = grid_.polls;
+      const uint64_t executed = grid_.executed;
+      const Turn turn = residents_[cursor_]->take_turn();
+      if (turn == Turn::kFinished) {
+        spare_.push_back(std::move(residents_[cursor_]));
+        residents_.erase(residents_.begin() + cursor_);
+        polled_for_ = 0;
+      } else {
+        if (grid_.polls != polls) polled_for_ += grid_.executed - executed;
+        ++cursor_;
+      }
+      idle = idle && turn == Turn::kSpinning && grid_.changes == changes;
+      if (!idle && must_stop(deadline)) return false;
+    }
+    cursor_ = 0;
+    return idle;
+  }
+
+  bool must_stop(uint64_t deadline) const {
+    return grid_.error != 0 || grid_.wants_pause || grid_.executed >= deadline;
+  }
+
+  bool is_finished() const { return residents_.empty() && wave_.empty() && next_wave_ == blocks_; }
+
+  SliceEnd run_slice() {
+    const uint64_t deadline = grid_.executed + kSliceInstructions;
+    const uint64_t changes = grid_.changes;
+    grid_.wants_pause = false;
+    for (uint64_t idle_rounds = 0; !is_finished() && !must_stop(deadline);) {
+      while (residents_.size() < usual_residents_ && admit(false)) continue;
+      if (grid_.error != 0) break;
+      grid_.clock_was_read = false;
+      const bool idle = run_round(deadline);
+      // A loop that polls and also writes never looks idle, and may still wait for another block.
+      if (idle || polled_for_ > kSliceInstructions) {
+        polled_for_ = 0;
+        bool admitted = false;
+        for (size_t count = residents_.size(); count > 0 && admit(true); --count) admitted = true;
+        if (admitted || !idle) continue;
+        if (grid_.clock_was_read) jump_clock();
+        if (grid_.changes != changes) break;
+        if (counts_ && ++idle_rounds < std::min(idle_slices_, kMostIdleRounds)) continue;
+        return end_idle_slice();
+      }
+    }
+    if (grid_.changes != changes) idle_slices_ = waited_ = 0;
+    if (grid_.error != 0) return SliceEnd::kFaulted;
+    return is_finished() ? SliceEnd::kFinished : SliceEnd::kPaused;
+  }
+
+  void jump_clock() {
+    const uint64_t jump = std::clamp(waited_ / kJumpShare, kShortestJump, kLongestJump);
+    grid_.clock_base += jump;
+    waited_ += jump;
+  }
+
+  SliceEnd end_idle_slice() {
+    if (++idle_slices_ % kCountingCheckPeriod == 0) {
+      const uint64_t current = fingerprint(*residents_[0]);
+      counts_ = std::exchange(fingerprint_, current) != current && !grid_.clock_was_read;
+    }
+    return SliceEnd::kPolling;
+  }
+
+  Grid grid_;
+  const uint64_t blocks_;
+  uint64_t capacity_ = 0;
+  uint64_t usual_residents_ = 1;
+  uint64_t next_wave_ = 0;
+  std::vector<uint64_t> wave_;  // Blocks that have not started, highest first.
+  std::vector<std::unique_ptr<Block>> residents_;
+  std::vector<std::unique_ptr<Block>> spare_;
+  size_t cursor_ = 0;
+  uint64_t polled_for_ = 0;  // Instructions in turns that polled, since a block last finished.
+  uint64_t waited_ = 0;
+  uint64_t idle_slices_ = 0;
+  uint64_t fingerprint_ = 0;
+  bool counts_ = false;
+};
+
+}  // namespace
+
+Grid::Grid(const Kernel& kernel, LaunchConfig launch)
+    : kernel(kernel),
+      code(*kernel.code),
+      config(std::move(launch)),
+      threads_per_block(config.block.x * config.block.y * config.block.z),
+      random(config.order) {
+  fill_presets(presets, Bank::kLaunch, {code, config});
+}
+
+void Grid::raise(Warp& warp, const Instruction& instruction, const Fault& fault) {
+  if (error != 0) return;
+  const bool is_wanted = is_obstacle(fault.kind) || environment->wants(fault.kind);
+  if (is_wanted && reported.emplace(&instruction, fault.kind).second) environment->report(fault);
+  if (fault.cuda_error != 0) halt(warp, instruction, fault.cuda_error);
+  if (is_obstacle(fault.kind)) halt(warp, instruction, kNotSupported);
+}
+
+void Grid::halt(Warp& warp, const Instruction& instruction, int cuda_error) {
+  if (error == 0) error = cuda_error;
+  warp.interrupt(instruction);
+}
+
+uint64_t Grid::now() const {
+  return clock_base + executed / kInstructionsPerCycle;
+}
+
+uint64_t Grid::read_clock() {
+  clock_was_read = true;
+  clock_base += kClockReadCycles;
+  return now();
+}
+
+std::unique_ptr<Launch> Launch::start(const Kernel& kernel, LaunchConfig config) {
+  return std::make_unique<GridLaunch>(kernel, std::move(config));
+}
+
+}  // namespace heddle::sim::ptx
