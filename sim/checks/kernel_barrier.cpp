@@ -26,7 +26,68 @@ std::string describe_wait(const Warp& warp, const Path& path) {
                      members);
 }
 
+// The instruction itself, or the kernel's call that led to it.
+const Instruction* place_in_kernel(const Frame* frame, const Instruction* instruction) {
+  for (; frame->caller != nullptr; frame = frame->caller) instruction = frame->call;
+  return instruction;
+}
+
+bool leads_to(const Function& function, const Instruction* from, const Instruction* to) {
+  std::vector<bool> seen(function.instructions.size());
+  for (std::vector pending = {from}; !pending.empty();) {
+    const Instruction* at = pending.back();
+    pending.pop_back();
+    if (at == to) return true;
+    if (seen[at - function.instructions.data()]) continue;
+    seen[at - function.instructions.data()] = true;
+    const bool leaves = at->control == Control::kBranch || at->control == Control::kExit;
+    if (at->control == Control::kBranch) pending.push_back(at + at->immediate);
+    if (!leaves || at->is_guarded()) pending.push_back(at + 1);
+  }
+  return false;
+}
+
+// The compiler may join the end of an early return to the kernel's own, and gives that no line.
+bool ends_merged_code(const Function& kernel, const Instruction* exit) {
+  if (exit->is_guarded() || exit == kernel.instructions.data()) return false;
+  const SourceLine& last = *exit[-1].source;
+  return !last.file.empty() && last.line == 0;
+}
+
+void check_departure(Warp& warp, const Path& path, const Departure& departure) {
+  const Instruction* barrier = place_in_kernel(path.frame, path.next);
+  if (!warp.grid.judged_departures.emplace(barrier, departure.place).second) return;
+  const Function& kernel = warp.grid.code.functions[0];
+  // From a guarded exit the search goes on, so that a return from within a loop counts as early.
+  if (!leads_to(kernel, barrier, departure.place) || leads_to(kernel, departure.place, barrier) ||
+      ends_merged_code(kernel, departure.place)) {
+    return;
+  }
+  warp.grid.raise(warp, *path.next,
+                  {Kind::kBarrierDivergence,
+                   "some threads of a block skip a __syncthreads() at which others wait. All of "
+                   "them must reach it, so move it out of the condition",
+                   {{warp.origin(*path.next, first_lane(path.lanes)), "waits at the barrier"},
+                    {departure.origin, "has gone past it, and ends here"}}});
+}
+
 }  // namespace
+
+void note_departure(Warp& warp, const Instruction& exit, Mask lanes) {
+  std::vector<Departure>& departures = warp.block.departures;
+  const Instruction* place = place_in_kernel(warp.frame, &exit);
+  if (std::ranges::count(departures, place, &Departure::place) != 0) return;
+  departures.push_back({place, warp.origin(exit, first_lane(lanes))});
+}
+
+void check_departures(Block& block) {
+  for (const auto& warp : block.warps) {
+    const auto path = std::ranges::find(warp->paths, Path::State::kAtBarrier, &Path::state);
+    if (path == warp->paths.end()) continue;
+    for (const Departure& departure : block.departures) check_departure(*warp, *path, departure);
+    return;
+  }
+}
 
 void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lane,
                         const Barrier& barrier) {
@@ -51,12 +112,12 @@ Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes) {
   }
   if (outsiders == 0) return 0;
   const uint32_t lane = first_lane(outsiders);
-  warp.grid.raise(warp, instruction,
-                  {Kind::kBarrierDivergence,
-                   "a thread calls a warp-level function with a mask that does not include it",
-                   {{warp.origin(instruction, lane),
-                     fmt::format("is lane {} and gives mask {:#010x}", lane,
-                                 warp.exchange.members[lane])}}});
+  warp.grid.raise(
+      warp, instruction,
+      {Kind::kBarrierDivergence,
+       "a thread calls a warp-level function with a mask that does not include it",
+       {{warp.origin(instruction, lane),
+         fmt::format("is lane {} and gives mask {:#010x}", lane, warp.exchange.members[lane])}}});
   return outsiders;
 }
 

@@ -205,14 +205,13 @@ class Checker {
     const auto describe = [&](const Instruction& accessor) {
       return describe_access(warp_, accessor, access_.space, byte - byte % accessor.access_bytes());
     };
-    warp_.grid.raise(
-        warp_, instruction,
-        {Kind::kRace,
-         fmt::format("two threads of a kernel race in {} memory: {}",
-                     access_.space == Space::kShared ? "shared" : "global",
-                     missing_order(distance(old, piece.first), earlier.memory, use_)),
-         {{{earlier.source, old.block, old.thread}, describe(earlier)},
-          {warp_.origin(instruction, lane), describe(instruction)}}});
+    warp_.grid.raise(warp_, instruction,
+                     {Kind::kRace,
+                      fmt::format("two threads of a kernel race in {} memory: {}",
+                                  access_.space == Space::kShared ? "shared" : "global",
+                                  missing_order(distance(old, piece.first), earlier.memory, use_)),
+                      {{{earlier.source, old.block, old.thread}, describe(earlier)},
+                       {warp_.origin(instruction, lane), describe(instruction)}}});
   }
 
   Shadow& shadow_;
@@ -256,8 +255,8 @@ void SharedRaces::replay_log() {
 
 void SharedRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
   const Range hull = access.hull();
-  const uint64_t parts =
-      (uint64_t{2} << ((hull.end - 1) >> part_shift_)) - (uint64_t{1} << (hull.begin >> part_shift_));
+  const uint64_t parts = (uint64_t{2} << ((hull.end - 1) >> part_shift_)) -
+                         (uint64_t{1} << (hull.begin >> part_shift_));
   const MemoryUse& use = access.instruction->memory;
   if (!use.writes && !use.strong && (parts & written_parts_) == 0) {
     log_.emplace_back(access, &warp, warp.block.order.time);

@@ -9,6 +9,7 @@ namespace heddle::sim::ptx {
 namespace {
 
 constexpr Taint kDefined;
+constexpr std::string_view kAddressUse = "uses it in an address";
 
 void add(Taint& sum, const Taint& part, Mask lanes) {
   const Mask undefined = sum.undefined | (part.undefined & lanes);
@@ -82,8 +83,7 @@ Taint result_of(Warp& warp, const Instruction& instruction, Mask lanes) {
     case Flow::kSelect:
       return selected(warp, instruction, lanes);
     case Flow::kAccess:
-      require_defined(warp, instruction, taint_of(warp, instruction.input(0)), lanes,
-                      "uses it in an address");
+      require_defined(warp, instruction, taint_of(warp, instruction.input(0)), lanes, kAddressUse);
       return {};
     case Flow::kExchange:
       return {};
@@ -144,8 +144,8 @@ void load_undefined(Warp& warp, const Instruction& load, uint32_t element, uint3
                     ByteState state, Space space, Address address) {
   if (!warp.grid.checks_definedness) return;
   const Mask bit = lane_bit(lane);
-  const Taint taint{bit, state == ByteState::kComputed ? bit : 0, &load, address, warp.thread(lane),
-                    space};
+  const Taint taint{
+      bit, state == ByteState::kComputed ? bit : 0, &load, address, warp.thread(lane), space};
   if (load.memory.writes) return require_defined(warp, load, taint, bit, "updates it atomically");
   set_taint(warp, load.operands[element], bit, taint);
 }
@@ -165,13 +165,16 @@ void require_defined(Warp& warp, const Instruction& instruction, const Taint& ta
   const std::string_view memory = taint.space == Space::kShared  ? "shared"
                                   : taint.space == Space::kLocal ? "local"
                                                                  : "global";
-  warp.grid.raise(
-      warp, instruction,
-      {Kind::kUninitialized,
-       fmt::format("a kernel reads {} memory that has never been given a value, and {}", memory,
-                   use),
-       {{load, describe_access(warp, *taint.load, taint.space, taint.address)},
-        {warp.origin(instruction, first_lane(taint.undefined & lanes)), std::string(use)}}});
+  Fault fault{Kind::kUninitialized,
+              fmt::format("a kernel reads {} memory that has never been given a value, and {}",
+                          memory, use),
+              {{load, describe_access(warp, *taint.load, taint.space, taint.address)},
+               {warp.origin(instruction, first_lane(taint.undefined & lanes)), std::string(use)}}};
+  // A wild address would end the execution with a less helpful report.
+  if (use == kAddressUse && taint.space != Space::kShared) {
+    return warp.grid.raise(warp, instruction, fault);
+  }
+  warp.grid.suspect(instruction, std::move(fault));
 }
 
 }  // namespace heddle::sim::ptx

@@ -32,15 +32,17 @@ Block::Block(Grid& grid) : grid(grid) {
 void Block::start(uint64_t linear_index) {
   index = linear_index;
   fill_presets(presets, Bank::kBlock, {grid.code, grid.config, index});
-  const auto undefine = [&](uint32_t offset, uint32_t size) {
-    if (size != 0) std::fill_n(&shared.states[offset], size, ByteState::kUndefined);
+  const auto clear = [&](const SharedVariable& variable) {
+    if (variable.size == 0) return;
+    std::fill_n(&shared.data[variable.offset], variable.size, std::byte{0});
+    std::fill_n(&shared.states[variable.offset], variable.size,
+                variable.zeroed ? ByteState::kDefined : ByteState::kUndefined);
   };
-  for (const SharedVariable& variable : grid.code.shared_variables) {
-    undefine(variable.offset, variable.size);
-  }
-  undefine(grid.code.dynamic_shared_offset, grid.config.dynamic_shared_bytes);
+  std::ranges::for_each(grid.code.shared_variables, clear);
+  clear({{}, grid.code.dynamic_shared_offset, grid.config.dynamic_shared_bytes});
   order = {.block = static_cast<uint32_t>(index)};
   races.forget();
+  departures.clear();
   next_warp = 0;
   live_warps = kAllLanes >> (kLanes - warps.size());
   for (const auto& warp : warps) warp->start();

@@ -125,11 +125,11 @@ struct MemoryUse {
   uint8_t elements = 0;  // 0 if it does not.
   bool reads = false;
   bool writes = false;
-  bool strong = false;      // Atomic, volatile, or with a memory order.
-  bool legacy = false;      // Strong, but written without a memory order.
-  bool swaps = false;       // A compare-and-swap.
-  bool discards = false;    // An update whose result nothing uses.
-  bool peeks = false;       // A plain load of what an atomic instruction is about to update.
+  bool strong = false;    // Atomic, volatile, or with a memory order.
+  bool legacy = false;    // Strong, but written without a memory order.
+  bool swaps = false;     // A compare-and-swap.
+  bool discards = false;  // An update whose result nothing uses.
+  bool peeks = false;     // A plain load of what an atomic instruction is about to update.
   MemoryOrder order = MemoryOrder::kRelaxed;
   Scope scope = Scope::kDevice;
 };
@@ -208,6 +208,7 @@ struct SharedVariable {
   std::string_view name;
   uint32_t offset = 0;
   uint32_t size = 0;
+  bool zeroed = false;  // Only the driver's own starts with a value.
 };
 
 struct Refusal {

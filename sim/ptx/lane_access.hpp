@@ -24,7 +24,8 @@ struct LaneAccess {
       uint32_t end = first;
       do {
         chosen &= ~lane_bit(end++);
-      } while (end < kLanes && (chosen & lane_bit(end)) && offsets[end] == offsets[end - 1] + bytes);
+      } while (end < kLanes && (chosen & lane_bit(end)) &&
+               offsets[end] == offsets[end - 1] + bytes);
       visit(first, end - first);
     }
   }

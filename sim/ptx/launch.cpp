@@ -15,6 +15,7 @@ namespace heddle::sim::ptx {
 namespace {
 
 constexpr uint64_t kSliceInstructions = 1 << 19;
+constexpr uint64_t kLongestSuspicion = 16 * kSliceInstructions;
 // A cycle is a nanosecond, in which the device runs this many instructions for a whole warp.
 constexpr uint64_t kInstructionsPerCycle = 16;
 constexpr uint64_t kClockReadCycles = 8;
@@ -77,6 +78,9 @@ class GridLaunch final : public Launch {
     if (now > grid_.now()) grid_.clock_base += now - grid_.now();
     const uint64_t start = grid_.now();
     const SliceEnd end = run_slice();
+    if (end != SliceEnd::kPaused || grid_.executed - grid_.suspected_at > kLongestSuspicion) {
+      grid_.report_suspicions();
+    }
     return {end, std::max<uint64_t>(grid_.now() - start, 1), grid_.error, grid_.spinner};
   }
 
@@ -200,9 +204,22 @@ Grid::Grid(const Kernel& kernel, LaunchConfig launch)
 void Grid::raise(Warp& warp, const Instruction& instruction, const Fault& fault) {
   if (error != 0) return;
   const bool is_wanted = is_obstacle(fault.kind) || environment->wants(fault.kind);
-  if (is_wanted && reported.emplace(&instruction, fault.kind).second) environment->report(fault);
+  if (is_wanted && reported.emplace(&instruction, fault.kind).second) {
+    if (fault.kind != Kind::kRace) report_suspicions();
+    environment->report(fault);
+  }
   if (fault.cuda_error != 0) halt(warp, instruction, fault.cuda_error);
   if (is_obstacle(fault.kind)) halt(warp, instruction, kNotSupported);
+}
+
+void Grid::suspect(const Instruction& instruction, Fault fault) {
+  reported.emplace(&instruction, fault.kind);
+  if (suspicions.empty()) suspected_at = executed;
+  suspicions.push_back(std::move(fault));
+}
+
+void Grid::report_suspicions() {
+  for (const Fault& fault : std::exchange(suspicions, {})) environment->report(fault);
 }
 
 void Grid::halt(Warp& warp, const Instruction& instruction, int cuda_error) {

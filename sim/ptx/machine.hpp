@@ -155,7 +155,7 @@ struct Warp {
   Mask at_rendezvous = 0;
   std::array<Mask, 16> at_barrier{};
   Spin spin;
-  uint64_t idle_since = 0;  // The grid's `changes` when it was last found spinning.
+  uint64_t idle_since = 0;      // The grid's `changes` when it was last found spinning.
   uint64_t interrupted_at = 0;  // And when it last gave way after an atomic access.
   Frame kernel_frame;
   Scratch stacks;
@@ -175,6 +175,12 @@ struct Barrier {
   Knowledge knowledge;  // Of those that have arrived, if it is not for the whole block.
 };
 
+// Where some of a block's threads ended.
+struct Departure {
+  const Instruction* place = nullptr;  // In the kernel's own function.
+  Origin origin;
+};
+
 struct Block {
   explicit Block(Grid& grid);
 
@@ -191,6 +197,7 @@ struct Block {
   Scratch shared;
   std::array<Barrier, 16> barriers;
   uint32_t open_barriers = 0;
+  std::vector<Departure> departures;
   BlockOrder order;
   SharedRaces races;
 };
@@ -201,6 +208,10 @@ struct Grid {
   // Reports a fault, unless its instruction has had one of that kind, and stops if it is fatal.
   void raise(Warp& warp, const Instruction& instruction, const Fault& fault);
   void halt(Warp& warp, const Instruction& instruction, int cuda_error);
+  // Holds a fault back for a while. Memory may have no value only because its writer has not run
+  // yet, and then the race is the better report.
+  void suspect(const Instruction& instruction, Fault fault);
+  void report_suspicions();
   uint64_t now() const;
   uint64_t read_clock();
 
@@ -230,6 +241,9 @@ struct Grid {
   std::vector<std::unique_ptr<Frame>> frames;    // Owns those of all calls.
   std::vector<std::vector<Frame*>> free_frames;  // By function.
   std::set<std::pair<const Instruction*, Kind>> reported;
+  std::set<std::pair<const Instruction*, const Instruction*>> judged_departures;
+  std::vector<Fault> suspicions;
+  uint64_t suspected_at = 0;  // `executed` at the first of them.
 };
 
 }  // namespace heddle::sim::ptx

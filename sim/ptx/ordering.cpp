@@ -78,7 +78,8 @@ bool happens_before(Moment moment, const Warp& warp, uint32_t lane) {
     if (moment.thread / kLanes == warp.index) {
       if (moment.time < warp.order.time) return true;
       const auto& pair_times = warp.order.pair_times;
-      if (!pair_times.empty() && moment.time < pair_times[lane][moment.thread % kLanes]) return true;
+      if (!pair_times.empty() && moment.time < pair_times[lane][moment.thread % kLanes])
+        return true;
     }
   }
   return knows(block.known, moment) ||
@@ -113,16 +114,23 @@ void order_lanes(Warp& warp, Mask lanes) {
     share_pair_times(warp, lanes, time);
   }
   if (warp.order.threads.empty()) return;
-  Knowledge shared;
+  share_knowledge(warp, lanes);
   bool was_fenced = false;
   for (const uint32_t lane : each(lanes)) {
-    shared.join(warp.order.threads[lane].known);
     was_fenced = was_fenced || warp.order.threads[lane].device_fence.time > previous;
   }
-  for (const uint32_t lane : each(lanes)) {
+  for (const uint32_t lane : each(was_fenced ? lanes : 0)) {
     ThreadOrder& thread = warp.order.threads[lane];
-    thread.known = shared;
-    if (was_fenced) thread.block_fence = thread.device_fence = take_snapshot(warp, lane, time);
+    thread.block_fence = thread.device_fence = take_snapshot(warp, lane, time);
+  }
+}
+
+void share_knowledge(Warp& warp, Mask lanes) {
+  if (warp.order.threads.empty()) return;
+  Knowledge shared;
+  for (const uint32_t lane : each(lanes)) shared.join(warp.order.threads[lane].known);
+  for (const uint32_t lane : each(shared.empty() ? 0 : lanes)) {
+    warp.order.threads[lane].known = shared;
   }
 }
 

@@ -6,9 +6,10 @@
 //   - the thread's knowledge, which it gains from atomic accesses and from barriers for part of a
 //     block, and which barriers pass on.
 //
-// It follows PTX's memory model, with two allowances for code that is correct on every GPU:
+// It follows PTX's memory model, with three allowances for code that is correct on every GPU:
 //   - atomic functions and volatile loads, which name no memory order, acquire without a fence;
-//   - a fence before a barrier serves every thread that signals after the barrier.
+//   - a fence before a barrier serves every thread that signals after the barrier;
+//   - what one lane has acquired counts for those to which it then talks by a shuffle or a vote.
 #pragma once
 
 #include <array>
@@ -83,6 +84,7 @@ bool happens_before(Moment moment, const Warp& warp, uint32_t lane);
 
 void order_block(Block& block);
 void order_lanes(Warp& warp, Mask lanes);
+void share_knowledge(Warp& warp, Mask lanes);
 void order_fence(Warp& warp, Mask lanes, MemoryOrder order, Scope scope);
 // One lane's strong access at `address`, in two halves: the race check goes between them.
 void order_strong_read(Warp& warp, uint32_t lane, const MemoryUse& use, Releases& releases,

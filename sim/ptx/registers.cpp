@@ -1,6 +1,7 @@
 #include "sim/ptx/registers.hpp"
 
 #include <optional>
+#include <utility>
 
 namespace heddle::sim::ptx {
 namespace {
@@ -55,6 +56,20 @@ void drop_copies_of_constants(std::vector<Instruction>& instructions, uint32_t r
   erase_instructions(instructions, dead);
 }
 
+// A thread then exits where it decides to, which is quicker and tells an early return from the end.
+void exit_at_once(std::vector<Instruction>& instructions) {
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (size_t index = instructions.size(); index-- > 0;) {
+      Instruction& branch = instructions[index];
+      if (branch.control != Control::kBranch) continue;
+      const Instruction& target = instructions[index + branch.immediate];
+      if (target.control != Control::kExit || target.is_guarded()) continue;
+      branch.control = Control::kExit;
+      changed = true;
+    }
+  }
+}
+
 struct Life {
   static constexpr uint32_t kUnset = ~uint32_t{0};
 
@@ -91,6 +106,7 @@ std::vector<Life> find_lives(std::vector<Instruction>& instructions, uint32_t re
 
 void assign_rows(Function& function, uint32_t register_count) {
   drop_copies_of_constants(function.instructions, register_count);
+  exit_at_once(function.instructions);
   std::vector<Life> lives = find_lives(function.instructions, register_count);
   lives[0].row = 0;
   function.rows = 2;

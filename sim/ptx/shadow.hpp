@@ -86,7 +86,8 @@ class Shadow {
     void put(uint32_t plane, const Run& run) const {
       if (planes_[plane] == nullptr) planes_[plane] = shadow_.new_plane();
       Line& line = planes_[plane][index_];
-      if (line.empty() || (line.run() && run.begin <= line.run_.begin && line.run_.end <= run.end)) {
+      if (line.empty() ||
+          (line.run() && run.begin <= line.run_.begin && line.run_.end <= run.end)) {
         line.run_ = run;
       } else {
         shadow_.overlay(line, run);

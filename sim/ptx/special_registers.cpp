@@ -79,6 +79,8 @@ constexpr auto kSpecials = std::to_array<Special>({
     {"%envreg2", Bank::kLaunch, workspace, 0},
 });
 
+constexpr std::string_view kReservedShared = "%reserved_smem_offset_1";
+
 struct Clock {
   Type type;
   int shift;
@@ -116,6 +118,7 @@ Dim3 coordinates(uint64_t index, Dim3 extent) {
 }
 
 std::optional<Operand> special_register(Decoder& decoder, std::string_view name) {
+  if (name == kReservedShared) return decoder.translator().reserved_shared_address();
   if (const auto clock = named(kClocks, name)) {
     const Operand result = decoder.temporary(clock->type);
     decoder.emit(read_clock, {result}, {}).immediate = clock->shift;
@@ -135,8 +138,7 @@ std::optional<Operand> special_register(Decoder& decoder, std::string_view name)
 }
 
 std::vector<std::string_view> special_register_names() {
-  std::vector<std::string_view> names;
-  names.reserve(kSpecials.size() + kClocks.size());
+  std::vector<std::string_view> names = {kReservedShared};
   for (const Special& special : kSpecials) {
     names.push_back(special.name.substr(0, special.name.find('.')));
   }

@@ -1,5 +1,7 @@
 #include "sim/ptx/synchronization.hpp"
 
+#include <algorithm>
+
 #include "sim/checks/kernel_barrier.hpp"
 #include "sim/ptx/calls.hpp"
 
@@ -13,7 +15,8 @@ void resume_from_barrier(Warp& warp, Path& path, const Barrier& barrier) {
   path.state = State::kReady;
   if (instruction.output_count == 0) return;
   const auto kind = static_cast<BarrierKind>(instruction.mode.variant);
-  const uint32_t result = kind == BarrierKind::kAll ? barrier.ayes == barrier.arrivals : barrier.ayes;
+  const uint32_t result =
+      kind == BarrierKind::kAll ? barrier.ayes == barrier.arrivals : barrier.ayes;
   warp.use(path.frame);
   for (const uint32_t lane : each(path.lanes)) warp.set(instruction.operands[0], lane, result);
 }
@@ -21,6 +24,7 @@ void resume_from_barrier(Warp& warp, Path& path, const Barrier& barrier) {
 void release(Block& block, uint32_t number) {
   const Barrier barrier = std::exchange(block.barriers[number], {});
   block.open_barriers &= ~(1U << number);
+  if (barrier.threads == 0 && !block.departures.empty()) check_departures(block);
   for (const uint32_t index : each(barrier.warps)) {
     Warp& warp = *block.warps[index];
     warp.at_barrier[number] = 0;
@@ -78,6 +82,7 @@ void settle_rendezvous(Warp& warp) {
     if (path.state == State::kAtRendezvous) ready |= lanes_with_partners(warp, path);
   }
   warp.exchange.present = ready;
+  share_knowledge(warp, ready);
   warp.at_rendezvous &= ~ready;
   for (size_t index = 0, count = warp.paths.size(); index < count; ++index) {
     const Path path = warp.paths[index];
@@ -152,6 +157,7 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
   const bool agree = deposit(warp, instruction, lanes);
   if (agree && (warp.exchange.members[first_lane(lanes)] & warp.live) == lanes) {
     warp.exchange.present = lanes;
+    share_knowledge(warp, lanes);
     instruction.run(warp, instruction, lanes);
     warp.paths.push_back({&instruction + 1, warp.frame, lanes});
     return;
@@ -165,7 +171,8 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
   settle_rendezvous(warp);
 }
 
-void exit_threads(Warp& warp, const Instruction& /*instruction*/, Mask lanes) {
+void exit_threads(Warp& warp, const Instruction& instruction, Mask lanes) {
+  note_departure(warp, instruction, lanes);
   abandon_frames(warp, lanes);
   warp.live &= ~lanes;
   ++warp.grid.changes;

@@ -14,6 +14,8 @@ namespace {
 constexpr uint64_t kMaxSharedBytes = uint64_t{1} << 24;
 constexpr uint64_t kMaxParameterBytes = uint64_t{1} << 20;
 constexpr uint32_t kDynamicSharedAlignment = 1024;
+constexpr std::string_view kReservedName = "scratch space of cooperative groups";
+constexpr uint32_t kReservedBytes = 288;
 
 }  // namespace
 
@@ -70,20 +72,32 @@ Operand Translator::preset(Bank bank, const Preset& preset) {
   return {static_cast<uint32_t>(index * 2 * sizeof(Row)), bank, preset.storage};
 }
 
+uint32_t Translator::place_shared(std::string_view name, uint64_t size, uint32_t alignment) {
+  if (const auto known = shared_offsets_.find(name.data()); known != shared_offsets_.end()) {
+    return known->second;
+  }
+  // Code that relies on more alignment than it declares works on a GPU, for the first variable.
+  const uint32_t offset = round_up(shared_end_ + kSharedGap, std::max(alignment, 128U));
+  if (offset + size > kMaxSharedBytes) Decoder::refuse("its shared memory is too big");
+  shared_end_ = offset + size;
+  code_.shared_variables.push_back(
+      {name, offset, static_cast<uint32_t>(size), name == kReservedName});
+  return shared_offsets_[name.data()] = offset;
+}
+
 Operand Translator::shared_address(const Declaration& variable, Type type) {
   if (variable.size == 0) return preset(Bank::kLaunch, dynamic_shared_preset(storage_of(type)));
-  if (!shared_offsets_.contains(variable.name.data())) {
-    // Code that relies on more alignment than it declares works on a GPU, for the first variable.
-    const uint64_t offset = round_up(shared_end_ + kSharedGap, std::max(variable.alignment, 128U));
-    if (offset + variable.size > kMaxSharedBytes) Decoder::refuse("its shared memory is too big");
-    shared_offsets_[variable.name.data()] = offset;
-    shared_end_ = offset + variable.size;
-    code_.shared_variables.push_back(
-        {variable.name, static_cast<uint32_t>(offset), static_cast<uint32_t>(variable.size)});
+  const bool is_new = !shared_offsets_.contains(variable.name.data());
+  const uint32_t offset = place_shared(variable.name, variable.size, variable.alignment);
+  if (is_new) {
     kernel_.static_shared_bytes =
         round_up(kernel_.static_shared_bytes, variable.alignment) + variable.size;
   }
-  return constant(shared_offsets_[variable.name.data()], type);
+  return constant(offset, type);
+}
+
+Operand Translator::reserved_shared_address() {
+  return constant(place_shared(kReservedName, kReservedBytes, 1), kU32);
 }
 
 const Function* Translator::function(const Symbol& symbol) {

@@ -22,11 +22,15 @@ class Translator {
   Operand constant(uint64_t bits, Type type);
   Operand preset(Bank bank, const Preset& preset);
   Operand shared_address(const Declaration& variable, Type type);
+  // Of the bytes that the driver sets aside in each block, which cooperative groups use.
+  Operand reserved_shared_address();
   // It is decoded later.
   const Function* function(const Symbol& symbol);
   void include_pointer_targets();
 
  private:
+  uint32_t place_shared(std::string_view name, uint64_t size, uint32_t alignment);
+
   const Program& program_;
   Kernel& kernel_;
   Code& code_;

@@ -22,7 +22,8 @@ void store_states(Warp& warp, const LaneAccess& access, const Backing& backing, 
     return report_gap(warp, access, lane);
   }
   for (uint32_t element = 0; element < store.memory.elements; ++element) {
-    std::fill_n(states + element * size, size, taint_of(warp, store.input(1 + element)).state(lane));
+    std::fill_n(states + element * size, size,
+                taint_of(warp, store.input(1 + element)).state(lane));
   }
 }
 

@@ -20,7 +20,8 @@ uint64_t add_floats(uint64_t old, uint64_t operand, Type type, bool flush) {
   const Type element = type.element();
   uint64_t result = 0;
   for (int shift = 0; shift < type.bits(); shift += element.bits()) {
-    const double sum = widen(old >> shift, element, flush) + widen(operand >> shift, element, flush);
+    const double sum =
+        widen(old >> shift, element, flush) + widen(operand >> shift, element, flush);
     result |= narrow(sum, element, {.flush = flush}) << shift;
   }
   return result;
@@ -92,7 +93,8 @@ void announce(Warp& warp, const LaneAccess& access, const Backing& backing, uint
     if (use.writes) store_states(warp, access, backing, lane);
     return;
   }
-  if (backing.window == nullptr || !GlobalMemory::is_shared_with_environment(*backing.window)) return;
+  if (backing.window == nullptr || !GlobalMemory::is_shared_with_environment(*backing.window))
+    return;
   Environment& environment = *warp.grid.environment;
   const Range range = access.range(lane);
   // An update defines the memory, so the question comes first.

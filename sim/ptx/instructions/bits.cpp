@@ -20,9 +20,9 @@ T combine(T a, T b) {
 
 template <class Operation>
 void combine_predicates(Warp& warp, const Instruction& instruction, Mask lanes) {
-  warp.set_predicate(
-      instruction.operands[0], lanes,
-      Operation()(warp.predicate(instruction.operands[1]), warp.predicate(instruction.operands[2])));
+  warp.set_predicate(instruction.operands[0], lanes,
+                     Operation()(warp.predicate(instruction.operands[1]),
+                                 warp.predicate(instruction.operands[2])));
 }
 
 template <class Operation>
@@ -126,18 +126,20 @@ uint32_t find_nth(uint32_t mask, uint32_t base, int32_t offset) {
 uint32_t look_up_bits(uint32_t a, uint32_t b, uint32_t c, uint32_t table) {
   uint32_t result = 0;
   for (uint32_t row = 0; row < 8; ++row) {
-    if ((table >> row & 1) != 0) result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+    if ((table >> row & 1) != 0)
+      result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
   }
   return result;
 }
 
 // The selectors that .f4e, .b4e, .rc8, .ecl, .ecr and .rc16 stand for, by their low two bits.
-constexpr std::array<std::array<uint16_t, 4>, 6> kPermutations = {{{0x3210, 0x4321, 0x5432, 0x6543},
-                                                                   {0x5670, 0x6701, 0x7012, 0x0123},
-                                                                   {0x0000, 0x1111, 0x2222, 0x3333},
-                                                                   {0x3210, 0x3211, 0x3222, 0x3333},
-                                                                   {0x0000, 0x1110, 0x2210, 0x3210},
-                                                                   {0x1010, 0x3232, 0x1010, 0x3232}}};
+constexpr std::array<std::array<uint16_t, 4>, 6> kPermutations = {
+    {{0x3210, 0x4321, 0x5432, 0x6543},
+     {0x5670, 0x6701, 0x7012, 0x0123},
+     {0x0000, 0x1111, 0x2222, 0x3333},
+     {0x3210, 0x3211, 0x3222, 0x3333},
+     {0x0000, 0x1110, 0x2210, 0x3210},
+     {0x1010, 0x3232, 0x1010, 0x3232}}};
 
 uint32_t permute(const Mode& mode, uint32_t low, uint32_t high, uint32_t selectors) {
   if (mode.flag) selectors = kPermutations[mode.variant][selectors & 3];
@@ -184,21 +186,28 @@ void decode_logical_not(Decoder& decoder) {
   decoder.simple(by_width(type, lanewise<is_zero_32>(), lanewise<is_zero_64>()), type, {type});
 }
 
+// Copies of structures move whole bytes about. Any other shift is arithmetic.
+Flow flow_of_shift(const Decoder& decoder) {
+  const Term& amount = decoder.term(2);
+  return amount.is_number() && amount.value % 8 == 0 ? Flow::kExtract : Flow::kCompute;
+}
+
 void decode_shift_left(Decoder& decoder) {
   const Type type = decoder.take_type();
   Decoder::require(type.is_integer());
   decoder.simple(
       by_width(type, vectorized<shift_left<uint32_t>>(), vectorized<shift_left<uint64_t>>()), type,
-      {type, kU32}, Flow::kExtract);
+      {type, kU32}, flow_of_shift(decoder));
 }
 
 void decode_shift_right(Decoder& decoder) {
   const Type type = decoder.take_type();
   Decoder::require(type.is_integer());
-  decoder.emit(by_type(type, {vectorized<shift_right<uint32_t>>(), vectorized<shift_right<int32_t>>(),
-                              vectorized<shift_right<uint64_t>>(), vectorized<shift_right<int64_t>>()}),
-               {decoder.output(0, type)}, {extended_input(decoder, 1, type), decoder.input(2, kU32)},
-               Flow::kExtract);
+  decoder.emit(
+      by_type(type, {vectorized<shift_right<uint32_t>>(), vectorized<shift_right<int32_t>>(),
+                     vectorized<shift_right<uint64_t>>(), vectorized<shift_right<int64_t>>()}),
+      {decoder.output(0, type)}, {extended_input(decoder, 1, type), decoder.input(2, kU32)},
+      flow_of_shift(decoder));
 }
 
 // For `opcode.clamp.b32` and `opcode.wrap.b32`.
@@ -213,7 +222,8 @@ Mode& emit_clamped(Decoder& decoder, Handler handler, std::initializer_list<Type
 
 void decode_funnel_shift(Decoder& decoder) {
   const bool rightwards = decoder.need_one({".l", ".r"}) != 0;
-  emit_clamped(decoder, lanewise<funnel_shift>(), {kU32, kU32, kU32}, Flow::kMerge).flag = rightwards;
+  emit_clamped(decoder, lanewise<funnel_shift>(), {kU32, kU32, kU32}, Flow::kMerge).flag =
+      rightwards;
 }
 
 void decode_bit_mask(Decoder& decoder) {
@@ -227,8 +237,8 @@ void decode_extend_bits(Decoder& decoder) {
 void decode_extract_field(Decoder& decoder) {
   const Type type = take_word(decoder);
   decoder.simple(
-      by_width(type, lanewise<extract_field<uint32_t>>(), lanewise<extract_field<uint64_t>>()), type,
-      {type, kU32, kU32}, Flow::kExtract);
+      by_width(type, lanewise<extract_field<uint32_t>>(), lanewise<extract_field<uint64_t>>()),
+      type, {type, kU32, kU32}, Flow::kExtract);
 }
 
 void decode_insert_field(Decoder& decoder) {

@@ -127,7 +127,8 @@ class Printer {
     const int size = std::snprintf(nullptr, 0, pattern.c_str(), width, precision, value);
     if (size <= 0) return;
     output_.resize(output_.size() + size);
-    std::snprintf(&output_[output_.size() - size], size + 1, pattern.c_str(), width, precision, value);
+    std::snprintf(&output_[output_.size() - size], size + 1, pattern.c_str(), width, precision,
+                  value);
   }
 
   void conversion() {

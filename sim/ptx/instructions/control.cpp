@@ -1,6 +1,8 @@
 // Branches, calls, barriers, and the ways in which a thread ends.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sim/ptx/instructions/lanewise.hpp"
 #include "sim/ptx/instructions/table.hpp"
 #include "sim/ptx/synchronization.hpp"
@@ -30,7 +32,8 @@ void trap(Warp& warp, const Instruction& instruction, Mask lanes) {
 }
 
 void sleep(Warp& warp, const Instruction& instruction, Mask lanes) {
-  warp.grid.clock_base += std::min(warp.get(instruction.input(0), first_lane(lanes)), kLongestSleep);
+  warp.grid.clock_base +=
+      std::min(warp.get(instruction.input(0), first_lane(lanes)), kLongestSleep);
 }
 
 bool is_index(uint32_t value, uint32_t index) {

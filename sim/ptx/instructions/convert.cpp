@@ -70,9 +70,12 @@ uint64_t convert(Mode mode, uint64_t cell) {
   }
   if (std::isnan(value)) {
     const bool gives_zero = from != kF64 && mode.type.bytes != 8;
-    return gives_zero ? 0 : static_cast<uint64_t>(integer_value(1ULL << (mode.type.bits() - 1), mode.type));
+    return gives_zero
+               ? 0
+               : static_cast<uint64_t>(integer_value(1ULL << (mode.type.bits() - 1), mode.type));
   }
-  return static_cast<uint64_t>(clamped(static_cast<Huge>(std::clamp(value, -0x1p65, 0x1p65)), mode.type));
+  return static_cast<uint64_t>(
+      clamped(static_cast<Huge>(std::clamp(value, -0x1p65, 0x1p65)), mode.type));
 }
 
 // With two inputs, the first goes to the upper half of the result.
@@ -166,8 +169,9 @@ void decode_conversion(Decoder& decoder) {
     return emit_integer_cast(decoder, to, from);
   }
   const Handler handler = vector_conversion(mode);
-  Instruction& instruction = to.packed ? decoder.simple(run_conversion, to, {from, from})
-                                       : decoder.simple(handler ? handler : run_conversion, to, {from});
+  Instruction& instruction = to.packed
+                                 ? decoder.simple(run_conversion, to, {from, from})
+                                 : decoder.simple(handler ? handler : run_conversion, to, {from});
   instruction.mode = mode;
 }
 

@@ -32,14 +32,16 @@ uint64_t flushed(uint64_t bits, Format format) {
 // The bits of a finite magnitude in a narrower format.
 uint64_t round_magnitude(uint64_t bits, Format format, bool to_nearest, bool outwards) {
   const int biased = static_cast<int>(bits >> kDouble.fraction_bits);
-  const uint64_t digits = bits % kDouble.least_normal() + (biased != 0 ? kDouble.least_normal() : 0);
+  const uint64_t digits =
+      bits % kDouble.least_normal() + (biased != 0 ? kDouble.least_normal() : 0);
   const int exponent = biased - kDouble.bias() + format.bias();
   const int dropped =
       std::min(kDouble.fraction_bits - format.fraction_bits + std::max(1 - exponent, 0), 63);
   const uint64_t kept = digits >> dropped;
   const uint64_t rest = digits - (kept << dropped);
   const uint64_t half = uint64_t{1} << (dropped - 1);
-  const bool up = to_nearest ? rest > half || (rest == half && kept % 2 != 0) : outwards && rest != 0;
+  const bool up =
+      to_nearest ? rest > half || (rest == half && kept % 2 != 0) : outwards && rest != 0;
   // The leading digit, and a carry out of the fraction, both add one to the exponent.
   const uint64_t result = std::max(exponent - 1, 0) * format.least_normal() + kept + up;
   return std::min(result, to_nearest || outwards ? format.infinity() : format.infinity() - 1);

@@ -177,8 +177,9 @@ void decode_copy_sign(Decoder& decoder) {
 template <class T>
 bool has_property(const Mode& mode, T value) {
   const bool is_subnormal = std::fpclassify(value) == FP_SUBNORMAL;
-  const std::array answers = {std::isfinite(value), std::isinf(value), !std::isnan(value),
-                              std::isnan(value),    is_subnormal,      std::isfinite(value) && !is_subnormal};
+  const std::array answers = {std::isfinite(value), std::isinf(value),
+                              !std::isnan(value),   std::isnan(value),
+                              is_subnormal,         std::isfinite(value) && !is_subnormal};
   return answers[mode.variant];
 }
 

@@ -154,9 +154,9 @@ void decode_multiply_add(Decoder& decoder) {
   const uint8_t part = decoder.need_one({".lo", ".hi", ".wide"});
   const Type type = take_integer(decoder);
   if (part == kLow && !kCarriesIn && !decoder.has(".cc")) {
-    decoder.simple(by_width(type, vectorized<multiply_add<uint32_t>>(),
-                            vectorized<multiply_add<uint64_t>>()),
-                   type, {type, type, type});
+    decoder.simple(
+        by_width(type, vectorized<multiply_add<uint32_t>>(), vectorized<multiply_add<uint64_t>>()),
+        type, {type, type, type});
     return;
   }
   const Type wide = product_type(type, part);

@@ -91,8 +91,8 @@ bool stores_undefined(const Warp& warp, const LaneAccess& access) {
     announce_undefined_store(warp, access, window);
   } else {
     access.for_each_run(access.lanes, [&](uint32_t lane, uint32_t count) {
-      grid.environment->write(window, Range::sized(access.address(lane), count * access.bytes), true,
-                              warp.origin(*access.instruction, lane));
+      grid.environment->write(window, Range::sized(access.address(lane), count * access.bytes),
+                              true, warp.origin(*access.instruction, lane));
     });
   }
   if (grid.checks_races) grid.races.check(warp, access, access.lanes);
@@ -145,8 +145,8 @@ void define_states(Warp& warp, const LaneAccess& access, const Backing& backing)
   }
   for (size_t skip = 0; states != 0 && skip < access.bytes; skip += sizeof(Element)) {
     ByteState* first = backing.states + skip;
-    for_each_lane<Element>(access, backing,
-                           [first](size_t, size_t index) { element_at<Element>(first, index) = 0; });
+    for_each_lane<Element>(
+        access, backing, [first](size_t, size_t index) { element_at<Element>(first, index) = 0; });
   }
 }
 
@@ -182,8 +182,9 @@ Handler plain_handler(bool writes) {
 
 Handler handler_for(const MemoryUse& use, Type type) {
   if (use.strong) return run_strong_access;
-  const std::array handlers = {plain_handler<uint8_t>(use.writes), plain_handler<uint16_t>(use.writes),
-                               plain_handler<uint32_t>(use.writes), plain_handler<uint64_t>(use.writes)};
+  const std::array handlers = {
+      plain_handler<uint8_t>(use.writes), plain_handler<uint16_t>(use.writes),
+      plain_handler<uint32_t>(use.writes), plain_handler<uint64_t>(use.writes)};
   return handlers[std::countr_zero(type.bytes)];
 }
 

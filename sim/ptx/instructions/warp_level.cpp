@@ -34,7 +34,8 @@ void shuffle(Warp& warp, const Instruction& instruction, Mask lanes) {
   for (int32_t lane = 0; lane < int32_t{kLanes}; ++lane) {
     const auto choice = static_cast<int32_t>(choices[lane] % kLanes);
     const auto segment = static_cast<int32_t>((limits[lane] >> 8) % kLanes);
-    const int32_t limit = (lane & segment) | (static_cast<int32_t>(limits[lane] % kLanes) & ~segment);
+    const int32_t limit =
+        (lane & segment) | (static_cast<int32_t>(limits[lane] % kLanes) & ~segment);
     int32_t source = (lane & segment) | (choice & ~segment);
     if (kShuffle == kUp) source = lane - choice;
     if (kShuffle == kDown) source = lane + choice;
@@ -168,7 +169,8 @@ void decode_match(Decoder& decoder) {
   const uint8_t kind = decoder.need_one({".all", ".any"});
   const auto [lanes, all] = value_and_predicate(decoder);
   emit_rendezvous(decoder, match, {lanes, all},
-                  {decoder.input(1, decoder.take_type()), decoder.input(2, kU32)}, {.variant = kind});
+                  {decoder.input(1, decoder.take_type()), decoder.input(2, kU32)},
+                  {.variant = kind});
 }
 
 void decode_reduce(Decoder& decoder) {
@@ -176,7 +178,8 @@ void decode_reduce(Decoder& decoder) {
   const Type type = decoder.take_type();
   Decoder::require(type.is_integer() && type.bytes == 4);
   emit_rendezvous(decoder, reduce, {decoder.output(0, type)},
-                  {decoder.input(1, type), decoder.input(2, kU32)}, {.type = type, .variant = kind});
+                  {decoder.input(1, type), decoder.input(2, kU32)},
+                  {.type = type, .variant = kind});
 }
 
 void decode_active_mask(Decoder& decoder) {

@@ -1,0 +1,25 @@
+# The tests drive the executor directly, on PTX that nvcc makes from kernels/.
+set(device_code "${CMAKE_CURRENT_BINARY_DIR}/device_code")
+file(MAKE_DIRECTORY "${device_code}")
+set(outputs)
+
+function(compile_device_code output source)
+  add_custom_command(OUTPUT "${device_code}/${output}" DEPENDS kernels/${source}
+    COMMAND "${CMAKE_CUDA_COMPILER}" -std=c++20 -w ${ARGN} -o "${device_code}/${output}"
+            "${CMAKE_CURRENT_SOURCE_DIR}/kernels/${source}" VERBATIM)
+  set(outputs ${outputs} "${device_code}/${output}" PARENT_SCOPE)
+endfunction()
+
+foreach(name language findings)
+  compile_device_code(${name}.optimized.ptx ${name}.cu -ptx -arch=sm_80 -lineinfo)
+  compile_device_code(${name}.debug.ptx ${name}.cu -ptx -arch=sm_80 -G)
+endforeach()
+add_custom_target(ptx_device_code DEPENDS ${outputs})
+
+add_library(ptx_test_bench STATIC bench.cpp)
+target_link_libraries(ptx_test_bench PUBLIC heddle_ptx)
+target_compile_definitions(ptx_test_bench PRIVATE DEVICE_CODE="${device_code}")
+add_dependencies(ptx_test_bench ptx_device_code)
+
+heddle_glob(sources *_test.cpp)
+heddle_unit_test(ptx_test SOURCES ${sources} LIBRARIES ptx_test_bench)
