@@ -11,6 +11,9 @@ inline constexpr uint64_t kTiB = uint64_t{1} << 40;
 
 inline constexpr Range kSimulatorHeap = Range::sized(16 * kTiB, kTiB / 2);
 inline constexpr Range kLastingHeap = Range::sized(16 * kTiB + kTiB / 2, kTiB / 64);
+// The stacks of the controller and of signal handlers, which no roll-back touches.
+inline constexpr Range kControlStack = Range::sized(16 * kTiB + 3 * kTiB / 4, 8 << 20);
+inline constexpr Range kSignalStack = Range::sized(kControlStack.end + (1 << 20), 1 << 20);
 inline constexpr Range kStacks = Range::sized(17 * kTiB, kTiB);
 inline constexpr Range kHeapStates = Range::sized(18 * kTiB, kTiB / 2);
 inline constexpr Range kMappings = Range::sized(20 * kTiB, 4 * kTiB);

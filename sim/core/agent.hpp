@@ -19,9 +19,20 @@ inline constexpr Time kNever = ~Time{0};
 
 // What an agent will do when it is next chosen.
 struct Step {
+  // For `object`: nothing that another agent can see.
+  static constexpr Address kPrivate = 1;
+
+  // How the step bears on other agents' ability to move.
+  enum class Role : uint8_t {
+    kPlain,
+    kAcquires,  // It can be taken only while the object is free.
+    kReleases,  // It frees the object.
+  };
+
   std::string_view action = "start";  // Static text: "lock", "cudaMalloc", "kernel".
   Address object = 0;  // What it acts on. 0: anything, so its order against any step may matter.
   bool changes_object = true;
+  Role role = Role::kPlain;
 };
 
 class Agent {
@@ -37,6 +48,10 @@ class Agent {
 
   bool runnable() const { return state_ == State::kRunnable; }
   bool finished() const { return state_ == State::kFinished; }
+
+  bool is_thread() const { return fiber_ != nullptr; }
+  bool is_clock() const { return is_clock_; }
+  uint64_t steps_taken() const { return steps_taken_; }
 
   const Step& next_step() const { return next_step_; }
   SiteId next_site() const { return next_site_; }
@@ -79,7 +94,9 @@ class Agent {
 
   AgentId id_{};
   State state_ = State::kBlocked;
+  bool is_clock_ = false;
   Fiber* fiber_ = nullptr;
+  uint64_t steps_taken_ = 0;
   Step next_step_;
   SiteId next_site_ = SiteId::kNone;
   uint64_t idle_steps_ = 0;  // Steps taken since the change numbered `idle_since_`.

@@ -17,6 +17,7 @@ enum class Choice : uint8_t {
   kKernelOrder,     // A number from which block and warp order follow.
   kAlgorithm,       // The winner of an autotuning search.
   kEntropy,         // The seed of all that the program draws from the system.
+  kCount,
 };
 
 class Chooser {
@@ -28,6 +29,14 @@ class Chooser {
 
   // A number below `options`, which is at least 2.
   virtual uint32_t choose(Choice choice, uint32_t options) = 0;
+
+  // A chooser that watches is told of every step, also where there was nothing to choose.
+  virtual bool watches() const { return false; }
+  virtual void on_step(const Agent& /*agent*/) {}
+  // The running step also acts on `object`. If that is the step's own, this corrects `changes`.
+  virtual void on_touch(Address /*object*/, bool /*changes*/) {}
+  // The running step made or woke `agent`, whose next step cannot come before it.
+  virtual void on_cause(const Agent& /*agent*/) {}
 };
 
 }  // namespace heddle::sim

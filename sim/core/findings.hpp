@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/census.hpp"
 #include "sim/base/kind.hpp"
 #include "sim/core/sites.hpp"
 
@@ -39,5 +40,8 @@ void note(const std::string& text);
 
 // Device memory in use right now; the report gives the peak.
 void note_device_bytes(uint64_t bytes);
+
+// How much this execution has seen so far. Whoever sees it adds to it.
+Census& census();
 
 }  // namespace heddle::sim

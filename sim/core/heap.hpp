@@ -16,7 +16,7 @@ namespace heddle::sim {
 // report nothing inside it.
 class LastingScope {
  public:
-  LastingScope() : outer_(std::exchange(active_, true)) {}
+  explicit LastingScope(bool active = true) : outer_(std::exchange(active_, active)) {}
   LastingScope(const LastingScope&) = delete;
   LastingScope& operator=(const LastingScope&) = delete;
   ~LastingScope() { active_ = outer_; }

@@ -18,11 +18,14 @@ class Region {
     kUnspecified,  // For the simulator's own heap: need not be cleared between executions.
   };
 
+  // The start of the simulator's heap holds the regions themselves.
+  static constexpr uint64_t kTableBytes = 1 << 20;
+
   // Regions are never destroyed. `space` must lie in a mapped part of the address map.
   static Region& open(Range space, Contents contents = Contents::kZeroed);
   static std::span<Region> all();
 
-  // Null once the space is used up.
+  // Null once the space is used up. `alignment` is a power of two.
   std::byte* take(uint64_t bytes, uint64_t alignment);
 
   // For regions that grow in another way, such as stacks.

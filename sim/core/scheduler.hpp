@@ -36,6 +36,8 @@ class Scheduler {
   void set_alarm(Agent& agent, Time time);
 
   Agent& current() const { return *current_; }
+  // The thread whose stack this is: the current agent, unless that has no fiber.
+  Agent& running_thread() const { return *on_stack_; }
   Agent& agent(AgentId id) const { return *agents_[index_of(id)]; }
   std::span<Agent* const> agents() const { return agents_; }
 
@@ -48,10 +50,30 @@ class Scheduler {
   // A number below `options`.
   uint32_t choose(Choice choice, uint32_t options);
 
+  // For strategies that reason about which steps commute; see Chooser::on_touch and on_cause.
+  // Waking an agent counts as a cause by itself.
+  void touch(Address object, bool changes) {
+    if (watched_) chooser_->on_touch(object, changes);
+  }
+  void cause(const Agent& agent) {
+    if (watched_) chooser_->on_cause(agent);
+  }
+  // Lets a thread that waits for a lock move, or not. The release is no cause of its step: another
+  // order of the acquisitions is possible.
+  void set_enabled(Agent& agent, bool enabled);
+
   // This step changed something that another agent could be waiting for.
   void progress() { ++changes_; }
   // This step waited on purpose: it yielded, slept or queried. A costly one weighs as many.
   void polled(uint32_t weight = 1) { pending_polls_ += weight; }
+
+  // How many steps the agent has taken since any agent last made progress.
+  uint64_t idle_steps(const Agent& agent) const {
+    return agent.idle_since_ == changes_ ? agent.idle_steps_ : 0;
+  }
+  // The choice of a schedule with no preemption: `last` goes on until it blocks or polls, and then
+  // the others take turns.
+  Agent& ordinary_pick(std::span<Agent* const> candidates, const Agent& last) const;
 
   Time now() const { return now_; }
   void spend(Time nanoseconds) { now_ += nanoseconds; }
@@ -62,7 +84,13 @@ class Scheduler {
   // The last steps, oldest first. Empty unless the execution is detailed.
   std::vector<Witness> recent_steps() const;
 
-  void set_chooser(Chooser* chooser) { chooser_ = chooser; }
+  Chooser* chooser() const { return chooser_; }
+  void set_chooser(Chooser* chooser) {
+    chooser_ = chooser;
+    watched_ = chooser != nullptr && chooser->watches();
+  }
+  // Where to count steps for a watchdog in another process.
+  void set_pulse(volatile uint64_t* pulse) { pulse_ = pulse; }
 
   // Without probes a program's atomics are invisible, and any of them could order two threads. To
   // raise no false alarm, each thread then counts as ordered after all that ran before it.
@@ -82,6 +110,8 @@ class Scheduler {
   Agent& select();
   std::span<Agent* const> candidates();
   void account_for_last_step();
+  void account_for_waiting(uint32_t polls);
+  void update_clock();
   void begin_step(Agent& agent);
   void ring_alarms();
   void remember(const Agent& agent);
@@ -91,9 +121,13 @@ class Scheduler {
   Sites& sites_;
   std::function<void(Kind)> stuck_;
   Chooser* chooser_ = nullptr;  // Null before the program starts: every choice is the ordinary one.
+  bool watched_ = false;
+  volatile uint64_t* pulse_ = nullptr;
 
   std::vector<Agent*> agents_;
-  std::vector<Agent*> runnable_;  // In order of id.
+  std::vector<uint64_t> runnable_bits_;
+  std::vector<Agent*> runnable_;  // In order of id; rebuilt from the bits when they have changed.
+  bool runnable_changed_ = false;
   std::vector<Agent*> candidates_;
   Agent* current_ = nullptr;
   Agent* on_stack_ = nullptr;  // The thread whose fiber is running.
@@ -105,13 +139,14 @@ class Scheduler {
 
   uint64_t steps_ = 0;
   uint64_t trace_hash_ = 0;
+  uint64_t streak_ = 0;  // Steps in a row by the current agent.
   bool sees_host_atomics_ = false;
+  VectorClock host_order_;
 
   uint64_t changes_ = 0;
-  uint64_t idle_since_ = 0;  // The value of `changes_` that the next three count from.
+  uint64_t idle_since_ = 0;  // The value of `changes_` that the next two count from.
   uint64_t idle_steps_ = 0;
   uint64_t idle_polls_ = 0;
-  Time idle_start_ = 0;
   uint32_t pending_polls_ = 0;
 
   std::array<PastStep, 16> past_{};

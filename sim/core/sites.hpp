@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -33,9 +34,14 @@ class Sites {
   void set_detailed(bool detailed) { detailed_ = detailed; }
 
   // The program's stack on the running thread, if this execution is detailed.
-  SiteId here() { return detailed_ ? always_here() : SiteId::kNone; }
+  SiteId here() { return detailed_ ? unwind(true) : SiteId::kNone; }
   // The same in every execution. Takes microseconds.
-  SiteId always_here();
+  SiteId always_here() { return unwind(false); }
+
+  // Code with probes announces its calls, so `here` can stop unwinding at the first frame in it.
+  // The function gives the callers of a frame that returns to such code, and otherwise nothing.
+  using KnownCallers = std::optional<SiteId> (*)(Address return_address);
+  void set_known_callers(KnownCallers known) { known_callers_ = known; }
 
   // `caller` with one more frame inside it.
   SiteId call(SiteId caller, Address return_address);
@@ -58,7 +64,10 @@ class Sites {
     }
   };
 
+  SiteId unwind(bool stop_early);
+
   bool detailed_ = true;
+  KnownCallers known_callers_ = nullptr;
   std::vector<Node> nodes_{1};
   std::vector<RawFrame> sources_;
   std::unordered_map<std::pair<SiteId, Address>, SiteId, CallHash> calls_;

@@ -1,0 +1,78 @@
+#include "sim/core/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/core/outcome.hpp"
+#include "sim/core/world.hpp"
+
+namespace heddle::sim {
+namespace {
+
+// A loop can repeat a mistake from ever new stacks; more than these would help nobody.
+constexpr size_t kMaxFindings = 200;
+constexpr size_t kMaxNotes = 50;
+
+constinit Outcome current_outcome;
+
+bool same_place(const RawFinding& first, const RawFinding& second) {
+  const bool has_site = !first.witnesses.empty() && first.witnesses[0].site != SiteId::kNone;
+  return first.kind == second.kind && (has_site || first.message == second.message) &&
+         std::ranges::equal(first.witnesses, second.witnesses, {}, &Witness::site, &Witness::site);
+}
+
+void record(RawFinding finding) {
+  std::vector<RecordedFinding>& findings = current_outcome.findings;
+  for (const RecordedFinding& earlier : findings) {
+    if (same_place(earlier.finding, finding)) return;
+  }
+  if (findings.size() >= kMaxFindings && !is_obstacle(finding.kind)) return;
+  findings.push_back({std::move(finding), scheduler().trace_hash(), scheduler().recent_steps()});
+}
+
+}  // namespace
+
+Outcome& outcome() {
+  return current_outcome;
+}
+
+Census& census() {
+  return current_outcome.census;
+}
+
+void report(RawFinding finding) {
+  if (is_obstacle(finding.kind)) report_and_stop(std::move(finding));
+  if (!settings().wants(finding.kind)) return;
+  record(std::move(finding));
+  if (!settings().keep_going) end_execution();
+}
+
+void report_and_stop(RawFinding finding) {
+  if (is_obstacle(finding.kind) || settings().wants(finding.kind)) record(std::move(finding));
+  end_execution();
+}
+
+void refuse(const std::string& what, const std::string& remedy) {
+  const Agent& agent = scheduler().current();
+  report_and_stop(
+      {Kind::kNotModelled,
+       fmt::format("Heddle does not model {}, so it cannot judge this program. {}", what,
+                   remedy.empty() ? "Avoid it in the checked build; `heddle doctor` lists all "
+                                    "that a program uses and Heddle lacks."
+                                  : remedy),
+       {{agent.name(), "reaches it", agent.is_thread() ? sites().here() : agent.next_site()}}});
+}
+
+void note(const std::string& text) {
+  std::vector<std::string>& notes = current_outcome.notes;
+  if (notes.size() < kMaxNotes && std::ranges::find(notes, text) == notes.end()) {
+    notes.push_back(text);
+  }
+}
+
+void note_device_bytes(uint64_t bytes) {
+  census().peak_device_bytes = std::max(census().peak_device_bytes, bytes);
+}
+
+}  // namespace heddle::sim

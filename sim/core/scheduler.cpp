@@ -1,0 +1,299 @@
+#include "sim/core/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "sim/base/assert.hpp"
+#include "sim/core/fiber.hpp"
+
+namespace heddle::sim {
+namespace {
+
+constexpr Time kStepTime = 100;
+// A real machine can stall a thread, so a timer may ring while others could still run; but in all
+// by no more than this, or every generous timeout would be a false alarm.
+constexpr Time kMaxStall = 900'000'000;
+// No strategy may starve the others for longer than these many idle steps, or steps of any kind.
+constexpr uint64_t kPatience = 256;
+constexpr uint64_t kMaxStreak = 10'000;
+// After this many idle steps an ordinary schedule moves on. Fewer would cut short plain reading.
+constexpr uint64_t kOrdinaryPatience = 24;
+// Loads that nobody marked as polling may be real work, and are given this much longer.
+constexpr uint64_t kUnmarkedFactor = 10;
+
+uint64_t mix(uint64_t hash, uint64_t value) {
+  return (std::rotl(hash, 23) ^ value) * 0x9e3779b97f4a7c15 + 1;
+}
+
+// Tells the actions apart without reading all of their text.
+uint64_t fingerprint(std::string_view action) {
+  const auto letter = [&](size_t index) { return uint64_t{static_cast<uint8_t>(action[index])}; };
+  if (action.empty()) return 0;
+  return action.size() | letter(0) << 8 | letter(action.size() / 2) << 16 |
+         letter(action.size() - 1) << 24;
+}
+
+}  // namespace
+
+// Its step lets time pass until the next alarm.
+class Scheduler::Clock final : public Agent {
+ public:
+  explicit Clock(Scheduler& scheduler) : Agent("the clock"), scheduler_(scheduler) {
+    set_next_step({"advances to the next timer"}, SiteId::kNone);
+  }
+
+  void advance() override {
+    if (scheduler_.alarms_.empty()) return;
+    const Time time = std::max(scheduler_.now_, scheduler_.alarms_.begin()->first);
+    if (scheduler_.runnable_.size() > 1) scheduler_.stalled_ += time - scheduler_.now_;
+    scheduler_.now_ = time;
+    scheduler_.ring_alarms();
+  }
+
+ private:
+  Scheduler& scheduler_;
+};
+
+Scheduler::Scheduler(const Settings& settings, Sites& sites, std::function<void(Kind)> stuck)
+    : settings_(settings), sites_(sites), stuck_(std::move(stuck)) {
+  constexpr size_t kUsualAgents = 16;
+  agents_.reserve(kUsualAgents);
+  runnable_.reserve(kUsualAgents);
+}
+
+Scheduler::~Scheduler() = default;
+
+void Scheduler::add(Agent& agent) {
+  if (agents_.size() == kMaxAgents) {
+    report_and_stop({Kind::kLimit, fmt::format("The program made more than {} threads and streams "
+                                               "in one execution.",
+                                               kMaxAgents)});
+  }
+  agent.id_ = static_cast<AgentId>(agents_.size());
+  agent.clock_.advance(agent.id_);
+  agents_.push_back(&agent);
+  runnable_bits_.resize((agents_.size() + 63) / 64);
+  if (current_ == nullptr) {
+    current_ = on_stack_ = &agent;
+    wake(agent);
+  }
+}
+
+void Scheduler::set_enabled(Agent& agent, bool enabled) {
+  if (agent.finished() || agent.runnable() == enabled) return;
+  agent.state_ = enabled ? Agent::State::kRunnable : Agent::State::kBlocked;
+  runnable_bits_[index_of(agent.id_) / 64] ^= uint64_t{1} << index_of(agent.id_) % 64;
+  runnable_changed_ = true;
+}
+
+void Scheduler::wake(Agent& agent) {
+  if (!agent.runnable()) cause(agent);
+  set_enabled(agent, true);
+}
+
+void Scheduler::suspend(Agent& agent) {
+  set_enabled(agent, false);
+}
+
+void Scheduler::finish(Agent& agent) {
+  suspend(agent);
+  set_alarm(agent, kNever);
+  agent.state_ = Agent::State::kFinished;
+  progress();
+}
+
+void Scheduler::set_alarm(Agent& agent, Time time) {
+  if (agent.alarm_ != kNever) alarms_.erase({std::exchange(agent.alarm_, kNever), agent.id_});
+  if (time == kNever) return;
+  if (time <= now_) return wake(agent);
+  if (!clock_) {
+    clock_ = std::make_unique<Clock>(*this);
+    clock_->is_clock_ = true;
+    add(*clock_);
+  }
+  agent.alarm_ = time;
+  alarms_.emplace(time, agent.id_);
+  cause(*clock_);
+}
+
+void Scheduler::ring_alarms() {
+  while (!alarms_.empty() && alarms_.begin()->first <= now_) {
+    Agent& sleeper = agent(alarms_.begin()->second);
+    set_alarm(sleeper, kNever);
+    wake(sleeper);
+  }
+}
+
+void Scheduler::update_clock() {
+  ring_alarms();
+  suspend(*clock_);
+  if (alarms_.empty()) return;
+  const bool alone = std::ranges::all_of(runnable_bits_, [](uint64_t bits) { return bits == 0; });
+  const Time wait = alarms_.begin()->first - now_;
+  set_enabled(*clock_, alone || (wait <= kMaxStall && stalled_ + wait <= kMaxStall));
+}
+
+void Scheduler::point(Step step) {
+  HEDDLE_ASSERT(current_ == on_stack_);
+  on_stack_->next_step_ = step;
+  on_stack_->next_site_ = sites_.here();
+  run_others();
+}
+
+void Scheduler::leave() {
+  suspend(*on_stack_);
+  run_others();
+  invariant_broken("a thread that left is never chosen", __FILE__, __LINE__);
+}
+
+void Scheduler::run_others() {
+  for (;;) {
+    Agent& next = select();
+    begin_step(next);
+    if (next.fiber_ == nullptr) {
+      next.advance();
+      continue;
+    }
+    if (&next == on_stack_) return;
+    if (!sees_host_atomics_) {
+      on_stack_->release(host_order_);
+      next.acquire(host_order_);
+    }
+    on_stack_ = &next;
+    next.fiber_->resume();
+    return;
+  }
+}
+
+Agent& Scheduler::select() {
+  account_for_last_step();
+  const std::span<Agent* const> options = candidates();
+  if (options.empty()) stuck_(Kind::kDeadlock);
+  if (options.size() == 1) return *options[0];
+  return chooser_ != nullptr ? chooser_->pick(options, *current_)
+                             : ordinary_pick(options, *current_);
+}
+
+std::span<Agent* const> Scheduler::candidates() {
+  if (clock_) update_clock();
+  if (std::exchange(runnable_changed_, false)) {
+    runnable_.clear();
+    for (size_t word = 0; word < runnable_bits_.size(); ++word) {
+      for (uint64_t bits = runnable_bits_[word]; bits != 0; bits &= bits - 1) {
+        runnable_.push_back(agents_[64 * word + std::countr_zero(bits)]);
+      }
+    }
+  }
+  if (idle_steps_ < kPatience && streak_ < kMaxStreak) return runnable_;
+
+  candidates_.clear();
+  bool any_works = false;
+  for (Agent* agent : runnable_) {
+    if (!agent->is_clock() && (is_polling(*agent) || (agent == current_ && streak_ >= kMaxStreak))) {
+      continue;
+    }
+    candidates_.push_back(agent);
+    any_works = any_works || !agent->is_clock();
+  }
+  return any_works ? candidates_ : runnable_;
+}
+
+bool Scheduler::is_polling(const Agent& agent) const {
+  return idle_steps(agent) >= kPatience;
+}
+
+Agent& Scheduler::ordinary_pick(std::span<Agent* const> candidates, const Agent& last) const {
+  if (last.runnable() && !last.is_clock() && streak_ < kMaxStreak &&
+      idle_steps(last) < kOrdinaryPatience) {
+    return agent(last.id_);
+  }
+  const auto after = std::ranges::upper_bound(candidates, last.id_, {}, &Agent::id);
+  const size_t first = after - candidates.begin();
+  Agent* clock = nullptr;
+  for (size_t turn = 0; turn < candidates.size(); ++turn) {
+    Agent* agent = candidates[(first + turn) % candidates.size()];
+    if (agent->is_clock()) {
+      clock = agent;
+    } else if (idle_steps(*agent) < kOrdinaryPatience) {
+      return *agent;
+    }
+  }
+  return clock != nullptr ? *clock : *candidates[first % candidates.size()];
+}
+
+void Scheduler::account_for_last_step() {
+  now_ += kStepTime;
+  const uint32_t polls = std::exchange(pending_polls_, 0);
+  if (idle_since_ == changes_) return account_for_waiting(polls);
+  idle_since_ = changes_;
+  idle_steps_ = idle_polls_ = 0;
+}
+
+void Scheduler::account_for_waiting(uint32_t polls) {
+  // A step that says it polls is a surer sign than one that merely changes nothing.
+  const uint64_t weight = polls == 0 ? 1 : kOrdinaryPatience / 2;
+  current_->idle_steps_ = idle_steps(*current_) + weight;
+  current_->idle_since_ = changes_;
+  idle_steps_ += weight;
+  idle_polls_ += polls;
+  if (idle_steps_ < kPatience) return;
+
+  const bool spins = sees_host_atomics_ && idle_polls_ == 0 &&
+                     idle_steps_ >= kUnmarkedFactor * settings_.max_polls;
+  if (spins || idle_polls_ >= settings_.max_polls) stuck_(Kind::kLivelock);
+
+  // When all only wait, time passes ever faster: a second in 14,000 polls, an hour in 850,000.
+  const auto waits = [&](const Agent* agent) { return agent->is_clock() || is_polling(*agent); };
+  if (!std::ranges::all_of(runnable_, waits)) return;
+  const uint64_t doubt = sees_host_atomics_ ? 10'000 : 1'000'000;
+  const uint64_t count = polls != 0 ? idle_polls_ : idle_steps_ - std::min(idle_steps_, doubt);
+  const Time leap = 10 * std::min<uint64_t>(count, 10'000'000);
+  now_ = std::max(now_, std::min(now_ + leap, alarms_.empty() ? kNever : alarms_.begin()->first));
+}
+
+void Scheduler::begin_step(Agent& agent) {
+  streak_ = &agent == current_ ? streak_ + 1 : 0;
+  current_ = &agent;
+  ++agent.steps_taken_;
+  if (++steps_ > settings_.max_steps) stuck_(Kind::kLimit);
+  if (pulse_ != nullptr) *pulse_ = *pulse_ + 1;
+  trace_hash_ = mix(trace_hash_, fingerprint(agent.next_step_.action) << 16 | index_of(agent.id_));
+  if (sites_.detailed()) remember(agent);
+  if (watched_) chooser_->on_step(agent);
+}
+
+uint32_t Scheduler::choose(Choice choice, uint32_t options) {
+  if (options < 2) return 0;
+  const uint32_t option = chooser_ != nullptr ? chooser_->choose(choice, options) : 0;
+  trace_hash_ = mix(trace_hash_, uint64_t{option} << 8 | static_cast<uint8_t>(choice));
+  return option;
+}
+
+void Scheduler::remember(const Agent& agent) {
+  if (past_count_ > 0) {
+    PastStep& last = past_[(past_count_ - 1) % past_.size()];
+    if (last.agent == &agent && last.action == agent.next_step_.action &&
+        last.site == agent.next_site_) {
+      ++last.repeats;
+      return;
+    }
+  }
+  past_[past_count_++ % past_.size()] = {&agent, agent.next_step_.action, agent.next_site_, 1};
+}
+
+std::vector<Witness> Scheduler::recent_steps() const {
+  std::vector<Witness> steps;
+  for (uint64_t index = past_count_ - std::min(past_count_, past_.size()); index < past_count_;
+       ++index) {
+    const PastStep& step = past_[index % past_.size()];
+    steps.push_back({step.agent->name(),
+                     step.repeats == 1 ? std::string(step.action)
+                                       : fmt::format("{} ({} times)", step.action, step.repeats),
+                     step.site});
+  }
+  return steps;
+}
+
+}  // namespace heddle::sim
