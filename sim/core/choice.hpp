@@ -17,6 +17,7 @@ enum class Choice : uint8_t {
   kKernelOrder,     // A number from which block and warp order follow.
   kAlgorithm,       // The winner of an autotuning search.
   kEntropy,         // The seed of all that the program draws from the system.
+  kRacyAccess,      // 1: the plain access at this place in the code is a scheduling point.
   kCount,
 };
 
@@ -27,14 +28,17 @@ class Chooser {
   // `candidates` are at least two, in order of id. `last` is the agent that moved last.
   virtual Agent& pick(std::span<Agent* const> candidates, const Agent& last) = 0;
 
-  // A number below `options`, which is at least 2.
-  virtual uint32_t choose(Choice choice, uint32_t options) = 0;
+  // A number below `options`, which is at least 2. For kRacyAccess, `subject` is the place.
+  virtual uint32_t choose(Choice choice, uint32_t options, Address subject) = 0;
+
+  // While races are ignored: the access at this place in the code has taken part in one.
+  virtual void on_race(Address /*place*/) {}
 
   // A chooser that watches is told of every step, also where there was nothing to choose.
   virtual bool watches() const { return false; }
   virtual void on_step(const Agent& /*agent*/) {}
-  // The running step also acts on `object`. If that is the step's own, this corrects `changes`.
-  virtual void on_touch(Address /*object*/, bool /*changes*/) {}
+  // The running step also does this. If the object is the step's own, it corrects what was said.
+  virtual void on_touch(const Step& /*effect*/) {}
   // The running step made or woke `agent`, whose next step cannot come before it.
   virtual void on_cause(const Agent& /*agent*/) {}
 };

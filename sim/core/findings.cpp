@@ -13,6 +13,7 @@ namespace {
 // A loop can repeat a mistake from ever new stacks; more than these would help nobody.
 constexpr size_t kMaxFindings = 200;
 constexpr size_t kMaxNotes = 50;
+constexpr size_t kMaxBackground = 4;  // The first is kept: it is often the cause of the others.
 
 constinit Outcome current_outcome;
 
@@ -64,7 +65,14 @@ void refuse(const std::string& what, const std::string& remedy) {
        {{agent.name(), "reaches it", agent.is_thread() ? sites().here() : agent.next_site()}}});
 }
 
-void note(const std::string& text) {
+void note(const std::string& text, std::vector<Witness> witnesses) {
+  if (!witnesses.empty()) {
+    std::vector<RawFinding>& background = current_outcome.background;
+    std::erase_if(background, [&](const RawFinding& old) { return old.message == text; });
+    if (background.size() == kMaxBackground) background.erase(background.begin() + 1);
+    background.push_back({.message = text, .witnesses = std::move(witnesses)});
+    return;
+  }
   std::vector<std::string>& notes = current_outcome.notes;
   if (notes.size() < kMaxNotes && std::ranges::find(notes, text) == notes.end()) {
     notes.push_back(text);

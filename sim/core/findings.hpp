@@ -36,7 +36,8 @@ void report(RawFinding finding);
 [[noreturn]] void refuse(const std::string& what, const std::string& remedy = "");
 
 // A remark for the report, which fails nothing. Equal ones are folded.
-void note(const std::string& text);
+// One with witnesses is background: it is shown beside any finding of the same execution.
+void note(const std::string& text, std::vector<Witness> witnesses = {});
 
 // Device memory in use right now; the report gives the peak.
 void note_device_bytes(uint64_t bytes);

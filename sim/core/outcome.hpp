@@ -18,6 +18,7 @@ struct RecordedFinding {
 struct Outcome {
   std::vector<RecordedFinding> findings;  // Obstacles too.
   std::vector<std::string> notes;
+  std::vector<RawFinding> background;  // The latest notes that have witnesses.
   Census census;
 };
 

@@ -48,12 +48,12 @@ class Scheduler {
   [[noreturn]] void leave();
 
   // A number below `options`.
-  uint32_t choose(Choice choice, uint32_t options);
+  uint32_t choose(Choice choice, uint32_t options, Address subject = 0);
 
   // For strategies that reason about which steps commute; see Chooser::on_touch and on_cause.
   // Waking an agent counts as a cause by itself.
-  void touch(Address object, bool changes) {
-    if (watched_) chooser_->on_touch(object, changes);
+  void touch(const Step& effect) {
+    if (watched_) chooser_->on_touch(effect);
   }
   void cause(const Agent& agent) {
     if (watched_) chooser_->on_cause(agent);

@@ -49,6 +49,7 @@ class Sites {
   SiteId source(SiteId caller, std::string_view function, std::string_view file, int line);
 
   SiteId caller_of(SiteId site) const { return nodes_[static_cast<size_t>(site)].caller; }
+  Address address_of(SiteId site) const { return nodes_[static_cast<size_t>(site)].return_address; }
   // Innermost first.
   std::vector<RawFrame> frames(SiteId site) const;
 

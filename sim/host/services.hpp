@@ -45,6 +45,9 @@ void fence(Agent& agent, MemoryOrder order);
 // From now on streams may touch `range` while the host runs, so even a lone thread can race there.
 void share_with_device(Range range);
 
+// Calls `on_read` for every probed load of up to 16 bytes within the hull of all ranges given.
+void watch_reads(Range range, void (*on_read)(Range, SiteId));
+
 // A zeroed block of the program's heap, checked like any other, which `free` refuses to take.
 // `noun` is static text for reports: "pinned block". Null if it is too large.
 void* allocate_driver_block(uint64_t bytes, uint64_t alignment, const char* noun);

@@ -17,6 +17,7 @@ extern "C" {
 // `caller` is the return address into the program.
 void heddle_probe_read(const void* address, size_t size, const void* caller);
 void heddle_probe_write(const void* address, size_t size, const void* caller);
+void heddle_probe_volatile(const void* address, size_t size, bool writes, const void* caller);
 
 // The probe performs the operation itself, between these two. `order` is an __ATOMIC_* value.
 void heddle_probe_atomic_begin(const volatile void* address, size_t size,
@@ -27,5 +28,6 @@ void heddle_probe_fence(int order);
 
 void heddle_probe_enter(const void* caller);
 void heddle_probe_leave();
-void heddle_probe_present();
+// `code` lies in the module that has probes.
+void heddle_probe_present(const void* code);
 }

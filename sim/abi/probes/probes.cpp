@@ -2,10 +2,12 @@
 //
 // The hooks are weak references. Outside the simulator they are null, and a probe does nothing but
 // its atomic operation. Nothing here may need the C++ library: C programs link it too.
+// Every module links its own hidden copy, by which the simulator knows that it has probes.
 #include "sim/abi/probes/hooks.hpp"
 
 #pragma weak heddle_probe_read
 #pragma weak heddle_probe_write
+#pragma weak heddle_probe_volatile
 #pragma weak heddle_probe_atomic_begin
 #pragma weak heddle_probe_atomic_end
 #pragma weak heddle_probe_fence
@@ -74,13 +76,18 @@ bool probed_swap(volatile T* address, T* expected, T desired, int order, int fai
     if (hook != nullptr) hook(address, size, CALLER); \
   }
 
+#define VOLATILE(name, writes, size)                                                      \
+  void __tsan_volatile_##name(void* address) {                                            \
+    if (heddle_probe_volatile != nullptr) heddle_probe_volatile(address, size, writes, CALLER); \
+  }
+
 #define ACCESSES(size)                                    \
   ACCESS(read##size, heddle_probe_read, size)             \
   ACCESS(write##size, heddle_probe_write, size)           \
   ACCESS(unaligned_read##size, heddle_probe_read, size)   \
   ACCESS(unaligned_write##size, heddle_probe_write, size) \
-  ACCESS(volatile_read##size, heddle_probe_read, size)    \
-  ACCESS(volatile_write##size, heddle_probe_write, size)
+  VOLATILE(read##size, false, size)    \
+  VOLATILE(write##size, true, size)
 
 #define UPDATE(bits, T, name, effect, result)                                             \
   T __tsan_atomic##bits##_##name(volatile T* address, T value, int order) {               \
@@ -162,7 +169,7 @@ void __tsan_func_exit() {
 }
 
 void __tsan_init() {
-  if (heddle_probe_present != nullptr) heddle_probe_present();
+  if (heddle_probe_present != nullptr) heddle_probe_present(reinterpret_cast<void*>(&__tsan_init));
 }
 
 // Libraries call these when they see __SANITIZE_THREAD__. The mutex hints describe locks built

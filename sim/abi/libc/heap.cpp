@@ -1,0 +1,148 @@
+// malloc and mmap. The simulator's own requests go to its own heap.
+#include "sim/host/heap.hpp"
+
+#include <malloc.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "sim/abi/libc/real.hpp"
+#include "sim/base/system_call.hpp"
+#include "sim/core/controller.hpp"
+#include "sim/core/heap.hpp"
+#include "sim/host/mappings.hpp"
+#include "sim/host/memory.hpp"
+
+using namespace heddle::sim;
+
+namespace {
+
+void* allocate(size_t bytes, size_t alignment) {
+  if (inside_simulator()) return own_heap::allocate(bytes, alignment);
+  const SimulatorScope simulator;
+  void* block = host::allocate(bytes, alignment);
+  if (block == nullptr) errno = ENOMEM;
+  return block;
+}
+
+bool is_ours(const void* address) {
+  return address_map::kEverything.contains(reinterpret_cast<Address>(address));
+}
+
+// For memory at addresses that the system chooses.
+long change_real_mapping(long number, auto... arguments) {
+  if (!inside_simulator()) {
+    const SimulatorScope simulator;
+    controller::will_use_files();
+    controller::will_change_mappings();
+  }
+  return with_errno(system_call(number, arguments...));
+}
+
+}  // namespace
+
+HEDDLE_EXPORT void* malloc(size_t bytes) noexcept {
+  return allocate(bytes, 16);
+}
+
+HEDDLE_EXPORT void* calloc(size_t count, size_t size) noexcept {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) bytes = SIZE_MAX;
+  void* block = allocate(bytes, 16);
+  if (own_heap::owns(block)) std::memset(block, 0, bytes);
+  return block;
+}
+
+HEDDLE_EXPORT void free(void* block) noexcept {
+  if (block == nullptr) return;
+  if (own_heap::owns(block)) return own_heap::release(block);
+  const bool is_write = !inside_simulator() && host::is_race_checked(CALLER);
+  const SimulatorScope simulator;
+  host::release(block, is_write);
+}
+
+HEDDLE_EXPORT void* realloc(void* block, size_t bytes) noexcept {
+  if (block == nullptr) return allocate(bytes, 16);
+  if (bytes == 0) return free(block), nullptr;
+  const SimulatorScope simulator;
+  if (!own_heap::owns(block)) return host::reallocate(block, bytes, host::is_race_checked(CALLER));
+  void* moved = own_heap::allocate(bytes, 16);
+  if (moved == nullptr) return nullptr;
+  std::memcpy(moved, block, std::min(bytes, own_heap::usable_size(block)));
+  own_heap::release(block);
+  return moved;
+}
+
+HEDDLE_EXPORT void* memalign(size_t alignment, size_t bytes) noexcept {
+  return allocate(bytes, std::bit_ceil(std::min(alignment, size_t{1} << 62)));
+}
+
+HEDDLE_EXPORT void* aligned_alloc(size_t alignment, size_t bytes) noexcept {
+  return memalign(alignment, bytes);
+}
+
+HEDDLE_EXPORT int posix_memalign(void** block, size_t alignment, size_t bytes) noexcept {
+  if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
+  void* result = allocate(bytes, alignment);
+  if (result == nullptr) return ENOMEM;
+  *block = result;
+  return 0;
+}
+
+HEDDLE_EXPORT void* valloc(size_t bytes) noexcept {
+  return allocate(bytes, address_map::kPage);
+}
+
+HEDDLE_EXPORT void* pvalloc(size_t bytes) noexcept {
+  return valloc(round_up(bytes, address_map::kPage));
+}
+
+HEDDLE_EXPORT size_t malloc_usable_size(void* block) noexcept {
+  if (own_heap::owns(block)) return own_heap::usable_size(block);
+  const host::HeapBlock* found = host::block_near(reinterpret_cast<Address>(block));
+  return found != nullptr ? found->range.size() : 0;
+}
+
+HEDDLE_EXPORT void* mmap(void* address, size_t bytes, int protection, int flags, int file,
+                         off_t offset) noexcept {
+  if (inside_simulator()) {
+    return reinterpret_cast<void*>(
+        change_real_mapping(SYS_mmap, address, bytes, protection, flags, file, offset));
+  }
+  const bool fixed = (flags & MAP_FIXED) != 0;
+  if ((flags & MAP_ANONYMOUS) != 0 && (protection & PROT_EXEC) == 0 && bytes != 0 &&
+      (!fixed || is_ours(address))) {
+    const SimulatorScope simulator;
+    if (fixed) return host::unmap_anonymous(Range::at(address, bytes)), address;
+    if (void* mapping = host::map_anonymous(bytes)) return mapping;
+    errno = ENOMEM;
+    return MAP_FAILED;
+  }
+  return reinterpret_cast<void*>(
+      change_real_mapping(SYS_mmap, address, bytes, protection, flags, file, offset));
+}
+
+HEDDLE_EXPORT void* mmap64(void* address, size_t bytes, int protection, int flags, int file,
+                           off64_t offset) noexcept {
+  return mmap(address, bytes, protection, flags, file, offset);
+}
+
+HEDDLE_EXPORT int munmap(void* address, size_t bytes) noexcept {
+  if (inside_simulator() || !is_ours(address)) {
+    return static_cast<int>(change_real_mapping(SYS_munmap, address, bytes));
+  }
+  const SimulatorScope simulator;
+  host::unmap_anonymous(Range::at(address, round_up(bytes, address_map::kPage)));
+  return 0;
+}
+
+// Memory that is rolled back must stay writable, so a program's own guard pages do not guard.
+HEDDLE_EXPORT int mprotect(void* address, size_t bytes, int protection) noexcept {
+  if (!inside_simulator() && is_ours(address)) {
+    if ((protection & PROT_EXEC) == 0) return 0;
+    protection |= PROT_READ | PROT_WRITE;
+  }
+  return static_cast<int>(change_real_mapping(SYS_mprotect, address, bytes, protection));
+}

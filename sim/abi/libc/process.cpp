@@ -1,0 +1,154 @@
+// The start and the end of the process.
+#include <cxxabi.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "sim/abi/libc/real.hpp"
+#include "sim/base/system_call.hpp"
+#include "sim/checks/host_crash.hpp"
+#include "sim/core/heap.hpp"
+#include "sim/host/exit.hpp"
+#include "sim/host/thread.hpp"
+#include "sim/search/worker.hpp"
+
+using namespace heddle::sim;
+
+using Main = int (*)(int, char**, char**);
+using Hook = void (*)();
+
+HEDDLE_EXPORT int __libc_start_main(Main main, int count, char** arguments, Hook init, Hook fini,
+                                    Hook loader_fini, void* stack_end);
+
+namespace {
+
+struct Start {
+  Main main;
+  int count;
+  char** arguments;
+  Hook init;
+  void* stack_end;
+};
+
+constinit Start start = {};
+
+// The originals are on the process's own stack, which is not rolled back; and programs change them.
+char** copy_strings(char** strings) {
+  size_t count = 0;
+  while (strings[count] != nullptr) ++count;
+  auto** copy = new char*[count + 1]();
+  for (size_t index = 0; index < count; ++index) copy[index] = strdup(strings[index]);
+  return copy;
+}
+
+int run_main(int count, char** arguments, char** environment) {
+  const SimulatorScope simulator;
+  int status = 0;
+  if (!host::run_to_exit_or_return([&] { status = start.main(count, arguments, environment); })) {
+    host::finish_thread();
+  }
+  host::exit_process(status, host::self().stack.end);
+}
+
+void start_program(void* /*unused*/) {
+  const auto real_start = REAL(__libc_start_main);
+  worker::begin();
+  const ProgramScope program;
+  real_start(run_main, start.count, start.arguments, start.init, nullptr, nullptr, start.stack_end);
+}
+
+void call_hook(void* hook, int /*status*/) {
+  reinterpret_cast<Hook>(hook)();
+}
+
+}  // namespace
+
+// Libraries' constructors have run. The executable's own, and main, belong to each execution.
+int __libc_start_main(Main main, int count, char** arguments, Hook init, Hook /*fini*/,
+                      Hook loader_fini, void* stack_end) {
+  const SimulatorScope simulator;
+  start = {main, count, copy_strings(arguments), init, stack_end};
+  environ = copy_strings(environ);
+  if (loader_fini != nullptr) {
+    host::add_exit_handler(call_hook, reinterpret_cast<void*>(loader_fini), nullptr);
+  }
+  host::restart_main_thread(start_program, nullptr);
+}
+
+HEDDLE_EXPORT void exit(int status) noexcept {
+  if (inside_simulator()) _exit(status);
+  const SimulatorScope simulator;
+  // The callers' frames are live, and so are the registers that they expect us to keep.
+  __builtin_unwind_init();
+  Address frames = 0;
+  asm volatile("mov %%rsp, %0" : "=r"(frames));
+  host::exit_process(status, frames);
+}
+
+HEDDLE_EXPORT void _exit(int status) {
+  while (inside_simulator()) system_call(SYS_exit_group, status);
+  const SimulatorScope simulator;
+  host::exit_at_once(status);
+}
+
+HEDDLE_EXPORT void _Exit(int status) noexcept {
+  _exit(status);
+}
+
+HEDDLE_EXPORT void quick_exit(int status) noexcept {
+  _exit(status);
+}
+
+// The simulator's own objects are never destroyed, so what it registers is dropped.
+HEDDLE_EXPORT int __cxa_atexit(void (*function)(void*), void* argument, void* module) noexcept {
+  if (inside_simulator()) return 0;
+  const SimulatorScope simulator;
+  void* untyped = reinterpret_cast<void*>(function);
+  host::add_exit_handler(reinterpret_cast<void (*)(void*, int)>(untyped), argument, module);
+  return 0;
+}
+
+HEDDLE_EXPORT int on_exit(void (*function)(int, void*), void* argument) noexcept {
+  const SimulatorScope simulator;
+  using Pair = std::pair<void (*)(int, void*), void*>;
+  const auto call = [](void* pair, int status) {
+    static_cast<Pair*>(pair)->first(status, static_cast<Pair*>(pair)->second);
+  };
+  host::add_exit_handler(call, new Pair(function, argument), nullptr);
+  return 0;
+}
+
+HEDDLE_EXPORT void __cxa_finalize(void* module) {
+  if (inside_simulator()) return;
+  const SimulatorScope simulator;
+  host::finalize_module(module);
+}
+
+HEDDLE_EXPORT int __cxa_thread_atexit_impl(void (*function)(void*), void* object,
+                                           void* /*module*/) {
+  if (inside_simulator()) return 0;
+  const SimulatorScope simulator;
+  host::self().thread_local_destructors.push_back({function, object});
+  return 0;
+}
+
+HEDDLE_EXPORT void abort() noexcept {
+  if (inside_simulator()) __builtin_trap();
+  const SimulatorScope simulator;
+  checks::report_abort();
+}
+
+HEDDLE_EXPORT void __assert_fail(const char* condition, const char* file, unsigned line,
+                                 const char* /*function*/) noexcept {
+  if (inside_simulator()) __builtin_trap();
+  const SimulatorScope simulator;
+  checks::report_crash("Assertion failed: " + std::string(condition) + " (" + file + ":" +
+                           std::to_string(line) + ")",
+                       "fails the assertion");
+}
+
+// A library may stay loaded, and then a roll-back never finds its memory gone.
+HEDDLE_EXPORT int dlclose(void* /*library*/) noexcept {
+  return 0;
+}

@@ -1,0 +1,35 @@
+// The C library's own definitions of the functions that we replace.
+#pragma once
+
+#include <dlfcn.h>
+
+#include "sim/abi/export.hpp"
+#include "sim/core/world.hpp"
+
+namespace heddle::sim::abi {
+
+inline void* next_definition(const char* name) {
+  const SimulatorScope simulator;
+  return dlsym(RTLD_NEXT, name);
+}
+
+}  // namespace heddle::sim::abi
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a function's name.
+
+// Looked up on first use, with no guard: guards are among the things that we replace.
+#define REAL(function)                                                               \
+  ([] {                                                                              \
+    static constinit void* address = nullptr;                                        \
+    if (address == nullptr) address = ::heddle::sim::abi::next_definition(#function); \
+    return reinterpret_cast<decltype(&function)>(address);                           \
+  }())
+
+// Opens a replacement: the simulator's own calls go to the C library, and the program's go on.
+#define SIMULATE(function, ...)                                             \
+  if (::heddle::sim::inside_simulator()) return REAL(function)(__VA_ARGS__); \
+  const ::heddle::sim::SimulatorScope simulator
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define CALLER reinterpret_cast<::heddle::sim::Address>(__builtin_return_address(0))

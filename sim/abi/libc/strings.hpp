@@ -1,0 +1,8 @@
+#pragma once
+
+namespace heddle::sim::abi {
+
+// Until this has run, memcpy and memset go byte by byte.
+void find_string_functions();
+
+}  // namespace heddle::sim::abi

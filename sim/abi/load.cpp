@@ -1,0 +1,60 @@
+// The first code to run in a checked process.
+//
+// The loader initialises this library before all others, so that their constructors are simulated
+// too; and this file is linked last, so that the simulator's own globals have been built.
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <unistd.h>
+
+#include <array>
+#include <stdexcept>
+
+#include "sim/abi/libc/strings.hpp"
+#include "sim/checks/host_crash.hpp"
+#include "sim/checks/host_deadlock.hpp"
+#include "sim/checks/host_races.hpp"
+#include "sim/core/modules.hpp"
+#include "sim/host/thread.hpp"
+#include "sim/search/worker.hpp"
+
+namespace heddle::sim {
+namespace {
+
+// The unwinder sets itself up on first use, through calls that would be scheduling points. Detailed
+// executions unwind sooner than others, and must not differ from them.
+void prepare_unwinder() {
+  std::array<void*, 2> frames{};
+  backtrace(frames.data(), frames.size());
+  try {
+    throw std::runtime_error("");
+  } catch (const std::exception&) {
+    own_module();
+  }
+}
+
+// The standard lets threads share the standard streams, and the C++ library guards its own data.
+void excuse_standard_library() {
+  constexpr uint64_t kStreamBytes = 272;  // sizeof(std::ostream)
+  for (const char* stream : {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"}) {
+    checks::excuse_races(Range::at(dlsym(RTLD_DEFAULT, stream), kStreamBytes));
+  }
+  for (const LoadedModule& module : loaded_modules()) {
+    if (module.path.find("/libstdc++.so") != std::string::npos) checks::excuse_races(module.extent);
+  }
+}
+
+[[gnu::constructor]] void load(int /*count*/, char** /*arguments*/, char** environment) {
+  environ = environment;  // The C library has not set it yet.
+  worker::require_address_space();
+  abi::find_string_functions();
+  prepare_unwinder();
+  install(*new World(checks::report_stuck));
+  host::adopt_main_thread();
+  excuse_standard_library();
+  checks::catch_fatal_signals();
+  worker::connect();
+  detail::inside = false;
+}
+
+}  // namespace
+}  // namespace heddle::sim

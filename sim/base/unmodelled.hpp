@@ -1,0 +1,35 @@
+// The C library's functions that the simulator refuses outright, each with what to do about it.
+#pragma once
+
+namespace heddle::sim::remedy {
+
+inline constexpr const char* kProcesses =
+    "It checks one process: name the program itself after `--`, not a script or launcher, and "
+    "leave out what starts other processes.";
+inline constexpr const char* kSignals =
+    "Signals never arrive from outside. Leave timers and signal threads out of the checked build.";
+inline constexpr const char* kOutside =
+    "Nothing outside the process takes part in an execution. Leave it out of the checked build.";
+inline constexpr const char* kThreads = "Use std::thread or plain pthreads, with a flag to stop.";
+
+}  // namespace heddle::sim::remedy
+
+// clang-format off
+#define HEDDLE_UNMODELLED_CALLS(X)                                                                \
+  X(fork, remedy::kProcesses) X(vfork, remedy::kProcesses) X(clone, remedy::kProcesses)           \
+  X(daemon, remedy::kProcesses) X(system, remedy::kProcesses) X(popen, remedy::kProcesses)        \
+  X(posix_spawn, remedy::kProcesses) X(posix_spawnp, remedy::kProcesses)                          \
+  X(execve, remedy::kProcesses) X(execv, remedy::kProcesses) X(execvp, remedy::kProcesses)        \
+  X(execvpe, remedy::kProcesses) X(execl, remedy::kProcesses) X(execlp, remedy::kProcesses)       \
+  X(execle, remedy::kProcesses) X(fexecve, remedy::kProcesses)                                    \
+  X(alarm, remedy::kSignals) X(setitimer, remedy::kSignals) X(timer_create, remedy::kSignals)     \
+  X(pause, remedy::kSignals) X(sigsuspend, remedy::kSignals) X(sigwait, remedy::kSignals)         \
+  X(sigwaitinfo, remedy::kSignals) X(sigtimedwait, remedy::kSignals) X(signalfd, remedy::kSignals) \
+  X(timerfd_create, remedy::kSignals)                                                             \
+  X(socket, remedy::kOutside) X(getaddrinfo, remedy::kOutside) X(shm_open, remedy::kOutside)      \
+  X(shmget, remedy::kOutside) X(sem_open, remedy::kOutside) X(mq_open, remedy::kOutside)          \
+  X(epoll_wait, remedy::kOutside) X(epoll_pwait, remedy::kOutside) X(ppoll, remedy::kOutside)     \
+  X(pselect, remedy::kOutside) X(aio_read, remedy::kOutside) X(aio_write, remedy::kOutside)       \
+  X(mremap, "Map new memory and copy to it.")                                                     \
+  X(pthread_cancel, remedy::kThreads) X(thrd_create, remedy::kThreads)
+// clang-format on

@@ -1,0 +1,129 @@
+#include "sim/checks/host_crash.hpp"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+#include <ucontext.h>
+
+#include <cstring>
+#include <typeinfo>
+
+#include "sim/base/units.hpp"
+#include "sim/core/heap.hpp"
+#include "sim/core/modules.hpp"
+#include "sim/core/stacks.hpp"
+#include "sim/host/thread.hpp"
+
+namespace heddle::sim::checks {
+namespace {
+
+constinit bool handling = false;
+
+[[noreturn]] void stop(Kind kind, std::string message, std::string deed) {
+  report_and_stop({kind,
+                   std::move(message),
+                   {{scheduler().current().name(), std::move(deed), sites().always_here()}}});
+}
+
+std::string explain_fault(Address address) {
+  if (address < 16 * address_map::kPage) return "Segmentation fault: a null or wild pointer was used.";
+  if (address_map::kDeviceAddresses.contains(address)) {
+    return "Segmentation fault: the host touched device memory. Copy it with cudaMemcpy.";
+  }
+  return "Segmentation fault: the program touched memory that it does not own.";
+}
+
+void on_supervisor_signal(int signal) {
+  if (signal == kStalledSignal) {
+    stop(Kind::kLimit,
+         "A thread ran or blocked for longer than --stall with no scheduling point. If it spins on "
+         "an atomic, build it with `heddle c++` or `heddle nvcc`; if it waits in a system call, "
+         "Heddle does not model that; if it just computes, raise --stall.",
+         "is here");
+  }
+  stop(Kind::kLimit, "The program took more host memory than --host-memory allows.", "is here");
+}
+
+void on_signal(int signal, siginfo_t* info, void* context) {
+  const auto address = reinterpret_cast<Address>(info->si_addr);
+  const bool was_inside = inside_simulator();
+  const SimulatorScope simulator;
+  const stacks::Fault stack_fault =
+      signal == SIGSEGV ? stacks::handle_fault(address) : stacks::Fault::kElsewhere;
+  if (stack_fault == stacks::Fault::kRepaired) return;
+  const bool from_supervisor = signal == kStalledSignal || signal == kOverweightSignal;
+  if (from_supervisor && was_inside) return;  // Our state may be half changed. It will ask again.
+
+  const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  if (address_map::kControlStack.contains(registers[REG_RSP])) {
+    std::signal(signal, SIG_DFL);  // No execution is running that could be ended.
+    return;
+  }
+  if (std::exchange(handling, true)) {
+    // The stack is too damaged to walk.
+    report_and_stop({Kind::kCrash, "The program crashed with its stack overwritten."});
+  }
+  const LastingScope rolled_back(false);
+  if (from_supervisor) on_supervisor_signal(signal);
+  if (stack_fault == stacks::Fault::kOverflow) {
+    stop(Kind::kCrash,
+         fmt::format("Stack overflow: {} needs more than its {} of stack.", host::self().name(),
+                     format_size(host::self().stack.size() / 65536 * 65536)),
+         "overflows it");
+  }
+  // We follow the program's pointers with memcpy, as the real libraries do, and in probes.
+  const bool own_fault = signal != SIGSEGV || own_module().contains(registers[REG_RIP]);
+  if (was_inside && own_fault && !address_map::kDeviceAddresses.contains(address)) {
+    stop(Kind::kInternal,
+         fmt::format("Heddle itself stopped with SIG{} at offset {:#x} of its library. Unless the "
+                     "program gave it a wild pointer, this is a bug in Heddle.",
+                     sigabbrev_np(signal), registers[REG_RIP] - own_module().begin),
+         "was being served");
+  }
+  if (signal == SIGSEGV) stop(Kind::kCrash, explain_fault(address), "faults");
+  stop(Kind::kCrash,
+       fmt::format("The program was stopped by SIG{} ({}).", sigabbrev_np(signal),
+                   sigdescr_np(signal)),
+       "raises it");
+}
+
+std::string demangled(const char* name) {
+  char* text = abi::__cxa_demangle(name, nullptr, nullptr, nullptr);
+  std::string result = text != nullptr ? text : name;
+  std::free(text);
+  return result;
+}
+
+}  // namespace
+
+void catch_fatal_signals() {
+  const stack_t stack = {.ss_sp = reinterpret_cast<void*>(address_map::kSignalStack.begin),
+                         .ss_size = address_map::kSignalStack.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;  // It seldom returns.
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, kStalledSignal,
+                           kOverweightSignal}) {
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+void report_crash(std::string message, std::string deed) {
+  stop(Kind::kCrash, std::move(message), std::move(deed));
+}
+
+void report_abort() {
+  const std::type_info* type = abi::__cxa_current_exception_type();
+  if (type == nullptr) report_crash("The program aborted.", "calls abort or std::terminate");
+  std::string message = "The program aborted on an exception of type " + demangled(type->name());
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    message += fmt::format(": {}", error.what());
+  } catch (...) {
+    message += ".";
+  }
+  report_crash(std::move(message), "lets it escape");
+}
+
+}  // namespace heddle::sim::checks

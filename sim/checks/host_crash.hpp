@@ -1,0 +1,19 @@
+// Crashes: fatal signals, aborts and failed assertions. Each ends the execution, not the process.
+#pragma once
+
+#include <csignal>
+#include <string>
+
+namespace heddle::sim::checks {
+
+// Sent by the supervisor when an execution is stuck between two steps, or takes too much memory.
+inline constexpr int kStalledSignal = SIGUSR1;
+inline constexpr int kOverweightSignal = SIGUSR2;
+
+void catch_fatal_signals();
+
+[[noreturn]] void report_crash(std::string message, std::string deed);
+// Names the exception, if one that nobody caught is the cause.
+[[noreturn]] void report_abort();
+
+}  // namespace heddle::sim::checks

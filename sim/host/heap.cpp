@@ -1,0 +1,226 @@
+#include "sim/host/heap.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <deque>
+
+#include "sim/base/address_table.hpp"
+#include "sim/base/system_call.hpp"
+#include "sim/checks/host_heap.hpp"
+#include "sim/checks/host_races.hpp"
+#include "sim/core/region.hpp"
+#include "sim/core/stacks.hpp"
+#include "sim/host/memory.hpp"
+#include "sim/host/thread.hpp"
+
+namespace heddle::sim::host {
+namespace {
+
+using address_map::kHeapStates;
+using address_map::kLargeBlocks;
+using address_map::kPage;
+using address_map::kSmallBlocks;
+
+constexpr uint64_t kArenaBytes = kSmallBlocks.size() / stacks::kSlots;
+constexpr uint64_t kLarge = 1 << 20;
+constexpr uint64_t kLargest = uint64_t{1} << 38;
+constexpr uint64_t kQuarantineBytes = 64 << 20;
+// Without probes, an overrun shows as a damaged guard and a stale read as this poison.
+constexpr uint64_t kGuardBytes = 16;
+constexpr uint8_t kGuard = 0xfb;
+constexpr uint8_t kPoison = 0xdd;
+constexpr uint64_t kMostPoisoned = 4096;
+
+struct Arena {
+  Region* data = nullptr;
+  Region* states = nullptr;
+  std::vector<HeapBlock> blocks;                  // In order of address.
+  AddressTable<std::vector<uint32_t>> reusable;  // By capacity.
+};
+
+struct Heap {
+  std::vector<Arena> arenas;
+  std::deque<Address>* quarantine = nullptr;
+  uint64_t quarantined_bytes = 0;
+  Region* large_region = nullptr;
+  std::vector<HeapBlock> large_blocks;
+  std::vector<uint32_t> large_block_of;  // For each MiB of the region.
+};
+
+constinit Heap heap;
+
+uint8_t* bytes_at(Address address) {
+  return reinterpret_cast<uint8_t*>(address);
+}
+
+Arena& arena_of(size_t slot) {
+  if (slot >= heap.arenas.size()) heap.arenas.resize(slot + 1);
+  Arena& arena = heap.arenas[slot];
+  if (arena.data == nullptr) {
+    arena.data = &Region::open(Range::sized(kSmallBlocks.begin + slot * kArenaBytes, kArenaBytes));
+    arena.states =
+        &Region::open(Range::sized(kHeapStates.begin + slot * kArenaBytes / 16, kArenaBytes / 16));
+  }
+  return arena;
+}
+
+// Larger blocks get wider guards, and few enough capacities that they can be used again.
+uint64_t capacity_for(uint64_t bytes) {
+  const uint64_t needed = bytes + std::clamp<uint64_t>(bytes / 4, 2 * kGuardBytes, 2048);
+  return round_up(needed, std::max<uint64_t>(16, std::bit_floor(needed) / 8));
+}
+
+HeapBlock* place_small(uint64_t bytes, uint64_t alignment) {
+  Arena& arena = arena_of(self().slot);
+  const uint64_t capacity = capacity_for(bytes);
+  std::vector<uint32_t>* reusable = alignment == 16 ? arena.reusable.find(capacity) : nullptr;
+  if (reusable != nullptr && !reusable->empty()) {
+    HeapBlock& block = arena.blocks[reusable->back()];
+    reusable->pop_back();
+    block = {Range::sized(block.range.begin, bytes), capacity};
+    std::memset(bytes_at(block.range.begin), 0, bytes);
+    checks::forget_accesses(Range::sized(block.range.begin, capacity));
+    return &block;
+  }
+  arena.data->take(kGuardBytes, 16);
+  const std::byte* place = arena.data->take(capacity, alignment);
+  if (place == nullptr) checks::report_heap_exhausted();
+  const Address states = arena.states->used().begin;
+  arena.states->set_used(Range::sized(states, arena.data->used().size() / 16));
+  return &arena.blocks.emplace_back(HeapBlock{Range::at(place, bytes), capacity});
+}
+
+HeapBlock* place_large(uint64_t bytes, uint64_t alignment) {
+  if (heap.large_region == nullptr) heap.large_region = &Region::open(kLargeBlocks);
+  const uint64_t lead = std::max(alignment, kPage);
+  const uint64_t span = round_up(lead + bytes + 16 * kPage, kLarge);
+  const std::byte* place = heap.large_region->take(span, std::max(alignment, kLarge));
+  if (place == nullptr) checks::report_heap_exhausted();
+  heap.large_block_of.resize(heap.large_region->used().size() / kLarge, heap.large_blocks.size());
+  return &heap.large_blocks.emplace_back(HeapBlock{Range::at(place + lead, bytes), span - lead});
+}
+
+HeapBlock* place(uint64_t bytes, uint64_t alignment) {
+  checks::check_request(bytes);
+  if (bytes > kLargest || alignment > kLargest) return nullptr;
+  const bool large = bytes >= kLarge || alignment > kPage;
+  HeapBlock& block =
+      *(large ? place_large(bytes, alignment) : place_small(bytes, std::max<uint64_t>(alignment, 16)));
+  if (!large) {
+    std::memset(&usable_bytes(block.range.begin), 16, bytes / 16);
+    usable_bytes(block.range.end) = bytes % 16;
+  }
+  std::memset(bytes_at(block.range.end), kGuard, kGuardBytes);
+  block.born = sites().here();
+  block.maker = scheduler().current().id();
+  return &block;
+}
+
+HeapBlock* find(Address address) {
+  if (kLargeBlocks.contains(address)) {
+    const uint64_t index = (address - kLargeBlocks.begin) / kLarge;
+    return index < heap.large_block_of.size() ? &heap.large_blocks[heap.large_block_of[index]]
+                                              : nullptr;
+  }
+  const uint64_t slot = (address - kSmallBlocks.begin) / kArenaBytes;
+  if (slot >= heap.arenas.size() || heap.arenas[slot].blocks.empty()) return nullptr;
+  std::vector<HeapBlock>& blocks = heap.arenas[slot].blocks;
+  const auto after = std::ranges::upper_bound(
+      blocks, address + kGuardBytes, {}, [](const HeapBlock& block) { return block.range.begin; });
+  return &*(after == blocks.begin() ? after : after - 1);
+}
+
+void quarantine(const HeapBlock& block) {
+  if (heap.quarantine == nullptr) heap.quarantine = new std::deque<Address>();
+  heap.quarantine->push_back(block.range.begin);
+  heap.quarantined_bytes += block.capacity;
+  while (heap.quarantined_bytes > kQuarantineBytes) {
+    const HeapBlock& oldest = *find(heap.quarantine->front());
+    heap.quarantine->pop_front();
+    heap.quarantined_bytes -= oldest.capacity;
+    Arena& arena = heap.arenas[(oldest.range.begin - kSmallBlocks.begin) / kArenaBytes];
+    arena.reusable[oldest.capacity].push_back(&oldest - arena.blocks.data());
+  }
+}
+
+void retire(HeapBlock& block, bool is_write) {
+  const SiteId site = sites().here();
+  const uint8_t* guard = bytes_at(block.range.end);
+  if (std::count(guard, guard + kGuardBytes, kGuard) != kGuardBytes) {
+    checks::report_damaged_guard(block, site);
+  }
+  Agent& agent = scheduler().current();
+  if (is_write && can_race(block.range)) checks::check_free(agent, block.range, site);
+  block.live = false;
+  block.died = site;
+  block.freer = agent.id();
+  if (kLargeBlocks.contains(block.range.begin)) {
+    system_call(SYS_madvise, block.range.begin, block.capacity, MADV_DONTNEED);
+    checks::forget_accesses(block.range);
+    return;
+  }
+  std::memset(&usable_bytes(block.range.begin), 0, block.range.size() / 16 + 1);
+  if (settings().wants(Kind::kUseAfterFree) && !settings().keep_going) {
+    std::memset(bytes_at(block.range.begin), kPoison, std::min(block.range.size(), kMostPoisoned));
+  }
+  quarantine(block);
+}
+
+// Null, after a report, if `free` may not be given this pointer.
+HeapBlock* block_to_free(void* pointer) {
+  const auto address = reinterpret_cast<Address>(pointer);
+  HeapBlock* block = is_in_heap(address) ? find(address) : nullptr;
+  if (block != nullptr && block->range.begin == address && block->live &&
+      block->driver_noun == nullptr) {
+    return block;
+  }
+  checks::report_bad_free(address, block);
+  return nullptr;
+}
+
+}  // namespace
+
+void* allocate(uint64_t bytes, uint64_t alignment) {
+  const HeapBlock* block = place(bytes, alignment);
+  return block != nullptr ? bytes_at(block->range.begin) : nullptr;
+}
+
+void release(void* pointer, bool is_write) {
+  if (HeapBlock* block = block_to_free(pointer)) retire(*block, is_write);
+}
+
+void* reallocate(void* pointer, uint64_t bytes, bool is_write) {
+  const HeapBlock* old = block_to_free(pointer);
+  if (old == nullptr) return nullptr;
+  const uint64_t kept = std::min(bytes, old->range.size());
+  void* moved = allocate(bytes, 16);
+  if (moved == nullptr) return nullptr;
+  std::memcpy(moved, pointer, kept);
+  release(pointer, is_write);
+  return moved;
+}
+
+const HeapBlock* block_near(Address address) {
+  return is_in_heap(address) ? find(address) : nullptr;
+}
+
+void* allocate_driver_block(uint64_t bytes, uint64_t alignment, const char* noun) {
+  HeapBlock* block = place(bytes, alignment);
+  if (block == nullptr) return nullptr;
+  block->driver_noun = noun;
+  return bytes_at(block->range.begin);
+}
+
+void release_driver_block(void* block) {
+  retire(*find(reinterpret_cast<Address>(block)), true);
+}
+
+Range heap_block_at(Address address) {
+  const HeapBlock* block = block_near(address);
+  return block != nullptr && block->live && block->range.contains(address) ? block->range : Range{};
+}
+
+}  // namespace heddle::sim::host

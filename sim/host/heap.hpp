@@ -1,0 +1,53 @@
+// The program's heap.
+//
+// Each thread's slot has its own arena, so that an address depends on that thread's history and not
+// on the schedule. Blocks have guard bytes between them, and a freed one is not used again until
+// 64 MiB more have been freed. Blocks of 1 MiB and more lie apart, and are never used again.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/core/address_map.hpp"
+#include "sim/core/sites.hpp"
+#include "sim/core/vector_clock.hpp"
+
+namespace heddle::sim::host {
+
+struct HeapBlock {
+  Range range;
+  uint64_t capacity = 0;  // Up to the next block's guard.
+  const char* driver_noun = nullptr;
+  SiteId born = SiteId::kNone;
+  SiteId died = SiteId::kNone;
+  AgentId maker{};
+  AgentId freer{};
+  bool live = true;
+};
+
+// Zeroed. Null if no machine could give so much.
+void* allocate(uint64_t bytes, uint64_t alignment);
+// `is_write` makes it count as a write of the block, which can race.
+void release(void* pointer, bool is_write);
+void* reallocate(void* pointer, uint64_t bytes, bool is_write);
+
+constexpr bool is_in_heap(Address address) {
+  return Range{address_map::kSmallBlocks.begin, address_map::kLargeBlocks.end}.contains(address);
+}
+
+// The block, live or freed, to whose bytes or guards the address belongs. The pointer is good until
+// the next allocation.
+const HeapBlock* block_near(Address address);
+
+// For each 16 bytes of small blocks: how many of them, from the first, may be touched.
+inline uint8_t& usable_bytes(Address address) {
+  return *reinterpret_cast<uint8_t*>(address_map::kHeapStates.begin +
+                                     (address - address_map::kSmallBlocks.begin) / 16);
+}
+
+// A quick test that is right when it says yes.
+inline bool is_surely_usable(Range range) {
+  if (!address_map::kSmallBlocks.contains(range.begin)) return !is_in_heap(range.begin);
+  return range.begin % 16 + range.size() <= usable_bytes(range.begin);
+}
+
+}  // namespace heddle::sim::host

@@ -1,0 +1,170 @@
+#include "sim/host/locks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/host/shadowed.hpp"
+#include "sim/host/turnstile.hpp"
+
+namespace heddle::sim::host {
+namespace {
+
+struct Mutex {
+  Thread* owner = nullptr;
+  uint32_t depth = 0;
+  VectorClock released;
+  Turnstile turnstile;
+
+  bool has_waiters() const { return !turnstile.empty(); }
+};
+
+struct SharedLock {
+  Thread* writer = nullptr;
+  std::vector<Thread*> readers;
+  VectorClock written;
+  VectorClock read;
+  Turnstile turnstile;
+
+  bool has_waiters() const { return !turnstile.empty(); }
+  bool is_free() const { return writer == nullptr && readers.empty(); }
+  void update() { turnstile.set_open(is_free(), writer == nullptr); }
+};
+
+Mutex& state(pthread_mutex_t& mutex) {
+  return state_of<Mutex>(&mutex, &mutex.__data.__nusers);
+}
+
+SharedLock& state(pthread_rwlock_t& lock) {
+  return state_of<SharedLock>(&lock, &lock.__data.__pad3);
+}
+
+int kind_of(const pthread_mutex_t& mutex) {
+  return mutex.__data.__kind & 3;  // The higher bits are priority and sharing flags.
+}
+
+Step step_on(std::string_view action, const void* object, Step::Role role = Step::Role::kPlain) {
+  return {action, reinterpret_cast<Address>(object), true, role};
+}
+
+std::string held_by(const Thread& holder, const Thread& waiter) {
+  if (&holder == &waiter) return "that it holds itself";
+  return fmt::format("that {} {}", holder.name(), holder.finished() ? "never unlocked" : "holds");
+}
+
+int misuse(std::string message, std::string deed) {
+  report({Kind::kApiMisuse, std::move(message), {{self().name(), std::move(deed), sites().here()}}});
+  return EPERM;
+}
+
+int release(Mutex& held, pthread_mutex_t& mutex) {
+  if (held.owner != &self()) {
+    if (kind_of(mutex) == PTHREAD_MUTEX_RECURSIVE || kind_of(mutex) == PTHREAD_MUTEX_ERRORCHECK) {
+      return EPERM;
+    }
+    misuse(held.owner == nullptr
+               ? "A mutex was unlocked while it was not locked."
+               : fmt::format("A mutex that {} holds was unlocked by another thread.",
+                             held.owner->name()),
+           "unlocks it");
+    held.depth = 1;  // glibc lets it happen.
+  }
+  if (--held.depth > 0) return 0;
+  held.owner = nullptr;
+  self().release(held.released);
+  held.turnstile.set_open(true);
+  return 0;
+}
+
+// Without probes nothing else separates a critical section from the plain accesses after it.
+void after_unlock() {
+  if (!scheduler().sees_host_atomics()) scheduler().point({"go on after unlocking", Step::kPrivate});
+}
+
+}  // namespace
+
+int lock(pthread_mutex_t& mutex, Time deadline) {
+  Mutex& wanted = state(mutex);
+  Thread& thread = self();
+  if (wanted.owner == &thread) {
+    if (kind_of(mutex) == PTHREAD_MUTEX_RECURSIVE) return ++wanted.depth, 0;
+    if (kind_of(mutex) == PTHREAD_MUTEX_ERRORCHECK && deadline != 0) return EDEADLK;
+  }
+  const auto explain = [&]() -> std::string {
+    if (wanted.owner == nullptr) return "for a mutex";
+    return "for a mutex " + held_by(*wanted.owner, thread);
+  };
+  if (!wanted.turnstile.pass(step_on(deadline == 0 ? "try to lock" : "lock", &mutex), false,
+                             wanted.owner == nullptr, explain, deadline)) {
+    return ETIMEDOUT;
+  }
+  scheduler().touch(step_on("lock", &mutex, Step::Role::kAcquires));
+  wanted.owner = &thread;
+  wanted.depth = 1;
+  wanted.turnstile.set_open(false);
+  thread.acquire(wanted.released);
+  return 0;
+}
+
+int unlock(pthread_mutex_t& mutex) {
+  scheduler().point(step_on("unlock", &mutex, Step::Role::kReleases));
+  const int error = release(state(mutex), mutex);
+  after_unlock();
+  return error;
+}
+
+int unlock_in_this_step(pthread_mutex_t& mutex) {
+  scheduler().touch(step_on("unlock", &mutex, Step::Role::kReleases));
+  return release(state(mutex), mutex);
+}
+
+int destroy(pthread_mutex_t& mutex) {
+  if (state(mutex).owner != nullptr) return EBUSY;
+  replace_object(&mutex);
+  return 0;
+}
+
+int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
+  SharedLock& wanted = state(lock);
+  Thread& thread = self();
+  if (wanted.writer == &thread && deadline != 0) return EDEADLK;
+  const auto explain = [&]() -> std::string {
+    if (wanted.writer != nullptr) return "for a shared mutex " + held_by(*wanted.writer, thread);
+    if (wanted.readers.empty()) return "for a shared mutex";
+    return fmt::format("for a shared mutex {} for reading", held_by(*wanted.readers[0], thread));
+  };
+  if (!wanted.turnstile.pass(step_on(shared ? "lock for reading" : "lock for writing", &lock),
+                             shared, shared ? wanted.writer == nullptr : wanted.is_free(), explain,
+                             deadline)) {
+    return ETIMEDOUT;
+  }
+  thread.acquire(wanted.written);
+  if (shared) {
+    wanted.readers.push_back(&thread);
+  } else {
+    wanted.writer = &thread;
+    thread.acquire(wanted.read);
+  }
+  wanted.update();
+  return 0;
+}
+
+int unlock(pthread_rwlock_t& lock) {
+  scheduler().point(step_on("unlock", &lock, Step::Role::kReleases));
+  SharedLock& held = state(lock);
+  if (held.writer == &self()) {
+    held.writer = nullptr;
+    self().release(held.written);
+  } else if (const auto reader = std::ranges::find(held.readers, &self());
+             reader != held.readers.end()) {
+    held.readers.erase(reader);
+    self().release(held.read);
+  } else {
+    return misuse("A shared mutex was unlocked by a thread that does not hold it.", "unlocks it");
+  }
+  held.update();
+  after_unlock();
+  return 0;
+}
+
+}  // namespace heddle::sim::host

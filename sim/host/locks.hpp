@@ -1,0 +1,21 @@
+// Mutexes and reader-writer locks. Like pthreads, these return 0 or an error number.
+// A deadline of 0 only tries, and gives ETIMEDOUT like any other.
+#pragma once
+
+#include <pthread.h>
+
+#include "sim/core/agent.hpp"
+
+namespace heddle::sim::host {
+
+int lock(pthread_mutex_t& mutex, Time deadline);
+int unlock(pthread_mutex_t& mutex);
+// For a condition variable's wait, which is a scheduling point of its own.
+int unlock_in_this_step(pthread_mutex_t& mutex);
+int destroy(pthread_mutex_t& mutex);
+
+// Readers never wait for a writer that only waits, as in glibc.
+int lock(pthread_rwlock_t& lock, bool shared, Time deadline);
+int unlock(pthread_rwlock_t& lock);
+
+}  // namespace heddle::sim::host

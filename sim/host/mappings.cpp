@@ -1,0 +1,29 @@
+#include "sim/host/mappings.hpp"
+
+#include "sim/checks/host_races.hpp"
+#include "sim/core/address_map.hpp"
+#include "sim/core/region.hpp"
+
+namespace heddle::sim::host {
+namespace {
+
+constinit Region* region = nullptr;
+
+}  // namespace
+
+void* map_anonymous(uint64_t bytes) {
+  if (region == nullptr) region = &Region::open(address_map::kMappings);
+  if (bytes > address_map::kMappings.size()) return nullptr;
+  return region->take(round_up(bytes, address_map::kPage), address_map::kPage);
+}
+
+void unmap_anonymous(Range range) {
+  clear_memory(range);
+  checks::forget_accesses(range);
+}
+
+Range mapped_range() {
+  return region != nullptr ? region->used() : Range{};
+}
+
+}  // namespace heddle::sim::host

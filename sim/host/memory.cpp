@@ -1,0 +1,231 @@
+#include "sim/host/memory.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/base/address_table.hpp"
+#include "sim/checks/host_heap.hpp"
+#include "sim/checks/host_races.hpp"
+#include "sim/core/modules.hpp"
+#include "sim/host/heap.hpp"
+#include "sim/host/thread.hpp"
+
+namespace heddle::sim::host {
+namespace {
+
+// Even a thread that never synchronises lets the others move now and then.
+constexpr uint32_t kAccessesPerPoint = 1 << 16;
+// Reading one address this often, and nothing else, is spinning.
+constexpr uint32_t kSpinReads = 256;
+
+struct Memory {
+  bool several_threads = false;
+  uint32_t until_point = kAccessesPerPoint;
+  uint32_t repeats = 0;
+  Address last_read = 0;
+  Range shared_hull;
+  Range watched_hull;
+  void (*on_watched_read)(Range, SiteId) = nullptr;
+  std::map<Address, Address>* shared = nullptr;  // Disjoint ranges, as end to begin.
+  std::vector<Range> probed_modules;
+  AddressTable<std::optional<bool>> racy_places;
+  Address atomic_caller = 0;
+};
+
+constinit Memory memory;
+
+Range hull(Range first, Range second) {
+  if (first.empty()) return second;
+  return {std::min(first.begin, second.begin), std::max(first.end, second.end)};
+}
+
+bool has_probes(Address code) {
+  return std::ranges::any_of(memory.probed_modules,
+                             [&](Range module) { return module.contains(code); });
+}
+
+bool is_shared_with_device(Range range) {
+  if (!memory.shared_hull.overlaps(range)) return false;
+  const auto next = memory.shared->upper_bound(range.begin);
+  return next != memory.shared->end() && next->second < range.end;
+}
+
+// While races are ignored, a site also tells the search which accesses to interleave.
+SiteId site_at(Address caller) {
+  if (!sites().detailed() && settings().wants(Kind::kRace)) return SiteId::kNone;
+  return sites().call(self().frame, caller);
+}
+
+void check_heap(const Agent& agent, Range range, Access access, SiteId site) {
+  if (!is_surely_usable(range) && !checks::is_usable(range)) {
+    checks::report_bad_access(agent, range, access, site);
+  }
+}
+
+// A thread's own stack is no news to the others, or every spin loop would seem to make progress.
+void note_write(Range range) {
+  if (!self().stack.contains(range.begin)) scheduler().progress();
+}
+
+bool is_racy_place(Address caller) {
+  if (const std::optional<bool>* known = memory.racy_places.find(caller)) return **known;
+  const bool racy = scheduler().choose(Choice::kRacyAccess, 2, caller) == 1;
+  memory.racy_places[caller] = racy;
+  return racy;
+}
+
+[[gnu::noinline]] void examine(Range range, Access access, Address caller) {
+  const SimulatorScope simulator;
+  if (memory.until_point == 0) {
+    memory.until_point = kAccessesPerPoint;
+    scheduler().point({"compute", Step::kPrivate});
+  } else if (memory.repeats >= kSpinReads) {
+    scheduler().point({"spin on a plain load", range.begin, false});
+  } else if (memory.several_threads && !settings().wants(Kind::kRace) && is_racy_place(caller)) {
+    scheduler().point({writes(access) ? "plain store" : "plain load", range.begin / 8 * 8,
+                       writes(access)});
+  }
+  const bool races = can_race(range);
+  const bool usable = is_surely_usable(range) || checks::is_usable(range);
+  const bool watched = !writes(access) && range.size() <= 16 && memory.watched_hull.overlaps(range);
+  if (usable && !races && !watched) return;
+  const SiteId site = site_at(caller);
+  if (!usable) return checks::report_bad_access(self(), range, access, site);
+  if (races) checks::check_race(self(), range, access, site);
+  if (watched) memory.on_watched_read(range, site);
+}
+
+bool needs_examining(Range range) {
+  return --memory.until_point == 0 || memory.several_threads || !is_surely_usable(range) ||
+         memory.shared_hull.overlaps(range);
+}
+
+}  // namespace
+
+void add_probed_module(Address code) {
+  if (has_probes(code)) return;
+  if (const std::optional<LoadedModule> module = module_at(code)) {
+    memory.probed_modules.push_back(module->extent);
+  }
+  scheduler().set_sees_host_atomics();
+  sites().set_known_callers([](Address address) {
+    return has_probes(address) ? std::optional(self().frame) : std::nullopt;
+  });
+}
+
+bool is_race_checked(Address code) {
+  return memory.probed_modules.empty() || has_probes(code);
+}
+
+void probed_read(Range range, Address caller) {
+  memory.repeats = range.begin == memory.last_read ? memory.repeats + 1 : 0;
+  memory.last_read = range.begin;
+  if (needs_examining(range) || memory.repeats >= kSpinReads ||
+      memory.watched_hull.overlaps(range)) {
+    examine(range, Access::kRead, caller);
+  }
+}
+
+void probed_write(Range range, Address caller) {
+  memory.repeats = 0;
+  if (needs_examining(range)) examine(range, Access::kWrite, caller);
+  note_write(range);
+}
+
+void library_access(Range range, Access access, Address caller) {
+  if (range.empty()) return;
+  if (writes(access)) note_write(range);
+  const bool races = can_race(range) && is_race_checked(caller);
+  if (!races && is_surely_usable(range)) return;
+  const SimulatorScope simulator;
+  const bool usable = is_surely_usable(range) || checks::is_usable(range);
+  if (usable && !races) return;
+  const SiteId site = has_probes(caller) ? site_at(caller) : sites().here();
+  if (!usable) return checks::report_bad_access(self(), range, access, site);
+  // Such a call is about to fault, and its range is too large to remember.
+  constexpr uint64_t kAbsurd = uint64_t{1} << 36;
+  if (range.size() < kAbsurd) checks::check_race(self(), range, access, site);
+}
+
+void volatile_access(Range range, Access access, Address caller) {
+  if (is_shared_with_device(range)) {
+    begin_atomic(range, writes(access), caller);
+    return end_atomic(range, !writes(access), writes(access), MemoryOrder::kAcquireRelease,
+                      writes(access));
+  }
+  if (!self().stack.contains(range.begin)) {
+    scheduler().point(
+        {writes(access) ? "volatile store" : "volatile load", range.begin / 8 * 8, writes(access)});
+  }
+  (writes(access) ? probed_write : probed_read)(range, caller);
+}
+
+void begin_atomic(Range range, bool may_write, Address caller) {
+  scheduler().point({may_write ? "atomic write" : "atomic load", range.begin, may_write});
+  memory.atomic_caller = caller;
+  if (!is_surely_usable(range)) {
+    check_heap(self(), range, may_write ? Access::kAtomicWrite : Access::kAtomicRead,
+               site_at(caller));
+  }
+}
+
+void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool changed_value) {
+  Thread& thread = self();
+  if (!writes) scheduler().touch({"atomic load", range.begin, false});
+  if (changed_value) scheduler().progress();
+  if (!memory.several_threads && memory.shared_hull.empty()) return;
+  // The access itself comes after what it acquires, and is part of what it releases.
+  if (reads) synchronize(thread, range.begin, true, false, order);
+  if (!range.empty() && can_race(range)) {
+    checks::check_race(thread, range, writes ? Access::kAtomicWrite : Access::kAtomicRead,
+                       site_at(memory.atomic_caller));
+  }
+  if (writes) synchronize(thread, range.begin, reads, true, order);
+}
+
+void use_object(const volatile void* object) {
+  const Range first_byte = Range::at(object, 1);
+  if (first_byte.begin < address_map::kPage) {
+    report_and_stop({Kind::kCrash,
+                     "A mutex or other synchronisation object was used through a null pointer.",
+                     {{self().name(), "uses it", sites().here()}}});
+  }
+  access(self(), first_byte, Access::kAtomicRead, sites().here());
+}
+
+void replace_object(const volatile void* object) {
+  access(self(), Range::at(object, 1), Access::kWrite, sites().here());
+}
+
+void expect_several_threads() {
+  memory.several_threads = true;
+}
+
+bool can_race(Range range) {
+  return memory.several_threads || is_shared_with_device(range);
+}
+
+void access(Agent& agent, Range range, Access access, SiteId site) {
+  if (range.empty()) return;
+  check_heap(agent, range, access, site);
+  if (!agent.is_thread() || can_race(range)) checks::check_race(agent, range, access, site);
+}
+
+void share_with_device(Range range) {
+  if (range.empty()) return;
+  if (memory.shared == nullptr) memory.shared = new std::map<Address, Address>();
+  memory.shared_hull = hull(memory.shared_hull, range);
+  auto next = memory.shared->lower_bound(range.begin);
+  while (next != memory.shared->end() && next->second <= range.end) {
+    range = hull(range, {next->second, next->first});
+    next = memory.shared->erase(next);
+  }
+  memory.shared->emplace(range.end, range.begin);
+}
+
+void watch_reads(Range range, void (*on_read)(Range, SiteId)) {
+  memory.watched_hull = hull(memory.watched_hull, range);
+  memory.on_watched_read = on_read;
+}
+
+}  // namespace heddle::sim::host

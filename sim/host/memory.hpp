@@ -1,0 +1,36 @@
+// The program's loads and stores of host memory, as probes and intercepted functions show them.
+#pragma once
+
+#include "sim/base/access.hpp"
+#include "sim/core/sites.hpp"
+
+namespace heddle::sim::host {
+
+// The module that holds this code was built with probes.
+void add_probed_module(Address code);
+// Whether what this code does to memory can be checked for races. Code without probes, in a program
+// with them, may be ordered by atomics that we cannot see.
+bool is_race_checked(Address code);
+
+// The next three are called from outside the simulator, and enter it only when they must.
+void probed_read(Range range, Address caller);
+void probed_write(Range range, Address caller);
+// By memcpy and its kin.
+void library_access(Range range, Access access, Address caller);
+
+// A volatile access is a scheduling point. In memory that a device shares it is also the usual way
+// to signal, and orders like an atomic; elsewhere it races like any plain access.
+void volatile_access(Range range, Access access, Address caller);
+
+void begin_atomic(Range range, bool may_write, Address caller);
+void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool changed_value);
+
+// A call on a mutex or the like needs it alive; making or destroying one counts as a write.
+void use_object(const volatile void* object);
+void replace_object(const volatile void* object);
+
+void expect_several_threads();
+// Until there are two threads, or a device can see the memory, no access needs remembering.
+bool can_race(Range range);
+
+}  // namespace heddle::sim::host

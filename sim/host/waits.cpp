@@ -1,0 +1,216 @@
+#include "sim/host/waits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "sim/host/locks.hpp"
+#include "sim/host/shadowed.hpp"
+#include "sim/host/turnstile.hpp"
+
+namespace heddle::sim::host {
+namespace {
+
+Step step_on(std::string_view action, const void* object) {
+  return {action, reinterpret_cast<Address>(object)};
+}
+
+// Threads that sleep until another wakes them.
+class Sleepers {
+ public:
+  // Says whether it was woken, as against timed out or woken for no reason.
+  bool sleep(const void* object, uint32_t channels, const Explanation& explanation, Time deadline) {
+    Sleeper sleeper = {&self(), channels};
+    sleepers_.push_back(&sleeper);
+    // Waking up is a private matter, unless a timeout makes it a contest with the waker.
+    block({"wake up", deadline == kNever ? Step::kPrivate : reinterpret_cast<Address>(object)},
+          explanation, deadline);
+    if (!sleeper.woken) {
+      std::erase(sleepers_, &sleeper);
+      scheduler().polled();
+    }
+    return sleeper.woken;
+  }
+
+  int wake(int count, uint32_t channels) {
+    const auto listens = [&](const Sleeper* sleeper) { return (sleeper->channels & channels) != 0; };
+    auto left = static_cast<int>(std::ranges::count_if(sleepers_, listens));
+    count = std::min(count, left);
+    const bool all = count == left;
+    for (int woken = 0; woken < count; ++woken, --left) {
+      auto place = std::ranges::find_if(sleepers_, listens);
+      for (uint32_t skip = all ? 0 : scheduler().choose(Choice::kWaiter, left); skip > 0; --skip) {
+        place = std::find_if(place + 1, sleepers_.end(), listens);
+      }
+      Sleeper& sleeper = **place;
+      sleepers_.erase(place);
+      sleeper.woken = true;
+      sleeper.thread->acquire(self().clock());
+      scheduler().wake(*sleeper.thread);
+    }
+    if (count > 0) {
+      VectorClock unused;
+      self().release(unused);
+      scheduler().progress();
+    }
+    return count;
+  }
+
+  bool has_waiters() const { return !sleepers_.empty(); }
+
+ private:
+  struct Sleeper {
+    Thread* thread;
+    uint32_t channels;
+    bool woken = false;
+  };
+
+  std::vector<Sleeper*> sleepers_;
+};
+
+constexpr uint32_t kAnyChannel = ~0U;
+
+struct Semaphore {
+  unsigned value = 0;
+  VectorClock posted;
+  Turnstile turnstile;
+
+  bool has_waiters() const { return !turnstile.empty(); }
+};
+
+struct Barrier {
+  unsigned parties = 0;
+  unsigned arrived = 0;
+  VectorClock arrivals;
+  Sleepers sleepers;
+
+  bool has_waiters() const { return sleepers.has_waiters(); }
+};
+
+constinit AddressTable<Sleepers> futexes;
+
+Sleepers& state(pthread_cond_t& condition) {
+  return state_of<Sleepers>(&condition, &condition);
+}
+
+Semaphore& state(sem_t& semaphore) {
+  return state_of<Semaphore>(&semaphore, &semaphore);
+}
+
+Barrier& state(pthread_barrier_t& barrier) {
+  return state_of<Barrier>(&barrier, &barrier);
+}
+
+}  // namespace
+
+int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline) {
+  scheduler().point(step_on("wait on a condition variable", &condition));
+  Sleepers& sleepers = state(condition);
+  if (const int error = unlock_in_this_step(mutex); error != 0) return error;
+  bool timed_out = false;
+  if (scheduler().choose(Choice::kSpuriousWakeUp, 2) == 0) {
+    timed_out = !sleepers.sleep(
+        &condition, kAnyChannel, [] { return "on a condition variable"; }, deadline);
+  }
+  lock(mutex, kNever);
+  return timed_out ? ETIMEDOUT : 0;
+}
+
+void notify(pthread_cond_t& condition, bool all) {
+  scheduler().point(step_on(all ? "notify all" : "notify one", &condition));
+  state(condition).wake(all ? INT_MAX : 1, kAnyChannel);
+}
+
+// glibc's pthread_cond_destroy waits for the waiters to leave, for ever if nobody wakes them. That
+// is how a static condition variable hangs a program at exit.
+void destroy(pthread_cond_t& condition) {
+  const Sleepers& sleepers = state(condition);
+  if (sleepers.has_waiters()) {
+    report({Kind::kApiMisuse,
+            "A condition variable was destroyed while a thread waits on it. With glibc the "
+            "destructor hangs until that thread wakes.",
+            {{self().name(), "destroys it", sites().here()}}});
+  }
+  replace_object(&condition);
+}
+
+int futex_wait(const uint32_t* word, uint32_t expected, uint32_t channels, Time deadline) {
+  scheduler().point(step_on("wait on a futex", word));
+  use_object(word);
+  if (*word != expected) return EAGAIN;
+  const auto explain = [] { return "on a futex (a future, latch, semaphore or atomic wait)"; };
+  return futexes[reinterpret_cast<Address>(word)].sleep(word, channels, explain, deadline)
+             ? 0
+             : ETIMEDOUT;
+}
+
+int futex_wake(const uint32_t* word, int count, uint32_t channels) {
+  scheduler().point(step_on("wake a futex", word));
+  Sleepers* sleepers = futexes.find(reinterpret_cast<Address>(word));
+  return sleepers != nullptr ? sleepers->wake(count, channels) : 0;
+}
+
+void initialize(sem_t& semaphore, unsigned value) {
+  replace_object(&semaphore);
+  semaphore = {};
+  state(semaphore).value = value;
+}
+
+int wait(sem_t& semaphore, Time deadline) {
+  Semaphore& counter = state(semaphore);
+  if (!counter.turnstile.pass(
+          step_on("take from a semaphore", &semaphore), false, counter.value > 0,
+          [] { return "on a semaphore"; }, deadline)) {
+    return ETIMEDOUT;
+  }
+  counter.turnstile.set_open(--counter.value > 0);
+  self().acquire(counter.posted);
+  scheduler().progress();
+  return 0;
+}
+
+int post(sem_t& semaphore) {
+  Step step = step_on("post to a semaphore", &semaphore);
+  step.role = Step::Role::kReleases;
+  scheduler().point(step);
+  Semaphore& counter = state(semaphore);
+  if (counter.value == SEM_VALUE_MAX) return EOVERFLOW;
+  ++counter.value;
+  self().release(counter.posted);
+  counter.turnstile.set_open(true);
+  scheduler().progress();
+  return 0;
+}
+
+int value_of(sem_t& semaphore) {
+  scheduler().point({"read a semaphore", reinterpret_cast<Address>(&semaphore), false});
+  return static_cast<int>(state(semaphore).value);
+}
+
+void initialize(pthread_barrier_t& barrier, unsigned parties) {
+  replace_object(&barrier);
+  barrier = {};
+  state(barrier).parties = parties;
+}
+
+bool wait(pthread_barrier_t& barrier) {
+  scheduler().point(step_on("arrive at a barrier", &barrier));
+  Barrier& meeting = state(barrier);
+  self().release(meeting.arrivals);
+  scheduler().progress();
+  if (++meeting.arrived < meeting.parties) {
+    const auto explain = [&] {
+      return fmt::format("at a barrier that {} of {} threads have reached", meeting.arrived,
+                         meeting.parties);
+    };
+    meeting.sleepers.sleep(&barrier, kAnyChannel, explain, kNever);
+    return false;
+  }
+  meeting.arrived = 0;
+  self().acquire(meeting.arrivals);
+  meeting.sleepers.wake(INT_MAX, kAnyChannel);
+  return true;
+}
+
+}  // namespace heddle::sim::host

@@ -1,0 +1,31 @@
+// Condition variables, futexes, semaphores and barriers. These return 0 or an error number.
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <cstdint>
+
+#include "sim/core/agent.hpp"
+
+namespace heddle::sim::host {
+
+int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline);
+void notify(pthread_cond_t& condition, bool all);
+void destroy(pthread_cond_t& condition);
+
+int futex_wait(const uint32_t* word, uint32_t expected, uint32_t channels, Time deadline);
+// Returns how many it woke.
+int futex_wake(const uint32_t* word, int count, uint32_t channels);
+
+void initialize(sem_t& semaphore, unsigned value);
+// A deadline of 0 only tries.
+int wait(sem_t& semaphore, Time deadline);
+int post(sem_t& semaphore);
+int value_of(sem_t& semaphore);
+
+void initialize(pthread_barrier_t& barrier, unsigned parties);
+// True for one thread of each round.
+bool wait(pthread_barrier_t& barrier);
+
+}  // namespace heddle::sim::host
