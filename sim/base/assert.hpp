@@ -5,6 +5,10 @@
 namespace heddle::sim {
 
 [[noreturn]] void invariant_broken(const char* condition, const char* file, int line);
+// The last one, as text; empty if there has been none.
+const char* broken_invariant();
+// Where that says so, in place of standard error.
+void complain_to(int descriptor);
 
 }  // namespace heddle::sim
 

@@ -108,7 +108,8 @@ std::string format_size(uint64_t bytes) {
 std::string format_count(uint64_t count, std::string_view noun) {
   std::string digits = std::to_string(count);
   for (size_t place = digits.size(); place > 3; place -= 3) digits.insert(place - 3, ",");
-  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
+  const char* plural = noun.ends_with("s") || noun.ends_with("ch") ? "es" : "s";
+  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : plural);
 }
 
 }  // namespace heddle::sim

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <typeinfo>
 
+#include "sim/base/assert.hpp"
 #include "sim/base/units.hpp"
 #include "sim/core/heap.hpp"
 #include "sim/core/modules.hpp"
@@ -75,8 +76,9 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   if (was_inside && own_fault && !address_map::kDeviceAddresses.contains(address)) {
     stop(Kind::kInternal,
          fmt::format("Heddle itself stopped with SIG{} at offset {:#x} of its library. Unless the "
-                     "program gave it a wild pointer, this is a bug in Heddle.",
-                     sigabbrev_np(signal), registers[REG_RIP] - own_module().begin),
+                     "program gave it a wild pointer, this is a bug in Heddle. {}",
+                     sigabbrev_np(signal), registers[REG_RIP] - own_module().begin,
+                     broken_invariant()),
          "was being served");
   }
   if (signal == SIGSEGV) stop(Kind::kCrash, explain_fault(address), "faults");

@@ -29,6 +29,10 @@ void record(RawFinding finding) {
     if (same_place(earlier.finding, finding)) return;
   }
   if (findings.size() >= kMaxFindings && !is_obstacle(finding.kind)) return;
+  if (std::exchange(current_outcome.traps, false)) {
+    fmt::print(stderr, "\nheddle: {}: {}\n", name_of(finding.kind), finding.message);
+    asm volatile("int3");
+  }
   findings.push_back({std::move(finding), scheduler().trace_hash(), scheduler().recent_steps()});
 }
 

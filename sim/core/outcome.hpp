@@ -20,6 +20,7 @@ struct Outcome {
   std::vector<std::string> notes;
   std::vector<RawFinding> background;  // The latest notes that have witnesses.
   Census census;
+  bool traps = false;  // A debugger waits for the first finding.
 };
 
 Outcome& outcome();

@@ -21,6 +21,8 @@ struct Frame {
   std::string file;  // Empty where the binary has no line table.
   int line = 0;
   std::string module;
+  uint64_t offset = 0;   // Of the return address, as the module's file counts addresses.
+  bool library = false;  // Part of the C, C++ or CUDA libraries, or of Heddle.
 };
 
 // A place that takes part in a finding: one of two racing accesses, a blocked thread, and so on.
@@ -33,6 +35,12 @@ struct Site {
   std::vector<Frame> stack;  // Innermost first.
 };
 
+// Something that went before a finding and may explain it, such as a failed allocation.
+struct Background {
+  std::string message;
+  std::vector<Site> sites;
+};
+
 struct Finding {
   std::string kind;  // "deadlock", "race", "leak", ...
   std::string message;
@@ -41,20 +49,46 @@ struct Finding {
   std::string trace_hash;
   std::vector<Site> sites;
   std::vector<Site> last_steps;
+  std::vector<Background> background;
   std::string output;  // The end of what the failing execution printed.
   std::vector<std::string> replay;
+  std::string replay_file;
+  uint64_t preemptions = 0;  // In the schedule that `replay` gives.
+  std::string test;          // Under `heddle test`.
+};
+
+// The most that any one execution saw. A pass means little where these are zero.
+struct Coverage {
+  uint64_t threads = 0;
+  uint64_t streams = 0;
+  uint64_t launches = 0;
+  uint64_t device_accesses = 0;
+  uint64_t steps = 0;
+  bool host_probes = false;
+};
+
+// One test of a GoogleTest binary.
+struct TestResult {
+  std::string name;
+  Verdict verdict = Verdict::kPass;
+  std::string reason;  // Why it was skipped.
+  uint64_t executions = 0;
+  double seconds = 0;
 };
 
 struct Report {
   Verdict verdict = Verdict::kPass;
   bool exhaustive = false;
+  std::vector<std::string> assumptions;  // Under which the search was exhaustive.
   uint64_t executions = 0;
   double seconds = 0;
   std::string seed;
   uint64_t peak_device_bytes = 0;
+  Coverage coverage;
   std::vector<Finding> findings;
   std::vector<Finding> obstacles;  // Why the verdict is inconclusive.
   std::vector<std::string> notes;  // These fail nothing.
+  std::vector<TestResult> tests;
 
   bool passed() const { return verdict == Verdict::kPass; }
   bool skipped() const { return verdict == Verdict::kSkipped; }

@@ -1,0 +1,260 @@
+#include "sim/cli/crew.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "sim/base/units.hpp"
+#include "sim/cli/progress.hpp"
+
+namespace heddle::sim {
+namespace {
+
+constexpr int kLookEveryMilliseconds = 20;
+
+volatile sig_atomic_t interrupts = 0;
+
+Failure obstacle(Kind kind, std::string message, uint64_t execution) {
+  return {.execution = execution,
+          .findings = {{.kind = std::string(name_of(kind)), .message = std::move(message)}},
+          .final = true};
+}
+
+std::string describe_end(int status) {
+  if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
+  return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+}
+
+class Crew {
+ public:
+  explicit Crew(const Orders& orders) : orders_(orders), progress_(orders.shows_progress) {}
+
+  Harvest run() {
+    start_worker();
+    while (std::ranges::any_of(members_, &Member::active) || may_start_more()) {
+      while (may_start_more()) start_worker();
+      listen();
+      if (!orders_.wiring.debugger) supervise();
+      progress_.show(executions(), orders_.job.runs, stopwatch_.seconds(), orders_.job.seconds);
+    }
+    return finish();
+  }
+
+ private:
+  struct Member {
+    std::unique_ptr<WorkerProcess> process;
+    WorkerStatus* status;
+    Watchdog watchdog;
+    bool greeted = false;
+    bool active = true;
+    std::optional<Harvest> check;  // While it serves one.
+    Stopwatch check_time;
+  };
+
+  // A program that calls heddle::check is run once, so first see whether it does.
+  bool may_start_more() const {
+    return members_.size() < orders_.job.workers && status_->stop_at == UINT64_MAX &&
+           harvest_.failures.empty() && !harvest_.served_checks &&
+           (!orders_.program.may_call_check() || executions() > 0);
+  }
+
+  void start_worker() {
+    Job job = orders_.job;
+    job.worker = members_.size();
+    job.seconds = 0;
+    job.capture_output = job.capture_output && job.worker == 0;
+    WorkerStatus& status = status_->workers[job.worker];
+    members_.push_back({std::make_unique<WorkerProcess>(orders_.program, orders_.arguments, job,
+                                                        status_, orders_.wiring),
+                        &status, Watchdog(status, orders_.stall_seconds, orders_.host_memory)});
+  }
+
+  uint64_t executions() const {
+    uint64_t total = 0;
+    for (const Member& member : members_) total += member.status->executions;
+    return total;
+  }
+
+  uint64_t running_execution(const Member& member) const {
+    return (&member - members_.data()) + member.status->executions * orders_.job.workers;
+  }
+
+  void listen() {
+    std::vector<pollfd> requests;
+    for (const Member& member : members_) {
+      requests.push_back({member.active ? member.process->channel().descriptor() : -1, POLLIN, 0});
+    }
+    if (poll(requests.data(), requests.size(), kLookEveryMilliseconds) <= 0) return;
+    for (size_t index = 0; index < requests.size(); ++index) {
+      Member& member = members_[index];
+      if (requests[index].revents == 0 || !member.active) continue;
+      Channel& channel = member.process->channel();
+      if (!channel.receive()) mourn(member);
+      for (std::optional<std::string> line; member.active && (line = channel.take_line());) {
+        hear(member, decode_message(*line));
+        member.watchdog.excuse();
+      }
+    }
+  }
+
+  void hear(Member& member, Message message) {
+    const Message::Type type = message.type;
+    if (type == Message::Type::kHello) {
+      member.greeted = true;
+    } else if (type == Message::Type::kCheck) {
+      harvest_.served_checks = true;
+      member.check.emplace();
+      member.check_time = {};
+      member.process->channel().send(encode(orders_.checks->begin_check(message.text)));
+    } else if (member.check) {
+      member.check->executions += message.executions;
+      member.check->add(std::move(message));
+      if (type == Message::Type::kDone) end_check(member);
+    } else {
+      harvest_.add(std::move(message));
+      if (type == Message::Type::kDone) dismiss(member);
+    }
+  }
+
+  void end_check(Member& member) {
+    member.check->seconds = member.check_time.seconds();
+    const std::optional<std::string> report =
+        orders_.checks->end_check(*std::exchange(member.check, std::nullopt));
+    if (!report) return dismiss(member);
+    member.process->channel().send(*report);
+  }
+
+  static void dismiss(Member& member) {
+    member.process->stop();
+    member.active = false;
+  }
+
+  void give_up_on(Member& member, Kind kind, std::string message) {
+    dismiss(member);
+    if (member.status->has_news) return;  // We have it as it was before shrinking.
+    const uint64_t execution = running_execution(member);
+    harvest_.failures.push_back(obstacle(kind, std::move(message), execution));
+    // After a lost worker the others go on: they may yet find something.
+    if (kind == Kind::kLimit) status_->lower_stop(execution);
+  }
+
+  void mourn(Member& member) {
+    const int status = member.process->stop();
+    if (orders_.wiring.debugger) return dismiss(member);
+    const bool was_killed = WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+    if (!member.greeted && !was_killed) {
+      throw InputError(fmt::format("{} {} before the simulator could start. {}",
+                                   orders_.program.path().string(), describe_end(status),
+                                   member.process->early_errors()));
+    }
+    give_up_on(member, Kind::kInternal,
+               fmt::format("Worker {} {}, so its share of the search is unfinished. {}",
+                           &member - members_.data(), describe_end(status),
+                           was_killed ? "The machine may have run out of memory."
+                                      : member.process->early_errors()));
+  }
+
+  void supervise() {
+    const bool interrupted = was_interrupted();
+    const bool late = orders_.job.seconds != 0 && !harvest_.served_checks &&
+                      stopwatch_.seconds() > orders_.job.seconds;
+    if (interrupted) status_->interrupted = true;
+    if (late || interrupted) status_->lower_stop(0);
+    if (interrupted && !since_interrupt_) since_interrupt_.emplace();
+    for (Member& member : members_) {
+      if (!member.active) continue;
+      const bool is_needed = member.status->has_news || member.check ||
+                             running_execution(member) < status_->stop_at;
+      // Running out of time must not pass off a hang as a success.
+      const bool hangs = late && member.watchdog.seconds_stalled() > std::max(0.5, orders_.job.seconds / 2) &&
+                         (executions() == 0 || member.watchdog.seconds_stalled() > 4 * stopwatch_.seconds() * members_.size() / executions());
+      if (hangs) member.watchdog.set_stall_seconds(0);
+      if ((!is_needed && !hangs) || (since_interrupt_ && since_interrupt_->seconds() > 1)) {
+        retire(member);
+      } else if (const Watchdog::Complaint complaint = member.watchdog.look();
+                 complaint != Watchdog::Complaint::kNone) {
+        give_up_on(member, Kind::kLimit,
+                   complaint == Watchdog::Complaint::kStalled
+                       ? "One step ran or blocked for longer than --stall. If it is a large copy or "
+                         "library call, raise that."
+                       : "A worker took more host memory than --host-memory allows.");
+      }
+    }
+  }
+
+  // It may have finished something since we last listened.
+  void retire(Member& member) {
+    member.process->stop();
+    Channel& channel = member.process->channel();
+    for (std::optional<std::string> line; member.active && (line = channel.wait_for_line());) {
+      Message message = decode_message(*line);
+      if (!member.check && message.type != Message::Type::kCheck) harvest_.add(std::move(message));
+    }
+    member.active = false;
+  }
+
+  Harvest finish() {
+    harvest_.executions = executions();
+    harvest_.seconds = stopwatch_.seconds();
+    for (const Member& member : members_) harvest_.census.merge(member.status->census);
+    std::ranges::stable_sort(harvest_.failures, {}, &Failure::execution);
+    if (harvest_.failures.empty() && harvest_.executions == 0 && !harvest_.served_checks &&
+        !was_interrupted() && orders_.job.runs != 0 && !orders_.wiring.debugger) {
+      harvest_.failures.push_back(obstacle(
+          Kind::kLimit,
+          fmt::format("No execution finished within {:g} s. If the program does end, raise --time, "
+                      "give it less work, or try --kernels footprint.",
+                      orders_.job.seconds),
+          0));
+    }
+    return std::move(harvest_);
+  }
+
+  const Orders& orders_;
+  StatusPage status_;
+  std::vector<Member> members_;
+  Harvest harvest_;
+  Stopwatch stopwatch_;
+  std::optional<Stopwatch> since_interrupt_;
+  Progress progress_;
+};
+
+}  // namespace
+
+void Harvest::add(Message message) {
+  constexpr size_t kMostNotes = 20;
+  if (message.failure) {
+    // A shrunk failure replaces the one that was sent before it.
+    std::erase_if(failures, [&](const Failure& old) { return old.execution == message.failure->execution; });
+    failures.push_back(std::move(*message.failure));
+  } else if (message.type == Message::Type::kNote) {
+    if (notes.size() < kMostNotes && std::ranges::find(notes, message.text) == notes.end()) {
+      notes.push_back(std::move(message.text));
+    }
+  } else if (message.type == Message::Type::kDone) {
+    census.merge(message.census);
+    if (!message.assumptions.empty()) assumptions = std::move(message.assumptions);
+  } else if (message.type == Message::Type::kOutput) {
+    output = std::move(message.text);
+  }
+}
+
+Harvest run_crew(const Orders& orders) {
+  return Crew(orders).run();
+}
+
+void catch_interrupts() {
+  struct sigaction action = {};
+  action.sa_handler = [](int /*signal*/) { interrupts = 1; };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+}
+
+bool was_interrupted() {
+  return interrupts != 0;
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,55 @@
+// Starts the workers for one job, and gathers what they say until it is done or out of time.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/cli/watchdog.hpp"
+#include "sim/cli/worker_process.hpp"
+
+namespace heddle::sim {
+
+// What came of a job, before it is a report.
+struct Harvest {
+  std::vector<Failure> failures;  // In order of execution.
+  std::vector<std::string> notes;
+  std::vector<std::string> assumptions;
+  uint64_t executions = 0;
+  Census census;
+  std::string output;
+  double seconds = 0;
+  bool served_checks = false;
+
+  void add(Message message);
+};
+
+// Answers the program's calls of heddle::check.
+class CheckServer {
+ public:
+  virtual ~CheckServer() = default;
+
+  virtual Job begin_check(const std::string& options) = 0;
+  // The JSON report for the program; or nothing, to stop it there.
+  virtual std::optional<std::string> end_check(Harvest harvest) = 0;
+};
+
+struct Orders {
+  const Program& program;
+  std::vector<std::string> arguments;
+  Job job;  // Its `workers` are started, and its `seconds` are kept here.
+  Wiring wiring;
+  double stall_seconds = 0;
+  uint64_t host_memory = 0;
+  CheckServer* checks = nullptr;
+  bool shows_progress = false;
+};
+
+Harvest run_crew(const Orders& orders);
+
+// After this, Ctrl-C and SIGTERM end a search early in place of the process.
+void catch_interrupts();
+bool was_interrupted();
+
+}  // namespace heddle::sim

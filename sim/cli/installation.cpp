@@ -1,0 +1,65 @@
+#include "sim/cli/installation.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <sstream>
+
+#include "sim/base/units.hpp"
+
+namespace heddle::sim {
+
+namespace fs = std::filesystem;
+
+fs::path own_executable() {
+  return fs::read_symlink("/proc/self/exe");
+}
+
+fs::path library_folder() {
+  fs::path folder = own_executable().parent_path().parent_path() / "lib" / "heddle";
+  if (!fs::is_directory(folder)) {
+    throw InputError(fmt::format("{} is missing. Copy or link the whole installation, not only "
+                                 "the heddle command",
+                                 folder.string()));
+  }
+  if (folder.string().find_first_of(":;") != std::string::npos) {
+    throw InputError(fmt::format("the loader cannot search {}. Move Heddle to a path with no colon "
+                                 "or semicolon",
+                                 folder.string()));
+  }
+  return folder;
+}
+
+fs::path include_folder() {
+  return own_executable().parent_path().parent_path() / "include";
+}
+
+std::optional<fs::path> find_on_path(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(path != nullptr ? path : "/usr/bin:/bin");
+  std::error_code error;
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const fs::path candidate = fs::path(folder.empty() ? "." : folder) / name;
+    if (fs::is_regular_file(candidate, error) && access(candidate.c_str(), X_OK) == 0) {
+      return candidate;
+    }
+  }
+  return std::nullopt;
+}
+
+void prepend_to_variable(const char* name, const std::string& folder) {
+  const char* old = std::getenv(name);
+  setenv(name, (old != nullptr && *old != '\0' ? folder + ":" + old : folder).c_str(), 1);
+}
+
+void execute(const std::vector<std::string>& command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+  throw InputError(fmt::format("cannot start {}: {}", command[0], std::strerror(errno)));
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,36 @@
+// The program to check, looked over before it is started.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sim/cli/descriptor.hpp"
+#include "sim/cli/elf_file.hpp"
+
+namespace heddle::sim {
+
+class Program {
+ public:
+  // Throws an InputError, with the remedy, if the simulator cannot be put beneath it.
+  explicit Program(const std::string& name);
+
+  const std::filesystem::path& path() const { return path_; }
+  const ElfFile& elf() const { return elf_; }
+  bool may_call_check() const { return elf_.imports.contains("heddle_hook_explore"); }
+
+  // Reads our standard input, so that every execution can be given the same.
+  void keep_input();
+  // A path that gives that input from its start.
+  std::string input_path() const;
+
+ private:
+  std::filesystem::path path_;
+  ElfFile elf_;
+  Descriptor input_;
+};
+
+// Throws an InputError if there is no such executable file.
+std::filesystem::path find_program(const std::string& name);
+
+}  // namespace heddle::sim

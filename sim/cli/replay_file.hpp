@@ -1,0 +1,29 @@
+// A saved execution. docs/reports.md describes the format.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/protocol/script.hpp"
+
+namespace heddle::sim {
+
+struct ReplayFile {
+  std::string kind;  // Of the finding, for the reader.
+  std::string trace_hash;
+  std::vector<std::string> program;
+  std::string directory;             // Where it was started.
+  std::vector<std::string> options;  // Of `heddle replay`.
+  std::string seed;
+  std::vector<StepRun> steps;  // The first 50,000 runs.
+};
+
+std::string to_json(const ReplayFile& file);
+// Throws an InputError that names the damaged place.
+ReplayFile replay_from_json(std::string_view text);
+
+// Where replay files go when no place is asked for.
+std::string default_replay_path(const ReplayFile& file);
+
+}  // namespace heddle::sim

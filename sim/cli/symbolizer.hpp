@@ -1,0 +1,32 @@
+// Turns modules and offsets into functions, files and lines.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "heddle/report.hpp"
+
+namespace heddle::sim {
+
+class Symbolizer {
+ public:
+  // Frames with no module are the executable's.
+  explicit Symbolizer(std::string executable);
+  ~Symbolizer();
+
+  // Expands inlined calls, marks library frames, and sets the site's own place.
+  void resolve(Site& site);
+  void resolve(Finding& finding);
+
+ private:
+  class Module;
+
+  std::string executable_;
+  std::map<std::string, std::unique_ptr<Module>> modules_;
+};
+
+std::string demangle(const std::string& name);
+
+}  // namespace heddle::sim

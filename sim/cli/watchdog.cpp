@@ -1,0 +1,40 @@
+#include "sim/cli/watchdog.hpp"
+
+#include <csignal>
+#include <fstream>
+#include <string>
+
+#include "sim/checks/host_crash.hpp"
+
+namespace heddle::sim {
+namespace {
+
+constexpr double kSecondsToAnswer = 1;
+
+uint64_t resident_bytes(int process) {
+  uint64_t pages = 0;
+  std::ifstream("/proc/" + std::to_string(process) + "/statm") >> pages >> pages;
+  return pages * 4096;
+}
+
+}  // namespace
+
+Watchdog::Complaint Watchdog::look() {
+  if (status_->pulse != pulse_) {
+    pulse_ = status_->pulse;
+    since_pulse_ = {};
+  }
+  const int process = status_->process;
+  const bool overweight = process > 0 && resident_bytes(process) > most_memory_;
+  if (!overweight && since_pulse_.seconds() < stall_seconds_) {
+    since_content_ = {};
+    return Complaint::kNone;
+  }
+  if (since_content_.seconds() > kSecondsToAnswer) {
+    return overweight ? Complaint::kOverweight : Complaint::kStalled;
+  }
+  if (process > 0) kill(process, overweight ? checks::kOverweightSignal : checks::kStalledSignal);
+  return Complaint::kNone;
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,37 @@
+// Stops an execution that takes no steps, or too much memory.
+//
+// It first asks by a signal, so that the worker can say where the program stands.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/base/stopwatch.hpp"
+#include "sim/protocol/status.hpp"
+
+namespace heddle::sim {
+
+class Watchdog {
+ public:
+  enum class Complaint { kNone, kStalled, kOverweight };
+
+  Watchdog(const WorkerStatus& status, double stall_seconds, uint64_t most_memory)
+      : status_(&status), stall_seconds_(stall_seconds), most_memory_(most_memory) {}
+
+  // Call it every few hundredths of a second. Returns a complaint once asking has failed.
+  Complaint look();
+
+  double seconds_stalled() const { return since_pulse_.seconds(); }
+  void set_stall_seconds(double seconds) { stall_seconds_ = seconds; }
+  // The worker was waiting for us.
+  void excuse() { since_pulse_ = {}; }
+
+ private:
+  const WorkerStatus* status_;
+  double stall_seconds_;
+  uint64_t most_memory_;
+  uint64_t pulse_ = 0;
+  Stopwatch since_pulse_;
+  Stopwatch since_content_;
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,93 @@
+#include "sim/report/json.hpp"
+
+#include <cmath>
+
+#include "sim/report/fields.hpp"
+
+namespace heddle {
+
+void fields(auto& field, Coverage& coverage) {
+  field("threads", coverage.threads);
+  field("streams", coverage.streams);
+  field("launches", coverage.launches);
+  field("device_accesses", coverage.device_accesses);
+  field("steps", coverage.steps);
+  field("host_probes", coverage.host_probes);
+}
+
+void fields(auto& field, TestResult& test) {
+  field("name", test.name);
+  field("verdict", test.verdict);
+  field("reason", test.reason);
+  field("executions", test.executions);
+  field("seconds", test.seconds);
+}
+
+void fields(auto& field, Report& report) {
+  field("verdict", report.verdict);
+  field("exhaustive", report.exhaustive);
+  field("assumptions", report.assumptions);
+  field("executions", report.executions);
+  field("seconds", report.seconds);
+  field("seed", report.seed);
+  field("peak_device_bytes", report.peak_device_bytes);
+  field("coverage", report.coverage);
+  field("findings", report.findings);
+  field("obstacles", report.obstacles);
+  field("notes", report.notes);
+  field("tests", report.tests);
+}
+
+namespace sim {
+namespace {
+
+constexpr uint64_t kReportFormat = 1;
+
+}  // namespace
+
+namespace json {
+
+std::string print(const Value& value, int indent) {
+  return value.dump(indent, ' ', false, Value::error_handler_t::replace);
+}
+
+Value parse(std::string_view text) {
+  // The parser does not recurse, and we follow a value only as deep as our own structs go.
+  try {
+    return Value::parse(text);
+  } catch (const Value::exception& error) {
+    const std::string_view message = error.what();
+    throw InputError("it is not JSON: " + std::string(message.substr(message.find(']') + 2, 200)));
+  }
+}
+
+void require_format(const Value& file, uint64_t newest) {
+  require(file.is_object() && file.contains("format"), "", "an object with a \"format\" number");
+  uint64_t format = 0;
+  decode(file["format"], format, "format");
+  if (format == 0 || format > newest) {
+    throw InputError("it has format " + std::to_string(format) + ", and this Heddle reads up to " +
+                     std::to_string(newest) + ". Use the version that wrote it, or a later one");
+  }
+}
+
+}  // namespace json
+
+std::string to_json(const Report& report) {
+  json::Value file = {{"format", kReportFormat}};
+  file.update(json::encode(report));
+  file["seconds"] = std::round(report.seconds * 1e4) / 1e4;
+  return json::print(file, 1) + "\n";
+}
+
+Report report_from_json(std::string_view text) {
+  const json::Value file = json::parse(text);
+  json::require_format(file, kReportFormat);
+  json::require(file.contains("verdict"), "", "a report, with a \"verdict\"");
+  Report report;
+  json::decode(file, report);
+  return report;
+}
+
+}  // namespace sim
+}  // namespace heddle

@@ -1,0 +1,24 @@
+// What is kept of an execution once its memory has been rolled back.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "heddle/report.hpp"
+#include "sim/base/census.hpp"
+
+namespace heddle::sim {
+
+struct Execution {
+  std::vector<Finding> findings;  // Obstacles too. Host frames are only modules and offsets.
+  std::vector<std::string> notes;
+  Census census;
+  uint64_t trace_hash = 0;
+
+  // Copies out the execution that has just ended.
+  void collect();
+  void add_obstacle(std::string_view kind, std::string message);
+};
+
+}  // namespace heddle::sim

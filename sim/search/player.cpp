@@ -1,0 +1,45 @@
+#include "sim/search/player.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/core/heap.hpp"
+#include "sim/core/world.hpp"
+
+namespace heddle::sim {
+namespace {
+
+[[noreturn]] void diverge(const char* reason) {
+  const LastingScope rolled_back(false);
+  const Agent& last = scheduler().current();
+  report_and_stop({Kind::kDiverged,
+                   fmt::format("The program diverged at or before step {}: {}.",
+                               scheduler().steps() + 1, reason),
+                   {{last.name(), "moved last", last.next_site()}}});
+}
+
+}  // namespace
+
+const Deviation* Player::next_deviation() {
+  const bool deviates =
+      next_ < script_.deviations.size() && script_.deviations[next_].position == position_;
+  ++position_;
+  return deviates ? &script_.deviations[next_++] : nullptr;
+}
+
+Agent& Player::pick(std::span<Agent* const> candidates, const Agent& last) {
+  const Deviation* deviation = next_deviation();
+  if (deviation == nullptr) return scheduler().ordinary_pick(candidates, last);
+  for (Agent* agent : candidates) {
+    if (index_of(agent->id()) == deviation->value) return *agent;
+  }
+  diverge("the thread or stream that moved here in the recording cannot move");
+}
+
+uint32_t Player::choose(Choice /*choice*/, uint32_t options, Address /*subject*/) {
+  const Deviation* deviation = next_deviation();
+  if (deviation == nullptr) return 0;
+  if (deviation->value >= options) diverge("the recording makes a choice that is not open here");
+  return deviation->value;
+}
+
+}  // namespace heddle::sim

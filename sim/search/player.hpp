@@ -1,0 +1,24 @@
+// A chooser that follows a script, and stops the execution if the program cannot.
+#pragma once
+
+#include "sim/core/choice.hpp"
+#include "sim/protocol/script.hpp"
+
+namespace heddle::sim {
+
+class Player final : public Chooser {
+ public:
+  explicit Player(Script script) : script_(std::move(script)) {}
+
+  Agent& pick(std::span<Agent* const> candidates, const Agent& last) override;
+  uint32_t choose(Choice choice, uint32_t options, Address subject) override;
+
+ private:
+  const Deviation* next_deviation();
+
+  Script script_;
+  size_t next_ = 0;
+  uint64_t position_ = 0;
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,100 @@
+#include "sim/search/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/core/heap.hpp"
+#include "sim/core/world.hpp"
+
+namespace heddle::sim {
+namespace {
+
+// Past this many, an execution goes on in the ordinary way, so that its script stays bounded.
+constexpr size_t kMaxDeviations = 4'000'000;
+constexpr size_t kMaxLoggedRuns = 50'000;
+
+}  // namespace
+
+void Recorder::reset(Chooser& chooser, bool log_steps, std::vector<StepRun> expected) {
+  chooser_ = &chooser;
+  watched_ = chooser.watches();
+  log_steps_ = log_steps;
+  position_ = preemptions_ = expected_run_ = 0;
+  deviations_.clear();
+  steps_.clear();
+  expected_ = std::move(expected);
+}
+
+bool Recorder::is_full() const {
+  return deviations_.size() >= kMaxDeviations;
+}
+
+Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
+  const LastingScope lasting;
+  Agent& ordinary = scheduler().ordinary_pick(candidates, last);
+  Agent& chosen = is_full() ? ordinary : chooser_->pick(candidates, last);
+  if (&chosen != &ordinary) {
+    deviations_.push_back({position_, static_cast<uint32_t>(chosen.id())});
+    preemptions_ += is_preemption(chosen, ordinary, last) ? 1 : 0;
+  }
+  ++position_;
+  return chosen;
+}
+
+uint32_t Recorder::choose(Choice choice, uint32_t options, Address subject) {
+  const LastingScope lasting;
+  const uint32_t option = is_full() ? 0 : chooser_->choose(choice, options, subject);
+  if (option != 0) deviations_.push_back({position_, option});
+  ++position_;
+  return option;
+}
+
+void Recorder::on_race(Address place) {
+  const LastingScope lasting;
+  chooser_->on_race(place);
+}
+
+void Recorder::on_step(const Agent& agent) {
+  if (expected_run_ < expected_.size()) compare(agent);
+  const LastingScope lasting;
+  if (log_steps_ && steps_.size() < kMaxLoggedRuns) log(agent);
+  if (watched_) chooser_->on_step(agent);
+}
+
+void Recorder::on_touch(const Step& effect) {
+  const LastingScope lasting;
+  if (watched_) chooser_->on_touch(effect);
+}
+
+void Recorder::on_cause(const Agent& agent) {
+  const LastingScope lasting;
+  if (watched_) chooser_->on_cause(agent);
+}
+
+void Recorder::log(const Agent& agent) {
+  const auto id = static_cast<uint32_t>(agent.id());
+  const std::string_view action = agent.next_step().action;
+  if (!steps_.empty() && steps_.back().agent == id && steps_.back().action == action) {
+    ++steps_.back().count;
+  } else {
+    steps_.push_back({id, std::string(action)});
+  }
+}
+
+void Recorder::compare(const Agent& agent) {
+  StepRun& run = expected_[expected_run_];
+  if (run.agent == index_of(agent.id()) && run.action == agent.next_step().action) {
+    if (run.count-- <= 1) ++expected_run_;
+    return;
+  }
+  const std::span<Agent* const> agents = scheduler().agents();
+  report_and_stop(
+      {Kind::kDiverged,
+       fmt::format("The program diverged at step {}. The recorded step was '{}' by {}; now it is "
+                   "'{}' by {}.",
+                   scheduler().steps(), run.action,
+                   run.agent < agents.size() ? agents[run.agent]->name() : "one that does not exist",
+                   agent.next_step().action, agent.name()),
+       {{agent.name(), "takes the other step", agent.next_site()}}});
+}
+
+}  // namespace heddle::sim

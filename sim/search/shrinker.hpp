@@ -1,0 +1,16 @@
+// Cuts a failing execution down to the fewest preemptions and injected faults that still give the
+// same finding.
+#pragma once
+
+#include <functional>
+
+#include "sim/protocol/messages.hpp"
+#include "sim/search/executor.hpp"
+
+namespace heddle::sim {
+
+// Replaces the failure's script, findings and count of preemptions with the best that it finds
+// before `out_of_time` says so, or 4,000 attempts are spent.
+void shrink(Executor& executor, Failure& failure, const std::function<bool()>& out_of_time);
+
+}  // namespace heddle::sim
