@@ -1,7 +1,10 @@
 # heddle_use_probes(TARGET): build a target of this tree as `heddle nvcc` and `heddle c++` would.
 
-set(HEDDLE_SPECS "${HEDDLE_LIBRARY_DIR}/probes.specs")
-configure_file("${PROJECT_SOURCE_DIR}/sim/abi/probes/probes.specs" "${HEDDLE_SPECS}" COPYONLY)
+set(HEDDLE_SPECS "${HEDDLE_LIBRARY_DIR}/probes/probes.specs")
+foreach(file probes.specs include/bits/c++config.h)
+  configure_file("${PROJECT_SOURCE_DIR}/sim/abi/probes/${file}"
+                 "${HEDDLE_LIBRARY_DIR}/probes/${file}" COPYONLY)
+endforeach()
 
 function(heddle_use_probes target)
   target_compile_options(${target} PRIVATE

@@ -43,7 +43,9 @@ void excuse_standard_library() {
   }
 }
 
-[[gnu::constructor]] void load(int /*count*/, char** /*arguments*/, char** environment) {
+}  // namespace
+
+extern "C" [[gnu::constructor]] void heddle_load(int /*count*/, char** /*arguments*/, char** environment) {
   environ = environment;  // The C library has not set it yet.
   worker::require_address_space();
   abi::find_string_functions();
@@ -56,5 +58,4 @@ void excuse_standard_library() {
   detail::inside = false;
 }
 
-}  // namespace
 }  // namespace heddle::sim

@@ -32,11 +32,7 @@ int checked(long result, const char* what) {
 
 // Bare names, since LD_PRELOAD cannot hold a path with a space. A stand-in that is loaded already
 // wins over any run path.
-std::string preloaded_libraries() {
-  std::string names = "libheddle-sim.so";
-  for (const char* name : {HEDDLE_STAND_INS}) names += fmt::format(" {}", name);
-  return names;
-}
+constexpr const char* kPreloaded = "libheddle-sim.so " HEDDLE_STAND_INS;
 
 std::vector<std::pair<std::string, std::string>> environment_for(const Job& job) {
   const char* search_path = std::getenv("LD_LIBRARY_PATH");
@@ -44,7 +40,7 @@ std::vector<std::pair<std::string, std::string>> environment_for(const Job& job)
       {kChannelVariable, fmt::format("{},{}", kSocketNumber, kStatusNumber)},
       {"LD_LIBRARY_PATH", library_folder().string() +
                               (search_path != nullptr && *search_path != 0 ? std::string(":") + search_path : "")},
-      {"LD_PRELOAD", preloaded_libraries()},
+      {"LD_PRELOAD", kPreloaded},
       {"LD_BIND_NOW", "1"},  // Or every execution would look its functions up again.
       {"OPENBLAS_NUM_THREADS", "1"}};
   if (!job.private_folder.empty()) variables.emplace_back("TMPDIR", job.private_folder + "/tmp");

@@ -1,0 +1,19 @@
+heddle_sim_library(heddle_cli *.cpp)
+get_target_property(sources heddle_cli SOURCES)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+set_target_properties(heddle_cli PROPERTIES SOURCES "${sources}")
+target_link_libraries(heddle_cli PUBLIC heddle_protocol PRIVATE CLI11::CLI11 PkgConfig::dw)
+
+list(JOIN HEDDLE_STAND_INS " " stand_ins)
+set_source_files_properties(worker_process.cpp PROPERTIES
+  COMPILE_DEFINITIONS "HEDDLE_STAND_INS=\"${stand_ins}\"")
+set_source_files_properties(compilers.cpp PROPERTIES
+  COMPILE_DEFINITIONS "HEDDLE_BUILD_NVCC=\"${CMAKE_CUDA_COMPILER}\"")
+set_source_files_properties(command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
+# None of this is hot, and CLI11, <regex> and JSON are slow to optimise.
+target_compile_options(heddle_cli PRIVATE -O0)
+
+add_executable(heddle main.cpp)
+target_link_libraries(heddle PRIVATE heddle_cli)
+add_dependencies(heddle heddle_simulator heddle_stand_ins heddle_probes)
