@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
+#include <span>
 
 #include "sim/base/units.hpp"
 #include "sim/cli/options.hpp"

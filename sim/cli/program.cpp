@@ -52,7 +52,7 @@ fs::path find_program(const std::string& name) {
   if (name.find('/') == std::string::npos) {
     // Heddle's own programs are found beside it, and as in gdb, `app` may mean `./app`.
     const fs::path beside = own_executable().replace_filename(name);
-    path = find_on_path(name).value_or(fs::is_regular_file(beside, error) ? beside : "./" + name);
+    path = find_on_path(name).value_or(fs::is_regular_file(beside, error) ? beside : fs::path(".") / name);
   }
   if (name.empty() || !fs::exists(path, error)) {
     throw InputError(fmt::format("the program '{}' was not found. Check its path, or build it first", name));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "sim/base/assert.hpp"
 #include "sim/core/fiber.hpp"

@@ -1,8 +1,6 @@
 // Mutexes, spin locks, reader-writer locks and one-time initialisation.
 #include "sim/host/locks.hpp"
 
-#include <cxxabi.h>
-
 #include <cstdio>
 
 #include "sim/abi/libc/real.hpp"
@@ -183,7 +181,7 @@ HEDDLE_EXPORT int pthread_once(pthread_once_t* flag, void (*function)()) {
 
 // The first byte of a guard says that its object has been built.
 
-HEDDLE_EXPORT int __cxa_guard_acquire(__cxxabiv1::__guard* guard) {
+HEDDLE_EXPORT int __cxa_guard_acquire(long long* guard) {
   const auto& built = *reinterpret_cast<volatile char*>(guard);
   if (inside_simulator()) return built == 0;
   const SimulatorScope simulator;
@@ -193,13 +191,13 @@ HEDDLE_EXPORT int __cxa_guard_acquire(__cxxabiv1::__guard* guard) {
   return 0;
 }
 
-HEDDLE_EXPORT void __cxa_guard_abort(__cxxabiv1::__guard* guard) noexcept {
+HEDDLE_EXPORT void __cxa_guard_abort(long long* guard) noexcept {
   if (inside_simulator()) return;
   const SimulatorScope simulator;
   host::end_once(reinterpret_cast<Address>(guard));
 }
 
-HEDDLE_EXPORT void __cxa_guard_release(__cxxabiv1::__guard* guard) noexcept {
+HEDDLE_EXPORT void __cxa_guard_release(long long* guard) noexcept {
   *reinterpret_cast<char*>(guard) = 1;
   __cxa_guard_abort(guard);
 }
