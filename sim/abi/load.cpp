@@ -45,7 +45,8 @@ void excuse_standard_library() {
 
 }  // namespace
 
-extern "C" [[gnu::constructor]] void heddle_load(int /*count*/, char** /*arguments*/, char** environment) {
+extern "C" [[gnu::constructor]] void heddle_load(int /*count*/, char** /*arguments*/,
+                                                 char** environment) {
   environ = environment;  // The C library has not set it yet.
   worker::require_address_space();
   abi::find_string_functions();

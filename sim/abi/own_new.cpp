@@ -14,7 +14,7 @@ void* operator new(size_t bytes, std::align_val_t alignment) {
 }
 
 void* operator new(size_t bytes) {
-  return operator new(bytes, std::align_val_t{1});
+  return operator new (bytes, std::align_val_t{1});
 }
 
 void* operator new[](size_t bytes) {

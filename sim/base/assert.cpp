@@ -22,7 +22,8 @@ void complain_to(int descriptor) {
 }
 
 void invariant_broken(const char* condition, const char* file, int line) {
-  std::snprintf(complaint.data(), complaint.size(), "%s does not hold at %s:%d.", condition, file, line);
+  std::snprintf(complaint.data(), complaint.size(), "%s does not hold at %s:%d.", condition, file,
+                line);
   dprintf(complaints, "heddle: internal error: %s\n", complaint.data());
   __builtin_trap();
 }

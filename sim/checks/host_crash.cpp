@@ -26,7 +26,8 @@ constinit bool handling = false;
 }
 
 std::string explain_fault(Address address) {
-  if (address < 16 * address_map::kPage) return "Segmentation fault: a null or wild pointer was used.";
+  if (address < 16 * address_map::kPage)
+    return "Segmentation fault: a null or wild pointer was used.";
   if (address_map::kDeviceAddresses.contains(address)) {
     return "Segmentation fault: the host touched device memory. Copy it with cudaMemcpy.";
   }
@@ -104,8 +105,8 @@ void catch_fatal_signals() {
   struct sigaction action = {};
   action.sa_sigaction = on_signal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;  // It seldom returns.
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, kStalledSignal,
-                           kOverweightSignal}) {
+  for (const int signal :
+       {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, kStalledSignal, kOverweightSignal}) {
     sigaction(signal, &action, nullptr);
   }
 }

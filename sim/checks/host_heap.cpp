@@ -34,8 +34,8 @@ Witness here(std::string what) {
 void check_request(uint64_t bytes) {
   if (bytes < uint64_t{1} << 62) return;
   report({Kind::kSizeOverflow,
-          fmt::format("The host heap was asked for {} bytes, which is {} as a signed number.", bytes,
-                      static_cast<int64_t>(bytes)),
+          fmt::format("The host heap was asked for {} bytes, which is {} as a signed number.",
+                      bytes, static_cast<int64_t>(bytes)),
           {here("asks for it")}});
 }
 
@@ -71,10 +71,11 @@ void report_bad_access(const Agent& agent, Range range, Access access, SiteId si
 
 void report_bad_free(Address address, const HeapBlock* block) {
   if (block == nullptr) {
-    report({Kind::kApiMisuse,
-            fmt::format("free or delete was given a pointer to {}, which the heap never handed out.",
-                        describe_host_address(address)),
-            {here("frees it")}});
+    report(
+        {Kind::kApiMisuse,
+         fmt::format("free or delete was given a pointer to {}, which the heap never handed out.",
+                     describe_host_address(address)),
+         {here("frees it")}});
   } else if (block->range.begin != address) {
     report({Kind::kApiMisuse,
             fmt::format("free or delete was given a pointer to {}, not to its start.",
@@ -92,11 +93,12 @@ void report_bad_free(Address address, const HeapBlock* block) {
 }
 
 void report_damaged_guard(const HeapBlock& block, SiteId site) {
-  report({Kind::kOutOfBounds,
-          fmt::format("Code without probes wrote past the end of {}. Build it with `heddle c++` "
-                      "to see where.",
-                      name_of(block)),
-          {birth_of(block), {scheduler().current().name(), "finds the damage on freeing it", site}}});
+  report(
+      {Kind::kOutOfBounds,
+       fmt::format("Code without probes wrote past the end of {}. Build it with `heddle c++` "
+                   "to see where.",
+                   name_of(block)),
+       {birth_of(block), {scheduler().current().name(), "finds the damage on freeing it", site}}});
 }
 
 void report_heap_exhausted() {

@@ -54,7 +54,8 @@ size_t one_of(const std::string& text, std::span<const std::string_view> words) 
   const auto found = std::ranges::find(words, text);
   if (found != words.end()) return found - words.begin();
   std::string list;
-  for (const std::string_view word : words) list += fmt::format("{}{}", list.empty() ? "" : ", ", word);
+  for (const std::string_view word : words)
+    list += fmt::format("{}{}", list.empty() ? "" : ", ", word);
   throw InputError(fmt::format("'{}' is not one of {}", text, list));
 }
 
@@ -77,7 +78,10 @@ struct Group {
       }
       return true;
     };
-    return app.add_option(name, CLI::callback_t(use_all), help)->take_all()->type_name(type)->group(title);
+    return app.add_option(name, CLI::callback_t(use_all), help)
+        ->take_all()
+        ->type_name(type)
+        ->group(title);
   }
 
   void file(const std::string& name, std::string& path, const char* help) const {
@@ -127,7 +131,8 @@ void add_machine_options(CLI::App& app, Settings& settings) {
   group.value("--device-memory", "SIZE", "Of each device (16GiB)", [&](auto& text) {
     settings.device_memory = parse_size(text);
     if (settings.device_memory == 0 || settings.device_memory > uint64_t{1} << 40) {
-      throw InputError(fmt::format("'{}' is out of range. Give more than 0, and at most 1TiB", text));
+      throw InputError(
+          fmt::format("'{}' is out of range. Give more than 0, and at most 1TiB", text));
     }
   });
   group.value("--devices", "N", "GPUs (1)", [&](auto& text) {
@@ -139,9 +144,11 @@ void add_machine_options(CLI::App& app, Settings& settings) {
   group.flag("--fail-allocations", settings.fail_allocations,
              "Also fail each device allocation in turn");
   group.value("--kernels", "MODE", "run, or footprint: only account for what they may touch (run)",
-              [&](auto& text) { settings.footprint = one_of(text, {"run", "footprint"}) == 1; });
-  group.value("--cuda-rules", "RULES", "Block as observed on GPUs, or only as documented (observed)",
               [&](auto& text) {
+                settings.footprint = one_of(text, {"run", "footprint"}) == 1;
+              });
+  group.value("--cuda-rules", "RULES",
+              "Block as observed on GPUs, or only as documented (observed)", [&](auto& text) {
                 settings.documented_rules = one_of(text, {"observed", "documented"}) == 1;
               });
 }
@@ -151,7 +158,8 @@ void add_finding_options(CLI::App& app, Options& options) {
   group
       .value("--ignore", "KIND", "Do not report this kind; may be repeated",
              [&](auto& text) {
-               const auto kinds = std::span(kKindNames).first(static_cast<size_t>(Kind::kNotModelled));
+               const auto kinds =
+                   std::span(kKindNames).first(static_cast<size_t>(Kind::kNotModelled));
                options.settings.ignore(static_cast<Kind>(one_of(text, kinds)));
              })
       ->delimiter(',');
@@ -168,9 +176,10 @@ void add_limit_options(CLI::App& app, Options& options) {
               [&](auto& text) { options.host_memory = parse_size(text); });
   group.value("--max-steps", "N", "Most steps in an execution (1e9)",
               [&](auto& text) { options.settings.max_steps = parse_count(text); });
-  group.value("--max-polls", "N", "Polls with no change that make a livelock (1e7)", [&](auto& text) {
-    options.settings.max_polls = in_range(parse_count(text), 1000, uint64_t{1} << 50);
-  });
+  group.value("--max-polls", "N", "Polls with no change that make a livelock (1e7)",
+              [&](auto& text) {
+                options.settings.max_polls = in_range(parse_count(text), 1000, uint64_t{1} << 50);
+              });
 }
 
 void add_options(CLI::App& app, Options& options) {
@@ -213,7 +222,8 @@ void validate(const Options& options) {
     throw InputError("--preemptions bounds only --strategy dfs");
   }
   if (options.is_systematic() && options.shards > 1) {
-    throw InputError("dfs and dpor cannot be split into shards. Use another strategy, or one machine");
+    throw InputError(
+        "dfs and dpor cannot be split into shards. Use another strategy, or one machine");
   }
 }
 
@@ -227,8 +237,9 @@ Options parse_command_line(const std::vector<std::string>& arguments) {
   app.require_subcommand(0, 1);
   for (const CommandText& text : kCommands) {
     CLI::App& command = *app.add_subcommand(text.name, text.summary);
-    command.footer(std::string("The program and its arguments come last, after --.\n\nExamples:\n") +
-                   text.examples);
+    command.footer(
+        std::string("The program and its arguments come last, after --.\n\nExamples:\n") +
+        text.examples);
     command.callback([&] { options.command = text.command; });
     command.add_option("FILE", options.files)->group("");
     add_options(command, options);
@@ -243,7 +254,8 @@ Options parse_command_line(const std::vector<std::string>& arguments) {
   if (options.command != Command::kReplay && options.command != Command::kMerge &&
       !options.files.empty()) {
     if (dashes != arguments.end()) {
-      throw InputError(fmt::format("'{}' is not an option. The program comes after --", options.files[0]));
+      throw InputError(
+          fmt::format("'{}' is not an option. The program comes after --", options.files[0]));
     }
     options.program = std::exchange(options.files, {});
   }

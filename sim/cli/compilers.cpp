@@ -47,7 +47,8 @@ std::string virtual_architecture_in(const std::string& text) {
 fs::path find_nvcc() {
   if (const char* chosen = std::getenv("HEDDLE_NVCC")) return chosen;
   if (const auto on_path = find_on_path("nvcc")) return *on_path;
-  for (const fs::path& known : {fs::path("/usr/local/cuda/bin/nvcc"), fs::path(HEDDLE_BUILD_NVCC)}) {
+  for (const fs::path& known :
+       {fs::path("/usr/local/cuda/bin/nvcc"), fs::path(HEDDLE_BUILD_NVCC)}) {
     if (fs::exists(known)) return known;
   }
   throw InputError("nvcc was not found. Put CUDA 13's on PATH, or name it in HEDDLE_NVCC");
@@ -116,7 +117,8 @@ void run_compiler(const std::string& name, const Words& arguments) {
     const fs::path nvcc = find_nvcc();
     // So that the program also starts without Heddle.
     std::error_code error;
-    prepend_to_variable("LD_RUN_PATH", fs::canonical(nvcc, error).parent_path().parent_path() / "lib64");
+    prepend_to_variable("LD_RUN_PATH",
+                        fs::canonical(nvcc, error).parent_path().parent_path() / "lib64");
     command = nvcc_arguments(arguments);
     command.insert(command.begin(), nvcc);
   } else {

@@ -145,7 +145,8 @@ class Crew {
   void mourn(Member& member) {
     const int status = member.process->stop();
     if (orders_.wiring.debugger) return dismiss(member);
-    const bool was_killed = WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+    const bool was_killed =
+        WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
     if (!member.greeted && !was_killed) {
       throw InputError(fmt::format("{} {} before the simulator could start. {}",
                                    orders_.program.path().string(), describe_end(status),
@@ -167,21 +168,24 @@ class Crew {
     if (interrupted && !since_interrupt_) since_interrupt_.emplace();
     for (Member& member : members_) {
       if (!member.active) continue;
-      const bool is_needed = member.status->has_news || member.check ||
-                             running_execution(member) < status_->stop_at;
+      const bool is_needed =
+          member.status->has_news || member.check || running_execution(member) < status_->stop_at;
       // Running out of time must not pass off a hang as a success.
-      const bool hangs = late && member.watchdog.seconds_stalled() > std::max(0.5, orders_.job.seconds / 2) &&
-                         (executions() == 0 || member.watchdog.seconds_stalled() > 4 * stopwatch_.seconds() * members_.size() / executions());
+      const bool hangs =
+          late && member.watchdog.seconds_stalled() > std::max(0.5, orders_.job.seconds / 2) &&
+          (executions() == 0 || member.watchdog.seconds_stalled() >
+                                    4 * stopwatch_.seconds() * members_.size() / executions());
       if (hangs) member.watchdog.set_stall_seconds(0);
       if ((!is_needed && !hangs) || (since_interrupt_ && since_interrupt_->seconds() > 1)) {
         retire(member);
       } else if (const Watchdog::Complaint complaint = member.watchdog.look();
                  complaint != Watchdog::Complaint::kNone) {
-        give_up_on(member, Kind::kLimit,
-                   complaint == Watchdog::Complaint::kStalled
-                       ? "One step ran or blocked for longer than --stall. If it is a large copy or "
-                         "library call, raise that."
-                       : "A worker took more host memory than --host-memory allows.");
+        give_up_on(
+            member, Kind::kLimit,
+            complaint == Watchdog::Complaint::kStalled
+                ? "One step ran or blocked for longer than --stall. If it is a large copy or "
+                  "library call, raise that."
+                : "A worker took more host memory than --host-memory allows.");
       }
     }
   }
@@ -229,7 +233,8 @@ void Harvest::add(Message message) {
   constexpr size_t kMostNotes = 20;
   if (message.failure) {
     // A shrunk failure replaces the one that was sent before it.
-    std::erase_if(failures, [&](const Failure& old) { return old.execution == message.failure->execution; });
+    std::erase_if(failures,
+                  [&](const Failure& old) { return old.execution == message.failure->execution; });
     failures.push_back(std::move(*message.failure));
   } else if (message.type == Message::Type::kNote) {
     if (notes.size() < kMostNotes && std::ranges::find(notes, message.text) == notes.end()) {

@@ -39,8 +39,10 @@ void read_section(Elf* elf, Elf_Scn* handle, size_t names, ElfFile& file) {
     read_symbols(elf, elf_getdata(handle, nullptr), section, file);
   } else if (section.sh_type == SHT_DYNAMIC) {
     GElf_Dyn entry;
-    for (int index = 0; gelf_getdyn(elf_getdata(handle, nullptr), index, &entry) != nullptr; ++index) {
-      if (entry.d_tag == DT_NEEDED) file.needed.emplace_back(string_at(elf, section.sh_link, entry.d_un.d_val));
+    for (int index = 0; gelf_getdyn(elf_getdata(handle, nullptr), index, &entry) != nullptr;
+         ++index) {
+      if (entry.d_tag == DT_NEEDED)
+        file.needed.emplace_back(string_at(elf, section.sh_link, entry.d_un.d_val));
     }
   }
 }
@@ -50,10 +52,12 @@ void read_section(Elf* elf, Elf_Scn* handle, size_t names, ElfFile& file) {
 std::optional<ElfFile> read_elf(const std::filesystem::path& path) {
   elf_version(EV_CURRENT);
   const Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(descriptor.get(), ELF_C_READ_MMAP, nullptr), elf_end);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(
+      elf_begin(descriptor.get(), ELF_C_READ_MMAP, nullptr), elf_end);
   GElf_Ehdr header;
   if (!elf || gelf_getehdr(elf.get(), &header) == nullptr) return std::nullopt;
-  ElfFile file = {.is_x86_64 = header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64};
+  ElfFile file = {.is_x86_64 =
+                      header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64};
   GElf_Phdr segment;
   for (int index = 0; gelf_getphdr(elf.get(), index, &segment) != nullptr; ++index) {
     file.has_interpreter |= segment.p_type == PT_INTERP;

@@ -60,7 +60,8 @@ std::string read_text_file(const fs::path& path) {
   for (ssize_t count = 0; (count = read(file.get(), buffer.data(), buffer.size())) != 0;) {
     if (count < 0) cannot("read", path, errno);
     text.append(buffer, 0, count);
-    if (text.size() > kMostBytes) throw InputError(path.string() + " is over 256 MiB, the most that Heddle reads");
+    if (text.size() > kMostBytes)
+      throw InputError(path.string() + " is over 256 MiB, the most that Heddle reads");
   }
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) return from_utf16(text, path);
   return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
@@ -76,7 +77,8 @@ void write_file(const fs::path& path, std::string_view contents) {
   const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
   const fs::path draft = target.parent_path() / fmt::format(".heddle-{}.part", getpid());
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file.get() < 0 || !write_all(file.get(), contents) || rename(draft.c_str(), target.c_str()) != 0) {
+  if (file.get() < 0 || !write_all(file.get(), contents) ||
+      rename(draft.c_str(), target.c_str()) != 0) {
     const int cause = errno;
     unlink(draft.c_str());
     cannot("write", path, cause);

@@ -19,14 +19,16 @@ fs::path own_executable() {
 fs::path library_folder() {
   fs::path folder = own_executable().parent_path().parent_path() / "lib" / "heddle";
   if (!fs::is_directory(folder)) {
-    throw InputError(fmt::format("{} is missing. Copy or link the whole installation, not only "
-                                 "the heddle command",
-                                 folder.string()));
+    throw InputError(
+        fmt::format("{} is missing. Copy or link the whole installation, not only "
+                    "the heddle command",
+                    folder.string()));
   }
   if (folder.string().find_first_of(":;") != std::string::npos) {
-    throw InputError(fmt::format("the loader cannot search {}. Move Heddle to a path with no colon "
-                                 "or semicolon",
-                                 folder.string()));
+    throw InputError(
+        fmt::format("the loader cannot search {}. Move Heddle to a path with no colon "
+                    "or semicolon",
+                    folder.string()));
   }
   return folder;
 }

@@ -23,7 +23,8 @@ constexpr int kBadInput = 2;
 constexpr int kInconclusive = 3;
 
 Program program_of(const Options& options) {
-  if (options.program.empty()) throw InputError("name the program after --, as in: heddle check -- ./app");
+  if (options.program.empty())
+    throw InputError("name the program after --, as in: heddle check -- ./app");
   Program program(options.program[0]);
   if (options.command != Command::kRun && !options.debug) program.keep_input();
   return program;
@@ -33,7 +34,8 @@ Report search(Options options) {
   const Program program = program_of(options);
   if (options.seed.empty()) options.seed = std::to_string(std::random_device()());
   const Recording recording = parse_recording(options.seed);
-  if (recording.script) throw InputError("that seed names one execution: give it to `heddle replay`");
+  if (recording.script)
+    throw InputError("that seed names one execution: give it to `heddle replay`");
   fmt::print("seed {}\n", printable_line(options.seed));
   std::fflush(stdout);
   if (options.command == Command::kTest) return explore_tests(options, program, recording.root);
@@ -58,7 +60,8 @@ Recording load_replay(Options& options, const std::vector<std::string>& argument
       options.program = file.program;
       std::error_code error;
       const std::filesystem::path there = std::filesystem::path(file.directory) / file.program[0];
-      if (!std::filesystem::exists(file.program[0], error) && std::filesystem::exists(there, error)) {
+      if (!std::filesystem::exists(file.program[0], error) &&
+          std::filesystem::exists(there, error)) {
         options.program[0] = there;
       }
     }
@@ -76,12 +79,15 @@ Report run_once(Options options, const std::vector<std::string>& arguments) {
     throw InputError("give --seed or a replay file. Each finding's report has the command");
   }
   if (options.debug && !find_on_path("gdb")) throw InputError("--debug needs gdb. Install it");
-  const Recording recording = !options.files.empty() ? load_replay(options, arguments)
-                                                     : parse_recording(options.seed.empty() ? "0" : options.seed);
+  const Recording recording = !options.files.empty()
+                                  ? load_replay(options, arguments)
+                                  : parse_recording(options.seed.empty() ? "0" : options.seed);
   const Program program = program_of(options);
   Symbolizer symbolizer(program.path());
   return Session(options, program, symbolizer)
-      .run_once(recording, {.shows_output = true, .real_input_and_files = !is_replay, .debugger = options.debug});
+      .run_once(
+          recording,
+          {.shows_output = true, .real_input_and_files = !is_replay, .debugger = options.debug});
 }
 
 void print(const Report& report, const Options& options) {
@@ -129,7 +135,10 @@ int main(int count, char** arguments) {
     return 0;
   } catch (const InputError& error) {
     const std::string message = printable(error.what());
-    fmt::print(stderr, "heddle: {}{}", message, message.ends_with('\n') ? "" : message.ends_with('.') ? "\n" : ".\n");
+    fmt::print(stderr, "heddle: {}{}", message,
+               message.ends_with('\n')  ? ""
+               : message.ends_with('.') ? "\n"
+                                        : ".\n");
     return kBadInput;
   } catch (const std::exception& error) {
     fmt::print(stderr, "heddle: cannot go on: {}\n", printable(error.what()));

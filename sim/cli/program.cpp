@@ -25,20 +25,24 @@ ElfFile examine(const fs::path& path) {
   }
   if (!elf->is_x86_64) reject("is not an x86-64 program, which is all that Heddle runs");
   if (!elf->has_interpreter) {
-    reject("is statically linked, or is a library. Heddle needs a dynamically linked program: "
-           "build it without -static");
+    reject(
+        "is statically linked, or is a library. Heddle needs a dynamically linked program: "
+        "build it without -static");
   }
   if (elf->has_static_cuda_runtime()) {
-    reject("has the CUDA runtime linked in statically, where Heddle cannot replace it. Build it "
-           "with `heddle nvcc`, or give nvcc `-cudart shared`");
+    reject(
+        "has the CUDA runtime linked in statically, where Heddle cannot replace it. Build it "
+        "with `heddle nvcc`, or give nvcc `-cudart shared`");
   }
   for (const std::string& library : elf->needed) {
     if (library.starts_with("libtsan.") || library.starts_with("libasan.")) {
-      reject("is built with a sanitizer, whose runtime cannot share a process with Heddle's. "
-             "Build it with `heddle c++` or `heddle nvcc` instead");
+      reject(
+          "is built with a sanitizer, whose runtime cannot share a process with Heddle's. "
+          "Build it with `heddle c++` or `heddle nvcc` instead");
     }
     if (library.starts_with("libcudart.so.") && library != "libcudart.so.13") {
-      reject(fmt::format("needs {}, and Heddle models CUDA 13. Build it with that toolkit", library));
+      reject(
+          fmt::format("needs {}, and Heddle models CUDA 13. Build it with that toolkit", library));
     }
   }
   return *elf;
@@ -52,10 +56,12 @@ fs::path find_program(const std::string& name) {
   if (name.find('/') == std::string::npos) {
     // Heddle's own programs are found beside it, and as in gdb, `app` may mean `./app`.
     const fs::path beside = own_executable().replace_filename(name);
-    path = find_on_path(name).value_or(fs::is_regular_file(beside, error) ? beside : fs::path(".") / name);
+    path = find_on_path(name).value_or(fs::is_regular_file(beside, error) ? beside
+                                                                          : fs::path(".") / name);
   }
   if (name.empty() || !fs::exists(path, error)) {
-    throw InputError(fmt::format("the program '{}' was not found. Check its path, or build it first", name));
+    throw InputError(
+        fmt::format("the program '{}' was not found. Check its path, or build it first", name));
   }
   if (!fs::is_regular_file(path, error) || access(path.c_str(), X_OK) != 0) {
     throw InputError(fmt::format("{} is not an executable file. Name the built program", name));
@@ -69,8 +75,10 @@ void Program::keep_input() {
   constexpr uint64_t kMostInput = 1 << 30;
   if (isatty(STDIN_FILENO) != 0) return;
   // CI systems leave a pipe open that nobody writes to. Wait on it only if the program would.
-  constexpr std::array kReaders = {"stdin", "_ZSt3cin", "scanf", "__isoc99_scanf", "__isoc23_scanf", "getchar"};
-  const bool reads = std::ranges::any_of(kReaders, [&](const char* name) { return elf_.imports.contains(name); });
+  constexpr std::array kReaders = {"stdin",          "_ZSt3cin",       "scanf",
+                                   "__isoc99_scanf", "__isoc23_scanf", "getchar"};
+  const bool reads =
+      std::ranges::any_of(kReaders, [&](const char* name) { return elf_.imports.contains(name); });
   pollfd request = {STDIN_FILENO, POLLIN, 0};
   std::vector<char> buffer(1 << 16);
   for (uint64_t total = 0; poll(&request, 1, reads ? 2000 : total > 0 ? 500 : 10) > 0;) {
@@ -79,8 +87,9 @@ void Program::keep_input() {
     if (input_.get() < 0) input_ = Descriptor(memfd_create("input", MFD_CLOEXEC));
     total += count;
     if (total > kMostInput || write(input_.get(), buffer.data(), count) != count) {
-      throw InputError("standard input is over 1 GiB, and every execution must be given all of it. "
-                       "Pass it as a file, or add </dev/null");
+      throw InputError(
+          "standard input is over 1 GiB, and every execution must be given all of it. "
+          "Pass it as a file, or add </dev/null");
     }
   }
 }

@@ -28,10 +28,11 @@ void Progress::show(uint64_t executions, uint64_t runs, double seconds, double b
   shown_at_ = seconds;
   const double rate = static_cast<double>(executions) / seconds;
   double left = budget_seconds != 0 ? budget_seconds - seconds : INFINITY;
-  if (runs != UINT64_MAX && executions > 0) left = std::min(left, static_cast<double>(runs - executions) / rate);
-  const std::string line =
-      fmt::format("{}, {:.{}f} a second{}", format_count(executions, "execution"), rate, rate < 10 ? 1 : 0,
-                  std::isinf(left) ? "" : fmt::format(", {:.0f} s left", std::max(left, 0.0)));
+  if (runs != UINT64_MAX && executions > 0)
+    left = std::min(left, static_cast<double>(runs - executions) / rate);
+  const std::string line = fmt::format(
+      "{}, {:.{}f} a second{}", format_count(executions, "execution"), rate, rate < 10 ? 1 : 0,
+      std::isinf(left) ? "" : fmt::format(", {:.0f} s left", std::max(left, 0.0)));
   fmt::print(stderr, "\r{:70}", line);
 }
 

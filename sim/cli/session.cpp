@@ -31,7 +31,8 @@ uint64_t usable_cores() {
 std::string own_name() {
   std::error_code error;
   const auto on_path = find_on_path("heddle");
-  return on_path && fs::equivalent(*on_path, own_executable(), error) ? "heddle" : own_executable().string();
+  return on_path && fs::equivalent(*on_path, own_executable(), error) ? "heddle"
+                                                                      : own_executable().string();
 }
 
 bool is_obstacle(const Finding& finding) {
@@ -49,7 +50,8 @@ Recording parse_recording(const std::string& seed) {
   const size_t first = seed.find('/');
   const size_t second = seed.find("/s", first);
   if (second == std::string::npos || second == first) return {.root = root_seed_of(seed)};
-  return {root_seed_of(seed.substr(0, first)), parse_count(seed.substr(first + 1, second - first - 1)),
+  return {root_seed_of(seed.substr(0, first)),
+          parse_count(seed.substr(first + 1, second - first - 1)),
           parse_script(seed.substr(second + 1))};
 }
 
@@ -67,7 +69,9 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
   const Stopwatch stopwatch;
   root_ = seed;
   Job job = job_for(options_, seed);
-  job.workers = options_.is_systematic() ? 1 : std::clamp<uint64_t>(job.runs, 1, options_.jobs.value_or(usable_cores()));
+  job.workers = options_.is_systematic()
+                    ? 1
+                    : std::clamp<uint64_t>(job.runs, 1, options_.jobs.value_or(usable_cores()));
   job.last_words = last_words;
   job.capture_output = !last_words.empty() || program_.may_call_check();
   Orders orders = orders_for(job, {});
@@ -78,7 +82,8 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
   std::vector<Failure>& failures = harvest.failures;
   if (!options_.settings.keep_going) {
     // Workers may have gone past the first failure. The report should not depend on how far.
-    const auto first = std::ranges::find_if(failures, [](const Failure& failure) { return !failure.findings[0].trace_hash.empty(); });
+    const auto first = std::ranges::find_if(
+        failures, [](const Failure& failure) { return !failure.findings[0].trace_hash.empty(); });
     if (first != failures.end()) {
       harvest.executions = std::min(harvest.executions, first->execution + 1);
       failures.erase(first + 1, failures.end());
@@ -95,7 +100,10 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
 
 // Exploring takes no stacks and shows no output. A new process gives both, and proves the seed.
 void Session::confirm(Failure& failure, std::vector<std::string>& notes) {
-  const Job job = {.settings = options_.settings, .single = true, .script = failure.script, .capture_output = true};
+  const Job job = {.settings = options_.settings,
+                   .single = true,
+                   .script = failure.script,
+                   .capture_output = true};
   Harvest again = run_crew(orders_for(job, {}));
   if (again.failures.empty() || again.failures[0].script != failure.script) {
     notes.emplace_back(
@@ -128,8 +136,9 @@ Report Session::run_once(Recording recording, Wiring wiring) {
   if (recording_->check != 0 && !wiring.debugger) {
     report.obstacles.push_back(
         {.kind = std::string(name_of(Kind::kDiverged)),
-         .message = fmt::format("The program diverged: the recording is of call {} of heddle::check, and it made {}.",
-                                recording_->check, checks_)});
+         .message = fmt::format(
+             "The program diverged: the recording is of call {} of heddle::check, and it made {}.",
+             recording_->check, checks_)});
   }
   merge_checks(report);
   return report;
@@ -141,7 +150,8 @@ Job Session::begin_check(const std::string& options) {
   for (std::string line; std::getline(lines, line);) arguments.push_back(line);
   Options base = options_;
   base.seed.clear();
-  const bool has_budget = options.find("--runs=") != std::string::npos || options.find("--time=") != std::string::npos;
+  const bool has_budget =
+      options.find("--runs=") != std::string::npos || options.find("--time=") != std::string::npos;
   if (has_budget) base.runs = {}, base.seconds = {};
   try {
     check_options_ = with_arguments(std::move(base), arguments);
@@ -150,7 +160,8 @@ Job Session::begin_check(const std::string& options) {
   }
   ++checks_;
   const std::string& seed = check_options_.seed;
-  Job job = job_for(check_options_, seed.empty() ? scramble(root_ + scramble(checks_)) : root_seed_of(seed));
+  Job job = job_for(check_options_,
+                    seed.empty() ? scramble(root_ + scramble(checks_)) : root_seed_of(seed));
   if (recording_ && recording_->check == checks_) {
     job.single = true;
     job.script = recording_->script;
@@ -179,7 +190,8 @@ std::optional<std::string> Session::end_check(Harvest harvest) {
 void Session::merge_checks(Report& report) {
   if (checks_ > 0) {
     report.executions = 0;
-    const bool only_exited = report.findings.size() == 1 && report.findings[0].message.starts_with("The program exited");
+    const bool only_exited =
+        report.findings.size() == 1 && report.findings[0].message.starts_with("The program exited");
     if (only_exited && last_failed_check_) {
       report.findings = std::move(last_failed_check_->findings);
     } else if (only_exited && !checks_total_.obstacles.empty()) {
@@ -201,7 +213,8 @@ Report Session::report_of(Harvest harvest, const Options& options, uint64_t chec
                    .seconds = harvest.seconds,
                    .seed = options.seed.empty() ? std::to_string(root_) : options.seed,
                    .peak_device_bytes = seen.peak_device_bytes,
-                   .coverage = {seen.threads, seen.streams, seen.launches, seen.device_accesses, seen.steps, seen.host_probes},
+                   .coverage = {seen.threads, seen.streams, seen.launches, seen.device_accesses,
+                                seen.steps, seen.host_probes},
                    .notes = std::move(harvest.notes)};
   for (const Failure& failure : harvest.failures) {
     for (Finding finding : failure.findings) {
@@ -213,8 +226,9 @@ Report Session::report_of(Harvest harvest, const Options& options, uint64_t chec
     }
   }
   if (was_interrupted() && check == 0) {
-    report.obstacles.push_back({.kind = std::string(name_of(Kind::kLimit)),
-                                .message = "The search was interrupted before its budget was spent."});
+    report.obstacles.push_back(
+        {.kind = std::string(name_of(Kind::kLimit)),
+         .message = "The search was interrupted before its budget was spent."});
   }
   report.verdict = verdict_of(report);
   return report;

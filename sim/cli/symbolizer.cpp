@@ -18,18 +18,21 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool is_library(const Frame& frame) {
-  constexpr std::array kSystemModules = {"/libc.so", "/libstdc++.so", "/libgcc_s.so", "/ld-linux",
-                                         "/lib/heddle/", "/libgtest"};
+  constexpr std::array kSystemModules = {"/libc.so",         "/libstdc++.so", "/libgcc_s.so",
+                                         "/ld-linux",        "/lib/heddle/",  "/libgtest",
+                                         "/libboost_context"};
   constexpr std::array kSystemFolders = {"/usr/include/", "/usr/lib/", "/usr/local/include/"};
   constexpr std::array kLibraryPaths = {"/include/c++/", "/include/heddle/", "/include/cccl/",
-                                        "/include/crt/", "/tmpxft_", ".cudafe1.stub.c",
-                                        "/sim/client/", "/googletest/", "/sim/abi/probes/"};
-  constexpr std::array kLibraryNames = {"std::", "void std::", "__gnu_cxx::", "__gthread",
-                                        "testing::", "void testing::", "bool testing::",
-                                        "rc::", "__tsan_", "__device_stub_"};
+                                        "/include/crt/", "/tmpxft_",         ".cudafe1.stub.c",
+                                        "/sim/client/",  "/googletest/",     "/sim/abi/probes/"};
+  constexpr std::array kLibraryNames = {
+      "std::",          "void std::",     "__gnu_cxx::", "__gthread", "testing::",
+      "void testing::", "bool testing::", "rc::",        "__tsan_",   "__device_stub_"};
   const auto any = [](const auto& list, auto test) { return std::ranges::any_of(list, test); };
   const std::string& file = frame.file;
-  const bool in_toolkit = contains(file, "/include/") && (contains(file, "/cuda/") || contains(file, "/cuda-") || contains(file, "/nvidia/cu"));
+  const bool in_toolkit =
+      contains(file, "/include/") &&
+      (contains(file, "/cuda/") || contains(file, "/cuda-") || contains(file, "/nvidia/cu"));
   return in_toolkit || frame.function == "_start" || (frame.function.empty() && file.empty()) ||
          any(kSystemModules, [&](const char* name) { return contains(frame.module, name); }) ||
          any(kSystemFolders, [&](const char* name) { return file.starts_with(name); }) ||
@@ -65,7 +68,8 @@ std::string full_path(Dwarf_Die* unit, const char* file) {
 // described inside the function around them, whose own code lies elsewhere.
 bool find_scopes(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& scopes) {
   Dwarf_Die child;
-  for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+  for (int status = dwarf_child(&parent, &child); status == 0;
+       status = dwarf_siblingof(&child, &child)) {
     const int tag = dwarf_tag(&child);
     const bool holds = dwarf_haspc(&child, address) == 1;
     if (holds && tag == DW_TAG_inlined_subroutine) scopes.push_back(child);
@@ -112,7 +116,8 @@ class Symbolizer::Module {
       for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
         frame.function = name_of(*scope);
         frames.push_back(frame);
-        frame.file = full_path(unit, dwarf_filesrc(files, number_of(*scope, DW_AT_call_file), nullptr, nullptr));
+        frame.file = full_path(
+            unit, dwarf_filesrc(files, number_of(*scope, DW_AT_call_file), nullptr, nullptr));
         frame.line = static_cast<int>(number_of(*scope, DW_AT_call_line));
       }
     }
@@ -131,7 +136,8 @@ class Symbolizer::Module {
 std::string demangle(const std::string& name) {
   if (!name.starts_with("_Z")) return name.substr(0, name.find(".cold"));
   const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(name.substr(0, name.find('.')).c_str(), nullptr, nullptr, nullptr), std::free);
+      abi::__cxa_demangle(name.substr(0, name.find('.')).c_str(), nullptr, nullptr, nullptr),
+      std::free);
   return text ? text.get() : name;
 }
 

@@ -38,8 +38,9 @@ std::vector<std::pair<std::string, std::string>> environment_for(const Job& job)
   const char* search_path = std::getenv("LD_LIBRARY_PATH");
   std::vector<std::pair<std::string, std::string>> variables = {
       {kChannelVariable, fmt::format("{},{}", kSocketNumber, kStatusNumber)},
-      {"LD_LIBRARY_PATH", library_folder().string() +
-                              (search_path != nullptr && *search_path != 0 ? std::string(":") + search_path : "")},
+      {"LD_LIBRARY_PATH",
+       library_folder().string() +
+           (search_path != nullptr && *search_path != 0 ? std::string(":") + search_path : "")},
       {"LD_PRELOAD", kPreloaded},
       {"LD_BIND_NOW", "1"},  // Or every execution would look its functions up again.
       {"OPENBLAS_NUM_THREADS", "1"}};

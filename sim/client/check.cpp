@@ -32,7 +32,8 @@ std::string to_arguments(const Options& options) {
   if (options.strategy) add("strategy", *options.strategy);
   if (options.device_memory) add("device-memory", std::to_string(*options.device_memory));
   if (options.devices) add("devices", std::to_string(*options.devices));
-  if (options.fail_allocations) add("fail-allocations", *options.fail_allocations ? "true" : "false");
+  if (options.fail_allocations)
+    add("fail-allocations", *options.fail_allocations ? "true" : "false");
   if (options.keep_going) add("keep-going", *options.keep_going ? "true" : "false");
   for (const std::string& kind : options.ignore) add("ignore", kind);
   return text;

@@ -6,7 +6,8 @@ extern "C" {
 
 // `options` are those of `heddle check`, one a line. Returns the JSON report, which is good until
 // the next call.
-const char* heddle_hook_explore(const char* options, void (*body)(const void*), const void* context);
+const char* heddle_hook_explore(const char* options, void (*body)(const void*),
+                                const void* context);
 // Does not return.
 void heddle_hook_fail(const char* message, const char* file, int line);
 }

@@ -71,8 +71,9 @@ void* take_lasting(uint64_t bytes) {
 
 void* take_ordinary(uint64_t bytes) {
   if (ordinary_region == nullptr) {
-    ordinary_region = &Region::open({kSimulatorHeap.begin + Region::kTableBytes, kSimulatorHeap.end},
-                                    Region::Contents::kUnspecified);
+    ordinary_region =
+        &Region::open({kSimulatorHeap.begin + Region::kTableBytes, kSimulatorHeap.end},
+                      Region::Contents::kUnspecified);
   }
   return ordinary_region->take(bytes, sizeof(Header));
 }
@@ -138,9 +139,9 @@ size_t usable_size(const void* block) {
 void share_lasting(bool shared) {
   if (lasting_state().shared == shared) return;
   lasting_state().shared = shared;
-  const long copy = system_call(SYS_mmap, 0, kLastingHeap.size(), PROT_READ | PROT_WRITE,
-                                (shared ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | MAP_NORESERVE,
-                                -1, 0);
+  const long copy =
+      system_call(SYS_mmap, 0, kLastingHeap.size(), PROT_READ | PROT_WRITE,
+                  (shared ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   HEDDLE_ASSERT(copy > 0);
   std::memcpy(reinterpret_cast<void*>(copy), &lasting_state(),
               sizeof(LastingState) + lasting_state().used);

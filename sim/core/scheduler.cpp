@@ -192,7 +192,8 @@ std::span<Agent* const> Scheduler::candidates() {
   candidates_.clear();
   bool any_works = false;
   for (Agent* agent : runnable_) {
-    if (!agent->is_clock() && (is_polling(*agent) || (agent == current_ && streak_ >= kMaxStreak))) {
+    if (!agent->is_clock() &&
+        (is_polling(*agent) || (agent == current_ && streak_ >= kMaxStreak))) {
       continue;
     }
     candidates_.push_back(agent);

@@ -34,7 +34,8 @@ Depths& depths() {
 }
 
 void make_accessible(size_t slot, uint64_t bytes) {
-  HEDDLE_ASSERT(system_call(SYS_mprotect, top_of(slot) - bytes, bytes, PROT_READ | PROT_WRITE) == 0);
+  HEDDLE_ASSERT(system_call(SYS_mprotect, top_of(slot) - bytes, bytes, PROT_READ | PROT_WRITE) ==
+                0);
   depths().accessible[slot] = std::max(depths().accessible[slot], bytes);
 }
 

@@ -61,7 +61,8 @@ Time deadline_after(const timespec& span) {
 
 void sleep_until(Time deadline) {
   scheduler().polled();
-  block({"wake from sleep", Step::kPrivate}, [] { return "in a sleep"; }, deadline);
+  block(
+      {"wake from sleep", Step::kPrivate}, [] { return "in a sleep"; }, deadline);
 }
 
 void yield() {

@@ -86,7 +86,8 @@ std::string redirect(int directory, const char* path, FileUse use) {
   if (use == FileUse::kRead && (text == "/dev/urandom" || text == "/dev/random")) {
     return entropy_file();
   }
-  if (overlay == nullptr || text.empty() || (use == FileUse::kRead && overlay->redirected.empty())) {
+  if (overlay == nullptr || text.empty() ||
+      (use == FileUse::kRead && overlay->redirected.empty())) {
     return path;
   }
   const int saved_errno = errno;
@@ -131,7 +132,8 @@ FileCheckpoint::~FileCheckpoint() {
 
 void FileCheckpoint::restore() const {
   if (close_range(0, kFirstOwnDescriptor - 1, 0) != 0) {
-    for (int number = 0; number < kFirstOwnDescriptor; ++number) close(number);  // Before Linux 5.9.
+    for (int number = 0; number < kFirstOwnDescriptor; ++number)
+      close(number);  // Before Linux 5.9.
   }
   for (const Descriptor& descriptor : descriptors_) {
     dup2(descriptor.copy, descriptor.number);

@@ -37,7 +37,7 @@ constexpr uint64_t kMostPoisoned = 4096;
 struct Arena {
   Region* data = nullptr;
   Region* states = nullptr;
-  std::vector<HeapBlock> blocks;                  // In order of address.
+  std::vector<HeapBlock> blocks;                 // In order of address.
   AddressTable<std::vector<uint32_t>> reusable;  // By capacity.
 };
 
@@ -107,8 +107,8 @@ HeapBlock* place(uint64_t bytes, uint64_t alignment) {
   checks::check_request(bytes);
   if (bytes > kLargest || alignment > kLargest) return nullptr;
   const bool large = bytes >= kLarge || alignment > kPage;
-  HeapBlock& block =
-      *(large ? place_large(bytes, alignment) : place_small(bytes, std::max<uint64_t>(alignment, 16)));
+  HeapBlock& block = *(large ? place_large(bytes, alignment)
+                             : place_small(bytes, std::max<uint64_t>(alignment, 16)));
   if (!large) {
     std::memset(&usable_bytes(block.range.begin), 16, bytes / 16);
     usable_bytes(block.range.end) = bytes % 16;

@@ -53,7 +53,8 @@ std::string held_by(const Thread& holder, const Thread& waiter) {
 }
 
 int misuse(std::string message, std::string deed) {
-  report({Kind::kApiMisuse, std::move(message), {{self().name(), std::move(deed), sites().here()}}});
+  report(
+      {Kind::kApiMisuse, std::move(message), {{self().name(), std::move(deed), sites().here()}}});
   return EPERM;
 }
 
@@ -78,7 +79,8 @@ int release(Mutex& held, pthread_mutex_t& mutex) {
 
 // Without probes nothing else separates a critical section from the plain accesses after it.
 void after_unlock() {
-  if (!scheduler().sees_host_atomics()) scheduler().point({"go on after unlocking", Step::kPrivate});
+  if (!scheduler().sees_host_atomics())
+    scheduler().point({"go on after unlocking", Step::kPrivate});
 }
 
 }  // namespace

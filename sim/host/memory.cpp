@@ -82,8 +82,8 @@ bool is_racy_place(Address caller) {
   } else if (memory.repeats >= kSpinReads) {
     scheduler().point({"spin on a plain load", range.begin, false});
   } else if (memory.several_threads && !settings().wants(Kind::kRace) && is_racy_place(caller)) {
-    scheduler().point({writes(access) ? "plain store" : "plain load", range.begin / 8 * 8,
-                       writes(access)});
+    scheduler().point(
+        {writes(access) ? "plain store" : "plain load", range.begin / 8 * 8, writes(access)});
   }
   const bool races = can_race(range);
   const bool usable = is_surely_usable(range) || checks::is_usable(range);

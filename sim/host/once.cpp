@@ -23,7 +23,8 @@ void begin_once(Address flag) {
     return fmt::format("for {} to finish a one-time initialisation",
                        once.initializer != nullptr ? once.initializer->name() : "another thread");
   };
-  once.turnstile.pass({"initialise once", flag}, false, once.initializer == nullptr, explain, kNever);
+  once.turnstile.pass({"initialise once", flag}, false, once.initializer == nullptr, explain,
+                      kNever);
   once.initializer = &self();
   once.turnstile.set_open(false);
   synchronize(self(), flag, true, false, MemoryOrder::kAcquire);

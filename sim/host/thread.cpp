@@ -128,8 +128,7 @@ void adopt_main_thread() {
     if (module.extent != own_module()) all.main_locals.push_back(module.thread_locals);
   }
   // The thread's record holds the values of pthread keys.
-  all.main_locals.push_back(
-      Range::at(__builtin_thread_pointer(), stacks::top_of(0) - main.handle));
+  all.main_locals.push_back(Range::at(__builtin_thread_pointer(), stacks::top_of(0) - main.handle));
 }
 
 void restart_main_thread(void (*body)(void*), void* argument) {
@@ -188,8 +187,8 @@ int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, u
   }
   Thread& creator = self();
   // The simulator's own frames share the stack, so a small one would overflow where it does not.
-  Thread& thread =
-      start_thread("thread " + std::to_string(++all.made), std::max(stack_bytes, stacks::kDefaultBytes));
+  Thread& thread = start_thread("thread " + std::to_string(++all.made),
+                                std::max(stack_bytes, stacks::kDefaultBytes));
   thread.function = function;
   thread.argument = argument;
   thread.detached = detached;
@@ -225,7 +224,8 @@ int join_thread(pthread_t handle, void** result, Time deadline) {
   if (target->finished()) {
     scheduler().point(step);
   } else {
-    block(step, [&] { return fmt::format("for {} to end", target->name()); }, deadline);
+    block(
+        step, [&] { return fmt::format("for {} to end", target->name()); }, deadline);
   }
   target->joiner = nullptr;
   if (!target->finished()) return ETIMEDOUT;

@@ -34,7 +34,9 @@ class Sleepers {
   }
 
   int wake(int count, uint32_t channels) {
-    const auto listens = [&](const Sleeper* sleeper) { return (sleeper->channels & channels) != 0; };
+    const auto listens = [&](const Sleeper* sleeper) {
+      return (sleeper->channels & channels) != 0;
+    };
     auto left = static_cast<int>(std::ranges::count_if(sleepers_, listens));
     count = std::min(count, left);
     const bool all = count == left;

@@ -48,7 +48,7 @@ struct Job {
 };
 
 struct Failure {
-  uint64_t execution = 0;  // From 0, within the shard.
+  uint64_t execution = 0;         // From 0, within the shard.
   std::vector<Finding> findings;  // Obstacles too. Their frames are only modules and offsets.
   Script script;
   uint64_t preemptions = 0;

@@ -29,16 +29,18 @@ Script parse_script(std::string_view seed) {
                                   ? std::from_chars(place + 1, seed.end(), number, base)
                                   : std::from_chars_result{place, std::errc::invalid_argument};
     if (error != std::errc()) {
-      throw InputError(fmt::format("the seed is damaged at character {}. Copy it whole from the "
-                                   "report's replay command",
-                                   place - seed.data() + 1));
+      throw InputError(
+          fmt::format("the seed is damaged at character {}. Copy it whole from the "
+                      "report's replay command",
+                      place - seed.data() + 1));
     }
     place = end;
   };
   unsigned version = 0;
   read('s', version, 10);
   if (version != 1) {
-    throw InputError(fmt::format("the seed has version {}, and this Heddle reads version 1", version));
+    throw InputError(
+        fmt::format("the seed has version {}, and this Heddle reads version 1", version));
   }
   Script script;
   read('-', script.checksum, 16);

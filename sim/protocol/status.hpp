@@ -12,7 +12,7 @@ namespace heddle::sim {
 struct alignas(128) WorkerStatus {
   volatile uint64_t pulse = 0;  // Changes with every step and every execution.
   std::atomic<uint64_t> executions = 0;
-  std::atomic<int> process = 0;  // The one that runs the execution: the worker, or its child.
+  std::atomic<int> process = 0;        // The one that runs the execution: the worker, or its child.
   std::atomic<bool> has_news = false;  // It must be heard out, wanted or not.
   Census census;
 };

@@ -18,8 +18,10 @@ size_t printable_length(std::string_view text) {
     code = code << 6 | (letter & 0x3f);
   }
   const uint32_t least = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0xa0;
-  const bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  const bool is_no_character = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
+  const bool reorders_text =
+      (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  const bool is_no_character =
+      (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
   return code >= least && code <= 0x10ffff && !reorders_text && !is_no_character ? length : 0;
 }
 

@@ -94,7 +94,8 @@ Value encode(const T& value) {
 }
 
 inline void require(bool holds, const std::string& place, const char* expected) {
-  if (!holds) throw InputError((place.empty() ? "the top level" : place) + " should be " + expected);
+  if (!holds)
+    throw InputError((place.empty() ? "the top level" : place) + " should be " + expected);
 }
 
 template <typename T>

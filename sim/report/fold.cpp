@@ -27,7 +27,8 @@ std::set<std::string> places_of(const Finding& finding) {
 void fold_into(std::vector<Finding>& findings, Finding finding) {
   const std::set<std::string> places = places_of(finding);
   for (Finding& known : findings) {
-    if (known.kind != finding.kind || known.test != finding.test || places_of(known) != places) continue;
+    if (known.kind != finding.kind || known.test != finding.test || places_of(known) != places)
+      continue;
     finding.occurrences += known.occurrences;
     known.occurrences = finding.occurrences;
     if (finding.execution < known.execution) known = std::move(finding);
@@ -50,7 +51,8 @@ void fold_into(Report& total, Report part) {
   for (Finding& finding : part.findings) fold_into(total.findings, std::move(finding));
   for (Finding& obstacle : part.obstacles) fold_into(total.obstacles, std::move(obstacle));
   for (std::string& note : part.notes) {
-    if (std::ranges::find(total.notes, note) == total.notes.end()) total.notes.push_back(std::move(note));
+    if (std::ranges::find(total.notes, note) == total.notes.end())
+      total.notes.push_back(std::move(note));
   }
   total.tests.insert(total.tests.end(), part.tests.begin(), part.tests.end());
   total.verdict = verdict_of(total);

@@ -82,8 +82,9 @@ std::string place_of(const std::string& function, const std::string& file, int l
   const std::string here = std::filesystem::current_path(error).string() + "/";
   const std::string name = short_name(function);
   if (file.empty()) return printable_line(name);
-  return printable_line(fmt::format("{}:{}{}{}", file.starts_with(here) ? file.substr(here.size()) : file,
-                                    line, name.empty() ? "" : " in ", name));
+  return printable_line(fmt::format("{}:{}{}{}",
+                                    file.starts_with(here) ? file.substr(here.size()) : file, line,
+                                    name.empty() ? "" : " in ", name));
 }
 
 class Page {
@@ -92,18 +93,21 @@ class Page {
 
   void add_finding(const Finding& finding, const char* colour) {
     if (!finding.test.empty()) text_ += paint(kBold, printable_line(finding.test)) + "\n";
-    text_ += fmt::format("{} {}\n", paint(colour, printable_line(finding.kind) + ":"),
-                         wrapped(finding.message, std::min<size_t>(finding.kind.size() + 2, 40), 2));
+    text_ +=
+        fmt::format("{} {}\n", paint(colour, printable_line(finding.kind) + ":"),
+                    wrapped(finding.message, std::min<size_t>(finding.kind.size() + 2, 40), 2));
     add_sites(finding.sites, kMostFrames);
     for (const Background& background : finding.background) {
-      text_ += fmt::format("\n  {} {}\n", paint(kBold, "Earlier:"), wrapped(background.message, 11, 4));
+      text_ +=
+          fmt::format("\n  {} {}\n", paint(kBold, "Earlier:"), wrapped(background.message, 11, 4));
       add_sites(background.sites, 1);
     }
     if (finding.kind == "deadlock" || finding.kind == "livelock") add_steps(finding.last_steps);
     add_output(finding.output);
     text_ += "\n";
     if (const std::string_view remedy = remedy_for(finding.kind); !remedy.empty()) {
-      text_ += fmt::format("  {} {}\n", paint(kBold, "Remedy:"), wrapped(std::string(remedy), 10, 10));
+      text_ +=
+          fmt::format("  {} {}\n", paint(kBold, "Remedy:"), wrapped(std::string(remedy), 10, 10));
     }
     if (finding.replay.empty()) return;
     text_ += fmt::format("  Execution {}{}, {}, trace hash {}.\n", finding.execution,
@@ -122,7 +126,8 @@ class Page {
     for (const std::string& note : report.notes) text_ += "note: " + wrapped(note, 6, 6) + "\n";
     if (report.exhaustive) {
       text_ += "The search covered every execution, assuming that:\n";
-      for (const std::string& line : report.assumptions) text_ += "  - " + wrapped(line, 4, 4) + "\n";
+      for (const std::string& line : report.assumptions)
+        text_ += "  - " + wrapped(line, 4, 4) + "\n";
     }
     if (!report.skipped()) add_coverage(report);
     add_verdict(report);
@@ -138,11 +143,12 @@ class Page {
   void add_sites(const std::vector<Site>& sites, size_t frames) {
     for (size_t index = 0; index < std::min(sites.size(), kMostSites); ++index) {
       const Site& site = sites[index];
-      text_ += fmt::format("{}  {} {}\n", frames > 1 ? "\n" : "  ", paint(kBold, printable_line(site.who)),
-                           printable_line(site.what));
+      text_ += fmt::format("{}  {} {}\n", frames > 1 ? "\n" : "  ",
+                           paint(kBold, printable_line(site.who)), printable_line(site.what));
       // Idle workers all wait in the same place.
       const bool as_before = index > 0 && site.line != 0 && site.line == sites[index - 1].line &&
-                             site.file == sites[index - 1].file && site.what == sites[index - 1].what;
+                             site.file == sites[index - 1].file &&
+                             site.what == sites[index - 1].what;
       add_stack(site, as_before ? 1 : frames);
     }
     if (sites.size() > kMostSites) {
@@ -154,7 +160,8 @@ class Page {
     if (site.function.empty() && site.file.empty()) return;
     text_ += fmt::format("      at {}\n", place_of(site.function, site.file, site.line));
     if (frames == 1) return;
-    if (const std::string code = style_.excerpts ? source_line(site.file, site.line) : ""; !code.empty()) {
+    if (const std::string code = style_.excerpts ? source_line(site.file, site.line) : "";
+        !code.empty()) {
       text_ += paint(kDim, fmt::format("{:>13} | {}", site.line, printable_line(code))) + "\n";
     }
     size_t own = 0;
@@ -167,10 +174,12 @@ class Page {
   void add_steps(const std::vector<Site>& steps) {
     if (steps.empty()) return;
     text_ += fmt::format("\n  {}\n", paint(kBold, "The last steps:"));
-    for (size_t index = steps.size() - std::min(steps.size(), kMostSteps); index < steps.size(); ++index) {
+    for (size_t index = steps.size() - std::min(steps.size(), kMostSteps); index < steps.size();
+         ++index) {
       const Site& step = steps[index];
-      text_ += fmt::format("    {}: {}  {}\n", printable_line(step.who), printable_line(step.what),
-                           paint(kDim, place_of(step.file.empty() ? step.function : "", step.file, step.line)));
+      text_ += fmt::format(
+          "    {}: {}  {}\n", printable_line(step.who), printable_line(step.what),
+          paint(kDim, place_of(step.file.empty() ? step.function : "", step.file, step.line)));
     }
   }
 
@@ -178,33 +187,40 @@ class Page {
     const std::vector<std::string> lines = lines_of(printable(output));
     if (lines.empty()) return;
     const size_t skipped = lines.size() - std::min(lines.size(), kMostOutputLines);
-    text_ += fmt::format("\n  {}\n", paint(kBold, skipped > 0 ? "The end of its output:" : "Its output:"));
-    for (size_t index = skipped; index < lines.size(); ++index) text_ += "    | " + lines[index] + "\n";
+    text_ += fmt::format("\n  {}\n",
+                         paint(kBold, skipped > 0 ? "The end of its output:" : "Its output:"));
+    for (size_t index = skipped; index < lines.size(); ++index)
+      text_ += "    | " + lines[index] + "\n";
   }
 
   void add_coverage(const Report& report) {
     const Coverage& seen = report.coverage;
     if (seen.steps == 0) return;
-    std::string text = fmt::format("Saw up to {} and {} in an execution", format_count(seen.steps, "step"),
-                                   format_count(seen.threads, "thread"));
+    std::string text =
+        fmt::format("Saw up to {} and {} in an execution", format_count(seen.steps, "step"),
+                    format_count(seen.threads, "thread"));
     if (seen.streams != 0 || report.peak_device_bytes != 0) {
-      text += fmt::format(", {}, {}, {} and {} of device memory", format_count(seen.streams, "stream"),
-                          format_count(seen.launches, "launch"),
-                          format_count(seen.device_accesses, "device access"),
-                          format_size(report.peak_device_bytes));
+      text +=
+          fmt::format(", {}, {}, {} and {} of device memory", format_count(seen.streams, "stream"),
+                      format_count(seen.launches, "launch"),
+                      format_count(seen.device_accesses, "device access"),
+                      format_size(report.peak_device_bytes));
     }
-    text += seen.host_probes ? "."
-                             : ". The program has no probes, so its loads, stores and atomics on the "
-                               "host went unseen: build it with `heddle c++` or `heddle nvcc`.";
+    text += seen.host_probes
+                ? "."
+                : ". The program has no probes, so its loads, stores and atomics on the "
+                  "host went unseen: build it with `heddle c++` or `heddle nvcc`.";
     text_ += paint(kDim, wrapped(text, 0, 0)) + "\n";
   }
 
   void add_verdict(const Report& report) {
     constexpr std::array<const char*, 4> kColours = {kGreen, kRed, kYellow, kYellow};
-    std::string found = report.findings.empty() ? "nothing found" : format_count(report.findings.size(), "finding");
+    std::string found =
+        report.findings.empty() ? "nothing found" : format_count(report.findings.size(), "finding");
     if (!report.tests.empty()) {
       found = format_count(report.tests.size(), "test");
-      for (const Verdict verdict : {Verdict::kPass, Verdict::kFail, Verdict::kInconclusive, Verdict::kSkipped}) {
+      for (const Verdict verdict :
+           {Verdict::kPass, Verdict::kFail, Verdict::kInconclusive, Verdict::kSkipped}) {
         const auto count = std::ranges::count(report.tests, verdict, &TestResult::verdict);
         if (count > 0) found += fmt::format(", {} {}", count, name_of(verdict));
       }

@@ -20,7 +20,7 @@ namespace heddle::sim {
 class Executor {
  public:
   struct Hooks {
-    std::function<void()> prepare;     // Just before each execution.
+    std::function<void()> prepare;      // Just before each execution.
     std::function<void()> serve_check;  // The program has called heddle::check.
   };
   struct Mode {

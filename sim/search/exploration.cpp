@@ -128,8 +128,8 @@ bool Exploration::run_execution(uint64_t number) {
   const bool is_first = done_.executions == 0;
   const std::unique_ptr<Diversion> output =
       job_.capture_output && is_first ? std::make_unique<Diversion>(true) : nullptr;
-  Execution& execution =
-      executor_->execute(*strategy_, {.detailed = job_.settings.keep_going, .output = output.get()});
+  Execution& execution = executor_->execute(
+      *strategy_, {.detailed = job_.settings.keep_going, .output = output.get()});
   if (output) {
     first_output_ = output->tail();
     if (!job_.last_words.empty() && first_output_.find(job_.last_words) != std::string::npos) {
@@ -222,10 +222,10 @@ void Exploration::add_detail(Failure& failure) {
 void Exploration::check_determinism(uint64_t number) {
   const uint64_t count = done_.executions;
   const bool warming_up = count <= kRepeatedAtFirst && stopwatch_.seconds() < kQuickSeconds;
-  const bool skips_now =
-      !warming_up && !nested_ && !skipped_start_ && executor_->recorder().choices() > 0 &&
-      !job_.settings.keep_going;
-  const bool is_sample = count > kRepeatedAtFirst && (std::has_single_bit(count) || count % 1024 == 0);
+  const bool skips_now = !warming_up && !nested_ && !skipped_start_ &&
+                         executor_->recorder().choices() > 0 && !job_.settings.keep_going;
+  const bool is_sample =
+      count > kRepeatedAtFirst && (std::has_single_bit(count) || count % 1024 == 0);
   const bool repeats = (warming_up && !nested_) || is_sample;
   if (!repeats && !skips_now) return;
   const Script script = executor_->script();

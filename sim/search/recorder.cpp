@@ -89,11 +89,12 @@ void Recorder::compare(const Agent& agent) {
   const std::span<Agent* const> agents = scheduler().agents();
   report_and_stop(
       {Kind::kDiverged,
-       fmt::format("The program diverged at step {}. The recorded step was '{}' by {}; now it is "
-                   "'{}' by {}.",
-                   scheduler().steps(), run.action,
-                   run.agent < agents.size() ? agents[run.agent]->name() : "one that does not exist",
-                   agent.next_step().action, agent.name()),
+       fmt::format(
+           "The program diverged at step {}. The recorded step was '{}' by {}; now it is "
+           "'{}' by {}.",
+           scheduler().steps(), run.action,
+           run.agent < agents.size() ? agents[run.agent]->name() : "one that does not exist",
+           agent.next_step().action, agent.name()),
        {{agent.name(), "takes the other step", agent.next_site()}}});
 }
 

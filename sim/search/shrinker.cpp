@@ -1,7 +1,7 @@
 // A script is brittle: remove one choice and all later ones mean something else. So the shrinker
 // edits an outline, which says "this agent moves until it has taken so many steps" and survives
-// edits. Dropping a turn puts its steps off until that agent's next turn; stretching one brings them
-// forward. When no edit helps, schedules with fewer preemptions are tried at random.
+// edits. Dropping a turn puts its steps off until that agent's next turn; stretching one brings
+// them forward. When no edit helps, schedules with fewer preemptions are tried at random.
 #include "sim/search/shrinker.hpp"
 
 #include <algorithm>
@@ -37,15 +37,16 @@ struct Outline {
 class Questions {
  public:
   Question next(Choice choice, Address subject) {
-    return {choice, choice == Choice::kRacyAccess ? subject : asked_[static_cast<size_t>(choice)]++};
+    return {choice,
+            choice == Choice::kRacyAccess ? subject : asked_[static_cast<size_t>(choice)]++};
   }
 
  private:
   std::array<uint64_t, static_cast<size_t>(Choice::kCount)> asked_{};
 };
 
-// Follows an outline as far as the program lets it. Past its end it goes on in the ordinary way; or,
-// given a seed, preempts at the given choices and is otherwise random only where that is free.
+// Follows an outline as far as the program lets it. Past its end it goes on in the ordinary way;
+// or, given a seed, preempts at the given choices and is otherwise random only where that is free.
 class Follower final : public Chooser {
  public:
   explicit Follower(Outline outline) : outline_(std::move(outline)) {}
@@ -172,11 +173,13 @@ class Shrinker {
 
   bool follow(Outline outline) { return attempt(std::make_unique<Follower>(std::move(outline))); }
 
-  // Tries to remove ever smaller pieces of a list, last first. `remove` edits a copy of the outline.
+  // Tries to remove ever smaller pieces of a list, last first. `remove` edits a copy of the
+  // outline.
   template <typename Size, typename Remove>
   void drop_pieces(Size size, Remove remove) {
     for (size_t piece = size(); piece > 0; piece /= 2) {
-      for (size_t end = size(); end > 0 && !spent(); end = std::min(size(), end - std::min(end, piece))) {
+      for (size_t end = size(); end > 0 && !spent();
+           end = std::min(size(), end - std::min(end, piece))) {
         Outline outline = best_;
         remove(outline, end - std::min(end, piece), end);
         follow(std::move(outline));
@@ -187,7 +190,8 @@ class Shrinker {
   void drop_answers() {
     // Racy accesses come last in the map. Without them the turns would count other steps.
     const auto droppable = [&] {
-      return std::distance(best_.answers.begin(), best_.answers.lower_bound({Choice::kRacyAccess, 0}));
+      return std::distance(best_.answers.begin(),
+                           best_.answers.lower_bound({Choice::kRacyAccess, 0}));
     };
     drop_pieces([&] { return static_cast<size_t>(droppable()); },
                 [](Outline& outline, size_t begin, size_t end) {
@@ -222,7 +226,8 @@ class Shrinker {
       auto follower = std::make_unique<Follower>(Outline{.answers = best_.answers});
       ++random_attempts_;
       follower->improvise(scramble(random_attempts_),
-                          random_attempts_ % std::min<uint64_t>(failure_.preemptions, 4), picks_ + 1);
+                          random_attempts_ % std::min<uint64_t>(failure_.preemptions, 4),
+                          picks_ + 1);
       if (attempt(std::move(follower))) return true;
     }
     return false;

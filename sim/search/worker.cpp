@@ -58,7 +58,8 @@ void serve_check() {
     outcome() = {.traps = debug};
     in_body = true;
   };
-  std::make_unique<Exploration>(link, std::move(job), true, Executor::Hooks{.prepare = prepare})->run();
+  std::make_unique<Exploration>(link, std::move(job), true, Executor::Hooks{.prepare = prepare})
+      ->run();
   worker->report = receive();
 }
 
@@ -76,12 +77,13 @@ void report_only_execution() {
   if (!execution.findings.empty()) {
     for (Finding& finding : execution.findings) finding.output = output;
     const Recorder& recorder = worker->recorder;
-    link.send({.type = Message::Type::kFailure,
-               .failure = Failure{.findings = std::move(execution.findings),
-                                  .script = {recorder.deviations(), checksum_of(execution.trace_hash)},
-                                  .preemptions = recorder.preemptions(),
-                                  .final = worker->job.single,
-                                  .steps = recorder.steps()}});
+    link.send(
+        {.type = Message::Type::kFailure,
+         .failure = Failure{.findings = std::move(execution.findings),
+                            .script = {recorder.deviations(), checksum_of(execution.trace_hash)},
+                            .preemptions = recorder.preemptions(),
+                            .final = worker->job.single,
+                            .steps = recorder.steps()}});
   }
   if (worker->output) {
     link.send({.type = Message::Type::kOutput, .text = worker->output->tail(kLongestListing)});
@@ -102,7 +104,8 @@ void control(Request first) {
     finish_execution(serve_check);
     report_only_execution();
   } else {
-    std::make_unique<Exploration>(worker->link, job, false, Executor::Hooks{.serve_check = serve_check})
+    std::make_unique<Exploration>(worker->link, job, false,
+                                  Executor::Hooks{.serve_check = serve_check})
         ->run();
   }
   _exit(0);
@@ -126,8 +129,9 @@ void connect() {
   worker->job = decode_job(receive());
   const Job& job = worker->job;
   Link& link = worker->link;
-  link.status = static_cast<Status*>(mmap(nullptr, sizeof(Status), PROT_READ | PROT_WRITE, MAP_SHARED,
-                                          static_cast<int>(std::strtol(comma + 1, nullptr, 10)), 0));
+  link.status =
+      static_cast<Status*>(mmap(nullptr, sizeof(Status), PROT_READ | PROT_WRITE, MAP_SHARED,
+                                static_cast<int>(std::strtol(comma + 1, nullptr, 10)), 0));
   link.own = &link.status->workers[job.worker];
   link.own->process = getpid();
   link.send({.type = Message::Type::kHello});

@@ -28,7 +28,8 @@ struct Path {
   bool is_at = false;
 };
 
-long with_paths(Words& words, const std::function<long()>& real, std::initializer_list<Path> paths) {
+long with_paths(Words& words, const std::function<long()>& real,
+                std::initializer_list<Path> paths) {
   std::array<std::string, 2> texts;
   {
     const SimulatorScope simulator;
@@ -78,14 +79,15 @@ long make_file(long pattern, long suffix, long flags) {
 }
 
 long make_folder(long pattern) {
-  return make_unique(pattern, 0, [](const char* path) { return mkdir(path, 0700); }) < 0 ? 0 : pattern;
+  return make_unique(pattern, 0, [](const char* path) { return mkdir(path, 0700); }) < 0 ? 0
+                                                                                         : pattern;
 }
 
 }  // namespace
 
 #define PATHS(name, ...) FORWARD(name, return with_paths(words, real, {__VA_ARGS__}))
 #define PATHS_AND_64(name, ...) PATHS(name, __VA_ARGS__) PATHS(name##64, __VA_ARGS__)
-#define MAKES_FILE(name, suffix, flags)                   \
+#define MAKES_FILE(name, suffix, flags)                    \
   FORWARD(name, return make_file(words[0], suffix, flags)) \
   FORWARD(name##64, return make_file(words[0], suffix, flags))
 

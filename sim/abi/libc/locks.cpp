@@ -138,11 +138,13 @@ HEDDLE_EXPORT int pthread_rwlock_trywrlock(pthread_rwlock_t* lock) noexcept {
   return busy_if_late(host::lock(*lock, false, 0));
 }
 
-HEDDLE_EXPORT int pthread_rwlock_timedrdlock(pthread_rwlock_t* lock, const timespec* time) noexcept {
+HEDDLE_EXPORT int pthread_rwlock_timedrdlock(pthread_rwlock_t* lock,
+                                             const timespec* time) noexcept {
   return timed_lock(lock, true, CLOCK_REALTIME, time);
 }
 
-HEDDLE_EXPORT int pthread_rwlock_timedwrlock(pthread_rwlock_t* lock, const timespec* time) noexcept {
+HEDDLE_EXPORT int pthread_rwlock_timedwrlock(pthread_rwlock_t* lock,
+                                             const timespec* time) noexcept {
   return timed_lock(lock, false, CLOCK_REALTIME, time);
 }
 
@@ -191,13 +193,13 @@ HEDDLE_EXPORT int __cxa_guard_acquire(long long* guard) {
   return 0;
 }
 
-HEDDLE_EXPORT void __cxa_guard_abort(long long* guard) noexcept {
+HEDDLE_EXPORT void __cxa_guard_abort(long long* guard) {
   if (inside_simulator()) return;
   const SimulatorScope simulator;
   host::end_once(reinterpret_cast<Address>(guard));
 }
 
-HEDDLE_EXPORT void __cxa_guard_release(long long* guard) noexcept {
+HEDDLE_EXPORT void __cxa_guard_release(long long* guard) {
   *reinterpret_cast<char*>(guard) = 1;
   __cxa_guard_abort(guard);
 }

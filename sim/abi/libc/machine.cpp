@@ -37,7 +37,8 @@ long futex(const Words& words) {
   Time deadline = kNever;
   if (time != nullptr) {
     if (!host::is_valid(*time) || time->tv_sec < 0) return -EINVAL;
-    const clockid_t clock = (words[1] & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+    const clockid_t clock =
+        (words[1] & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
     deadline = has_channels ? host::deadline_at(clock, *time) : host::deadline_after(*time);
   }
   return -host::futex_wait(word, words[2], channels, deadline);

@@ -29,7 +29,8 @@ void require_ready(const char* call, long descriptor, short events) {
 // With no descriptors, poll and select are only a way to sleep.
 long sleep_or_refuse(const char* call, long descriptors, const timespec* span) {
   const SimulatorScope simulator;
-  if (static_cast<int>(descriptors) != 0) refuse(std::string("waiting for descriptors with ") + call);
+  if (static_cast<int>(descriptors) != 0)
+    refuse(std::string("waiting for descriptors with ") + call);
   host::sleep_until(span != nullptr ? host::deadline_after(*span) : kNever);
   return 0;
 }

@@ -107,6 +107,7 @@ HEDDLE_EXPORT int kill(pid_t process, int signal) noexcept {
 HEDDLE_EXPORT int pthread_kill(pthread_t handle, int signal) noexcept {
   const SimulatorScope simulator;
   if (host::thread_with(handle) == nullptr) return ESRCH;
-  if (signal != 0 && handle != host::self().handle) refuse("pthread_kill, to signal another thread");
+  if (signal != 0 && handle != host::self().handle)
+    refuse("pthread_kill, to signal another thread");
   return deliver(signal) == 0 ? 0 : EINVAL;
 }

@@ -76,8 +76,8 @@ bool probed_swap(volatile T* address, T* expected, T desired, int order, int fai
     if (hook != nullptr) hook(address, size, CALLER); \
   }
 
-#define VOLATILE(name, writes, size)                                                      \
-  void __tsan_volatile_##name(void* address) {                                            \
+#define VOLATILE(name, writes, size)                                                            \
+  void __tsan_volatile_##name(void* address) {                                                  \
     if (heddle_probe_volatile != nullptr) heddle_probe_volatile(address, size, writes, CALLER); \
   }
 
@@ -86,7 +86,7 @@ bool probed_swap(volatile T* address, T* expected, T desired, int order, int fai
   ACCESS(write##size, heddle_probe_write, size)           \
   ACCESS(unaligned_read##size, heddle_probe_read, size)   \
   ACCESS(unaligned_write##size, heddle_probe_write, size) \
-  VOLATILE(read##size, false, size)    \
+  VOLATILE(read##size, false, size)                       \
   VOLATILE(write##size, true, size)
 
 #define UPDATE(bits, T, name, effect, result)                                             \
