@@ -1,0 +1,158 @@
+// Checks every scenario with the real `heddle`, and what the reports say about some of them.
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "tests/support/heddle_command.hpp"
+
+namespace heddle::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct Case {
+  std::string program;
+  std::string name;
+  std::string expected;
+};
+
+std::ostream& operator<<(std::ostream& out, const Case& scenario) {
+  return out << scenario.expected;
+}
+
+std::vector<Case> cases_of(const std::string& program) {
+  std::vector<Case> cases;
+  std::istringstream lines(run_command({test_program(program), "--list"}).output);
+  for (std::string line; std::getline(lines, line);) {
+    const size_t space = line.find(' ');
+    if (space + 1 < line.size()) cases.push_back({program, line.substr(0, space), line.substr(space + 1)});
+  }
+  return cases;
+}
+
+Result check(const std::string& name, Words options = {}, const std::string& program = "host_scenarios") {
+  options.insert(options.begin(), "check");
+  options.insert(options.end(), {"--", test_program(program), name});
+  return run_heddle(options);
+}
+
+std::string text_at(const Site& site) {
+  std::istringstream lines(read_file(site.file));
+  std::string line;
+  for (int number = 0; number < site.line; ++number) std::getline(lines, line);
+  return line;
+}
+
+class Scenarios : public testing::TestWithParam<Case> {};
+
+TEST_P(Scenarios, GetTheirVerdict) {
+  const Case& scenario = GetParam();
+  const Result result = check(scenario.name, {"--runs", scenario.expected == "pass" ? "100" : "1000", "--max-polls", "100k"}, scenario.program);
+  SCOPED_TRACE(result.output);
+  if (result.status != 1) {
+    EXPECT_EQ(result.status == 0 ? "pass" : result.report.obstacles.at(0).kind, scenario.expected);
+    return;
+  }
+  const Finding& finding = result.report.findings.at(0);
+  EXPECT_EQ(finding.kind, scenario.expected);
+  const Result again = replay(finding);
+  ASSERT_EQ(again.status, 1) << again.output;
+  EXPECT_EQ(again.report.findings.at(0).kind, finding.kind);
+  EXPECT_EQ(again.report.findings.at(0).trace_hash, finding.trace_hash);
+}
+
+const auto kCaseName = [](const auto& info) { return info.param.name; };
+INSTANTIATE_TEST_SUITE_P(Probed, Scenarios, testing::ValuesIn(cases_of("host_scenarios")), kCaseName);
+INSTANTIATE_TEST_SUITE_P(Plain, Scenarios, testing::ValuesIn(cases_of("plain_scenarios")), kCaseName);
+
+TEST(HostReports, ADeadlockNamesEachThreadAndItsLine) {
+  const Finding finding = check("opposite_locks").report.findings.at(0);
+  ASSERT_EQ(finding.sites.size(), 3);
+  EXPECT_THAT(finding.sites[0].what, HasSubstr("to end"));
+  EXPECT_EQ(finding.sites[1].what, "waits for a mutex that thread 2 holds");
+  EXPECT_EQ(finding.sites[2].what, "waits for a mutex that thread 1 holds");
+  EXPECT_THAT(text_at(finding.sites[1]), HasSubstr("the second lock"));
+  EXPECT_EQ(finding.preemptions, 1);
+  EXPECT_FALSE(finding.last_steps.empty());
+}
+
+TEST(HostReports, ADeadlockNamesUnfinishedTasks) {
+  EXPECT_THAT(check("a_promise_never_kept").report.findings.at(0).message, HasSubstr("'keep the promise' began and never completed"));
+}
+
+TEST(HostReports, ARaceGivesBothAccesses) {
+  const Finding finding = check("relaxed_store").report.findings.at(0);
+  EXPECT_THAT(text_at(finding.sites.at(0)), HasSubstr("the consumer's read"));
+  EXPECT_THAT(text_at(finding.sites.at(1)), HasSubstr("the producer's write"));
+}
+
+TEST(HostReports, AUseAfterFreeGivesTheBlocksLife) {
+  const Finding finding = check("reading_freed_memory").report.findings.at(0);
+  EXPECT_THAT(text_at(finding.sites.at(0)), HasSubstr("the stale read"));
+  EXPECT_THAT(text_at(finding.sites.at(1)), HasSubstr("the free"));
+  EXPECT_THAT(text_at(finding.sites.at(2)), HasSubstr("the allocation"));
+}
+
+TEST(HostReports, ACrashGivesItsLineCauseAndOutput) {
+  EXPECT_THAT(text_at(check("a_null_pointer").report.findings.at(0).sites.at(0)), HasSubstr("the null store"));
+  EXPECT_THAT(check("a_stack_overflow").output, HasSubstr("needs more than its 8 MiB of stack"));
+  EXPECT_EQ(check("a_failed_assertion").report.findings.at(0).output, "printed first\n");
+  EXPECT_THAT(check("an_escaped_exception").output, HasSubstr("std::runtime_error: the <disk> is \\x1b[31mfull"));
+}
+
+TEST(HostOptions, KeepGoingCollectsEachFindingOnce) {
+  const Report report = check("two_races", {"--keep-going", "--runs", "50"}).report;
+  EXPECT_EQ(report.executions, 50);
+  ASSERT_EQ(report.findings.size(), 2);
+  const Report again = replay(report.findings[1]).report;
+  EXPECT_EQ(again.findings.at(1).trace_hash, report.findings[1].trace_hash);
+}
+
+TEST(HostOptions, AnIgnoredKindIsNoFinding) {
+  EXPECT_EQ(check("two_races", {"--ignore", "race", "--runs", "50"}).status, 0);
+}
+
+TEST(HostFiles, ExploringLeavesThemAloneAndRunningDoesNot) {
+  const std::filesystem::path log = write_scratch_file("files/log", "log");
+  const std::string doomed = write_scratch_file("files/doomed", "bye");
+  const Words program = {"--", test_program("host_scenarios"), "changing_files", log.parent_path()};
+  Words command = {"check", "--runs", "40"};
+  command.insert(command.end(), program.begin(), program.end());
+  const Result explored = run_heddle(command);
+  EXPECT_EQ(explored.status, 0) << explored.output;
+  EXPECT_EQ(read_file(log), "log");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(log.parent_path()), {}), 2);
+
+  command.erase(command.begin(), command.begin() + 3);
+  command.insert(command.begin(), "run");
+  EXPECT_EQ(run_heddle(command).status, 0);
+  EXPECT_EQ(read_file(log), "log more");
+  EXPECT_FALSE(std::filesystem::exists(doomed));
+}
+
+TEST(HostFiles, EveryExecutionGetsTheSameInput) {
+  const std::string program = test_program("host_scenarios");
+  EXPECT_EQ(run_heddle({"check", "--jobs", "2", "--", program, "echoing"}, "42").status, 0);
+  EXPECT_EQ(run_heddle({"run", "--cpus", "9", "--", program, "echoing"}, "42").output, "cpus 9\n");
+}
+
+TEST(HostLimits, ALoopWithNoSchedulingPointIsLocated) {
+  const Result result = check("looping_unseen", {"--stall", "0.3s"});
+  ASSERT_EQ(result.status, 3) << result.output;
+  EXPECT_THAT(result.report.obstacles.at(0).message, HasSubstr("--stall"));
+  EXPECT_THAT(result.output, HasSubstr("looping_unseen"));
+}
+
+TEST(HostLimits, ABudgetThatEndsInAHangIsNoPass) {
+  EXPECT_EQ(check("looping_unseen", {"--time", "0.3s"}).status, 3);
+  EXPECT_EQ(check("printing_without_end", {"--time", "0.3s"}).status, 3);
+}
+
+TEST(HostLimits, EndlessAllocationIsStopped) {
+  const Result result = check("allocating_without_end", {"--host-memory", "200M"});
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.output, HasSubstr("--host-memory"));
+}
+
+}  // namespace
+}  // namespace heddle::test

@@ -1,0 +1,163 @@
+// Races on the host, and the many ways of ordering that must not be taken for one.
+#include <array>
+#include <atomic>
+#include <iostream>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "tests/support/scenario.hpp"
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+constexpr auto kAcquire = std::memory_order_acquire;
+constexpr auto kRelease = std::memory_order_release;
+
+static int shared_value = 0;
+static std::atomic<int> flag = 0;
+
+template <typename First, typename Second>
+static void together(First first, Second second) {
+  const std::jthread other(first);
+  second();
+}
+
+static void pass_message(std::memory_order store, std::memory_order load, bool fences) {
+  together(
+      [=] {
+        shared_value = 1;  // the producer's write
+        if (fences) std::atomic_thread_fence(kRelease);
+        flag.store(1, store);
+      },
+      [=] {
+        while (flag.load(load) == 0) {
+        }
+        if (fences) std::atomic_thread_fence(kAcquire);
+        REQUIRE(shared_value == 1);  // the consumer's read
+      });
+}
+
+SCENARIO(release_and_acquire, "pass") {
+  pass_message(kRelease, kAcquire, false);
+}
+
+SCENARIO(relaxed_store, "race") {
+  pass_message(kRelaxed, kAcquire, false);
+}
+
+SCENARIO(relaxed_load, "race") {
+  pass_message(kRelease, kRelaxed, false);
+}
+
+SCENARIO(fences, "pass") {
+  pass_message(kRelaxed, kRelaxed, true);
+}
+
+SCENARIO(a_release_sequence, "pass") {
+  const std::jthread relay([] {
+    for (int expected = 1; !flag.compare_exchange_weak(expected, 2, kRelaxed);) expected = 1;
+  });
+  together([] { shared_value = 1, flag.store(1, kRelease); },
+           [] {
+             while (flag.load(kAcquire) != 2) {
+             }
+             REQUIRE(shared_value == 1);
+           });
+}
+
+SCENARIO(neighbouring_bytes, "pass") {
+  static std::array<char, 200> bytes;
+  together([] { std::memset(bytes.data(), 1, opaque(67)); },
+           [] { std::memset(&bytes[67], 2, opaque(133)); });
+}
+
+SCENARIO(one_byte_of_overlap, "race") {
+  std::vector<char> bytes(20000);
+  together([&] { std::memset(bytes.data(), 1, opaque(10001)); },
+           [&] { std::memset(&bytes[10000], 1, opaque(10000)); });
+}
+
+SCENARIO(two_different_mutexes, "race") {
+  std::mutex locks[2];
+  const auto add = [&](int index) {
+    const std::lock_guard lock(locks[index]);
+    ++shared_value;
+  };
+  together([&] { add(0); }, [&] { add(1); });
+}
+
+SCENARIO(a_shared_string, "race") {
+  std::string text;
+  together([&] { text += "one"; }, [&] { text += "two"; });
+}
+
+SCENARIO(a_plain_flag, "race") {
+  static volatile bool done = false;
+  together([] { done = true; },
+           [] {
+             while (!done) {
+             }
+           });
+}
+
+SCENARIO(shared_pointers, "pass") {
+  auto values = std::make_shared<std::vector<int>>(2);
+  const std::jthread first([values] { (*values)[0] = 1; });
+  const std::jthread second([values] { (*values)[1] = 1; });
+  values.reset();
+}
+
+SCENARIO(the_standard_streams, "pass") {
+  const auto print = [] { std::cout << "value " << 1.5 << std::string("text") << std::endl; };
+  together(print, print);
+}
+
+SCENARIO(detached_threads_reuse_stacks, "pass") {
+  for (int round = 1; round <= 3; ++round) {
+    std::thread([] {
+      int local = 0;
+      *opaque(&local) = 1;
+      flag.fetch_add(1, kRelaxed);
+    }).detach();
+    while (flag.load(kRelaxed) != round) std::this_thread::yield();
+  }
+}
+
+SCENARIO(a_spin_lock, "pass") {
+  const auto add = [] {
+    while (flag.exchange(1, kAcquire) != 0) {
+    }
+    ++shared_value;
+    flag.store(0, kRelease);
+  };
+  together(add, add);
+}
+
+SCENARIO(a_bounded_spin, "pass") {
+  for (int spins = 0; spins < 20'000 && flag == 0; ++spins) {
+  }
+}
+
+SCENARIO(an_endless_spin, "livelock") {
+  together([] {},
+           [] {
+             while (flag == 0) {
+             }
+           });
+}
+
+SCENARIO(a_lost_update, "crash") {
+  const auto add = [] { flag = flag + 1; };
+  together(add, add);
+  REQUIRE(flag == 2);
+}
+
+SCENARIO(two_races, "race") {
+  static int other_value = 0;
+  const auto write = [] {
+    *opaque(&shared_value) = 1;
+    *opaque(&other_value) = 1;
+  };
+  together(write, write);
+}
