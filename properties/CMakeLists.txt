@@ -3,3 +3,15 @@ heddle_glob(workloads workloads/*.cpp)
 add_executable(heddle-workloads ${workloads} "${PROJECT_SOURCE_DIR}/sim/base/units.cpp")
 target_link_libraries(heddle-workloads PRIVATE heddle_runtime_probed fmt::fmt-header-only)
 heddle_use_probes(heddle-workloads)
+
+heddle_glob(programs programs/*.cpp)
+add_library(heddle_programs STATIC ${programs})
+target_link_libraries(heddle_programs PUBLIC heddle_runtime_probed rapidcheck)
+heddle_use_probes(heddle_programs)
+
+set_target_properties(heddle-workloads heddle_programs PROPERTIES
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+
+# Not built by default. It gives each file an entry in compile_commands.json.
+add_library(heddle_properties_by_file OBJECT EXCLUDE_FROM_ALL ${workloads} ${programs})
+target_link_libraries(heddle_properties_by_file PRIVATE heddle_runtime_by_file)
