@@ -28,16 +28,15 @@ class Dice {
 };
 
 Program draw(Dice dice, int size) {
-  Program program{
-      .engine = dice.below(8) == 0 ? EngineKind::kNaive : EngineKind::kThreaded,
-      .pool = dice.among(
-          {PoolKind::kExactSize, PoolKind::kExactSize, PoolKind::kPowerOfTwo, PoolKind::kNone}),
-      .memory = dice.among({Memory::kAmple, Memory::kAmple, Memory::kJustEnough, Memory::kScarce,
-                            Memory::kFailing}),
-      .workers = dice.among({1, 2, 2, 3}),
-      .max_pending = dice.among({1024, 1024, 4, 1}),
-      .steps = dice.among({1, 1, 1, 2}),
-      .exits_early = dice.below(6) == 0};
+  Program program{.engine = dice.below(8) == 0 ? EngineKind::kNaive : EngineKind::kThreaded,
+                  .pool = dice.among({PoolKind::kExactSize, PoolKind::kExactSize,
+                                      PoolKind::kPowerOfTwo, PoolKind::kNone}),
+                  .memory = dice.among({Memory::kAmple, Memory::kAmple, Memory::kJustEnough,
+                                        Memory::kScarce, Memory::kFailing}),
+                  .workers = dice.among({1, 2, 2, 3}),
+                  .max_pending = dice.among({1024, 1024, 4, 1}),
+                  .steps = dice.among({1, 1, 1, 2}),
+                  .exits_early = dice.below(6) == 0};
   const int threads = dice.among({1, 1, 1, 2, kThreads});
   const int slots = 2 + dice.below(kSlots - 1);
   std::vector<Verb> verbs = {dice.among({Verb::kFill, Verb::kUpload})};

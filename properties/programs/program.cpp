@@ -6,10 +6,10 @@
 namespace heddle::programs {
 namespace {
 
-constexpr std::array kVerbNames = {
-    "kFill", "kUpload", "kAdd",  "kScale", "kAddInPlace", "kAssign",   "kView",
-    "kCopyTo", "kSum",  "kTopK", "kCustom", "kGradient",  "kHybrid",   "kLoop",
-    "kShare", "kDrop",  "kRead", "kWait",  "kWaitAll",    "kEmptyCache"};
+constexpr std::array kVerbNames = {"kFill",   "kUpload",   "kAdd",    "kScale",   "kAddInPlace",
+                                   "kAssign", "kView",     "kCopyTo", "kSum",     "kTopK",
+                                   "kCustom", "kGradient", "kHybrid", "kLoop",    "kShare",
+                                   "kDrop",   "kRead",     "kWait",   "kWaitAll", "kEmptyCache"};
 static_assert(kVerbNames.size() == static_cast<size_t>(Verb::kCount));
 constexpr std::array kEngineNames = {"kThreaded", "kNaive"};
 constexpr std::array kPoolNames = {"kExactSize", "kPowerOfTwo", "kNone"};
@@ -37,8 +37,10 @@ std::ostream& operator<<(std::ostream& out, const Program& program) {
       << ",\n        .instructions = {\n";
   for (const Instruction& step : program.instructions) {
     out << "            {.verb = Verb::" << kVerbNames.at(static_cast<size_t>(step.verb));
-    const std::pair<const char*, int> fields[] = {{"target", step.target}, {"first", step.first},
-                                                  {"second", step.second}, {"number", step.number},
+    const std::pair<const char*, int> fields[] = {{"target", step.target},
+                                                  {"first", step.first},
+                                                  {"second", step.second},
+                                                  {"number", step.number},
                                                   {"thread", step.thread}};
     for (const auto& [name, value] : fields) {
       if (value != 0) out << ", ." << name << " = " << value;

@@ -69,7 +69,9 @@ struct Instruction {
   int thread = 0;
 
   int64_t length() const { return kLengths.at(number % kLengths.size()); }
-  Flavour flavour() const { return static_cast<Flavour>(number % static_cast<int>(Flavour::kCount)); }
+  Flavour flavour() const {
+    return static_cast<Flavour>(number % static_cast<int>(Flavour::kCount));
+  }
 };
 
 enum class Memory : uint8_t {

@@ -87,7 +87,8 @@ class Trial {
       }
     };
     std::vector<std::thread> threads;
-    for (int thread = 1; thread < std::ssize(pushers_); ++thread) threads.emplace_back(push, thread);
+    for (int thread = 1; thread < std::ssize(pushers_); ++thread)
+      threads.emplace_back(push, thread);
     push(0);
     for (std::thread& thread : threads) thread.join();
     for (const std::exception_ptr& error : errors) {
@@ -147,7 +148,8 @@ class Trial {
     }
   }
 
-  // Every thread has waited for all; only deletions, and a failure of the shared arrays, can remain.
+  // Every thread has waited for all; only deletions, and a failure of the shared arrays, can
+  // remain.
   void wait_for_stragglers() {
     try {
       runtime_.wait_all();

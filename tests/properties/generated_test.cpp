@@ -58,9 +58,10 @@ class PlantedDefect : public testing::TestWithParam<NamedDefect> {
 
 // These hang or corrupt memory, so they are not for a real GPU.
 TEST_P(PlantedDefect, IsFoundAndShrunk) {
-  if (!simulated()) GTEST_SKIP() << "start this with `heddle test`";
-  const auto outcome = search_programs(
-      any_program(), {.inputs = UINT64_MAX, .runs_per_shrink = 40, .seconds = 60});
+  const bool simulated = check({.runs = 2, .needs_gpu = false}, [] {}).executions == 2;
+  if (!simulated) GTEST_SKIP() << "start this with `heddle test`";
+  const auto outcome =
+      search_programs(any_program(), {.inputs = UINT64_MAX, .runs_per_shrink = 40, .seconds = 60});
   if (!outcome.input) FAIL() << "not found in " << outcome;
   ASSERT_EQ(outcome.report.verdict, Verdict::kFail) << outcome;
   EXPECT_LE(outcome.input->instructions.size(), 10) << outcome;

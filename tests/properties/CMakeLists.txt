@@ -1,0 +1,4 @@
+if(TARGET Heddle::sim)
+  heddle_simulated_test(property_tests SOURCES generated_test.cpp LIBRARIES heddle_programs
+                        OPTIONS --devices 2)
+endif()
