@@ -1,4 +1,2 @@
-if(TARGET Heddle::sim)
-  heddle_simulated_test(property_tests SOURCES generated_test.cpp LIBRARIES heddle_programs
-                        OPTIONS --devices 2)
-endif()
+heddle_simulated_test(property_tests SOURCES generated_test.cpp LIBRARIES heddle_programs
+                      OPTIONS --devices 2)

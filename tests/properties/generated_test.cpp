@@ -1,6 +1,7 @@
 // Generated programs on the runtime, with and without its defects.
 //
 // HEDDLE_PROGRAMS in the environment sets how many programs are tried without a defect.
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 

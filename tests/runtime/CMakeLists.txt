@@ -1,7 +1,5 @@
 # The kernels' tests go through arrays, so they share this binary.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../kernels/*.cpp)
-if(TARGET Heddle::sim)
-  heddle_simulated_test(runtime_tests SOURCES ${sources} LIBRARIES heddle_runtime_probed
-                        OPTIONS --devices 2)
-  target_compile_options(runtime_tests PRIVATE -O0)
-endif()
+heddle_simulated_test(runtime_tests SOURCES ${sources} LIBRARIES heddle_runtime_probed
+                      OPTIONS --devices 2)
+target_compile_options(runtime_tests PRIVATE -O0)
