@@ -9,6 +9,7 @@
 #include <semaphore>
 #include <shared_mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #define SCENARIO_MAIN
