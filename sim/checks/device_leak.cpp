@@ -148,16 +148,20 @@ void note_undestroyed_handles() {
 void note_out_of_memory(int device, uint64_t bytes, bool injected) {
   const device::ThreadState& thread = device::this_thread();
   const std::string request = fmt::format("{} of {}", thread.call, format_size(bytes));
-  if (injected) return note(request + " was made to fail, as --fail-allocations asks.");
+  const Witness caller{scheduler().current().name(), "makes the request", thread.site};
+  if (injected) return note(request + " was made to fail, as --fail-allocations asks.", {caller});
   Blocks blocks = live_blocks();
   std::erase_if(blocks, [&](const Block* block) {
     const Allocation* allocation = block->allocation;
     return allocation == nullptr || allocation->on_host() || allocation->device != device;
   });
+  std::vector<Witness> witnesses = by_site(blocks, "still live");
+  witnesses.insert(witnesses.begin(), caller);
   const device::Memory& memory = driver().memory;
   note(fmt::format("Device {} ran out of memory in a {}: {} allocated, {} of it in use, {} free.",
                    device, request, format_size(memory.used_bytes(device)),
-                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device))));
+                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device))),
+       std::move(witnesses));
 }
 
 }  // namespace heddle::sim::checks

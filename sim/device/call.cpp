@@ -36,8 +36,9 @@ cudaError_t leave_failed_call(cudaError_t code) {
                           ? " The runtime unloads before the destructors of static objects that "
                             "were built before the first CUDA call."
                           : "";
-    note(fmt::format("{} returned {} ({}).{}", thread.call, error_name(code), error_text(code),
-                     why));
+    note(
+        fmt::format("{} returned {} ({}).{}", thread.call, error_name(code), error_text(code), why),
+        {{scheduler().current().name(), "makes the call", thread.site}});
   }
   return code;
 }

@@ -74,10 +74,10 @@ void Contents::store(Range range, const std::byte* from) {
   copy_sparingly(at(range.begin), from, range.size());
 }
 
-// Halves `range` until each piece is undefined (and passed over), one fill, or small.
+// Halves `range` until each piece is small, one fill, or undefined and so passed over.
 template <typename OnFill, typename OnBytes>
 void Contents::for_each_defined_piece(Range range, const OnFill& on_fill, const OnBytes& on_bytes) {
-  if (undefined_.contains(range)) return;
+  if (range.size() >= kLarge && undefined_.contains(range)) return;
   for (const Fill& fill : fills_) {
     if (fill.bytes.contains(range)) return on_fill(range, fill.value);
   }

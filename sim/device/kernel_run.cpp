@@ -102,15 +102,23 @@ class KernelRun final : public ptx::Environment {
     const bool shared = atomic.scope >= ptx::Scope::kDevice;
     const Access access = shared ? (atomic.writes ? Access::kAtomicWrite : Access::kAtomicRead)
                                  : (atomic.writes ? Access::kWrite : Access::kRead);
+    // Most atomics only count, and would pay for a clock at every address for nothing.
+    Allocation& allocation = *trails_of(window).block().allocation;
+    if (shared && atomic.writes && (fenced_ || releases(atomic.order))) {
+      allocation.synchronizes = true;
+    }
+    const bool orders = shared && (allocation.synchronizes || allocation.on_host());
+
+    // The access comes after what it acquires, and is part of what it releases.
+    if (orders && atomic.reads) {
+      if (acquires(atomic.order)) commit();
+      host::synchronize(stream_, range.begin, true, false, atomic.order);
+    }
     Contents* contents = note_access(window, range, access, origin);
     if (contents != nullptr && atomic.writes) contents->set_defined(range, true);
-    if (!shared) return defined;
-
-    Allocation& allocation = *trails_of(window).block().allocation;
-    if (atomic.writes && (fenced_ || releases(atomic.order))) allocation.synchronizes = true;
-    if (allocation.synchronizes || allocation.on_host()) {
-      if (atomic.order != MemoryOrder::kRelaxed) commit();
-      host::synchronize(stream_, range.begin, atomic.reads, atomic.writes, atomic.order);
+    if (orders && atomic.writes) {
+      if (releases(atomic.order)) commit();
+      host::synchronize(stream_, range.begin, atomic.reads, true, atomic.order);
     }
     return defined;
   }

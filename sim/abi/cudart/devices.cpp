@@ -1,6 +1,8 @@
 // Devices, their properties and peers, and errors.
 #include <fmt/core.h>
+#include <strings.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "sim/abi/cudart/front.hpp"
@@ -111,6 +113,17 @@ HEDDLE_EXPORT cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device
   });
 }
 
+HEDDLE_EXPORT cudaError_t cudaDeviceGetByPCIBusId(int* ordinal, const char* text) {
+  return call(__func__, CallType::kLocal, [&] {
+    require(text != nullptr);
+    const auto device = std::ranges::find_if(driver().devices, [&](const Device& candidate) {
+      return strcasecmp(bus_id(candidate).c_str(), text) == 0;
+    });
+    require(device != driver().devices.end(), cudaErrorInvalidDevice);
+    required(ordinal) = device->ordinal;
+  });
+}
+
 HEDDLE_EXPORT cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return call(__func__, CallType::kLocal, [&] {
     if (least != nullptr) *least = kLeastPriority;
@@ -185,6 +198,15 @@ HEDDLE_EXPORT cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAtt
 
 HEDDLE_EXPORT cudaError_t cudaCtxResetPersistingL2Cache() {
   return call(__func__, CallType::kLocal, [] {});
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) {
+  return call(__func__, CallType::kLocal, [] {});
+}
+
+HEDDLE_EXPORT cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
+  return call(__func__, CallType::kLocal,
+              [&] { required(config) = cudaSharedMemBankSizeFourByte; });
 }
 
 HEDDLE_EXPORT cudaError_t cudaProfilerStart() {

@@ -180,6 +180,10 @@ HEDDLE_EXPORT cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncC
   return call(__func__, [&] { function_named(function); });
 }
 
+HEDDLE_EXPORT cudaError_t cudaFuncSetSharedMemConfig(const void* function, cudaSharedMemConfig) {
+  return call(__func__, [&] { function_named(function); });
+}
+
 HEDDLE_EXPORT cudaError_t cudaFuncGetName(const char** name, const void* function) {
   return call(__func__, [&] { required(name) = function_named(function).kernel->name.c_str(); });
 }

@@ -107,6 +107,12 @@ HEDDLE_PER_THREAD(cudaStreamGetAttribute,
                   (cudaStream_t stream, cudaStreamAttrID id, cudaStreamAttrValue* value),
                   own(stream), id, value)
 
+HEDDLE_EXPORT cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
+  return call(__func__, [&] { stream_named(to).attributes = stream_named(from).attributes; });
+}
+HEDDLE_PER_THREAD(cudaStreamCopyAttributes, (cudaStream_t to, cudaStream_t from), own(to),
+                  own(from))
+
 HEDDLE_EXPORT cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function,
                                              void* argument) {
   return call(__func__, [&] {

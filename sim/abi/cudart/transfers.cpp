@@ -80,3 +80,30 @@ HEDDLE_EXPORT cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const voi
          Form::kAsync);
   });
 }
+
+// The copies of a batch have no order among themselves; here they keep that of the list.
+HEDDLE_EXPORT cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from,
+                                               const size_t* bytes, size_t count,
+                                               cudaMemcpyAttributes* attributes, size_t* starts,
+                                               size_t attribute_count, cudaStream_t handle) {
+  return call(__func__, [&] {
+    require(to != nullptr && from != nullptr && bytes != nullptr && attributes != nullptr &&
+            attribute_count > 0 && attribute_count <= count && required(starts) == 0);
+    Stream& stream = stream_named(handle);
+    require(stream.type() != Stream::Type::kLegacy);
+    for (size_t index = 0, set = 0; index < count; ++index) {
+      if (set + 1 < attribute_count && starts[set + 1] == index) ++set;
+      const Copy one = Copy::linear(to[index], from[index], bytes[index], cudaMemcpyDefault);
+      if (attributes[set].srcAccessOrder == cudaMemcpySrcAccessOrderStream) {
+        submit(stream, copy_work(one), cudaGraphNodeTypeMemcpy);
+      } else {
+        copy(one, stream, Form::kAsync);
+      }
+    }
+  });
+}
+HEDDLE_PER_THREAD(cudaMemcpyBatchAsync,
+                  (void* const* to, const void* const* from, const size_t* bytes, size_t count,
+                   cudaMemcpyAttributes* attributes, size_t* starts, size_t sets,
+                   cudaStream_t stream),
+                  to, from, bytes, count, attributes, starts, sets, own(stream))

@@ -1,0 +1,10 @@
+file(GLOB programs CONFIGURE_DEPENDS programs/*.cu)
+set(targets "")
+foreach(program IN LISTS programs)
+  cmake_path(GET program STEM name)
+  heddle_test_program(${name} SOURCES "${program}")
+  list(APPEND targets ${name})
+endforeach()
+
+heddle_glob(scenarios scenarios/*.cu)
+heddle_test_program(scenarios SOURCES ${scenarios})

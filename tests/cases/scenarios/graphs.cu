@@ -1,0 +1,101 @@
+// Captured and hand-built graphs.
+#include <functional>
+
+#include "tests/cases/scenarios/scenario.hpp"
+
+static cudaGraph_t capture(cudaStream_t stream, const std::function<void()>& body) {
+  cudaGraph_t graph = nullptr;
+  CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  body();
+  CHECK(cudaStreamEndCapture(stream, &graph));
+  return graph;
+}
+
+static cudaGraphExec_t instantiate(cudaGraph_t graph) {
+  cudaGraphExec_t executable = nullptr;
+  CHECK(cudaGraphInstantiate(&executable, graph));
+  return executable;
+}
+
+BUGGY(captured_fork_comes_before_the_producer, "race", "branch 2 of graph 1") {
+  const Buffer data, out;
+  const Stream stream, side;
+  const auto graph = instantiate(capture(stream, [&] {
+    if (bug) order_after(side, stream);
+    fill(data, 1, stream);
+    if (!bug) order_after(side, stream);
+    increment(data, out, side);
+    order_after(stream, side);
+  }));
+  CHECK(cudaGraphLaunch(graph, stream));
+}
+
+BUGGY(graph_keeps_a_freed_buffer, "use-after-free") {
+  const Stream stream;
+  int* data = nullptr;
+  const auto record = [&] { return capture(stream, [&] { fill(data, 1, stream); }); };
+  CHECK(cudaMalloc(&data, kBytes));
+  const auto graph = instantiate(record());
+  CHECK(cudaFree(data));
+  CHECK(cudaMalloc(&data, kBytes));
+  cudaGraphExecUpdateResultInfo outcome;
+  if (!bug) CHECK(cudaGraphExecUpdate(graph, record(), &outcome));
+  CHECK(cudaGraphLaunch(graph, stream));
+  CHECK(cudaFree(data));
+}
+
+__global__ void add(int* data, int amount) {
+  data[threadIdx.x] += amount;
+}
+
+BUGGY(hand_built_graph_lacks_an_edge, "race") {
+  const Buffer data, host(Buffer::kPinned);
+  cudaGraph_t graph = nullptr;
+  cudaGraphNode_t cleared, added, copied, doubled;
+  CHECK(cudaGraphCreate(&graph, 0));
+  const cudaMemsetParams clear{data, 0, 300, sizeof(int), kCount, 1};
+  int* pointer = data;
+  int amount = 1;
+  void* arguments[] = {&pointer, &amount};
+  const cudaKernelNodeParams launch{reinterpret_cast<void*>(add), 1, kCount, 0, arguments, nullptr};
+  const cudaHostNodeParams twice{[](void* value) { *static_cast<int*>(value) *= 2; }, host};
+  CHECK(cudaGraphAddMemsetNode(&cleared, graph, nullptr, 0, &clear));
+  CHECK(
+      cudaGraphAddMemcpyNode1D(&copied, graph, &cleared, 1, host, data, kBytes, cudaMemcpyDefault));
+  CHECK(cudaGraphAddKernelNode(&added, graph, &cleared, 1, &launch));
+  CHECK(cudaGraphAddHostNode(&doubled, graph, &copied, 1, &twice));
+  if (!bug) CHECK(cudaGraphAddDependencies(graph, &added, &copied, nullptr, 1));
+
+  const auto executable = instantiate(graph);
+  for (; amount < 3; ++amount) {
+    CHECK(cudaGraphExecKernelNodeSetParams(executable, added, &launch));
+    CHECK(cudaGraphLaunch(executable, nullptr));
+    CHECK(cudaDeviceSynchronize());
+    REQUIRE(host[0] == 2 * (300 + amount));
+  }
+}
+
+CORRECT(one_graph_on_two_streams_with_scratch_memory, "") {
+  const Buffer total;
+  const Stream first, second;
+  cudaGraph_t inner = capture(first, [&] { add<<<1, kCount, 0, first>>>(total, 1); });
+  cudaGraph_t outer = capture(first, [&] {
+    int* scratch = nullptr;
+    CHECK(cudaMallocAsync(&scratch, kBytes, first));
+    increment(total, scratch, first);
+    increment(scratch, total, first);
+    CHECK(cudaFreeAsync(scratch, first));
+  });
+  cudaGraphNode_t nodes[4], child;
+  size_t count = 4;
+  CHECK(cudaGraphGetNodes(outer, nodes, &count));
+  REQUIRE(count == 4);
+  CHECK(cudaGraphAddChildGraphNode(&child, outer, nodes, count, inner));
+
+  const auto graph = instantiate(outer);
+  CHECK(cudaGraphLaunch(graph, first));
+  CHECK(cudaGraphLaunch(graph, second));
+  CHECK(cudaGraphExecDestroy(graph));
+  second.wait();
+  REQUIRE(fetch(total) == 6);
+}

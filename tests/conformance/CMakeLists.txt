@@ -1,0 +1,20 @@
+# One program, three judges: a GPU, and the virtual device under each set of rules.
+heddle_test_program(litmus PLAIN SOURCES main.cu streams.cu memory.cu errors.cu graphs.cu)
+
+# The probes race and misuse CUDA on purpose, to see what it answers.
+set(ignored race use-after-free out-of-bounds misaligned api-misuse leak)
+list(TRANSFORM ignored PREPEND "--ignore=")
+
+foreach(group streams memory errors graphs illegal_address assertion trap misaligned)
+  add_test(NAME Conformance.${group}.gpu COMMAND litmus ${group} gpu)
+  set_tests_properties(Conformance.${group}.gpu PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)
+  foreach(rules observed documented)
+    add_test(NAME Conformance.${group}.${rules}
+             COMMAND "${PROJECT_BINARY_DIR}/bin/heddle" run --strategy random --cuda-rules ${rules}
+                     ${ignored} --ignore=crash -- $<TARGET_FILE:litmus> ${group} ${rules})
+    # Its own verdict counts, since its exit status is a crash to Heddle, like a kernel's assertion.
+    set_tests_properties(Conformance.${group}.${rules} PROPERTIES TIMEOUT 120
+                         PASS_REGULAR_EXPRESSION "[1-9][0-9]* cases, [0-9]+ probes, 0 wrong"
+                         FAIL_REGULAR_EXPRESSION ", not ")
+  endforeach()
+endforeach()
