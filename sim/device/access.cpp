@@ -85,6 +85,7 @@ void record(Agent& agent, const Deed& deed, Allocation& allocation, const ByteSe
 }
 
 Block* touch(Stream& stream, const Box& box, Access access) {
+  ++census().device_accesses;
   const Deed deed = stream.deed(access);
   Block* block = live_block(box.hull());
   if (block == nullptr) block = report_stray({stream, deed, box.hull()});

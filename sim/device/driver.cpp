@@ -1,5 +1,6 @@
 #include "sim/device/driver.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "sim/checks/device_checks.hpp"
@@ -12,8 +13,24 @@ namespace {
 
 Driver* the_driver = nullptr;
 
+// A GPU may finish the work that is pending at exit, and only then is that work checked. Work that
+// waits for a thread is left.
+void let_pending_work_end() {
+  const auto busy = [](const auto& stream) { return stream->busy(); };
+  driver().exiting_thread = &scheduler().current();
+  for (Device& device : driver().devices) {
+    for (const CompletionPointer& end : outstanding_work(device)) {
+      while (!end->done && std::ranges::any_of(driver().streams.all(), busy)) {
+        host::block({"unload CUDA"}, [] { return "for the device's last work"; });
+      }
+    }
+  }
+  driver().exiting_thread = nullptr;
+}
+
 // Exit handlers that were registered before the first CUDA call run after this one.
 void unload() {
+  let_pending_work_end();
   flush_printed();
   checks::report_unchecked_launches();
   driver().unloaded = true;

@@ -81,6 +81,7 @@ struct Driver {
   std::vector<Stream*> created_streams;  // By the program, in order.
   std::vector<Capture*> open_captures;
 
+  Agent* exiting_thread = nullptr;  // While it lets pending work end; woken at each stream's step.
   uint32_t serial = 0;
   bool started = false;   // A CUDA call has been made; an annotation is none.
   bool unloaded = false;  // The process is exiting, and the runtime has gone.

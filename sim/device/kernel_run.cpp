@@ -39,6 +39,7 @@ class KernelRun final : public ptx::Environment {
     if (volume(grid_) > 1 || volume(block_) > kWarpSize) {
       config.order = scheduler().choose(Choice::kKernelOrder, kKernelOrders);
     }
+    ++census().launches;
     launch_ = ptx::Launch::start(kernel, std::move(config));
   }
 
@@ -46,6 +47,7 @@ class KernelRun final : public ptx::Environment {
     if (suspicion_) return settle_suspicion();
     const ptx::Slice slice = launch_->run(*this);
     scheduler().spend(slice.nanoseconds);
+    census().device_accesses += std::exchange(accesses_, 0);
     ended_ = slice.end == ptx::SliceEnd::kFinished;
     if (suspicion_ && slice.end != ptx::SliceEnd::kFaulted) return Progress::kMore;
     if (slice.end == ptx::SliceEnd::kPaused) return Progress::kMore;
@@ -220,6 +222,7 @@ class KernelRun final : public ptx::Environment {
   // Returns the memory's contents, or null if it is the host's.
   Contents* note_access(const ptx::Window& window, Range range, Access access,
                         const ptx::Origin& origin) {
+    ++accesses_;
     Trails& trails = trails_of(window);
     std::optional<Contents>& contents = trails.block().allocation->contents;
     if (!contents) [[unlikely]] {
@@ -280,6 +283,7 @@ class KernelRun final : public ptx::Environment {
   ptx::Dim3 grid_;
   ptx::Dim3 block_;
   bool detailed_;
+  uint64_t accesses_ = 0;
   bool fenced_ = false;
   bool uncommitted_ = false;
   bool ended_ = false;

@@ -84,6 +84,7 @@ Work kernel_work(const KernelLaunch& launch, const Device& device) {
                            .cooperative = launch.cooperative,
                            .parameters = std::vector<std::byte>(kernel.parameter_bytes),
                            .variable_addresses = load_variables(*function.binary, device)};
+  config.multiprocessors = kMultiprocessors;
   for (size_t index = 0; index < kernel.parameters.size(); ++index) {
     const ptx::Parameter& parameter = kernel.parameters[index];
     std::memcpy(&config.parameters[parameter.offset], launch.arguments[index], parameter.size);

@@ -48,6 +48,7 @@ Stream::Stream(std::string name, Device& device, Type type)
 }
 
 CompletionPointer Stream::push(Work work, std::vector<CompletionPointer> after) {
+  if (tail_ == nullptr) ++census().streams;
   tail_ = std::make_shared<Completion>();
   tail_->stream = this;
   if (work.role == Role::kKernel) ++pending_kernels_;
@@ -81,11 +82,14 @@ bool Stream::ready() {
 }
 
 void Stream::advance() {
+  if (Agent* exiting = driver().exiting_thread) scheduler().wake(*exiting);
   if (!ready()) return scheduler().suspend(*this);
   Entry& entry = queue_.front();
   if (!std::exchange(started_, true)) acquire(entry.enqueued);
   const bool dropped = device_.failure != cudaSuccess && !entry.work.survives_faults;
-  switch (entry.work.run && !dropped ? entry.work.run(*this) : Progress::kDone) {
+  const Progress progress = entry.work.run && !dropped ? entry.work.run(*this) : Progress::kDone;
+  polling_ = progress == Progress::kPolling;
+  switch (progress) {
     case Progress::kDone:
       return finish_work();
     case Progress::kMore:

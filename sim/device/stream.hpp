@@ -74,6 +74,8 @@ class Stream final : public Agent, public Handled {
   // The end of the last work pushed; null if there was none.
   const CompletionPointer& tail() const { return tail_; }
   size_t pending_kernels() const { return pending_kernels_; }
+  // Whether it can get on with its work, without help from any thread.
+  bool busy() const { return runnable() && !polling_; }
   // The end of the work that is next to finish.
   const CompletionPointer& head() const { return queue_.front().completion; }
 
@@ -108,6 +110,7 @@ class Stream final : public Agent, public Handled {
   Type type_;
   std::list<Entry> queue_;
   bool started_ = false;
+  bool polling_ = false;
   size_t pending_kernels_ = 0;
   CompletionPointer tail_;
 };

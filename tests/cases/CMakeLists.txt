@@ -8,3 +8,6 @@ endforeach()
 
 heddle_glob(scenarios scenarios/*.cu)
 heddle_test_program(scenarios SOURCES ${scenarios})
+
+heddle_unit_test(case_tests SOURCES cases_test.cpp LIBRARIES heddle_test_support)
+add_dependencies(case_tests scenarios ${targets})

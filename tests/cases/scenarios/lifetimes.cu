@@ -244,3 +244,10 @@ CORRECT(three_dimensional_round_trip, "") {
   CHECK(cudaFree(copy.srcPtr.ptr));
   REQUIRE(out == std::vector<int>({43, 44, 46, 47, 55, 56, 58, 59}));
 }
+
+BUGGY(faulty_kernel_is_pending_at_exit, "out-of-bounds", "", "--runs 1") {
+  static int* data = nullptr;
+  CHECK(cudaMalloc(&data, kBytes));
+  for (int launch = 0; launch < 20; ++launch) fill(data, 1);
+  fill(data + (bug ? 1 : 0), 1);
+}

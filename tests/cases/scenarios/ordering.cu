@@ -271,7 +271,7 @@ BUGGY(kernel_signals_another_stream_without_fence, "race") {
   take_if_published<<<1, 1, 0, consumer>>>(data, data + 1, data + 2);
 }
 
-BUGGY(host_waits_before_it_releases_the_kernel, "livelock", "kernel await") {
+BUGGY(host_waits_before_it_releases_the_kernel, "livelock", "in cudaDeviceSynchronize for") {
   const Buffer flag(Buffer::kPinned);
   flag[0] = 0;
   await<<<1, 1>>>(flag);
@@ -289,4 +289,11 @@ BUGGY(default_streams_of_two_devices, "race", "only its own device", "--devices 
   CHECK(bug ? cudaMemcpyAsync(second, first, kBytes, cudaMemcpyDefault)
             : cudaMemcpyPeer(second, 1, first, 0, kBytes));
   REQUIRE(fetch(second) == 1 || bug);
+}
+
+CORRECT(persistent_kernel_still_runs_at_exit, "") {
+  static int* flag = nullptr;
+  CHECK(cudaMallocHost(&flag, sizeof(int)));
+  *flag = 0;
+  await<<<1, 1>>>(flag);
 }

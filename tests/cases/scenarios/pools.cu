@@ -213,3 +213,10 @@ static struct LateOwner {
 CORRECT(a_free_after_unloading_is_no_leak, "") {
   CHECK(cudaMalloc(&late_owner.memory, kBytes));
 }
+
+BUGGY(cache_fills_the_device, "crash", "", "--device-memory 8MiB") {
+  const Buffer weights;
+  std::vector<void*> cache(bug ? 4 : 3);
+  for (void*& block : cache) CHECK(cudaMalloc(&block, 2 << 20));
+  for (void* block : cache) CHECK(cudaFree(block));
+}

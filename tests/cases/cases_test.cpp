@@ -1,0 +1,160 @@
+// Every case gives its finding in `bug` mode within 1,000 runs, and passes in `fixed` mode.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "tests/support/heddle_command.hpp"
+
+namespace heddle::test {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+struct Case {
+  std::string name;
+  Words command;      // Without its mode.
+  Words kinds;        // Any of these. None if it has no `bug` mode.
+  std::string words;  // Part of the finding's text.
+  Words options;
+};
+
+void PrintTo(const Case& one, std::ostream* out) {
+  *out << one.name;
+}
+
+Words split(const std::string& text, char separator) {
+  Words words;
+  std::istringstream in(text);
+  for (std::string word; std::getline(in, word, separator);) words.push_back(word);
+  return words;
+}
+
+// A program opens with lines such as "// expect: race".
+std::string header_line(const std::string& source, const std::string& key) {
+  const std::string start = "// " + key + ":";
+  const size_t begin = source.find(start) + start.size();
+  const std::string line = source.substr(begin, source.find('\n', begin) - begin);
+  return line.empty() ? line : line.substr(1);
+}
+
+std::vector<Case> programs() {
+  std::vector<Case> cases;
+  for (const auto& file :
+       std::filesystem::directory_iterator(source_file("tests/cases/programs"))) {
+    const std::string name = file.path().stem();
+    const std::string source = read_file(file);
+    cases.push_back({name,
+                     {test_program(name)},
+                     split(header_line(source, "expect"), '|'),
+                     "",
+                     split(header_line(source, "options"), ' ')});
+  }
+  std::ranges::sort(cases, {}, &Case::name);
+  return cases;
+}
+
+std::vector<Case> scenarios() {
+  std::vector<Case> cases;
+  const std::string program = test_program("scenarios");
+  for (const std::string& line : split(run_command({program}).output, '\n')) {
+    Words fields = split(line, '\t');
+    fields.resize(4);
+    cases.push_back(
+        {fields[0], {program, fields[0]}, split(fields[1], '|'), fields[2], split(fields[3], ' ')});
+  }
+  return cases;
+}
+
+Result check(const Case& one, const std::string& mode, const Words& more = {}) {
+  Words arguments = {"check"};
+  if (std::ranges::count(one.options, "--runs") == 0) arguments = {"check", "--runs", "1000"};
+  for (const Words& part : {one.options, more, {"--"}, one.command, {mode}}) {
+    arguments.insert(arguments.end(), part.begin(), part.end());
+  }
+  return run_heddle(arguments);
+}
+
+std::string text_of(const Finding& finding) {
+  std::string text = finding.message;
+  for (const Site& site : finding.sites) text += "\n" + site.who + " " + site.what;
+  return text;
+}
+
+void expect_found_and_cured(const Case& one, const Words& more = {}) {
+  const Result fixed = check(one, "fixed", more);
+  EXPECT_EQ(fixed.status, 0) << fixed.output;
+  if (one.kinds.empty()) return;
+
+  const Result bug = check(one, "bug", more);
+  ASSERT_EQ(bug.status, 1) << bug.output;
+  const Finding& finding = bug.report.findings.at(0);
+  EXPECT_THAT(one.kinds, Contains(finding.kind)) << bug.output;
+  EXPECT_THAT(text_of(finding), HasSubstr(one.words));
+  if (finding.kind == "crash") return;  // An exit status has no line.
+  const auto in_case = [](const Site& site) {
+    return site.line > 0 && site.file.find("tests/cases/") != std::string::npos;
+  };
+  EXPECT_TRUE(std::ranges::any_of(finding.sites, in_case)) << bug.output;
+}
+
+class Program : public testing::TestWithParam<Case> {};
+class Scenario : public testing::TestWithParam<Case> {};
+
+TEST_P(Program, UnderObservedRules) {
+  expect_found_and_cured(GetParam());
+}
+
+TEST_P(Program, UnderDocumentedRules) {
+  expect_found_and_cured(GetParam(), {"--cuda-rules", "documented"});
+}
+
+TEST_P(Scenario, IsJudgedRightly) {
+  expect_found_and_cured(GetParam());
+}
+
+INSTANTIATE_TEST_SUITE_P(Cases, Program, testing::ValuesIn(programs()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Cases, Scenario, testing::ValuesIn(scenarios()),
+                         testing::PrintToStringParamName());
+
+Case scenario(const std::string& name) {
+  const std::vector<Case> all = scenarios();
+  return all.at(std::ranges::find(all, name, &Case::name) - all.begin());
+}
+
+TEST(DeviceReport, ARaceNamesBothAccessesAndReplays) {
+  const Result result = check(scenario("consumer_of_fresh_memory_skips_wait"), "bug");
+  const Finding& finding = result.report.findings.at(0);
+  EXPECT_EQ(finding.sites.at(0).who, "stream 2");
+  EXPECT_THAT(finding.sites.at(0).function, HasSubstr("increment_kernel"));
+  EXPECT_EQ(finding.sites.at(1).who, "stream 1");
+  EXPECT_THAT(finding.sites.at(1).function, HasSubstr("fill_kernel"));
+  EXPECT_THAT(finding.message, HasSubstr("Nothing makes stream 2 wait for stream 1"));
+  EXPECT_EQ(replay(finding).report.findings.at(0).trace_hash, finding.trace_hash);
+}
+
+TEST(DeviceReport, RunningOutOfMemoryListsLiveBytesBySite) {
+  const Result result = check(scenario("cache_fills_the_device"), "bug");
+  const Background& note = result.report.findings.at(0).background.at(0);
+  EXPECT_THAT(note.message, HasSubstr("ran out of memory in a cudaMalloc of 2 MiB"));
+  ASSERT_EQ(note.sites.size(), 3);
+  EXPECT_THAT(note.sites[1].what, HasSubstr("6 MiB in 3 blocks"));
+  EXPECT_THAT(note.sites[2].what, HasSubstr("256-byte"));
+  EXPECT_EQ(result.report.peak_device_bytes, (6 << 20) + 512);
+}
+
+TEST(DeviceReport, AnIgnoredFindingLetsTheProgramGoOn) {
+  for (const char* name :
+       {"pool_block_moves_to_another_stream", "freed_twice",
+        "pool_block_overruns_into_its_rounding", "fill_counts_elements_for_bytes"}) {
+    const Case one = scenario(name);
+    const Result result = check(one, "bug", {"--ignore", one.kinds.at(0)});
+    EXPECT_EQ(result.status, 0) << result.output;
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test
