@@ -59,15 +59,15 @@ class Trial {
   }
 
   void expect_to_work() {
-    // An injected failure may be still to come, but only one.
-    for (int attempt = program_.memory == Memory::kFailing ? 0 : 1;; ++attempt) {
+    // The simulator may fail these allocations too, but not one after another for long.
+    for (int attempts_left = program_.memory == Memory::kFailing ? 64 : 1;; --attempts_left) {
       try {
         if (full(runtime_, {1}, 7).to_vector() != std::vector<float>{7}) {
           throw Violation("after running out of memory, the runtime gives wrong values");
         }
         return;
       } catch (const OutOfMemory&) {
-        if (attempt > 0) throw;
+        if (attempts_left == 1) throw;
       }
     }
   }

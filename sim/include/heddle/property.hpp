@@ -6,14 +6,14 @@
 //
 // The body is explored as heddle::check would, once for each input, and fails by a finding or by a
 // GoogleTest assertion (not RC_ASSERT). A smaller input counts only if it gives the same kind of
-// finding. It gets many more schedules than a new input does, since the failing schedule of a larger
-// one means nothing to it. Started directly, each input runs once on the real GPU.
+// finding. It gets many more schedules than a new input does, since the failing schedule of a
+// larger one means nothing to it. Started directly, each input runs once on the real GPU.
 #pragma once
 
 #include <rapidcheck.h>
 
+#include <iostream>
 #include <optional>
-#include <ostream>
 #include <type_traits>
 
 #include "heddle/check.hpp"
@@ -52,54 +52,88 @@ std::ostream& operator<<(std::ostream& out, const Outcome<Input>& outcome) {
   return out << "\n\n" << outcome.report;
 }
 
+namespace detail {
+
+template <typename Input, typename Body>
+class Searcher {
+ public:
+  Searcher(const Search<Input>& search, const Body& body, uint64_t seed)
+      : search_(search), body_(body), random_(seed) {}
+
+  Outcome<Input> run(const rc::Gen<Input>& generator) {
+    Outcome<Input> outcome;
+    while (outcome.inputs < search_.inputs && outcome.seconds < search_.seconds) {
+      // Small and large inputs alternate from the start, since time may end the search.
+      const auto size = static_cast<int>(outcome.inputs++ * 7 % (rc::kNominalSize + 1));
+      const rc::Shrinkable<Input> input = generator(rc::Random(random_.next()), size);
+      const Attempt attempt{input, search_.runs_per_input, random_.next()};
+      outcome.report = explore_input(attempt);
+      outcome.executions += outcome.report.executions;
+      outcome.seconds += outcome.report.seconds;
+      if (outcome.report.passed()) continue;
+      outcome.input = input.value();
+      if (outcome.report.verdict == Verdict::kFail) shrink(attempt, outcome);
+      break;
+    }
+    return outcome;
+  }
+
+ private:
+  struct Attempt {
+    rc::Shrinkable<Input> input;
+    uint64_t runs;
+    uint64_t seed;
+  };
+
+  // Not through `check`, which would fail the test once for every step of shrinking.
+  Report explore_input(const Attempt& attempt, const std::string& banner = "") const {
+    const Input input = attempt.input.value();
+    Options options = search_.options;
+    options.runs = attempt.runs;
+    options.seed = attempt.seed;
+    if (search_.prepare) search_.prepare(input, options);
+    return explore(options, [&] {
+      if (!banner.empty()) std::cout << banner << std::endl;
+      const AssertionCatcher catcher;
+      body_(input);
+    });
+  }
+
+  void shrink(Attempt smallest, Outcome<Input>& outcome) {
+    const std::string kind = outcome.report.findings.front().kind;
+    rc::Seq<rc::Shrinkable<Input>> candidates = smallest.input.shrinks();
+    while (const auto candidate = candidates.next()) {
+      const Attempt attempt{*candidate, search_.runs_per_shrink, random_.next()};
+      Report report = explore_input(attempt);
+      if (!report.found(kind)) continue;
+      smallest = attempt;
+      candidates = smallest.input.shrinks();
+      outcome.report = std::move(report);
+    }
+    outcome.input = smallest.input.value();
+    // Once more, so that the input stands in the finding's output, beside its replay command.
+    Report last = explore_input(smallest, "The input:\n" + rc::toString(*outcome.input));
+    if (last.found(kind)) outcome.report = std::move(last);
+  }
+
+  const Search<Input>& search_;
+  const Body& body_;
+  rc::Random random_;
+};
+
+}  // namespace detail
+
 template <typename Input, typename Body>
 [[nodiscard]] Outcome<Input> for_all(const rc::Gen<Input>& generator,
                                      const std::type_identity_t<Search<Input>>& search,
                                      const Body& body) {
-  Outcome<Input> outcome;
-  Options base = search.options;
-  base.runs = 1;
-  outcome.report = check(base, [] {});  // Learns the seed, and whether anything can run.
-  if (outcome.report.skipped()) return outcome;
+  Options once = search.options;
+  once.runs = 1;
+  const Report probe = check(once, [] {});  // Learns the seed, and whether anything can run.
+  if (probe.skipped()) return {.report = probe};
   uint64_t seed = search.options.seed.value_or(0);
-  for (const char digit : outcome.report.seed) seed = 31 * seed + static_cast<uint64_t>(digit);
-  rc::Random random(seed);
-
-  const auto explore = [&](const Input& input, uint64_t runs) {
-    Options options = base;
-    options.runs = runs;
-    options.seed = random.next();
-    if (search.prepare) search.prepare(input, options);
-    // Not `check`, which would fail the test once for every step of shrinking.
-    return detail::explore(options, [&] {
-      const detail::AssertionCatcher catcher;
-      body(input);
-    });
-  };
-
-  while (outcome.inputs < search.inputs && outcome.seconds < search.seconds) {
-    const auto size = static_cast<int>(outcome.inputs++ * 7 % (rc::kNominalSize + 1));
-    rc::Shrinkable<Input> smallest = generator(rc::Random(random.next()), size);
-    outcome.report = explore(smallest.value(), search.runs_per_input);
-    outcome.executions += outcome.report.executions;
-    outcome.seconds += outcome.report.seconds;
-    if (outcome.report.passed()) continue;
-
-    const bool failed = outcome.report.verdict == Verdict::kFail;
-    const std::string kind = failed ? outcome.report.findings.front().kind : "";
-    rc::Seq<rc::Shrinkable<Input>> candidates;
-    if (failed) candidates = smallest.shrinks();
-    while (const auto candidate = candidates.next()) {
-      Report report = explore(candidate->value(), search.runs_per_shrink);
-      if (!report.found(kind)) continue;
-      smallest = *candidate;
-      candidates = smallest.shrinks();
-      outcome.report = std::move(report);
-    }
-    outcome.input = smallest.value();
-    break;
-  }
-  return outcome;
+  for (const char digit : probe.seed) seed = 31 * seed + static_cast<uint64_t>(digit);
+  return detail::Searcher<Input, Body>(search, body, seed).run(generator);
 }
 
 }  // namespace heddle
