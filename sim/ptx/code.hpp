@@ -128,6 +128,7 @@ struct MemoryUse {
   bool strong = false;    // Atomic, volatile, or with a memory order.
   bool legacy = false;    // Strong, but written without a memory order.
   bool swaps = false;     // A compare-and-swap.
+  bool is_slot = false;   // It names a parameter, a result or an argument of a call.
   bool discards = false;  // An update whose result nothing uses.
   bool peeks = false;     // A plain load of what an atomic instruction is about to update.
   MemoryOrder order = MemoryOrder::kRelaxed;
@@ -146,6 +147,7 @@ struct Instruction {
   Flow flow = Flow::kCompute;
   uint8_t output_count = 0;
   uint8_t input_count = 0;
+  bool refuses = false;
   uint32_t site = 0;  // Its place among the code's `sites`, if it touches memory.
   Operand guard;
   std::array<Operand, kMaxOperands> operands;  // Outputs, then inputs.
@@ -171,8 +173,10 @@ struct Slot {
 struct Function {
   std::string_view name;
   std::vector<Instruction> instructions;
+  uint32_t registers = 0;
   uint32_t rows = 0;
-  uint32_t stack_bytes = 0;  // If not 0, the first register holds their generic address.
+  uint32_t arguments_begin = 0;  // On its stack, after its parameters and results.
+  uint32_t stack_bytes = 0;      // If not 0, the first register holds their generic address.
   uint32_t stack_alignment = 16;
   std::vector<Slot> parameters;
   std::vector<Slot> results;
@@ -211,6 +215,17 @@ struct SharedVariable {
   bool zeroed = false;  // Only the driver's own starts with a value.
 };
 
+// When the roots of a route are not the whole story.
+enum class Doubt : uint8_t { kNever, kWithoutPointer, kAlways };
+
+// Accesses to global memory whose addresses are made from these launch rows.
+struct Route {
+  std::vector<Preset> roots;
+  Access access = Access::kRead;
+  Doubt doubt = Doubt::kNever;
+  const SourceLine* source = nullptr;
+};
+
 struct Refusal {
   std::string instruction;  // "mma.sync.aligned.m16n8k16", or the function that is called.
   std::string reason;       // May be empty.
@@ -222,6 +237,8 @@ struct Code {
   std::vector<Call> calls;
   std::vector<Refusal> refusals;
   std::vector<const Instruction*> sites;
+  std::vector<Route> routes;
+  bool uses_workspace = false;
   std::vector<Row> constants;
   Operand zero;  // A wide constant.
   std::array<std::vector<Preset>, kBanks> presets;

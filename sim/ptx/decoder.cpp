@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/ptx/idioms.hpp"
 #include "sim/ptx/instructions/table.hpp"
 #include "sim/ptx/parser.hpp"
-#include "sim/ptx/registers.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -52,7 +50,7 @@ void Decoder::declare_names() {
     function_.results.push_back(place_on_stack(result));
   }
   // The arguments of one call are dead before those of the next are written.
-  const uint32_t arguments_start = function_.stack_bytes;
+  const uint32_t arguments_start = function_.arguments_begin = function_.stack_bytes;
   uint32_t arguments_end = arguments_start;
   std::vector<uint32_t> scope_ends(body_.scope_parents.size(), 0);
   for (const Declaration& declaration : body_.declarations) {
@@ -92,8 +90,7 @@ void Decoder::decode() {
     }
     ++index;
   }
-  classify_atomics(function_, register_count_);
-  assign_rows(function_, register_count_);
+  function_.registers = register_count_;
 }
 
 void Decoder::decode_statement(const Statement& statement) {

@@ -23,6 +23,7 @@ class Decoder {
     Operand base;
     int64_t offset = 0;
     Space space = Space::kGeneric;
+    bool is_slot = false;
   };
 
   Decoder(Translator& translator, const Symbol& symbol, Function& function);

@@ -43,6 +43,7 @@ struct Window {
   Range range;
   std::byte* data = nullptr;  // What backs `range.begin`. Null: no such memory.
   void* owner = nullptr;      // The environment's own handle.
+  Range whole;                // The allocation or block, if `range` is only a part of it.
 };
 
 enum class Scope : uint8_t { kBlock, kCluster, kDevice, kSystem };

@@ -8,7 +8,8 @@ constexpr size_t kPeekDistance = 64;
 
 }  // namespace
 
-void classify_atomics(Function& function, uint32_t register_count) {
+void classify_atomics(Function& function) {
+  const uint32_t register_count = function.registers;
   std::vector<Instruction>& instructions = function.instructions;
   std::vector<bool> is_read(register_count);
   std::vector<const Operand*> copied_from(register_count);

@@ -7,6 +7,6 @@
 
 namespace heddle::sim::ptx {
 
-void classify_atomics(Function& function, uint32_t register_count);
+void classify_atomics(Function& function);
 
 }  // namespace heddle::sim::ptx

@@ -92,7 +92,8 @@ Decoder::Pointer Decoder::symbol_address(const Term& term, Type type) {
     const Space space = name->declaration->space;
     if (space == Space::kShared) return shared(*name->declaration);
     require(space == Space::kLocal || space == Space::kParameter);
-    return {resized(kStackAddress, type), offset + name->offset, Space::kLocal};
+    return {resized(kStackAddress, type), offset + name->offset, Space::kLocal,
+            space == Space::kParameter};
   }
   const Symbol* symbol = translator_.program().find(unit(), term.name);
   if (symbol == nullptr) {

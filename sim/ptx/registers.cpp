@@ -104,7 +104,8 @@ std::vector<Life> find_lives(std::vector<Instruction>& instructions, uint32_t re
 
 }  // namespace
 
-void assign_rows(Function& function, uint32_t register_count) {
+void assign_rows(Function& function) {
+  const uint32_t register_count = function.registers;
   drop_copies_of_constants(function.instructions, register_count);
   exit_at_once(function.instructions);
   std::vector<Life> lives = find_lives(function.instructions, register_count);

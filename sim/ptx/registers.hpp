@@ -9,6 +9,6 @@
 
 namespace heddle::sim::ptx {
 
-void assign_rows(Function& function, uint32_t register_count);
+void assign_rows(Function& function);
 
 }  // namespace heddle::sim::ptx

@@ -132,6 +132,7 @@ std::optional<Operand> special_register(Decoder& decoder, std::string_view name)
     } else if (name != special.name) {
       continue;
     }
+    if (special.value == workspace) decoder.translator().code().uses_workspace = true;
     return decoder.translator().preset(special.bank, preset);
   }
   return std::nullopt;

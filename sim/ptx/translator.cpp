@@ -4,7 +4,10 @@
 #include <cstring>
 
 #include "sim/ptx/decoder.hpp"
+#include "sim/ptx/idioms.hpp"
 #include "sim/ptx/instructions/table.hpp"
+#include "sim/ptx/registers.hpp"
+#include "sim/ptx/routes.hpp"
 #include "sim/ptx/special_registers.hpp"
 
 namespace heddle::sim::ptx {
@@ -43,7 +46,10 @@ void Translator::translate(const Symbol& entry) {
   }
   kernel_.local_bytes = code_.functions[0].stack_bytes;
   code_.dynamic_shared_offset = round_up(shared_end_ + kSharedGap, kDynamicSharedAlignment);
+  code_.routes = trace_routes(code_, kernel_);
   for (Function& function : code_.functions) {
+    classify_atomics(function);
+    assign_rows(function);
     for (Instruction& instruction : function.instructions) {
       if (instruction.memory.elements == 0) continue;
       instruction.site = code_.sites.size();

@@ -1,5 +1,6 @@
 // Strong accesses (atomic updates, and loads and stores that are volatile or have a memory order)
 // and fences. They run one lane at a time, since each lane's may order the next one's.
+#include <cmath>
 #include <cstring>
 
 #include "sim/ptx/instructions/addressing.hpp"
@@ -16,7 +17,14 @@ constexpr uint64_t kPromptSignals = 32;
 // In a shuffled order, a warp gives way after one strong access in so many.
 constexpr uint64_t kInterruptionOdds = 4;
 
-uint64_t add_floats(uint64_t old, uint64_t operand, Type type, bool flush) {
+uint64_t add_floats(uint64_t old, uint64_t operand, Type type, Space space) {
+  // Global memory has its own adder, which flushes floats and passes NaNs on untouched.
+  const bool flush = type == kF32 && space == Space::kGlobal;
+  if (type == kF64) {
+    const auto is_nan = [](uint64_t bits) { return std::isnan(widen(bits, kF64)); };
+    if (space == Space::kGlobal && is_nan(operand)) return operand;
+    if (is_nan(old)) return space == Space::kGlobal ? old : convert_nan(widen(old, kF64), kF64);
+  }
   const Type element = type.element();
   uint64_t result = 0;
   for (int shift = 0; shift < type.bits(); shift += element.bits()) {
@@ -37,7 +45,7 @@ uint64_t updated(const Warp& warp, const LaneAccess& access, uint32_t lane, uint
   switch (instruction.mode.variant) {
     case kAdd:
       if (!type.is_float()) return old + operand;
-      return add_floats(old, operand, type, type == kF32 && access.space == Space::kGlobal);
+      return add_floats(old, operand, type, access.space);
     case kMin:
       return given < present ? operand : old;
     case kMax:

@@ -156,7 +156,9 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 void emit_refusal(Decoder& decoder, Refusal refusal) {
   std::vector<Refusal>& refusals = decoder.translator().code().refusals;
-  decoder.emit(refuse, {}, {}).immediate = static_cast<int64_t>(refusals.size());
+  Instruction& instruction = decoder.emit(refuse, {}, {});
+  instruction.refuses = true;
+  instruction.immediate = static_cast<int64_t>(refusals.size());
   refusals.push_back(std::move(refusal));
 }
 

@@ -30,6 +30,10 @@ Handler extension_handler(Type type) {
                           : vectorized<extend<uint32_t, uint16_t>>();
 }
 
+uint32_t widen_brain_float(uint32_t bits) {
+  return bits << 16;
+}
+
 int32_t truncate_float(float value) {
   const auto inside = static_cast<int32_t>(std::fabs(value) < 0x1p31F ? value : 0.0F);
   return value >= 0x1p31F ? INT32_MAX : value <= -0x1p31F ? INT32_MIN : inside;
@@ -65,6 +69,11 @@ uint64_t convert(Mode mode, uint64_t cell) {
   double value = widen(cell, from, mode.flush && from == kF32);
   if (mode.integral) value = to_integral(value, mode.rounding);
   if (mode.type.is_float()) {
+    if (std::isnan(value) && (from == kF64 || mode.type == kF64) && !mode.saturate) {
+      // Flushing is f32 arithmetic, which has only one NaN.
+      if (mode.flush && from == kF32) value = widen(narrow(value, kF32, {}), kF32);
+      return convert_nan(value, mode.type);
+    }
     mode.flush = mode.flush && mode.type == kF32;
     return narrow(value, mode.type.element(), mode);
   }
@@ -119,6 +128,8 @@ Handler vector_conversion(const Mode& mode) {
     return truncates ? vectorized<truncate_float>() : nullptr;
   }
   if (mode.rounding != Rounding::kNearest) return nullptr;
+  if (to == kF32 && from == kF32 && !mode.flush) return vectorized<cast<uint32_t, uint32_t>>();
+  if (to == kF32 && from == kBF16 && !mode.flush) return vectorized<widen_brain_float>();
   if (to == kF32 && from == kS32) return vectorized<cast<float, int32_t>>();
   if (to == kF32 && from == kU32) return vectorized<cast<float, uint32_t>>();
   if (to == kF64 && from == kS32) return vectorized<cast<double, int32_t>>();

@@ -73,13 +73,26 @@ uint64_t narrow(double value, Type type, const Mode& mode) {
     if (std::isnan(value)) return format.sign() - 1;
     const bool negative = std::signbit(value);
     const bool outwards = mode.rounding == (negative ? Rounding::kDown : Rounding::kUp);
-    bits = std::isinf(value) ? format.infinity()
-                             : round_magnitude(bits % kDouble.sign(), format,
-                                               mode.rounding == Rounding::kNearest, outwards);
+    const auto round = [&](double magnitude) {
+      return round_magnitude(std::bit_cast<uint64_t>(magnitude), format,
+                             mode.rounding == Rounding::kNearest, outwards);
+    };
+    bits = std::isinf(value) ? format.infinity() : round(std::fabs(value));
+    // It is denormal if it would be with all the digits of a normal number.
+    if (mode.flush && bits == format.least_normal() && round(std::fabs(value) * 2) < bits * 2) {
+      bits = 0;
+    }
     if (mode.finite) bits = std::min(bits, format.infinity() - 1);
     if (negative) bits |= format.sign();
   }
   return mode.flush ? flushed(bits, format) : bits;
+}
+
+uint64_t convert_nan(double value, Type type) {
+  const Format format = format_of(type);
+  const uint64_t payload = std::bit_cast<uint64_t>(quiet(value)) % kDouble.least_normal();
+  return (std::signbit(value) ? format.sign() : 0) | format.infinity() |
+         payload >> (kDouble.fraction_bits - format.fraction_bits);
 }
 
 double round_to_odd(double rounded, double error) {

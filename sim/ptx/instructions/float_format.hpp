@@ -22,6 +22,13 @@ double widen(uint64_t bits, Type type, bool flush = false);
 // Applies the mode's rounding, .ftz, .sat, .relu and .satfinite.
 uint64_t narrow(double value, Type type, const Mode& mode);
 
+// Of a NaN.
+inline double quiet(double value) {
+  return std::bit_cast<double>(std::bit_cast<uint64_t>(value) | uint64_t{1} << 51);
+}
+// A NaN in another type, with its sign and as much of its payload as fits.
+uint64_t convert_nan(double value, Type type);
+
 // The odd neighbour of `rounded` + `error`, unless that is a double. Rounding this again to a
 // narrower type gives what rounding the exact value would.
 double round_to_odd(double rounded, double error);

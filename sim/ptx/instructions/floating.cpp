@@ -10,23 +10,28 @@
 namespace heddle::sim::ptx {
 namespace {
 
-// A GPU gives one NaN for all f32 arithmetic, and passes on those of doubles.
-template <class T>
-T canonical(T value) {
-  if constexpr (sizeof(T) == 4) return value == value ? value : std::bit_cast<T>(0x7fffffff);
-  return value;
+// A GPU gives one NaN for all f32 arithmetic. Of doubles it passes on the last of `inputs` that is
+// one, made quiet.
+template <class T, class... Inputs>
+T settled(T result, Inputs... inputs) {
+  if constexpr (sizeof(T) == 4) {
+    return result == result ? result : std::bit_cast<T>(0x7fffffff);
+  } else {
+    ((result = inputs == inputs ? result : quiet(inputs)), ...);
+    return result;
+  }
 }
 
 // clang-format off
-template <class T> T add(T a, T b) { return canonical(a + b); }
-template <class T> T subtract(T a, T b) { return canonical(a - b); }
-template <class T> T multiply(T a, T b) { return canonical(a * b); }
-template <class T> T divide(T a, T b) { return canonical(a / b); }
-template <class T> T fused(T a, T b, T c) { return canonical(std::fma(a, b, c)); }
-template <class T> T square_root(T a) { return canonical(std::sqrt(a)); }
-template <class T> T reciprocal(T a) { return canonical(1 / a); }
-template <class T> T negate(T a) { return canonical(-a); }
-template <class T> T absolute(T a) { return canonical(std::fabs(a)); }
+template <class T> T add(T a, T b) { return settled(a + b, a, b); }
+template <class T> T subtract(T a, T b) { return settled(a - b, a, b); }
+template <class T> T multiply(T a, T b) { return settled(a * b, a, b); }
+template <class T> T divide(T a, T b) { return settled(a / b); }
+template <class T> T fused(T a, T b, T c) { return settled(std::fma(a, b, c), a, c, b); }
+template <class T> T square_root(T a) { return settled(std::sqrt(a)); }
+template <class T> T reciprocal(T a) { return settled(1 / a); }
+template <class T> T negate(T a) { return settled(-a, a); }
+template <class T> T absolute(T a) { return settled(std::fabs(a), a); }
 double reciprocal_root(double a) { return 1 / std::sqrt(a); }
 double sine(double a) { return std::sin(a); }
 double cosine(double a) { return std::cos(a); }
@@ -43,7 +48,8 @@ T extreme(T a, T b) {
   const auto second = std::bit_cast<Bits>(b);
   const T tie = std::bit_cast<T>(kLeast ? first | second : first & second);
   const T winner = ((kLeast ? a < b : a > b) | (b != b)) ? a : b;
-  return canonical(a == b ? tie : winner);
+  const T result = a == b ? tie : winner;
+  return result == result ? result : settled(result, b);
 }
 
 template <bool kLeast>
@@ -103,9 +109,18 @@ float flushing(Floats... values) {
   return flush(Function(flush(values)...));
 }
 
+// The host must flush too: only it knows whether a result was denormal before it was rounded.
+template <auto Function, class... Floats>
+void run_flushing(Warp& warp, const Instruction& instruction, Mask lanes) {
+  const volatile Handler handler = vectorized<flushing<Function, Floats...>>();
+  _mm_setcsr(_MM_MASK_MASK | _MM_FLUSH_ZERO_ON);
+  handler(warp, instruction, lanes);
+  _mm_setcsr(_MM_MASK_MASK);
+}
+
 template <auto Function, class... Floats>
 Handler flushing_handler(float (*)(Floats...)) {
-  return vectorized<flushing<Function, Floats...>>();
+  return run_flushing<Function, Floats...>;
 }
 
 void emit(Decoder& decoder, Handler handler, const Mode& mode, size_t inputs) {
@@ -138,14 +153,29 @@ void decode_general(Decoder& decoder) {
   emit(decoder, general<Function>, mode, arity(Function));
 }
 
+// The rough forms for doubles look at the upper word alone, and give no more.
+template <auto Function>
+double upper_word_of(double value) {
+  const auto upper = [](double whole) {
+    return std::bit_cast<double>(std::bit_cast<uint64_t>(whole) >> 32 << 32);
+  };
+  return upper(Function(upper(value)));
+}
+
 template <auto Function>
 void decode_approximation(Decoder& decoder) {
   Decoder::require(decoder.take(".approx"));
+  if constexpr (arity(Function) == 1) {
+    if (decoder.has(".ftz") && decoder.has(".f64")) {
+      return decode_general<upper_word_of<Function>>(decoder);
+    }
+  }
   decode_general<Function>(decoder);
 }
 
 template <auto Single, auto Double>
 void decode_exact_or_approximate(Decoder& decoder) {
+  if (decoder.has(".approx") && decoder.has(".f64")) return decode_approximation<Double>(decoder);
   decoder.take(".approx");
   decode_arithmetic<Single, Double>(decoder);
 }

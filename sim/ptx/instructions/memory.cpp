@@ -217,6 +217,7 @@ void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse 
   Decoder::require(type != kPred);
   const Decoder::Pointer pointer = decoder.address(address, use.space);
   use.space = pointer.space;
+  use.is_slot = pointer.is_slot;
   use.strong = use.strong && use.space != Space::kLocal;
   const Handler handler = handler_for(use, type);
   if (use.writes) values.insert(values.begin(), pointer.base);

@@ -10,10 +10,14 @@ function(compile_device_code output source)
   set(outputs ${outputs} "${device_code}/${output}" PARENT_SCOPE)
 endfunction()
 
-foreach(name language findings)
+foreach(name language findings pointers)
   compile_device_code(${name}.optimized.ptx ${name}.cu -ptx -arch=sm_80 -lineinfo)
   compile_device_code(${name}.debug.ptx ${name}.cu -ptx -arch=sm_80 -G)
 endforeach()
+compile_device_code(zstd.fatbin pointers.cu -fatbin -arch=compute_80)
+compile_device_code(lz4.fatbin pointers.cu -fatbin -arch=compute_80 --compress-mode=speed)
+compile_device_code(plain.fatbin pointers.cu -fatbin -arch=compute_120 --no-compress)
+compile_device_code(no_ptx.fatbin pointers.cu -fatbin -gencode arch=compute_80,code=sm_80)
 add_custom_target(ptx_device_code DEPENDS ${outputs})
 
 add_library(ptx_test_bench STATIC bench.cpp)
@@ -23,3 +27,12 @@ add_dependencies(ptx_test_bench ptx_device_code)
 
 heddle_glob(sources *_test.cpp)
 heddle_unit_test(ptx_test SOURCES ${sources} LIBRARIES ptx_test_bench)
+
+add_library(ptx_test_operations STATIC operations.cpp operation_cases.cpp)
+target_compile_options(ptx_test_operations PRIVATE -O1)
+target_link_libraries(ptx_test PRIVATE ptx_test_operations)
+target_compile_definitions(ptx_test PRIVATE TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_executable(ptx_record_answers record_answers.cpp)
+target_link_libraries(ptx_record_answers PRIVATE ptx_test_operations CUDA::cudart)
+set_target_properties(ptx_record_answers PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")

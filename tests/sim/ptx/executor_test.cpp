@@ -136,7 +136,7 @@ constexpr auto kCases = std::to_array<Case>({
     {"barrier_skipped", Kind::kBarrierDivergence, "has gone past it"},
     {"barrier_with_wrong_mask", Kind::kBarrierDivergence, "is lane 16 and gives mask 0x0000ffff"},
     {"barrier_never_reached", Kind::kBarrierDivergence, "waits in shfl.sync", 719},
-    {"misaligned_vector", Kind::kMisaligned, "is 8 past", 716},
+    {"misaligned_global", Kind::kMisaligned, "is 4 past", 716},
     {"misaligned_shared", Kind::kMisaligned, "offset 4 of the shared variable 'bytes'", 716},
     {"bounds_of_shared_variable", Kind::kOutOfBounds, "offset 512 of the shared variable 'first'"},
     {"bounds_of_dynamic_shared", Kind::kOutOfBounds, "asked for 512 bytes", 700},

@@ -136,8 +136,8 @@ KERNEL(barrier_never_reached) {
   __syncthreads();
 }
 
-KERNEL(misaligned_vector) {
-  reinterpret_cast<int4*>(memory + (bug ? 2 : 4))[THREAD] = make_int4(1, 2, 3, 4);
+KERNEL(misaligned_global) {
+  reinterpret_cast<double*>(memory + (bug ? 1 : 2))[THREAD] = 1;
 }
 
 KERNEL(misaligned_shared) {

@@ -1,0 +1,61 @@
+// Prints a real GPU's answers to the operations, as gpu_answers.txt holds them. It needs sm_90.
+// With --all it prints every answer, which shows the case in which the executor differs.
+#include <cuda_runtime.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+
+#include "tests/sim/ptx/operations.hpp"
+
+namespace {
+
+using heddle::sim::ptx::Operation;
+
+void check(cudaError_t status, const std::string& doing) {
+  if (status == cudaSuccess) return;
+  std::fprintf(stderr, "%s: %s\n", doing.c_str(), cudaGetErrorString(status));
+  std::exit(1);
+}
+
+std::vector<uint64_t> answers_of(const Operation& operation) {
+  const std::vector<uint64_t> inputs = operation.inputs();
+  std::vector<uint64_t> answers(Operation::kCases);
+  const std::string& name = operation.code;
+  cudaLibrary_t library = nullptr;
+  cudaKernel_t kernel = nullptr;
+  check(cudaLibraryLoadData(&library, operation.module().c_str(), nullptr, nullptr, 0, nullptr,
+                            nullptr, 0),
+        name);
+  check(cudaLibraryGetKernel(&kernel, library, "operation"), name);
+  void* source = nullptr;
+  void* target = nullptr;
+  check(cudaMalloc(&source, inputs.size() * 8), name);
+  check(cudaMalloc(&target, answers.size() * 8), name);
+  check(cudaMemcpy(source, inputs.data(), inputs.size() * 8, cudaMemcpyDefault), name);
+  check(cudaMemset(target, 0, answers.size() * 8), name);
+  std::array<void*, 2> arguments = {&source, &target};
+  check(cudaLaunchKernel(kernel, Operation::kCases / 256, 256, arguments.data(), 0, nullptr), name);
+  check(cudaMemcpy(answers.data(), target, answers.size() * 8, cudaMemcpyDefault), name);
+  check(cudaFree(source), name);
+  check(cudaFree(target), name);
+  check(cudaLibraryUnload(library), name);
+  return answers;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const bool prints_all = argc > 1 && std::string(argv[1]) == "--all";
+  cudaDeviceProp device{};
+  check(cudaGetDeviceProperties(&device, 0), "looking for a GPU");
+  std::printf("# Written by ptx_record_answers on an %s.\n", device.name);
+  for (const Operation& operation : heddle::sim::ptx::operations()) {
+    const std::vector<uint64_t> answers = answers_of(operation);
+    std::printf("%s =", operation.code.c_str());
+    for (const uint64_t value : prints_all ? answers : operation.summary(answers)) {
+      std::printf(" %" PRIx64, value);
+    }
+    std::printf("\n");
+  }
+}
