@@ -32,19 +32,36 @@ const Instruction* place_in_kernel(const Frame* frame, const Instruction* instru
   return instruction;
 }
 
-bool leads_to(const Function& function, const Instruction* from, const Instruction* to) {
+// Whether some way from `from` that does not pass `avoided` comes to an instruction that `is_goal`.
+template <class Goal>
+bool leads_to(const Function& function, const Instruction* from, const Instruction* avoided,
+              Goal is_goal) {
   std::vector<bool> seen(function.instructions.size());
   for (std::vector pending = {from}; !pending.empty();) {
     const Instruction* at = pending.back();
     pending.pop_back();
-    if (at == to) return true;
-    if (seen[at - function.instructions.data()]) continue;
+    if (at == avoided || seen[at - function.instructions.data()]) continue;
+    if (is_goal(at)) return true;
     seen[at - function.instructions.data()] = true;
     const bool leaves = at->control == Control::kBranch || at->control == Control::kExit;
     if (at->control == Control::kBranch) pending.push_back(at + at->immediate);
     if (!leaves || at->is_guarded()) pending.push_back(at + 1);
   }
   return false;
+}
+
+// Whether every thread that passes `barrier` must later come to `exit`, never to return.
+bool is_common_end(const Function& kernel, const Instruction* barrier, const Instruction* exit) {
+  // A thread that exits straight after a branch made its decision there.
+  const bool follows_branch = !exit->is_guarded() && exit != kernel.instructions.data() &&
+                              exit[-1].control == Control::kBranch;
+  const Instruction* end = follows_branch ? exit - 1 : exit;
+  const auto is = [](const Instruction* wanted) {
+    return [wanted](const Instruction* at) { return at == wanted; };
+  };
+  const auto exits = [](const Instruction* at) { return at->control == Control::kExit; };
+  return leads_to(kernel, barrier, nullptr, is(end)) && !leads_to(kernel, barrier, end, exits) &&
+         !leads_to(kernel, end, nullptr, is(barrier));
 }
 
 // The compiler may join the end of an early return to the kernel's own, and gives that no line.
@@ -58,8 +75,7 @@ void check_departure(Warp& warp, const Path& path, const Departure& departure) {
   const Instruction* barrier = place_in_kernel(path.frame, path.next);
   if (!warp.grid.judged_departures.emplace(barrier, departure.place).second) return;
   const Function& kernel = warp.grid.code.functions[0];
-  // From a guarded exit the search goes on, so that a return from within a loop counts as early.
-  if (!leads_to(kernel, barrier, departure.place) || leads_to(kernel, departure.place, barrier) ||
+  if (!is_common_end(kernel, barrier, departure.place) ||
       ends_merged_code(kernel, departure.place)) {
     return;
   }

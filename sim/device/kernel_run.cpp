@@ -82,7 +82,8 @@ class KernelRun final : public ptx::Environment {
                 std::min(window.end, round_up(range.end, Contents::kLarge))};
     }
     const std::pair key(block->range.begin, block->beginning.serial);
-    return {window, allocation.bytes(window), &trails_.try_emplace(key, *block).first->second};
+    return {window, allocation.bytes(window), &trails_.try_emplace(key, *block).first->second,
+            block->range};
   }
 
   bool read(const ptx::Window& window, Range range, const ptx::Origin& origin) override {

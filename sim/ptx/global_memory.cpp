@@ -3,14 +3,30 @@
 #include "sim/ptx/machine.hpp"
 
 namespace heddle::sim::ptx {
+namespace {
+
+bool may_write(const Grid& grid, const Window& window) {
+  const Range whole = window.whole.empty() ? window.range : window.whole;
+  for (const Route& route : grid.code.routes) {
+    if (!writes(route.access)) continue;
+    if (route.doubt != Doubt::kNever) return true;
+    for (const Preset& root : route.roots) {
+      const Address pointer = root.value({grid.code, grid.config}, root.argument);
+      if (whole.begin <= pointer && pointer <= whole.end) return true;
+    }
+  }
+  return !GlobalMemory::is_shared_with_environment(window);
+}
+
+}  // namespace
 
 void GlobalMemory::forget() {
   windows_ = {};
   oldest_ = {};
 }
 
-const Window* GlobalMemory::resolve(Warp& warp, const Instruction& instruction, uint32_t lane,
-                                    Range range, Access access) {
+const KnownWindow* GlobalMemory::resolve(Warp& warp, const Instruction& instruction, uint32_t lane,
+                                         Range range, Access access) {
   Window window{Range::sized(kGridWorkspace, workspace_.size()), workspace_.data()};
   if (!window.range.contains(range.begin) || !window.range.contains(range)) {
     window = warp.grid.environment->resolve(range, access, warp.origin(instruction, lane));
@@ -20,7 +36,8 @@ const Window* GlobalMemory::resolve(Warp& warp, const Instruction& instruction, 
     return nullptr;
   }
   size_t& oldest = oldest_[writes(access)];
-  return &(windows_[writes(access)][oldest++ % kRemembered] = window);
+  return &(
+      windows_[writes(access)][oldest++ % kRemembered] = {window, !may_write(warp.grid, window)});
 }
 
 }  // namespace heddle::sim::ptx

@@ -10,15 +10,20 @@
 
 namespace heddle::sim::ptx {
 
+struct KnownWindow : Window {
+  // The launch has no way to write here, so reads cannot race within it.
+  bool is_read_only = false;
+};
+
 class GlobalMemory {
  public:
   // At the start of a slice, and whenever memory is freed.
   void forget();
 
   // Null if there is none, which the environment has then reported. Valid until the next call.
-  const Window* find(Warp& warp, const Instruction& instruction, uint32_t lane, Range range,
-                     Access access) {
-    for (const Window& window : windows_[writes(access)]) {
+  const KnownWindow* find(Warp& warp, const Instruction& instruction, uint32_t lane, Range range,
+                          Access access) {
+    for (const KnownWindow& window : windows_[writes(access)]) {
       if (window.range.contains(range.begin) && window.range.contains(range)) return &window;
     }
     return resolve(warp, instruction, lane, range, access);
@@ -32,10 +37,10 @@ class GlobalMemory {
  private:
   static constexpr size_t kRemembered = 6;
 
-  const Window* resolve(Warp& warp, const Instruction& instruction, uint32_t lane, Range range,
-                        Access access);
+  const KnownWindow* resolve(Warp& warp, const Instruction& instruction, uint32_t lane, Range range,
+                             Access access);
 
-  std::array<std::array<Window, kRemembered>, 2> windows_;  // For reading, and for writing.
+  std::array<std::array<KnownWindow, kRemembered>, 2> windows_;  // For reading, and for writing.
   std::array<size_t, 2> oldest_{};
   alignas(16) std::array<std::byte, 64> workspace_{};
 };

@@ -1,45 +1,112 @@
 #include "sim/ptx/idioms.hpp"
 
+#include <algorithm>
+#include <cstring>
+
+#include "sim/base/random.hpp"
+
 namespace heddle::sim::ptx {
 namespace {
 
 // How many instructions before an update its preparing load may be.
 constexpr size_t kPeekDistance = 64;
+// Under -G, atomicMax is a function that calls another, which has the instruction.
+constexpr int kDeepestWrapper = 4;
+constexpr size_t kLongestWrapper = 64;
 
-}  // namespace
+bool is_update(const Instruction& instruction) {
+  return instruction.memory.reads && instruction.memory.writes;
+}
 
-void classify_atomics(Function& function) {
-  const uint32_t register_count = function.registers;
-  std::vector<Instruction>& instructions = function.instructions;
-  std::vector<bool> is_read(register_count);
-  std::vector<const Operand*> copied_from(register_count);
-  for (const Instruction& instruction : instructions) {
+bool calls_update(const Code& code, const Instruction& instruction, int depth = 0) {
+  if (instruction.control != Control::kCall || depth == kDeepestWrapper) return false;
+  const Function* callee = code.calls[instruction.immediate].callee;
+  return callee != nullptr && callee->instructions.size() <= kLongestWrapper &&
+         std::ranges::any_of(callee->instructions, [&](const Instruction& inner) {
+           return is_update(inner) || calls_update(code, inner, depth + 1);
+         });
+}
+
+// Gives values that are computed alike the same number. Sums of numbers stand for sums of values.
+class Numbering {
+ public:
+  Numbering(const Code& code, const Function& function)
+      : code_(code), numbers_(function.registers) {}
+
+  uint64_t of(const Operand& operand) const {
+    if (operand.is_register()) return numbers_[operand.offset];
+    if (operand.bank != Bank::kConstant || operand.storage != Storage::kWide) {
+      return scramble(uint64_t{operand.offset} * kBanks + static_cast<uint64_t>(operand.bank) + 1);
+    }
+    uint64_t value = 0;
+    std::memcpy(&value, &code_.constants[operand.offset / sizeof(Row)], sizeof value);
+    return value;
+  }
+
+  uint64_t address_of(const Instruction& access) const {
+    return of(access.input(0)) + access.immediate;
+  }
+
+  void follow(const Instruction& instruction) {
+    const bool is_sum = instruction.flow == Flow::kMove || instruction.opcode == "add";
+    uint64_t number =
+        is_sum ? 0 : std::hash<std::string_view>()(instruction.opcode) + instruction.immediate;
+    for (const Operand& input : instruction.inputs()) {
+      number = is_sum ? number + of(input) : scramble(number + of(input));
+    }
+    for (const Operand& output : instruction.outputs()) numbers_[output.offset] = number++;
+  }
+
+ private:
+  const Code& code_;
+  std::vector<uint64_t> numbers_;
+};
+
+void mark_peeks(const Code& code, Function& function) {
+  Numbering numbering(code, function);
+  std::vector<std::pair<Instruction*, uint64_t>> loads;  // Since the last barrier.
+  const auto first_slot = static_cast<int64_t>(round_up(function.arguments_begin, sizeof(Address)));
+  uint64_t first_argument = 0;
+  for (Instruction& instruction : function.instructions) {
+    const MemoryUse& use = instruction.memory;
+    if (instruction.control == Control::kBarrier) loads.clear();
+    if (use.reads && !use.strong)
+      loads.emplace_back(&instruction, numbering.address_of(instruction));
+    if (use.writes && use.is_slot && instruction.immediate == first_slot) {
+      first_argument = numbering.of(instruction.input(1));
+    }
+    if (is_update(instruction) || calls_update(code, instruction)) {
+      const uint64_t updated = use.writes ? numbering.address_of(instruction) : first_argument;
+      for (auto load = loads.rbegin(); load != loads.rend(); ++load) {
+        if (static_cast<size_t>(&instruction - load->first) > kPeekDistance) break;
+        if (load->second == updated) load->first->memory.peeks = true;
+      }
+    }
+    numbering.follow(instruction);
+  }
+}
+
+void mark_discards(Function& function) {
+  std::vector<bool> is_read(function.registers);
+  for (const Instruction& instruction : function.instructions) {
     for (const Operand& input : instruction.inputs()) {
       if (input.is_register()) is_read[input.offset] = true;
     }
-    if (instruction.flow == Flow::kMove) {
-      copied_from[instruction.operands[0].offset] = &instruction.input(0);
-    }
   }
-  const auto address_of = [&](const Instruction& instruction) {
-    Operand base = instruction.input(0);
-    for (size_t step = 0; step < kPeekDistance && base.is_register() && copied_from[base.offset];
-         ++step) {
-      base = *copied_from[base.offset];
-    }
-    return std::pair(base, instruction.immediate);
-  };
-  for (size_t index = 0; index < instructions.size(); ++index) {
-    Instruction& update = instructions[index];
-    if (!update.memory.reads || !update.memory.writes) continue;
-    update.memory.discards = update.output_count == 0 || !is_read[update.operands[0].offset];
-    for (size_t back = 1; back <= std::min(index, kPeekDistance); ++back) {
-      Instruction& load = instructions[index - back];
-      if (load.control == Control::kBarrier) break;
-      if (load.memory.reads && !load.memory.strong && address_of(load) == address_of(update)) {
-        load.memory.peeks = true;
-      }
-    }
+  for (Instruction& instruction : function.instructions) {
+    instruction.memory.discards =
+        is_update(instruction) && std::ranges::none_of(instruction.outputs(), [&](Operand output) {
+          return is_read[output.offset];
+        });
+  }
+}
+
+}  // namespace
+
+void classify_atomics(Code& code) {
+  for (Function& function : code.functions) {
+    mark_peeks(code, function);
+    mark_discards(function);
   }
 }
 

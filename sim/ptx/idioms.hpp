@@ -7,6 +7,6 @@
 
 namespace heddle::sim::ptx {
 
-void classify_atomics(Function& function);
+void classify_atomics(Code& code);
 
 }  // namespace heddle::sim::ptx

@@ -46,9 +46,9 @@ void Translator::translate(const Symbol& entry) {
   }
   kernel_.local_bytes = code_.functions[0].stack_bytes;
   code_.dynamic_shared_offset = round_up(shared_end_ + kSharedGap, kDynamicSharedAlignment);
+  classify_atomics(code_);
   code_.routes = trace_routes(code_, kernel_);
   for (Function& function : code_.functions) {
-    classify_atomics(function);
     assign_rows(function);
     for (Instruction& instruction : function.instructions) {
       if (instruction.memory.elements == 0) continue;

@@ -12,9 +12,9 @@ namespace heddle::sim::ptx {
 
 // What is behind an access, besides its data.
 struct Backing {
-  const Window* window = nullptr;  // In global memory.
-  ByteState* states = nullptr;     // In shared and local memory.
-  size_t lane_stride = 0;          // In local memory, of which each lane has its own.
+  const KnownWindow* window = nullptr;  // In global memory.
+  ByteState* states = nullptr;          // In shared and local memory.
+  size_t lane_stride = 0;               // In local memory, of which each lane has its own.
 
   size_t index(const LaneAccess& access, uint32_t lane) const {
     return lane * lane_stride + access.offsets[lane];

@@ -46,7 +46,8 @@ Element states_under(const LaneAccess& access, const Backing& backing) {
   return all;
 }
 
-[[gnu::noinline]] void announce_load(Warp& warp, const LaneAccess& access, const Window& window) {
+[[gnu::noinline]] void announce_load(Warp& warp, const LaneAccess& access,
+                                     const KnownWindow& window) {
   Grid& grid = warp.grid;
   Range previous;
   access.for_each_run(access.lanes, [&](uint32_t lane, uint32_t count) {
@@ -59,7 +60,7 @@ Element states_under(const LaneAccess& access, const Backing& backing) {
       note_undefined(warp, access, window, other);
     }
   });
-  if (grid.checks_races) grid.races.check(warp, access, access.lanes);
+  if (grid.checks_races && !window.is_read_only) grid.races.check(warp, access, access.lanes);
 }
 
 [[gnu::noinline]] void announce_undefined_store(Warp& warp, const LaneAccess& access,
