@@ -25,6 +25,7 @@ target_link_libraries(heddle_core PUBLIC heddle_protocol Boost::fiber Boost::con
 
 add_subdirectory(ptx)
 add_subdirectory(device)
+add_subdirectory(libraries)
 add_subdirectory(abi)
 add_subdirectory(client)
 add_subdirectory(cli)

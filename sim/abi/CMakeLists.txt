@@ -13,7 +13,7 @@ set_target_properties(heddle_simulator PROPERTIES
   OUTPUT_NAME heddle-sim LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_LIBRARY_DIR}" SKIP_BUILD_RPATH ON
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-target_link_libraries(heddle_simulator PRIVATE heddle_device heddle_core heddle_load)
+target_link_libraries(heddle_simulator PRIVATE heddle_libraries heddle_device heddle_core heddle_load)
 target_link_options(heddle_simulator PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   LINKER:-z,initfirst,-z,now,-z,defs,-Bsymbolic,--as-needed,--undefined=heddle_load)

@@ -14,7 +14,7 @@ void for_each_run(const Box& box, const Visit& visit) {
 
 // Null if the operation faults on it.
 Block* open(Stream& stream, const Operand& operand) {
-  const Access access = operand.use == Use::kRead ? Access::kRead : Access::kWrite;
+  const Access access = operand.use <= Use::kGlance ? Access::kRead : Access::kWrite;
   Block* block = touch(stream, operand.box, access);
   if (block == nullptr || can_reach(stream.device(), *block->allocation)) return block;
   checks::report_foreign_access({stream, stream.deed(access), operand.box.hull()},
@@ -32,7 +32,9 @@ void finish(const Operand& operand, Contents& contents, bool computed) {
   });
 }
 
-void run(Stream& stream, const std::vector<Operand>& operands, const Compute& compute) {
+}  // namespace
+
+void run_operation(Stream& stream, const std::vector<Operand>& operands, const Compute& compute) {
   std::vector<Block*> blocks(operands.size());
   std::vector<std::byte*> bytes(operands.size());
   for (size_t index = 0; index < operands.size(); ++index) {
@@ -54,20 +56,18 @@ void run(Stream& stream, const std::vector<Operand>& operands, const Compute& co
   }
   if (compute) compute(bytes);
   for (size_t index = 0; index < operands.size(); ++index) {
-    if (blocks[index] == nullptr || operands[index].use == Use::kRead) continue;
+    if (blocks[index] == nullptr || operands[index].use <= Use::kGlance) continue;
     if (auto& contents = blocks[index]->allocation->contents) {
       finish(operands[index], *contents, compute != nullptr);
     }
   }
 }
 
-}  // namespace
-
 void enqueue_operation(Stream& stream, std::vector<Operand> operands, Compute compute) {
   submit(
       stream,
       work_of_call([operands = std::move(operands), compute = std::move(compute)](Stream& runner) {
-        run(runner, operands, compute);
+        run_operation(runner, operands, compute);
         return Progress::kDone;
       }),
       cudaGraphNodeTypeKernel);

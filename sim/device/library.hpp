@@ -23,6 +23,7 @@ namespace heddle::sim::device {
 
 enum class Use : uint8_t {
   kRead,     // Every byte must have a value.
+  kGlance,   // Read, whether or not it has one.
   kWrite,    // Every byte gets one.
   kUpdate,   // Both.
   kScratch,  // Written, and left without a value: a workspace.
@@ -42,6 +43,8 @@ using Compute = std::function<void(std::span<std::byte* const>)>;
 // there, the operands are checked like a kernel's accesses, and a bad one faults the device. With
 // an empty `compute` no page is touched, and what is written reads as zero.
 void enqueue_operation(Stream& stream, std::vector<Operand> operands, Compute compute);
+// The same at once, from within work that `stream` is running.
+void run_operation(Stream& stream, const std::vector<Operand>& operands, const Compute& compute);
 
 // Runs `body` as the call `name`, which must be static text, and returns its status. A CUDA error
 // becomes `status_of(code)`, and stays out of the thread's last error.

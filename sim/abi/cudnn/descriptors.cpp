@@ -1,0 +1,303 @@
+// Descriptors of tensors, filters, convolutions and activations.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/abi/cudnn/front.hpp"
+
+namespace heddle::sim::cudnn {
+namespace {
+
+template <typename Value>
+struct Descriptor : device::Handled {
+  Value value;
+};
+
+// One table for each type of handle.
+template <typename Value, LibraryHandle kKind>
+device::HandleTable<Descriptor<Value>>& table_of(const char* noun) {
+  static constinit device::HandleTable<Descriptor<Value>>* table = nullptr;
+  if (table == nullptr) {
+    table = new device::HandleTable<Descriptor<Value>>(kind_of(kKind), noun, cudaErrorInvalidValue);
+  }
+  return *table;
+}
+
+auto& table_for(cudnnTensorDescriptor_t /*descriptor*/) {
+  return table_of<Layout, LibraryHandle::kTensor>("tensor descriptor");
+}
+auto& table_for(cudnnFilterDescriptor_t /*descriptor*/) {
+  return table_of<Layout, LibraryHandle::kFilter>("filter descriptor");
+}
+auto& table_for(cudnnConvolutionDescriptor_t /*descriptor*/) {
+  return table_of<ConvolutionSettings, LibraryHandle::kConvolution>("convolution descriptor");
+}
+auto& table_for(cudnnActivationDescriptor_t /*descriptor*/) {
+  return table_of<Activation, LibraryHandle::kActivation>("activation descriptor");
+}
+
+template <typename Handle>
+auto& value_of(Handle descriptor) {
+  require(descriptor != nullptr, "a descriptor is null");
+  return table_for(descriptor).get(descriptor).value;
+}
+
+Element element_of(cudnnDataType_t type) {
+  if (type == CUDNN_DATA_FLOAT) return Element::kFloat;
+  if (type == CUDNN_DATA_DOUBLE) return Element::kDouble;
+  if (type == CUDNN_DATA_HALF) return Element::kHalf;
+  if (type == CUDNN_DATA_BFLOAT16) return Element::kBfloat16;
+  refuse_option(fmt::format("the data type {}", static_cast<int>(type)));
+}
+
+Extents extents_of(int rank, const int* values) {
+  require(rank >= 3 && rank <= CUDNN_DIM_MAX, "the number of dimensions is out of range",
+          rank > 0 ? CUDNN_STATUS_NOT_SUPPORTED : CUDNN_STATUS_BAD_PARAM);
+  if (rank > 4) refuse_option("more than four dimensions");
+  Extents extents = {1, 1, 1, 1};
+  std::copy_n(&required(values), rank, extents.begin());
+  require(std::ranges::min(extents) > 0, "a size or a stride is not positive");
+  return extents;
+}
+
+Layout strided(cudnnDataType_t type, int rank, const int* sizes, const int* strides) {
+  return {type,
+          rank,
+          CUDNN_TENSOR_NCHW,
+          {0, element_of(type), extents_of(rank, sizes), extents_of(rank, strides)}};
+}
+
+Layout packed(cudnnDataType_t type, cudnnTensorFormat_t format, int rank, const int* sizes) {
+  if (format == CUDNN_TENSOR_NCHW_VECT_C) refuse_option("CUDNN_TENSOR_NCHW_VECT_C");
+  require(format == CUDNN_TENSOR_NCHW || format == CUDNN_TENSOR_NHWC, "there is no such format");
+  Layout layout = {type, rank, format, {0, element_of(type), extents_of(rank, sizes)}};
+  const auto [n, c, h, w] = layout.view.sizes;
+  require(static_cast<double>(c * h) * static_cast<double>(w) <= INT32_MAX,
+          "a stride does not fit 32 bits", CUDNN_STATUS_NOT_SUPPORTED);
+  layout.view.strides = format == CUDNN_TENSOR_NCHW ? packed_strides(layout.view.sizes)
+                                                    : Extents{h * w * c, 1, w * c, c};
+  return layout;
+}
+
+void hand_out(std::span<const int64_t> values, std::initializer_list<int*> places) {
+  for (size_t index = 0; index < places.size(); ++index) {
+    required(places.begin()[index]) = static_cast<int>(values[index]);
+  }
+}
+
+void hand_out(std::span<const int64_t> values, int count, int* array) {
+  std::copy_n(values.begin(), std::clamp<int>(count, 0, values.size()), &required(array));
+}
+
+void set_convolution(ConvolutionSettings& settings, const int* padding, const int* stride,
+                     const int* dilation, cudnnConvolutionMode_t mode, cudnnDataType_t type) {
+  const auto pair = [](const int* values, int least) {
+    require(values != nullptr && values[0] >= least && values[1] >= least,
+            "a padding is negative, or a stride or dilation is not positive");
+    return std::array<int64_t, 2>{values[0], values[1]};
+  };
+  require(mode == CUDNN_CONVOLUTION || mode == CUDNN_CROSS_CORRELATION, "there is no such mode");
+  element_of(type);
+  settings.sliding = {pair(padding, 0), pair(stride, 1), pair(dilation, 1), settings.sliding.groups,
+                      mode == CUDNN_CONVOLUTION};
+  settings.compute_type = type;
+  settings.is_set = true;
+}
+
+Extents output_sizes(cudnnConvolutionDescriptor_t convolution, cudnnTensorDescriptor_t input,
+                     cudnnFilterDescriptor_t filter) {
+  const Sliding& sliding = described(convolution).sliding;
+  const Extents& x = described(input).view.sizes;
+  const Extents& w = described(filter).view.sizes;
+  require(x[1] == w[1] * sliding.groups, "the input and the filter differ in their channels");
+  const Extents sizes = sliding.output_sizes(x, w);
+  require(product_of(sizes) > 0, "the filter is larger than the padded image");
+  return sizes;
+}
+
+const Layout& filled_in(const Layout& layout) {
+  require(layout.rank > 0, "a descriptor was never set");
+  return layout;
+}
+
+}  // namespace
+
+const Layout& described(cudnnTensorDescriptor_t descriptor) {
+  return filled_in(value_of(descriptor));
+}
+
+const Layout& described(cudnnFilterDescriptor_t descriptor) {
+  return filled_in(value_of(descriptor));
+}
+
+const ConvolutionSettings& described(cudnnConvolutionDescriptor_t descriptor) {
+  require(value_of(descriptor).is_set, "the convolution's descriptor was never set");
+  return value_of(descriptor);
+}
+
+const Activation& described(cudnnActivationDescriptor_t descriptor) {
+  return value_of(descriptor);
+}
+
+}  // namespace heddle::sim::cudnn
+
+#define HEDDLE_PASSIVE(name, work, ...)           \
+  HEDDLE_EXPORT cudnnStatus_t name(__VA_ARGS__) { \
+    return call(#name, [&] { work; });            \
+  }
+
+#define HEDDLE_DESCRIPTOR(Kind)                                                                  \
+  HEDDLE_EXPORT cudnnStatus_t cudnnCreate##Kind##Descriptor(cudnn##Kind##Descriptor_t* result) { \
+    return call("cudnnCreate" #Kind "Descriptor", [&] {                                          \
+      using Handle = cudnn##Kind##Descriptor_t;                                                  \
+      required(result) = table_for(Handle{}).create().handle<Handle>();                          \
+    });                                                                                          \
+  }                                                                                              \
+  HEDDLE_EXPORT cudnnStatus_t cudnnDestroy##Kind##Descriptor(cudnn##Kind##Descriptor_t self) {   \
+    return call("cudnnDestroy" #Kind "Descriptor", [&] {                                         \
+      if (self != nullptr) table_for(self).get(self).destroy();                                  \
+    });                                                                                          \
+  }
+
+HEDDLE_DESCRIPTOR(Tensor)
+HEDDLE_DESCRIPTOR(Filter)
+HEDDLE_DESCRIPTOR(Convolution)
+HEDDLE_DESCRIPTOR(Activation)
+
+HEDDLE_PASSIVE(cudnnSetTensor4dDescriptor,
+               value_of(self) = packed(type, format, 4, std::array{n, c, h, w}.data()),
+               cudnnTensorDescriptor_t self, cudnnTensorFormat_t format, cudnnDataType_t type,
+               int n, int c, int h, int w)
+
+HEDDLE_PASSIVE(cudnnSetTensor4dDescriptorEx,
+               value_of(self) = strided(type, 4, std::array{n, c, h, w}.data(),
+                                        std::array{n_stride, c_stride, h_stride, w_stride}.data()),
+               cudnnTensorDescriptor_t self, cudnnDataType_t type, int n, int c, int h, int w,
+               int n_stride, int c_stride, int h_stride, int w_stride)
+
+HEDDLE_PASSIVE(cudnnSetTensorNdDescriptor, value_of(self) = strided(type, rank, sizes, strides),
+               cudnnTensorDescriptor_t self, cudnnDataType_t type, int rank, const int* sizes,
+               const int* strides)
+
+HEDDLE_PASSIVE(cudnnSetTensorNdDescriptorEx, value_of(self) = packed(type, format, rank, sizes),
+               cudnnTensorDescriptor_t self, cudnnTensorFormat_t format, cudnnDataType_t type,
+               int rank, const int* sizes)
+
+HEDDLE_PASSIVE(cudnnSetFilter4dDescriptor,
+               value_of(self) = packed(type, format, 4, std::array{k, c, h, w}.data()),
+               cudnnFilterDescriptor_t self, cudnnDataType_t type, cudnnTensorFormat_t format,
+               int k, int c, int h, int w)
+
+HEDDLE_PASSIVE(cudnnSetFilterNdDescriptor, value_of(self) = packed(type, format, rank, sizes),
+               cudnnFilterDescriptor_t self, cudnnDataType_t type, cudnnTensorFormat_t format,
+               int rank, const int* sizes)
+
+HEDDLE_EXPORT cudnnStatus_t cudnnGetTensor4dDescriptor(cudnnTensorDescriptor_t self,
+                                                       cudnnDataType_t* type, int* n, int* c,
+                                                       int* h, int* w, int* n_stride, int* c_stride,
+                                                       int* h_stride, int* w_stride) {
+  return call("cudnnGetTensor4dDescriptor", [&] {
+    const Layout& layout = described(self);
+    required(type) = layout.type;
+    hand_out(layout.view.sizes, {n, c, h, w});
+    hand_out(layout.view.strides, {n_stride, c_stride, h_stride, w_stride});
+  });
+}
+
+HEDDLE_EXPORT cudnnStatus_t cudnnGetTensorNdDescriptor(cudnnTensorDescriptor_t self, int wanted,
+                                                       cudnnDataType_t* type, int* rank, int* sizes,
+                                                       int* strides) {
+  return call("cudnnGetTensorNdDescriptor", [&] {
+    const Layout& layout = described(self);
+    required(type) = layout.type;
+    required(rank) = layout.rank;
+    hand_out(layout.view.sizes, std::min(wanted, layout.rank), sizes);
+    hand_out(layout.view.strides, std::min(wanted, layout.rank), strides);
+  });
+}
+
+HEDDLE_PASSIVE(cudnnGetTensorSizeInBytes,
+               required(bytes) = described(self).view.boxes().back().hull().end,
+               cudnnTensorDescriptor_t self, size_t* bytes)
+
+HEDDLE_EXPORT cudnnStatus_t cudnnGetFilter4dDescriptor(cudnnFilterDescriptor_t self,
+                                                       cudnnDataType_t* type,
+                                                       cudnnTensorFormat_t* format, int* k, int* c,
+                                                       int* h, int* w) {
+  return call("cudnnGetFilter4dDescriptor", [&] {
+    const Layout& layout = described(self);
+    required(type) = layout.type;
+    required(format) = layout.format;
+    hand_out(layout.view.sizes, {k, c, h, w});
+  });
+}
+
+HEDDLE_EXPORT cudnnStatus_t cudnnGetFilterNdDescriptor(cudnnFilterDescriptor_t self, int wanted,
+                                                       cudnnDataType_t* type,
+                                                       cudnnTensorFormat_t* format, int* rank,
+                                                       int* sizes) {
+  return call("cudnnGetFilterNdDescriptor", [&] {
+    const Layout& layout = described(self);
+    required(type) = layout.type;
+    required(format) = layout.format;
+    required(rank) = layout.rank;
+    hand_out(layout.view.sizes, std::min(wanted, layout.rank), sizes);
+  });
+}
+
+HEDDLE_PASSIVE(cudnnSetConvolution2dDescriptor,
+               set_convolution(value_of(self), std::array{pad_h, pad_w}.data(),
+                               std::array{stride_h, stride_w}.data(),
+                               std::array{dilation_h, dilation_w}.data(), mode, type),
+               cudnnConvolutionDescriptor_t self, int pad_h, int pad_w, int stride_h, int stride_w,
+               int dilation_h, int dilation_w, cudnnConvolutionMode_t mode, cudnnDataType_t type)
+
+HEDDLE_EXPORT cudnnStatus_t cudnnSetConvolutionNdDescriptor(cudnnConvolutionDescriptor_t self,
+                                                            int axes, const int* padding,
+                                                            const int* stride, const int* dilation,
+                                                            cudnnConvolutionMode_t mode,
+                                                            cudnnDataType_t type) {
+  return call("cudnnSetConvolutionNdDescriptor", [&] {
+    require(axes >= 0, "the number of dimensions is negative");
+    if (axes != 2) refuse_option(fmt::format("{} spatial dimensions", axes));
+    set_convolution(value_of(self), padding, stride, dilation, mode, type);
+  });
+}
+
+HEDDLE_EXPORT cudnnStatus_t cudnnSetConvolutionGroupCount(cudnnConvolutionDescriptor_t self,
+                                                          int groups) {
+  return call("cudnnSetConvolutionGroupCount", [&] {
+    require(groups > 0, "the number of groups is not positive");
+    value_of(self).sliding.groups = groups;
+  });
+}
+
+HEDDLE_PASSIVE(cudnnGetConvolutionGroupCount, required(groups) = value_of(self).sliding.groups,
+               cudnnConvolutionDescriptor_t self, int* groups)
+
+HEDDLE_PASSIVE(cudnnSetConvolutionMathType, value_of(self).math_type = type,
+               cudnnConvolutionDescriptor_t self, cudnnMathType_t type)
+
+HEDDLE_PASSIVE(cudnnGetConvolutionMathType, required(type) = value_of(self).math_type,
+               cudnnConvolutionDescriptor_t self, cudnnMathType_t* type)
+
+HEDDLE_PASSIVE(cudnnGetConvolution2dForwardOutputDim,
+               hand_out(output_sizes(self, input, filter), {n, c, h, w}),
+               cudnnConvolutionDescriptor_t self, cudnnTensorDescriptor_t input,
+               cudnnFilterDescriptor_t filter, int* n, int* c, int* h, int* w)
+
+HEDDLE_PASSIVE(cudnnGetConvolutionNdForwardOutputDim,
+               hand_out(output_sizes(self, input, filter), rank, sizes),
+               cudnnConvolutionDescriptor_t self, cudnnTensorDescriptor_t input,
+               cudnnFilterDescriptor_t filter, int rank, int* sizes)
+
+HEDDLE_EXPORT cudnnStatus_t cudnnSetActivationDescriptor(cudnnActivationDescriptor_t self,
+                                                         cudnnActivationMode_t mode,
+                                                         cudnnNanPropagation_t propagation,
+                                                         double coefficient) {
+  return call("cudnnSetActivationDescriptor", [&] {
+    if (mode == CUDNN_ACTIVATION_SWISH) refuse_option("CUDNN_ACTIVATION_SWISH");
+    require(static_cast<unsigned>(mode) <= CUDNN_ACTIVATION_IDENTITY, "there is no such mode");
+    value_of(self) = {mode, propagation, coefficient};
+  });
+}

@@ -1,0 +1,103 @@
+// What every file of cuDNN's front includes. NVIDIA's own prototypes keep the definitions honest.
+#pragma once
+
+#include <cudnn.h>
+
+#include <optional>
+#include <string_view>
+
+#include "sim/abi/export.hpp"
+#include "sim/device/library.hpp"
+#include "sim/libraries/context.hpp"
+#include "sim/libraries/convolution.hpp"
+#include "sim/libraries/operation.hpp"
+
+namespace heddle::sim::cudnn {
+
+using namespace libraries;
+using device::CallType;
+
+struct Failure {
+  cudnnStatus_t status;
+  const char* why;
+};
+
+// `why` completes "because ...".
+inline void require(bool condition, const char* why,
+                    cudnnStatus_t status = CUDNN_STATUS_BAD_PARAM) {
+  if (!condition) throw Failure{status, why};
+}
+
+template <typename T>
+T& required(T* pointer) {
+  require(pointer != nullptr, "a pointer is null");
+  return *pointer;
+}
+
+// Ends the execution as inconclusive: the present call "with <option>" is not modelled.
+[[noreturn]] void refuse_option(std::string_view option);
+
+// Runs `body` as the call `name`, and returns how it ended.
+cudnnStatus_t run_call(std::string_view name, CallType type, const std::function<void()>& body);
+
+// A call that only reads or fills in descriptors.
+template <typename Body>
+cudnnStatus_t call(std::string_view name, const Body& body) {
+  const SimulatorScope scope;
+  return run_call(name, CallType::kPassive, body);
+}
+
+Context& context_named(cudnnHandle_t handle);
+
+template <typename Body>
+cudnnStatus_t call(std::string_view name, cudnnHandle_t handle, const Body& body,
+                   CallType type = CallType::kDevice) {
+  const SimulatorScope scope;
+  return run_call(name, type, [&] { body(context_named(handle)); });
+}
+
+// Describes a tensor or a filter.
+struct Layout {
+  cudnnDataType_t type = CUDNN_DATA_FLOAT;
+  int rank = 0;  // Three dimensions are padded to four.
+  cudnnTensorFormat_t format = CUDNN_TENSOR_NCHW;
+  View view;
+
+  View at(const void* data) const {
+    require(data != nullptr, "a tensor's pointer is null");
+    return view.at(data);
+  }
+  // Alpha and beta are floats for all types but double.
+  Scalar factor(const void* pointer) const {
+    return read_host_scalar(&required(static_cast<const char*>(pointer)),
+                            type == CUDNN_DATA_DOUBLE ? Element::kDouble : Element::kFloat);
+  }
+};
+
+struct ConvolutionSettings {
+  bool is_set = false;
+  Sliding sliding;
+  cudnnDataType_t compute_type = CUDNN_DATA_FLOAT;
+  cudnnMathType_t math_type = CUDNN_DEFAULT_MATH;
+};
+
+struct Activation {
+  cudnnActivationMode_t mode = CUDNN_ACTIVATION_SIGMOID;
+  cudnnNanPropagation_t propagation = CUDNN_NOT_PROPAGATE_NAN;
+  double coefficient = 0;
+};
+
+// These fail the call for a descriptor that is null or was never filled in.
+const Layout& described(cudnnTensorDescriptor_t descriptor);
+const Layout& described(cudnnFilterDescriptor_t descriptor);
+const ConvolutionSettings& described(cudnnConvolutionDescriptor_t descriptor);
+const Activation& described(cudnnActivationDescriptor_t descriptor);
+
+// `small` with each dimension of size one repeated to match `sizes`.
+View broadcast(View small, const Extents& sizes);
+
+}  // namespace heddle::sim::cudnn
+
+// The fronts are C functions at global scope, and consist of calls into these.
+using namespace heddle::sim;
+using namespace heddle::sim::cudnn;

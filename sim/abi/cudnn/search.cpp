@@ -1,0 +1,178 @@
+// Choosing a convolution's algorithm: advice, which is fixed, and timing, whose winner is a choice.
+#include <algorithm>
+
+#include "sim/abi/cudnn/convolution.hpp"
+#include "sim/device/capture.hpp"
+#include "sim/device/driver.hpp"
+
+namespace {
+
+struct Entry {
+  Algorithm algorithm;
+  cudnnStatus_t status;
+  uint64_t workspace;
+  float milliseconds = -1;
+};
+using Ranking = std::vector<Entry>;
+
+// Those that can run within `limit` bytes of workspace come first.
+Ranking advise(const DescribedPass& pass, uint64_t limit = UINT64_MAX) {
+  Ranking ranking;
+  for (const Algorithm& algorithm : algorithms_of(pass.problem.pass)) {
+    const std::optional<uint64_t> bytes = algorithm.workspace(pass.problem);
+    const cudnnStatus_t status = !bytes ? CUDNN_STATUS_NOT_SUPPORTED
+                                 : *bytes > limit
+                                     ? CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED
+                                     : CUDNN_STATUS_SUCCESS;
+    ranking.push_back({algorithm, status, bytes.value_or(0)});
+  }
+  std::ranges::stable_partition(ranking, [](const Entry& entry) { return entry.status == 0; });
+  return ranking;
+}
+
+uint64_t largest_workspace(const Ranking& ranking) {
+  uint64_t largest = 0;
+  for (const Entry& entry : ranking) {
+    if (entry.status == CUDNN_STATUS_SUCCESS) largest = std::max(largest, entry.workspace);
+  }
+  return largest;
+}
+
+// Any algorithm that ran may have been the quickest.
+Ranking with_winner(Ranking ranking) {
+  const auto ran = std::ranges::count(ranking, CUDNN_STATUS_SUCCESS, &Entry::status);
+  if (ran > 1) {
+    const auto winner = ranking.begin() + scheduler().choose(Choice::kAlgorithm, ran);
+    std::rotate(ranking.begin(), winner, winner + 1);
+  }
+  for (int place = 0; place < ran; ++place) ranking[place].milliseconds = 0.01F * (place + 1);
+  return ranking;
+}
+
+// Device memory that the library holds during one call.
+class Borrowed {
+ public:
+  explicit Borrowed(uint64_t bytes)
+      : pointer_(device::allocate(device::MemoryKind::kDevice, bytes)) {}
+  Borrowed(const Borrowed&) = delete;
+  Borrowed& operator=(const Borrowed&) = delete;
+  ~Borrowed() {
+    try {
+      device::free_device_memory(pointer_);
+    } catch (const device::CudaError&) {
+      // The device has failed, which the next call reports.
+    }
+  }
+
+ private:
+  void* pointer_;
+};
+
+// On arrays of its own, with the largest workspace that there is room for.
+Ranking time_in_own_memory(Context& self, const DescribedPass& pass) {
+  device::Stream& stream = self.stream();
+  device::forbid_in_capture(stream);
+  const auto bytes_of = [](const Layout& layout) { return layout.view.boxes().back().hull().end; };
+  const Borrowed arrays(bytes_of(pass.first) + bytes_of(pass.second) + bytes_of(pass.result));
+  Ranking ranking = advise(pass, device::driver().memory.free_bytes(stream.device().ordinal));
+  std::optional<Borrowed> workspace;
+  try {
+    workspace.emplace(largest_workspace(ranking));
+  } catch (const device::CudaError&) {
+    ranking = advise(pass, 0);
+  }
+  device::synchronize_stream(stream);
+  return with_winner(std::move(ranking));
+}
+
+// On the program's arrays, whose result it overwrites. Programs pass arrays that have no values
+// yet.
+Ranking time_in_place(Context& self, const DescribedPass& pass, const Operation& operation,
+                      void* workspace, size_t bytes) {
+  device::Stream& stream = self.stream();
+  device::forbid_in_capture(stream);
+  Ranking ranking = advise(pass, workspace == nullptr ? 0 : bytes);
+  std::vector<device::Operand> operands = {
+      {device::Box::of(workspace, largest_workspace(ranking)), device::Use::kScratch}};
+  for (const device::Box& box : operation.output.boxes()) {
+    operands.push_back({box, device::Use::kScratch});
+  }
+  for (const View& input : operation.inputs) {
+    for (const device::Box& box : input.boxes()) operands.push_back({box, device::Use::kGlance});
+  }
+  device::enqueue_operation(stream, std::move(operands), nullptr);
+  device::synchronize_stream(stream);
+  return with_winner(std::move(ranking));
+}
+
+template <typename Result, typename Rank>
+void hand_out(const DescribedPass& pass, int wanted, int* count, Result* results,
+              const Rank& rank) {
+  require(wanted > 0 && count != nullptr && results != nullptr, "there is no room for a result");
+  const Ranking ranking = rank();
+  *count = std::min<int>(wanted, ranking.size());
+  std::transform(ranking.begin(), ranking.begin() + *count, results, [&](const Entry& entry) {
+    return Result{static_cast<decltype(Result::algo)>(entry.algorithm.number),
+                  entry.status,
+                  entry.milliseconds,
+                  entry.workspace,
+                  entry.algorithm.deterministic ? CUDNN_DETERMINISTIC : CUDNN_NON_DETERMINISTIC,
+                  pass.math_type};
+  });
+}
+
+}  // namespace
+
+#define HEDDLE_SEARCH(Name, Short, First, Second, Result)                                         \
+  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##WorkspaceSize(                           \
+      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second, \
+      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result,               \
+      cudnnConvolution##Short##Algo_t algorithm, size_t* bytes) {                                 \
+    const auto body = [&](Context&) {                                                             \
+      required(bytes) = describe(first, second, convolution, result).workspace_of(algorithm);     \
+    };                                                                                            \
+    return call("cudnnGetConvolution" #Name "WorkspaceSize", handle, body, CallType::kLocal);     \
+  }                                                                                               \
+  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##AlgorithmMaxCount(cudnnHandle_t handle,  \
+                                                                           int* count) {          \
+    const auto body = [&](Context&) { required(count) = kCountOf##Short; };                       \
+    return call("cudnnGetConvolution" #Name "AlgorithmMaxCount", handle, body, CallType::kLocal); \
+  }                                                                                               \
+  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##Algorithm_v7(                            \
+      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second, \
+      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result, int wanted,   \
+      int* count, cudnnConvolution##Short##AlgoPerf_t* results) {                                 \
+    const auto body = [&](Context&) {                                                             \
+      const DescribedPass pass = describe(first, second, convolution, result);                    \
+      hand_out(pass, wanted, count, results, [&] { return advise(pass); });                       \
+    };                                                                                            \
+    return call("cudnnGetConvolution" #Name "Algorithm_v7", handle, body, CallType::kLocal);      \
+  }                                                                                               \
+  HEDDLE_EXPORT cudnnStatus_t cudnnFindConvolution##Name##Algorithm(                              \
+      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second, \
+      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result, int wanted,   \
+      int* count, cudnnConvolution##Short##AlgoPerf_t* results) {                                 \
+    return call("cudnnFindConvolution" #Name "Algorithm", handle, [&](Context& self) {            \
+      const DescribedPass pass = describe(first, second, convolution, result);                    \
+      hand_out(pass, wanted, count, results, [&] { return time_in_own_memory(self, pass); });     \
+    });                                                                                           \
+  }                                                                                               \
+  HEDDLE_EXPORT cudnnStatus_t cudnnFindConvolution##Name##AlgorithmEx(                            \
+      cudnnHandle_t handle, cudnn##First##Descriptor_t first, const void* first_data,             \
+      cudnn##Second##Descriptor_t second, const void* second_data,                                \
+      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result,               \
+      void* result_data, int wanted, int* count, cudnnConvolution##Short##AlgoPerf_t* results,    \
+      void* workspace, size_t bytes) {                                                            \
+    return call("cudnnFindConvolution" #Name "AlgorithmEx", handle, [&](Context& self) {          \
+      const DescribedPass pass = describe(first, second, convolution, result);                    \
+      const Operation operation = pass.operation(first_data, second_data, result_data);           \
+      hand_out(pass, wanted, count, results,                                                      \
+               [&] { return time_in_place(self, pass, operation, workspace, bytes); });           \
+    });                                                                                           \
+  }
+
+constexpr int kCountOfFwd = CUDNN_CONVOLUTION_FWD_ALGO_COUNT;
+constexpr int kCountOfBwdData = CUDNN_CONVOLUTION_BWD_DATA_ALGO_COUNT;
+constexpr int kCountOfBwdFilter = CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT;
+
+HEDDLE_EACH_PASS(HEDDLE_SEARCH)

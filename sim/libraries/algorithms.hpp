@@ -1,0 +1,32 @@
+// Which of cuDNN's convolution algorithms apply to a problem, and the workspace that each needs.
+//
+// The real answers vary with the card and the release. docs/libraries.md says how close these are.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "sim/libraries/convolution.hpp"
+
+namespace heddle::sim::libraries {
+
+struct Problem {
+  Pass pass = Pass::kForward;
+  Convolution convolution;
+  Element element = Element::kFloat;
+  bool channels_last = false;
+  bool tensor_cores = false;
+};
+
+struct Algorithm {
+  int number = 0;  // In cuDNN's enumeration for the pass.
+  bool deterministic = true;
+  // In bytes; nothing where it does not apply.
+  std::optional<uint64_t> (*workspace)(const Problem&) = nullptr;
+};
+
+// Every value of the pass's enumeration, in the order of cuDNN's advice.
+std::span<const Algorithm> algorithms_of(Pass pass);
+
+}  // namespace heddle::sim::libraries

@@ -1,0 +1,35 @@
+#include "sim/libraries/context.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/device/capture.hpp"
+#include "sim/device/driver.hpp"
+#include "sim/device/ordering.hpp"
+
+namespace heddle::sim::libraries {
+
+Context::Context() : device_(device::current_device().ordinal) {
+  device::forbid_unsafe_call();
+  device::require(
+      !settings().fail_allocations || scheduler().choose(Choice::kFailAllocation, 2) == 0,
+      cudaErrorMemoryAllocation);
+}
+
+void Context::close() {
+  destroy();
+  device::synchronize_device(device::device_numbered(device_));
+}
+
+device::Stream& Context::stream() const {
+  const int current = device::current_device().ordinal;
+  if (current != device_) {
+    checks::report_misuse(
+        fmt::format("is given a handle that was made on device {}, while the current device is {}",
+                    device_, current));
+  }
+  device::Stream& stream = device::stream_named(stream_handle);
+  device::require(stream.device().ordinal == current, cudaErrorInvalidResourceHandle);
+  return stream;
+}
+
+}  // namespace heddle::sim::libraries

@@ -1,0 +1,38 @@
+#include "sim/libraries/openblas.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <array>
+#include <utility>
+
+#include "sim/core/findings.hpp"
+
+namespace heddle::sim::libraries {
+namespace {
+
+// Its constructor reads the environment, and gets one of its own. The kernels are pinned so that
+// all processors with AVX2 round alike, and a finding replays on another machine.
+void* load_openblas() {
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  std::array<const char*, 3> environment = {"OPENBLAS_NUM_THREADS=1",
+                                            has_avx2 ? "OPENBLAS_CORETYPE=Haswell" : nullptr};
+  char** programs = std::exchange(environ, const_cast<char**>(environment.data()));
+  void* library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
+  environ = programs;
+  return library;
+}
+
+}  // namespace
+
+void* openblas_function(const char* name) {
+  static constinit void* library = nullptr;
+  if (library == nullptr) library = load_openblas();
+  void* function = library == nullptr ? nullptr : dlsym(library, name);
+  if (function == nullptr) {
+    refuse("a large matrix product without OpenBLAS", "Install libopenblas.so.0.");
+  }
+  return function;
+}
+
+}  // namespace heddle::sim::libraries

@@ -1,0 +1,189 @@
+#include "sim/libraries/operation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+
+#include "sim/core/address_map.hpp"
+#include "sim/device/capture.hpp"
+#include "sim/device/driver.hpp"
+#include "sim/device/library.hpp"
+#include "sim/host/services.hpp"
+
+namespace heddle::sim::libraries {
+namespace {
+
+using device::Box;
+using device::Stream;
+using device::Use;
+
+// The operands of one run, and for each view where its first box is among them.
+class Operands {
+ public:
+  void add(const View& view, Use use) {
+    views_.push_back({view.address, list_.size()});
+    for (const Box& box : view.boxes()) list_.push_back({box, use});
+    if (list_.size() == views_.back().first_box) list_.emplace_back();
+  }
+  void add_scratch(const Box& box) { list_.push_back({box, Use::kScratch}); }
+
+  const std::vector<device::Operand>& list() const { return list_; }
+  std::byte* data(size_t view, std::span<std::byte* const> bytes) const {
+    const auto [address, first_box] = views_[view];
+    return bytes[first_box] + (address - list_[first_box].box.begin);
+  }
+
+ private:
+  struct Place {
+    Address address;
+    size_t first_box;
+  };
+  std::vector<Place> views_;
+  std::vector<device::Operand> list_;
+};
+
+void access_host(const void* pointer, Element element, Access access) {
+  const Range range = Range::at(pointer, size_of(element));
+  if (address_map::kDeviceAddresses.contains(range.begin)) {
+    const device::ThreadState& thread = device::this_thread();
+    report_and_stop(
+        {Kind::kApiMisuse,
+         fmt::format("{} is given a device pointer for a scalar that must be in host memory.",
+                     thread.call),
+         {{scheduler().current().name(), fmt::format("calls {}", thread.call), thread.site}}});
+  }
+  host::access(scheduler().current(), range, access, device::this_thread().site);
+}
+
+bool is_aligned(Stream& stream, const View& view) {
+  if (view.address % size_of(view.element) == 0 || view.count() == 0) return true;
+  const device::Deed deed = stream.deed(Access::kRead);
+  report({Kind::kMisaligned,
+          fmt::format("{} is given an array of {}-byte elements at an address that is no multiple "
+                      "of {}.",
+                      deed.name, size_of(view.element), size_of(view.element)),
+          {{stream.name(), fmt::format("runs {}", deed.name), deed.site}}});
+  stream.device().failure = cudaErrorMisalignedAddress;
+  return false;
+}
+
+void read_device(Stream& stream, Address address, std::span<std::byte> to) {
+  device::run_operation(
+      stream, {{Box{address, to.size()}}},
+      [&](std::span<std::byte* const> bytes) { std::memcpy(to.data(), bytes[0], to.size()); });
+}
+
+// In footprint mode a value on the device means nothing, and `unknown` stands for it.
+double value_of(Stream& stream, const Scalar& scalar, double unknown) {
+  if (scalar.address == 0) return scalar.value;
+  alignas(double) std::array<std::byte, sizeof(double)> bytes{};
+  read_device(stream, scalar.address, std::span(bytes).first(size_of(scalar.element)));
+  return settings().footprint ? unknown : load(scalar.element, bytes.data());
+}
+
+template <typename T, typename Function>
+void compute(const Operation& operation, const Function& arithmetic, double alpha, double beta,
+             const std::function<std::byte*(size_t)>& data) {
+  std::vector<T> result(operation.output.count());
+  if (alpha != 0) {
+    std::vector<std::vector<T>> room(operation.inputs.size());
+    std::vector<std::span<const T>> inputs;
+    for (size_t index = 0; index < room.size(); ++index) {
+      inputs.push_back(gather(operation.inputs[index], data(index + 1), room[index]));
+    }
+    arithmetic(inputs, result);
+  }
+  blend<T>(operation.output, data(0), result, alpha, beta);
+}
+
+bool needs_double(const Operation& operation) {
+  const auto is_wide = [](const View& view) { return view.element > Element::kFloat; };
+  return is_wide(operation.output) || std::ranges::any_of(operation.inputs, is_wide);
+}
+
+// The result goes to `host_result`, if there is one, and not to the output's address.
+void run_once(Stream& stream, const Operation& operation, double alpha, double beta,
+              std::byte* host_result) {
+  const auto aligned = [&](const View& view) { return is_aligned(stream, view); };
+  if (!aligned(operation.output) || !std::ranges::all_of(operation.inputs, aligned)) return;
+  Operands operands;
+  operands.add(host_result == nullptr ? operation.output : View{.sizes = {}},
+               beta == 0 ? Use::kWrite : Use::kUpdate);
+  if (alpha != 0) {
+    for (const View& input : operation.inputs) operands.add(input, Use::kRead);
+  }
+  operands.add_scratch(operation.workspace);
+  if (settings().footprint) return device::run_operation(stream, operands.list(), nullptr);
+
+  device::run_operation(stream, operands.list(), [&](std::span<std::byte* const> bytes) {
+    const auto data = [&](size_t view) {
+      return view == 0 && host_result != nullptr ? host_result : operands.data(view, bytes);
+    };
+    if (needs_double(operation)) {
+      compute<double>(operation, operation.arithmetic.in_double, alpha, beta, data);
+    } else {
+      compute<float>(operation, operation.arithmetic.in_float, alpha, beta, data);
+    }
+  });
+}
+
+void run(Stream& stream, const Operation& operation, std::byte* host_result) {
+  const auto works = [&] { return stream.device().failure == cudaSuccess; };
+  const double alpha = value_of(stream, operation.alpha, 1);
+  const double beta = value_of(stream, operation.beta, 0);
+  if (!works()) return;
+  if (operation.pointers == 0) return run_once(stream, operation, alpha, beta, host_result);
+
+  for (int64_t index = 0; index < operation.pointers && works(); ++index) {
+    Operation entry = operation;
+    const auto follow = [&](View& view) {
+      read_device(stream, view.address + index * sizeof(Address),
+                  std::as_writable_bytes(std::span(&view.address, 1)));
+    };
+    follow(entry.output);
+    if (alpha != 0) std::ranges::for_each(entry.inputs, follow);
+    if (works()) run_once(stream, entry, alpha, beta, nullptr);
+  }
+}
+
+void submit(Stream& stream, Operation operation, std::shared_ptr<double> host_result) {
+  auto work = [operation = std::move(operation), cell = std::move(host_result)](Stream& runner) {
+    run(runner, operation, reinterpret_cast<std::byte*>(cell.get()));
+    return device::Progress::kDone;
+  };
+  device::submit(stream, device::work_of_call(std::move(work)), cudaGraphNodeTypeKernel);
+}
+
+}  // namespace
+
+Scalar read_host_scalar(const void* pointer, Element element) {
+  access_host(pointer, element, Access::kRead);
+  return {load(element, pointer)};
+}
+
+void write_host_scalar(void* pointer, Element element, double value) {
+  access_host(pointer, element, Access::kWrite);
+  store(element, pointer, value);
+}
+
+Arithmetic identity() {
+  return Arithmetic([](auto inputs, auto result) { std::ranges::copy(inputs[0], result.begin()); });
+}
+
+void enqueue(Stream& stream, Operation operation) {
+  if (operation.output.count() != 0) submit(stream, std::move(operation), nullptr);
+}
+
+double evaluate(Stream& stream, Operation operation) {
+  device::forbid_in_capture(stream);
+  const Element element = operation.output.element;
+  operation.output = {.element = element};
+  const auto cell = std::make_shared<double>();
+  submit(stream, std::move(operation), cell);
+  device::synchronize_stream(stream);
+  return load(element, cell.get());
+}
+
+}  // namespace heddle::sim::libraries

@@ -1,0 +1,64 @@
+// The one shape that all work of cuDNN and cuBLAS takes on a stream:
+//
+//   output = alpha * arithmetic(inputs) + beta * output
+//
+// It touches exactly the elements of its views. As in BLAS, a zero alpha leaves the inputs unread,
+// and a zero beta the output. In footprint mode the arithmetic is left out.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "sim/device/stream.hpp"
+#include "sim/libraries/view.hpp"
+
+namespace heddle::sim::libraries {
+
+// A factor: its value, or where on the device the stream will find it.
+struct Scalar {
+  double value = 0;
+  Address address = 0;
+  Element element = Element::kFloat;
+};
+
+// Reads one from the program's host memory now, as an access of the running thread.
+Scalar read_host_scalar(const void* pointer, Element element);
+void write_host_scalar(void* pointer, Element element, double value);
+
+template <typename T>
+using Inputs = std::span<const std::span<const T>>;
+
+// From packed inputs to a packed result, which starts as zeros.
+struct Arithmetic {
+  Arithmetic() = default;
+  // `function` is generic over float and double. Double is used if any view holds more than float.
+  template <typename Function>
+  explicit Arithmetic(const Function& function) : in_float(function), in_double(function) {}
+
+  std::function<void(Inputs<float>, std::span<float>)> in_float;
+  std::function<void(Inputs<double>, std::span<double>)> in_double;
+};
+
+// The result is the first input.
+Arithmetic identity();
+
+struct Operation {
+  std::vector<View> inputs;
+  View output;
+  Arithmetic arithmetic;
+  Scalar alpha = {1};
+  Scalar beta = {0};
+  device::Box workspace;
+  // If not zero, each view's address is that of so many pointers on the device, and the operation
+  // is done for each in turn.
+  int64_t pointers = 0;
+};
+
+void enqueue(device::Stream& stream, Operation operation);
+
+// For a result of one element that goes to the host: waits for the stream, and returns it. The
+// output's address is not used.
+double evaluate(device::Stream& stream, Operation operation);
+
+}  // namespace heddle::sim::libraries
