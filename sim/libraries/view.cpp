@@ -42,7 +42,8 @@ To convert(From value) {
 template <typename Visit>
 void for_each_row(const View& view, const Visit& visit) {
   if (view.is_packed()) return visit(0, 0, view.count(), 1);
-  const auto& [sizes, strides] = std::tie(view.sizes, view.strides);
+  const Extents& sizes = view.sizes;
+  const Extents& strides = view.strides;
   int64_t index = 0;
   for (int64_t a = 0; a < sizes[0]; ++a) {
     for (int64_t b = 0; b < sizes[1]; ++b) {

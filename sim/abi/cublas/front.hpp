@@ -1,7 +1,9 @@
 // What every file of cuBLAS's front includes. NVIDIA's own prototypes keep the definitions honest.
 #pragma once
 
-#include <cublas_v2.h>
+// Not cublas_v2.h, whose macros would rename what we define.
+#define CUBLASAPI
+#include <cublas_api.h>
 
 #include <string_view>
 
@@ -39,12 +41,12 @@ inline void require(bool condition, const char* why,
 }
 
 // Runs `body` as the call `name`, and returns how it ended.
-cublasStatus_t call(std::string_view name, CallType type, const std::function<void()>& body);
+cublasStatus_t run_call(std::string_view name, CallType type, const std::function<void()>& body);
 
 template <typename Body>
 cublasStatus_t call(std::string_view name, cublasHandle_t handle, const Body& body) {
   const SimulatorScope scope;
-  return call(name, CallType::kDevice, [&] { body(handle_named(handle)); });
+  return run_call(name, CallType::kDevice, [&] { body(handle_named(handle)); });
 }
 
 // As BLAS lays one out: with a negative step it begins at its last element.

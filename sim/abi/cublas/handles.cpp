@@ -73,7 +73,7 @@ Handle& handle_named(cublasHandle_t handle) {
   return handles().get(handle);
 }
 
-cublasStatus_t call(std::string_view name, CallType type, const std::function<void()>& body) {
+cublasStatus_t run_call(std::string_view name, CallType type, const std::function<void()>& body) {
   return device::library_call(name, type, status_of, [&] {
     try {
       body();
@@ -89,7 +89,7 @@ cublasStatus_t call(std::string_view name, CallType type, const std::function<vo
 }  // namespace heddle::sim::cublas
 
 HEDDLE_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
-  return call("cublasCreate", CallType::kDevice, [handle] {
+  return run_call("cublasCreate", CallType::kDevice, [handle] {
     cublasHandle_t& result = result_at(handle);
     result = handles().create().handle<cublasHandle_t>();
   });
@@ -97,7 +97,7 @@ HEDDLE_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
 
 // It succeeds on a device that has failed, and after the runtime has unloaded.
 HEDDLE_EXPORT cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
-  return call("cublasDestroy", CallType::kRecovery, [handle] { handle_named(handle).close(); });
+  return run_call("cublasDestroy", CallType::kRecovery, [handle] { handle_named(handle).close(); });
 }
 
 HEDDLE_EXPORT cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {
@@ -156,12 +156,12 @@ HEDDLE_EXPORT cublasStatus_t cublasGetAtomicsMode(cublasHandle_t handle,
 }
 
 HEDDLE_EXPORT cublasStatus_t cublasGetVersion_v2(cublasHandle_t /*handle*/, int* version) {
-  return call("cublasGetVersion", CallType::kPassive,
-              [version] { result_at(version) = CUBLAS_VERSION; });
+  return run_call("cublasGetVersion", CallType::kPassive,
+                  [version] { result_at(version) = CUBLAS_VERSION; });
 }
 
 HEDDLE_EXPORT cublasStatus_t cublasGetProperty(libraryPropertyType type, int* value) {
-  return call("cublasGetProperty", CallType::kPassive, [type, value] {
+  return run_call("cublasGetProperty", CallType::kPassive, [type, value] {
     constexpr std::array kParts = {CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR, CUBLAS_VER_PATCH};
     require(static_cast<size_t>(type) < kParts.size(), "there is no such property");
     result_at(value) = kParts[type];

@@ -20,7 +20,7 @@ struct Transfer {
 cublasStatus_t transfer(std::string_view name, const Transfer& what, cudaMemcpyKind kind,
                         cudaStream_t stream, Form form) {
   const SimulatorScope scope;
-  return call(name, CallType::kDevice, [&] {
+  return run_call(name, CallType::kDevice, [&] {
     require(what.rows >= 0 && what.columns >= 0 && what.element_bytes > 0 &&
                 what.from_leading > 0 && what.to_leading > 0,
             "a size is negative, or a step is not positive");
