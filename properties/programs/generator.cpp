@@ -57,7 +57,7 @@ Program draw(Dice dice, int size) {
 }
 
 // The boldest changes first.
-rc::Seq<Program> smaller_than(const Program& program) {
+std::vector<Program> smaller_than(const Program& program) {
   std::vector<Program> candidates;
   const ptrdiff_t count = std::ssize(program.instructions);
   for (ptrdiff_t run = (count + 1) / 2; run > 0; run /= 2) {
@@ -84,15 +84,28 @@ rc::Seq<Program> smaller_than(const Program& program) {
       candidates.emplace_back(program).instructions[index].*field = 0;
     }
   }
-  return rc::seq::fromContainer(std::move(candidates));
+  return candidates;
+}
+
+// A candidate that still passes costs many executions. So after a success, shrinking goes on from
+// the same place among the candidates, and comes round to the earlier ones last.
+rc::Shrinkable<Program> shrinkable(const Program& program, size_t place) {
+  return rc::shrinkable::lambda([program] { return program; },
+                                [program, place] {
+                                  const std::vector<Program> candidates = smaller_than(program);
+                                  std::vector<rc::Shrinkable<Program>> in_turn;
+                                  for (size_t turn = 0; turn < candidates.size(); ++turn) {
+                                    const size_t next = (place + turn) % candidates.size();
+                                    in_turn.push_back(shrinkable(candidates[next], next));
+                                  }
+                                  return rc::seq::fromContainer(std::move(in_turn));
+                                });
 }
 
 }  // namespace
 
 rc::Gen<Program> any_program() {
-  return [](const rc::Random& random, int size) {
-    return rc::shrinkable::shrinkRecur(draw(Dice(random), size), smaller_than);
-  };
+  return [](const rc::Random& random, int size) { return shrinkable(draw(Dice(random), size), 0); };
 }
 
 }  // namespace heddle::programs

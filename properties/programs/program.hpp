@@ -22,7 +22,7 @@ using runtime::PoolKind;
 inline constexpr int kThreads = 3;
 inline constexpr int kSlots = 4;
 // With and without a vector tail, and one, two and three pages of memory.
-inline constexpr std::array<int64_t, 6> kLengths = {5, 1, 8, 33, 1100, 2100};
+inline constexpr std::array<int64_t, 6> kLengths = {9, 1, 8, 33, 1100, 2100};
 
 // `a` and `b` are the arrays in the slots `first` and `second`, and `n` is the number.
 enum class Verb : uint8_t {

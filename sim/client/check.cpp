@@ -35,6 +35,7 @@ std::string to_arguments(const Options& options) {
   if (options.fail_allocations)
     add("fail-allocations", *options.fail_allocations ? "true" : "false");
   if (options.keep_going) add("keep-going", *options.keep_going ? "true" : "false");
+  if (options.shrink) add("shrink", *options.shrink ? "true" : "false");
   for (const std::string& kind : options.ignore) add("ignore", kind);
   return text;
 }

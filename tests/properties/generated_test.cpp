@@ -16,6 +16,9 @@ namespace {
 using runtime::Defect;
 using runtime::NamedDefect;
 
+// A new program is likelier to show a new bug than a further schedule of the last one.
+constexpr uint64_t kRuns = 4;
+
 Outcome<Program> search_programs(const rc::Gen<Program>& programs, Search<Program> search) {
   Prediction prediction;
   search.prepare = [&](const Program& program, Options& options) {
@@ -36,8 +39,10 @@ void expect_to_hold(const Program& program) {
 
 TEST(GeneratedPrograms, KeepEveryProperty) {
   const char* count = std::getenv("HEDDLE_PROGRAMS");
-  const auto outcome = search_programs(
-      any_program(), {.inputs = count != nullptr ? std::stoull(count) : 200, .seconds = 1e9});
+  const auto outcome =
+      search_programs(any_program(), {.inputs = count != nullptr ? std::stoull(count) : 200,
+                                      .runs_per_input = kRuns,
+                                      .seconds = 1e9});
   EXPECT_TRUE(outcome.passed()) << outcome;
   std::cout << outcome.inputs << " programs, " << outcome.executions << " executions\n";
 }
@@ -51,25 +56,29 @@ TEST(GeneratedPrograms, AnArrayThatIsKeptCannotStarveAnEarlierOne) {
                          }});
 }
 
-class PlantedDefect : public testing::TestWithParam<NamedDefect> {
- protected:
-  void SetUp() override { runtime::planted_defect = GetParam().defect; }
-  void TearDown() override { runtime::planted_defect = Defect::kNone; }
-};
+// Defects hang or corrupt memory, so they are not for a real GPU.
+bool simulated() {
+  return check({.runs = 2, .needs_gpu = false}, [] {}).executions == 2;
+}
 
-// These hang or corrupt memory, so they are not for a real GPU.
+Outcome<Program> hunt(Defect defect, const Search<Program>& search, bool shrinks) {
+  runtime::planted_defect = defect;
+  Outcome<Program> outcome =
+      search_programs(shrinks ? any_program() : rc::gen::noShrink(any_program()), search);
+  runtime::planted_defect = Defect::kNone;
+  return outcome;
+}
+
+class PlantedDefect : public testing::TestWithParam<NamedDefect> {};
+
 TEST_P(PlantedDefect, IsFoundAndShrunk) {
-  const bool simulated = check({.runs = 2, .needs_gpu = false}, [] {}).executions == 2;
-  if (!simulated) GTEST_SKIP() << "start this with `heddle test`";
-  const auto outcome =
-      search_programs(any_program(), {.inputs = UINT64_MAX, .runs_per_shrink = 40, .seconds = 60});
+  if (!simulated()) GTEST_SKIP() << "start this with `heddle test`";
+  const auto outcome = hunt(GetParam().defect,
+                            {.inputs = 1500, .runs_per_input = kRuns, .runs_per_shrink = 20}, true);
   if (!outcome.input) FAIL() << "not found in " << outcome;
   ASSERT_EQ(outcome.report.verdict, Verdict::kFail) << outcome;
   EXPECT_LE(outcome.input->instructions.size(), 10) << outcome;
-  std::cout << GetParam().name << ": " << outcome.report.findings[0].kind << " after "
-            << outcome.executions << " executions, " << outcome.seconds << " s; "
-            << outcome.input->instructions.size() << " instructions\n";
-  if (std::getenv("HEDDLE_SHOW_PROGRAMS") != nullptr) std::cout << outcome << "\n";
+  std::cout << GetParam().name << ": found after " << outcome.seconds << " s, " << outcome << "\n";
 }
 
 std::vector<NamedDefect> reachable_defects() {
@@ -88,6 +97,29 @@ std::string test_name(const testing::TestParamInfo<NamedDefect>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, PlantedDefect, testing::ValuesIn(reachable_defects()), test_name);
+
+// Prints how many executions each strategy takes to find each defect. See docs/workloads.md.
+TEST(GeneratedPrograms, DISABLED_TableOfDefects) {
+  if (!simulated()) GTEST_SKIP() << "start this with `heddle run`";
+  constexpr std::array kStrategies = {"auto", "random", "pct", "pos", "urw"};
+  std::cout << "| Defect |";
+  for (const char* strategy : kStrategies) std::cout << " " << strategy << " |";
+  std::cout << "\n|---|---|---|---|---|---|" << std::endl;
+  for (const NamedDefect& named : reachable_defects()) {
+    std::cout << "| `" << named.name << "` |";
+    for (const char* strategy : kStrategies) {
+      const auto outcome = hunt(named.defect,
+                                {.inputs = UINT64_MAX,
+                                 .runs_per_input = kRuns,
+                                 .seconds = 60,
+                                 .options = {.strategy = strategy, .shrink = false}},
+                                false);
+      EXPECT_NE(outcome.report.verdict, Verdict::kInconclusive) << outcome;
+      std::cout << (outcome.passed() ? " none in " : " ") << outcome.executions << " |";
+    }
+    std::cout << std::endl;
+  }
+}
 
 }  // namespace
 }  // namespace heddle::programs

@@ -59,6 +59,31 @@ TEST(Hybridize, KeepsANetworkWithParameters) {
   });
 }
 
+// The example of docs/runtime.md, smaller.
+TEST(Hybridize, TrainingLowersTheLoss) {
+  with_runtime([](Runtime& runtime) {
+    const BlockPtr network = sequential(
+        {convolution(2, 3), batch_norm(), activation("relu"), global_pooling("avg"), dense(3)});
+    network->initialize(runtime);
+    network->hybridize();
+    const Array images = uniform(runtime, {2, 1, 4, 4});
+    Floats losses;
+    for (int step = 0; step < 2; ++step) {
+      Array loss;
+      {
+        const Recording recording;
+        loss = -mean(slice_axis(log_softmax((*network)(images)), 1, 0, 1));
+      }
+      backward(loss);
+      for (const ParameterPtr& parameter : network->parameters()) {
+        if (parameter->trainable()) parameter->value() -= 0.1F * parameter->gradient();
+      }
+      losses.push_back(loss.to_vector()[0]);
+    }
+    EXPECT_LT(losses[1], losses[0]);
+  });
+}
+
 TEST(Hybridize, TracesOncePerShapeAndSeesNewParameterValues) {
   with_runtime([](Runtime& runtime) {
     int traces = 0;

@@ -31,6 +31,7 @@ struct Options {
   std::optional<int> devices;             // Likewise.
   std::optional<bool> fail_allocations;
   std::optional<bool> keep_going;
+  std::optional<bool> shrink;
   std::vector<std::string> ignore;
   bool needs_gpu = true;  // If false, a body started directly runs even where there is no GPU.
 };

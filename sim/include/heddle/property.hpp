@@ -6,12 +6,13 @@
 //
 // The body is explored as heddle::check would, once for each input, and fails by a finding or by a
 // GoogleTest assertion (not RC_ASSERT). A smaller input counts only if it gives the same kind of
-// finding. It gets many more schedules than a new input does, since the failing schedule of a
+// finding. It gets a search of its own, since the failing schedule of a
 // larger one means nothing to it. Started directly, each input runs once on the real GPU.
 #pragma once
 
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <iostream>
 #include <optional>
 #include <type_traits>
@@ -24,9 +25,9 @@ template <typename Input>
 struct Search {
   uint64_t inputs = 100;
   uint64_t runs_per_input = 10;
-  uint64_t runs_per_shrink = 300;
-  double seconds = 600;  // Of exploring, after which no new input is tried.
-  Options options;       // Its seed, or else that of `heddle test`, also decides the inputs.
+  uint64_t runs_per_shrink = 300;  // At most.
+  double seconds = 600;            // Of exploring, after which no new input is tried.
+  Options options;  // Its seed, or else that of `heddle test`, also decides the inputs.
   // Called outside the simulation, before an input is explored. It may change the options.
   std::function<void(const Input&, Options&)> prepare;
 };
@@ -91,6 +92,7 @@ class Searcher {
     Options options = search_.options;
     options.runs = attempt.runs;
     options.seed = attempt.seed;
+    if (banner.empty()) options.shrink = false;  // Only the last input's schedule is worth it.
     if (search_.prepare) search_.prepare(input, options);
     return explore(options, [&] {
       if (!banner.empty()) std::cout << banner << std::endl;
@@ -103,7 +105,10 @@ class Searcher {
     const std::string kind = outcome.report.findings.front().kind;
     rc::Seq<rc::Shrinkable<Input>> candidates = smallest.input.shrinks();
     while (const auto candidate = candidates.next()) {
-      const Attempt attempt{*candidate, search_.runs_per_shrink, random_.next()};
+      // A failure that was hard to find may be as hard to find again.
+      const uint64_t runs =
+          std::max(search_.runs_per_input, 10 * outcome.report.findings[0].execution);
+      const Attempt attempt{*candidate, std::min(runs, search_.runs_per_shrink), random_.next()};
       Report report = explore_input(attempt);
       if (!report.found(kind)) continue;
       smallest = attempt;
@@ -111,7 +116,7 @@ class Searcher {
       outcome.report = std::move(report);
     }
     outcome.input = smallest.input.value();
-    // Once more, so that the input stands in the finding's output, beside its replay command.
+    // Once more, to shrink its schedule, and to put the input into the finding's output.
     Report last = explore_input(smallest, "The input:\n" + rc::toString(*outcome.input));
     if (last.found(kind)) outcome.report = std::move(last);
   }
