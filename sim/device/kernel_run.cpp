@@ -32,6 +32,15 @@ std::string coordinates(uint64_t index, ptx::Dim3 size) {
                      index / size.x / size.y);
 }
 
+// A fault that stuck would hide all that later kernels do wrong. So when every finding is being
+// collected, a bad access that has been reported stops only its own launch.
+bool spares_device(int error) {
+  const Settings& asked = settings();
+  return asked.keep_going &&
+         ((error == cudaErrorIllegalAddress && asked.wants(Kind::kOutOfBounds)) ||
+          (error == cudaErrorMisalignedAddress && asked.wants(Kind::kMisaligned)));
+}
+
 class KernelRun final : public ptx::Environment {
  public:
   KernelRun(Stream& stream, const ptx::Kernel& kernel, ptx::LaunchConfig config)
@@ -57,7 +66,7 @@ class KernelRun final : public ptx::Environment {
       scheduler().polled(kPollWeight);
       return Progress::kPolling;
     }
-    if (slice.end == ptx::SliceEnd::kFaulted) {
+    if (slice.end == ptx::SliceEnd::kFaulted && !spares_device(slice.cuda_error)) {
       stream_.device().failure = slice.cuda_error != 0 ? static_cast<cudaError_t>(slice.cuda_error)
                                                        : cudaErrorLaunchFailure;
     }
