@@ -29,6 +29,9 @@ void enter_call(std::string_view name, CallType type) {
 cudaError_t leave_failed_call(cudaError_t code) {
   ThreadState& thread = this_thread();
   thread.last_error = code;
+  // Trying again until a call works is a way of waiting, and a slow one.
+  constexpr uint32_t kRetryWeight = 100;
+  scheduler().polled(kRetryWeight);
   // Programs that abort on an error seldom say which it was. Running out of memory has its own
   // note.
   if (code != cudaErrorMemoryAllocation) {

@@ -18,6 +18,7 @@ namespace {
 // How much of an upload from pageable memory a real driver takes without waiting.
 constexpr uint64_t kStagingBytes = uint64_t{1} << 20;
 constexpr uint64_t kBytesPerNanosecond = 32;
+constexpr uint64_t kLargestFlag = 64;
 
 enum class Place : uint8_t {
   kPageable,
@@ -199,6 +200,13 @@ std::optional<Ordering> wait_after(const Plan& plan, Form form) {
   return std::nullopt;
 }
 
+// A host that waits for a flag on the device copies the same few bytes over and over.
+bool repeats_small_download(const Plan& plan) {
+  if (!plan.to.on_host() || plan.from.box.span() > kLargestFlag) return false;
+  return std::exchange(this_thread().last_small_download, plan.from.box.begin) ==
+         plan.from.box.begin;
+}
+
 Box box_in(const cudaPitchedPtr& memory, const cudaPos& position, const cudaExtent& extent) {
   const bool one_row = extent.height <= 1 && extent.depth <= 1;
   require(one_row || position.x + extent.width <= memory.pitch, cudaErrorInvalidPitchValue);
@@ -265,7 +273,9 @@ void copy(const Copy& copy, Stream& stream, Form form) {
   }
   const std::optional<Ordering> wait = upload ? Ordering::kOrdered : wait_after(*planned, form);
   if (wait != Ordering::kOrdered) share_pageable_sides(*planned);
-  const CompletionPointer completion = enqueue(stream, work_for(*planned));
+  Work work = work_for(*planned);
+  work.polls = repeats_small_download(*planned);
+  const CompletionPointer completion = enqueue(stream, std::move(work));
   if (!wait) return;
   wait_for(completion, *wait);
   flush_printed();

@@ -53,6 +53,7 @@ struct ThreadState {
   cudaError_t last_error = cudaSuccess;
   cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
   bool runs_host_functions = false;
+  Address last_small_download = 0;
   std::vector<LaunchConfiguration> configurations;  // Of <<<>>>, whose arguments may launch too.
   std::map<int, Stream*> own_streams;               // By device.
   // A <<<>>> that failed, until the thread asks for the last error.

@@ -16,6 +16,13 @@ constexpr Time kLatency = 1'000;
 // Names of kernels from template libraries run to thousands of characters.
 constexpr size_t kLongestName = 100;
 
+// Polling through a stream takes about as long as this many steps of a bare spin.
+constexpr uint32_t kPollWeight = 10;
+
+void account_for(const Work& work) {
+  work.polls ? scheduler().polled(kPollWeight) : scheduler().progress();
+}
+
 // Without its parameters, which the site's source line makes needless.
 std::string kernel_name(std::string_view mangled) {
   std::string name = demangle(mangled);
@@ -55,7 +62,7 @@ CompletionPointer Stream::push(Work work, std::vector<CompletionPointer> after) 
   Entry& entry = queue_.emplace_back(Entry{std::move(work), {}, std::move(after), tail_});
   scheduler().current().release(entry.enqueued);
   if (queue_.size() == 1) prepare_next();
-  scheduler().progress();
+  account_for(entry.work);
   return tail_;
 }
 
@@ -112,10 +119,10 @@ void Stream::finish_work() {
   for (Agent* waiter : std::exchange(completion.waiters, {})) scheduler().wake(*waiter);
 
   if (queue_.front().work.role == Role::kKernel) --pending_kernels_;
+  account_for(queue_.front().work);
   queue_.pop_front();
   started_ = false;
   prepare_next();
-  scheduler().progress();
 }
 
 Deed Stream::deed(Access access) const {

@@ -55,6 +55,7 @@ struct Work {
   Role role = Role::kCall;
   Reach reach = Reach::kOwnStream;
   bool survives_faults = false;  // Other work is dropped once the device has failed.
+  bool polls = false;  // It only looks again at what was looked at before, which is no progress.
   uint32_t serial = 0;
   SiteId site = SiteId::kNone;
   std::function<Progress(Stream&)> run;  // Empty for a mere marker.

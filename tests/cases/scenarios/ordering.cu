@@ -297,3 +297,21 @@ CORRECT(persistent_kernel_still_runs_at_exit, "") {
   *flag = 0;
   await<<<1, 1>>>(flag);
 }
+
+BUGGY(host_polls_a_device_flag_that_nobody_sets, "livelock") {
+  const Buffer flags;
+  std::thread worker([&] { fill(flags + (bug ? 1 : 0), 1, nullptr, 1); });
+  while (fetch(flags) == 0) {
+  }
+  worker.join();
+}
+
+BUGGY(allocation_retried_while_the_cache_is_kept, "livelock", "", "--device-memory 4MiB") {
+  void* cached = nullptr;
+  void* block = nullptr;
+  CHECK(cudaMalloc(&cached, 4 << 20));
+  while (cudaMalloc(&block, kBytes) != cudaSuccess) {
+    if (!bug) CHECK(cudaFree(cached));
+  }
+  CHECK(cudaFree(block));
+}
