@@ -90,6 +90,7 @@ void check_departure(Warp& warp, const Path& path, const Departure& departure) {
 }  // namespace
 
 void note_departure(Warp& warp, const Instruction& exit, Mask lanes) {
+  if (!warp.grid.code.has_barriers) return;
   std::vector<Departure>& departures = warp.block.departures;
   const Instruction* place = place_in_kernel(warp.frame, &exit);
   if (std::ranges::count(departures, place, &Departure::place) != 0) return;

@@ -21,7 +21,7 @@ Distance distance(const Stamp& first, const Stamp& second) {
 }
 
 std::string_view missing_order(Distance distance, const MemoryUse& first, const MemoryUse& second) {
-  if (first.strong && second.strong) {
+  if (first.strong && second.strong && distance == Distance::kOtherBlock) {
     return "threads of different blocks use an atomic operation whose scope is one block. Use the "
            "device-wide form";
   }
@@ -32,6 +32,11 @@ std::string_view missing_order(Distance distance, const MemoryUse& first, const 
   if (distance == Distance::kSameBlock) return "there is no __syncthreads() between them";
   return "nothing orders their blocks. Make both accesses atomic, or publish the first with "
          "__threadfence() and an atomic flag, or split the kernel in two";
+}
+
+// The reduction that passes sums between the lanes of a warp with nothing but `volatile`.
+bool trusts_lockstep(const MemoryUse& load, const MemoryUse& store) {
+  return load.is_operand && store.legacy && !store.reads;
 }
 
 // Checks one instruction's access against a shadow, and records it there.
@@ -97,7 +102,7 @@ class Checker {
     return true;
   }
 
-  void settle_piecewise(const Shadow::Lines& lines, const Run& run) {
+  [[gnu::noinline]] void settle_piecewise(Shadow::Lines lines, Run run) {
     uint32_t grain = std::min(access_.bytes, 4U);
     for (uint32_t plane = 0; plane < Shadow::kPlanes; ++plane) {
       if (lines[plane].grain() < grain) grain = 1;
@@ -163,6 +168,10 @@ class Checker {
   bool needs_order(const Stamp& old) const {
     const MemoryUse& other = instruction_of(old).memory;
     if (other.strong && use_.strong) {
+      if (access_.space == Space::kShared) {
+        return distance(old, stamp_) <= Distance::kSameWarp &&
+               (trusts_lockstep(use_, other) || trusts_lockstep(other, use_));
+      }
       return old.block != stamp_.block &&
              (other.scope == Scope::kBlock || use_.scope == Scope::kBlock);
     }
@@ -175,7 +184,7 @@ class Checker {
         (use_.writes || distance(last, piece.first) > static_cast<Distance>(last.spread))) {
       report(last, piece);
     }
-    const bool observes = use_.strong && use_.reads && !use_.discards;
+    const bool observes = use_.strong && use_.reads && !use_.discards && !use_.is_operand;
     for (uint32_t plane = use_.writes ? kRead : kStrongWrite; plane < Shadow::kPlanes; ++plane) {
       const Stamp old = lines[plane].at(piece.begin);
       if (!old) continue;
@@ -196,7 +205,7 @@ class Checker {
     lines.put(plane, piece);
   }
 
-  [[gnu::cold]] void report(const Stamp& old, const Run& piece) const {
+  [[gnu::cold, gnu::noinline]] void report(const Stamp& old, const Run& piece) const {
     const Instruction& instruction = *access_.instruction;
     if (warp_.grid.reported.contains({&instruction, Kind::kRace})) return;
     const Instruction& earlier = instruction_of(old);
@@ -223,7 +232,7 @@ class Checker {
 
 }  // namespace
 
-void GlobalRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
+[[gnu::flatten]] void GlobalRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
   Checker(shadow_, warp, access, warp.block.order.time).check(lanes);
   if (shadow_.bytes() <= kMaxShadowBytes) return;
   warp.grid.raise(warp, *access.instruction,

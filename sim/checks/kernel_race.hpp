@@ -1,8 +1,9 @@
 // Finds `race` among the threads of one launch, in shared and global memory, exactly to the byte.
 //
 // Two accesses race if one writes, neither happens before the other (ptx/ordering.hpp), and they
-// are not both strong (atomic or volatile) at a scope that holds both threads. These idioms are
-// not reported:
+// are not both strong (atomic or volatile) at a scope that holds both threads. Volatile does not
+// excuse lanes that pass data to each other through shared memory as if in lockstep. These idioms
+// are not reported:
 //   - several threads store the same value, and perhaps read it back;
 //   - a plain load fetches the first guess for a compare-and-swap, or tests whether an atomic
 //     update of the same address is needed;

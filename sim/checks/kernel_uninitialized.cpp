@@ -17,6 +17,20 @@ void add(Taint& sum, const Taint& part, Mask lanes) {
   if (sum.undefined == 0) sum = part;
   sum.undefined = undefined;
   sum.computed = computed;
+  sum.partial = 0;
+}
+
+// Adds what becomes of inputs that are only partly defined.
+void add_partial(Taint& result, const Warp& warp, const Instruction& instruction, Mask lanes) {
+  const bool uses_all_bits = instruction.flow == Flow::kCompute && !instruction.mode.type.packed &&
+                             instruction.opcode != "xor" && instruction.opcode != "not";
+  for (const Operand& input : instruction.inputs()) {
+    Taint part = taint_of(warp, input);
+    if ((part.partial & lanes) == 0) continue;
+    if (instruction.flow == Flow::kMove) result = part;
+    part.undefined = part.computed = part.partial;
+    if (uses_all_bits) add(result, part, lanes);
+  }
 }
 
 Taint any_input(const Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -100,20 +114,20 @@ const Taint& taint_of(const Warp& warp, const Operand& operand) {
 
 void set_taint(Warp& warp, const Operand& operand, Mask lanes, const Taint& taint) {
   std::vector<Taint>& taints = warp.frame->taints;
-  const Mask added = taint.undefined & lanes;
+  const Mask added = (taint.undefined | taint.partial) & lanes;
   if (taints.empty() && added == 0) return;
   taints.resize(warp.frame->rows.size());
   Taint& own = taints[operand.offset / sizeof(Row)];
-  const Mask undefined = (own.undefined & ~lanes) | added;
-  const Mask computed = (own.computed & ~lanes) | (taint.computed & added);
-  warp.tainted_rows += (undefined != 0) - (own.undefined != 0);
-  if (added != 0 && (own.undefined & ~lanes) == 0) own = taint;
-  own.undefined = undefined;
-  own.computed = computed;
+  const Taint before = own;
+  if (added != 0 && ((own.undefined | own.partial) & ~lanes) == 0) own = taint;
+  own.undefined = (before.undefined & ~lanes) | (taint.undefined & lanes);
+  own.computed = (before.computed & ~lanes) | (taint.computed & own.undefined & lanes);
+  own.partial = (before.partial & ~lanes) | (taint.partial & lanes);
+  warp.tainted_rows += before.is_clean() - own.is_clean();
 }
 
 void forget_undefined(Warp& warp, Frame& frame) {
-  for (const Taint& taint : frame.taints) warp.tainted_rows -= taint.undefined != 0;
+  for (const Taint& taint : frame.taints) warp.tainted_rows -= !taint.is_clean();
   frame.taints.clear();
 }
 
@@ -134,7 +148,8 @@ void follow_undefined(Warp& warp, const Instruction& instruction, Mask active, M
                     "uses it in an atomic update");
   }
   Taint result = result_of(warp, instruction, lanes);
-  add(result, guard, active);
+  add_partial(result, warp, instruction, lanes);
+  if (guard.undefined != 0) add(result, guard, active);
   for (const Operand& output : instruction.outputs()) {
     set_taint(warp, output, lanes | guard.undefined, result);
   }
@@ -144,8 +159,9 @@ void load_undefined(Warp& warp, const Instruction& load, uint32_t element, uint3
                     ByteState state, Space space, Address address) {
   if (!warp.grid.checks_definedness) return;
   const Mask bit = lane_bit(lane);
-  const Taint taint{
-      bit, state == ByteState::kComputed ? bit : 0, &load, address, warp.thread(lane), space};
+  Taint taint{.load = &load, .address = address, .thread = warp.thread(lane), .space = space};
+  (state == ByteState::kPartial ? taint.partial : taint.undefined) = bit;
+  if (state == ByteState::kComputed) taint.computed = bit;
   if (load.memory.writes) return require_defined(warp, load, taint, bit, "updates it atomically");
   set_taint(warp, load.operands[element], bit, taint);
 }

@@ -5,8 +5,9 @@
 // memory, and reported when it decides a branch or an address, enters an atomic update, is printed,
 // or when something computed from it is stored in global memory.
 //
-// A value is undefined as a whole, and only if none of its bytes is defined. While no register of a
-// warp is undefined, following costs one test an instruction.
+// A value is undefined as a whole. One with only some defined bytes may be a field and its padding,
+// so it counts only if arithmetic is done on it as it is. While no register of a warp is undefined,
+// following costs one test an instruction.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +19,14 @@ namespace heddle::sim::ptx {
 
 struct Frame;
 
-// Of a byte in shared or local memory.
-enum class ByteState : uint8_t { kDefined = 0, kUndefined = 1, kComputed = 3, kOutside = 4 };
+// Of a byte in shared or local memory. Only a value of several bytes can be partial.
+enum class ByteState : uint8_t {
+  kDefined = 0,
+  kUndefined = 1,
+  kPartial = 2,
+  kComputed = 3,
+  kOutside = 4
+};
 
 // The lanes in which a register is undefined, and one load that made it so.
 struct Taint {
@@ -29,7 +36,9 @@ struct Taint {
   Address address = 0;
   uint32_t thread = 0;
   Space space = Space::kGlobal;
+  Mask partial = 0;  // Other lanes, in which only some bytes are defined.
 
+  bool is_clean() const { return (undefined | partial) == 0; }
   ByteState state(uint32_t lane) const {
     if ((undefined & lane_bit(lane)) == 0) return ByteState::kDefined;
     return (computed & lane_bit(lane)) != 0 ? ByteState::kComputed : ByteState::kUndefined;

@@ -18,9 +18,9 @@ Block::Block(Grid& grid) : grid(grid) {
   const Code& code = grid.code;
   presets.resize(code.presets[static_cast<size_t>(Bank::kBlock)].size() * 2);
   warp_order.resize((grid.threads_per_block + kLanes - 1) / kLanes);
-  std::iota(warp_order.begin(), warp_order.end(), 0);
-  warps.reserve(warp_order.size());
-  for (const uint8_t warp : warp_order) warps.push_back(std::make_unique<Warp>(*this, warp));
+  while (warps.size() < warp_order.size()) {
+    warps.push_back(std::make_unique<Warp>(*this, warps.size()));
+  }
   if (!code.shared_variables.empty() || grid.config.dynamic_shared_bytes != 0) {
     const size_t size = size_t{code.dynamic_shared_offset} + grid.config.dynamic_shared_bytes;
     shared.data.resize(size);
@@ -29,7 +29,7 @@ Block::Block(Grid& grid) : grid(grid) {
   }
 }
 
-void Block::start(uint64_t linear_index) {
+void Block::start(uint64_t linear_index, bool shuffles_warps) {
   index = linear_index;
   fill_presets(presets, Bank::kBlock, {grid.code, grid.config, index});
   const auto clear = [&](const SharedVariable& variable) {
@@ -46,7 +46,8 @@ void Block::start(uint64_t linear_index) {
   next_warp = 0;
   live_warps = kAllLanes >> (kLanes - warps.size());
   for (const auto& warp : warps) warp->start();
-  for (size_t count = warp_order.size(); grid.config.order != 0 && count > 1; --count) {
+  std::iota(warp_order.begin(), warp_order.end(), 0);
+  for (size_t count = warp_order.size(); shuffles_warps && count > 1; --count) {
     std::swap(warp_order[count - 1], warp_order[grid.random.below(count)]);
   }
 }

@@ -55,7 +55,7 @@ bool push(Warp& warp, Frame& frame, const Instruction& cause, Mask lanes) {
                   function.stack_bytes, ByteState::kUndefined);
     }
   }
-  warp.paths.push_back({function.instructions.data(), &frame, lanes});
+  warp.add_path(function.instructions.data(), &frame, lanes);
   return true;
 }
 
@@ -141,7 +141,7 @@ void return_from_call(Warp& warp, Mask lanes) {
   Frame& frame = *warp.frame;
   copy_slots(warp, lanes, frame, frame.function->results, *frame.caller,
              warp.grid.code.calls[frame.call->immediate].results);
-  warp.paths.push_back({frame.call + 1, frame.caller, lanes});
+  warp.add_path(frame.call + 1, frame.caller, lanes);
   leave(warp, frame, lanes);
 }
 

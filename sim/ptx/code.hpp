@@ -125,12 +125,13 @@ struct MemoryUse {
   uint8_t elements = 0;  // 0 if it does not.
   bool reads = false;
   bool writes = false;
-  bool strong = false;    // Atomic, volatile, or with a memory order.
-  bool legacy = false;    // Strong, but written without a memory order.
-  bool swaps = false;     // A compare-and-swap.
-  bool is_slot = false;   // It names a parameter, a result or an argument of a call.
-  bool discards = false;  // An update whose result nothing uses.
-  bool peeks = false;     // A plain load of what an atomic instruction is about to update.
+  bool strong = false;      // Atomic, volatile, or with a memory order.
+  bool legacy = false;      // Strong, but written without a memory order.
+  bool swaps = false;       // A compare-and-swap.
+  bool is_slot = false;     // It names a parameter, a result or an argument of a call.
+  bool is_operand = false;  // A volatile load that feeds arithmetic, and so is no flag.
+  bool discards = false;    // An update whose result nothing uses.
+  bool peeks = false;       // A plain load of what an atomic instruction is about to update.
   MemoryOrder order = MemoryOrder::kRelaxed;
   Scope scope = Scope::kDevice;
 };
@@ -239,6 +240,7 @@ struct Code {
   std::vector<const Instruction*> sites;
   std::vector<Route> routes;
   bool uses_workspace = false;
+  bool has_barriers = false;
   std::vector<Row> constants;
   Operand zero;  // A wide constant.
   std::array<std::vector<Preset>, kBanks> presets;

@@ -23,10 +23,16 @@ class GlobalMemory {
   // Null if there is none, which the environment has then reported. Valid until the next call.
   const KnownWindow* find(Warp& warp, const Instruction& instruction, uint32_t lane, Range range,
                           Access access) {
-    for (const KnownWindow& window : windows_[writes(access)]) {
+    const KnownWindow* window = recall(range, writes(access));
+    return window != nullptr ? window : resolve(warp, instruction, lane, range, access);
+  }
+
+  // Null if the environment would have to be asked.
+  const KnownWindow* recall(Range range, bool for_writing) const {
+    for (const KnownWindow& window : windows_[for_writing]) {
       if (window.range.contains(range.begin) && window.range.contains(range)) return &window;
     }
-    return resolve(warp, instruction, lane, range, access);
+    return nullptr;
   }
 
   // Whether the environment knows of this window.

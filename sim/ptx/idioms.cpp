@@ -86,14 +86,21 @@ void mark_peeks(const Code& code, Function& function) {
   }
 }
 
-void mark_discards(Function& function) {
+void mark_uses(Function& function) {
+  constexpr std::array<std::string_view, 7> kArithmetic = {"add", "sub", "mul", "mad",
+                                                           "fma", "min", "max"};
   std::vector<bool> is_read(function.registers);
+  std::vector<bool> is_operand(function.registers);
   for (const Instruction& instruction : function.instructions) {
     for (const Operand& input : instruction.inputs()) {
-      if (input.is_register()) is_read[input.offset] = true;
+      if (!input.is_register()) continue;
+      is_read[input.offset] = true;
+      if (std::ranges::count(kArithmetic, instruction.opcode) != 0) is_operand[input.offset] = true;
     }
   }
   for (Instruction& instruction : function.instructions) {
+    instruction.memory.is_operand = instruction.memory.legacy && !instruction.memory.writes &&
+                                    is_operand[instruction.operands[0].offset];
     instruction.memory.discards =
         is_update(instruction) && std::ranges::none_of(instruction.outputs(), [&](Operand output) {
           return is_read[output.offset];
@@ -106,7 +113,7 @@ void mark_discards(Function& function) {
 void classify_atomics(Code& code) {
   for (Function& function : code.functions) {
     mark_peeks(code, function);
-    mark_discards(function);
+    mark_uses(function);
   }
 }
 

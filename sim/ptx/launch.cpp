@@ -24,7 +24,8 @@ constexpr uint64_t kShortestJump = 100;
 constexpr uint64_t kLongestJump = 4'000'000;
 constexpr uint64_t kJumpShare = 32;
 // Blocks are shuffled within waves, as on a GPU. Libraries count on its starting them roughly in
-// order, and reversing a whole grid would make all of it resident.
+// order, and reversing a whole grid would make all of it resident. The waves between the first and
+// the last run in order, which is faster and hides no race.
 constexpr uint64_t kWaveBlocks = 256;
 constexpr uint64_t kMostInterleavedBlocks = 3;
 constexpr uint32_t kBlocksPerMultiprocessor = 32;
@@ -94,12 +95,14 @@ class GridLaunch final : public Launch {
       next_wave_ += wave_.size();
       if (wave_.empty()) return false;
     }
-    const bool shuffles = !lowest && grid_.config.order != 0;
-    const auto chosen = wave_.end() - 1 - (shuffles ? grid_.random.below(wave_.size()) : 0);
+    const bool shuffles =
+        grid_.config.order != 0 && (next_wave_ <= kWaveBlocks || next_wave_ == blocks_);
+    const auto chosen =
+        wave_.end() - 1 - (shuffles && !lowest ? grid_.random.below(wave_.size()) : 0);
     if (spare_.empty()) spare_.push_back(std::make_unique<Block>(grid_));
     residents_.push_back(std::move(spare_.back()));
     spare_.pop_back();
-    residents_.back()->start(*chosen);
+    residents_.back()->start(*chosen, shuffles);
     wave_.erase(chosen);
     ++grid_.changes;
     return true;

@@ -133,6 +133,15 @@ struct Warp {
     frame = used;
     banks[static_cast<size_t>(Bank::kFrame)] = reinterpret_cast<std::byte*>(used->rows.data());
   }
+  // Field by field, since the processor stalls on copying what it has only just pieced together.
+  void add_path(const Instruction* next, Frame* owner, Mask lanes,
+                Path::State state = Path::State::kReady) {
+    Path& path = paths.emplace_back();
+    path.next = next;
+    path.frame = owner;
+    path.lanes = lanes;
+    path.state = state;
+  }
   // Ends this warp's turn after `instruction`, which is running.
   void interrupt(const Instruction& instruction) {
     stop = &instruction + 1;
@@ -184,7 +193,7 @@ struct Departure {
 struct Block {
   explicit Block(Grid& grid);
 
-  void start(uint64_t linear_index);
+  void start(uint64_t linear_index, bool shuffles_warps);
   Turn take_turn();
 
   Grid& grid;

@@ -1,7 +1,11 @@
 #include "sim/ptx/shadow.hpp"
 
+#include <algorithm>
+
 namespace heddle::sim::ptx {
 namespace {
+
+constexpr size_t kLargestBatch = 512;
 
 bool continues(const Run& first, const Run& second) {
   const Stamp next = first.at(first.end);
@@ -17,7 +21,11 @@ Shadow::Page& Shadow::page(Address number) {
 
 Shadow::Line* Shadow::new_plane() {
   bytes_ += sizeof(Plane);
-  return planes_.emplace_back(std::make_unique<Plane>())->data();
+  if (planes_.empty() || planes_.back().size() == planes_.back().capacity()) {
+    const size_t count = std::min(planes_.empty() ? 2 : 2 * planes_.back().size(), kLargestBatch);
+    planes_.emplace_back().reserve(count);
+  }
+  return planes_.back().emplace_back().data();
 }
 
 void Shadow::split(Line& line, uint8_t shift) {
@@ -37,7 +45,7 @@ void Shadow::split(Line& line, uint8_t shift) {
   std::memcpy(&line.run_.first, &stamps, sizeof(void*));
 }
 
-void Shadow::overlay(Line& line, const Run& run) {
+void Shadow::overlay(Line& line, Run run) {
   if (!line.is_split() && continues(line.run_, run)) {
     line.run_.end = run.end;
     return;
@@ -55,7 +63,7 @@ void Shadow::overlay(Line& line, const Run& run) {
 }
 
 void Shadow::clear() {
-  for (const auto& plane : planes_) plane->fill({});
+  for (std::vector<Plane>& batch : planes_) std::ranges::fill(batch, Plane{});
   stamps_used_ = 0;
 }
 

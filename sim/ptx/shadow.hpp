@@ -32,7 +32,7 @@ struct Stamp {
 };
 
 // The threads from `first.thread` on each touch 2^shift bytes of [begin, end) in a line.
-struct Run {
+struct alignas(8) Run {
   Stamp at(uint32_t offset) const {
     Stamp stamp = first;
     stamp.thread += (offset - begin) >> shift;
@@ -43,6 +43,7 @@ struct Run {
   uint8_t begin;
   uint8_t end;
   uint8_t shift;
+  uint8_t unused = 0;  // So that the compiler can build a run in two registers.
 };
 
 class Shadow {
@@ -83,7 +84,7 @@ class Shadow {
     const Line& operator[](uint32_t plane) const {
       return planes_[plane] != nullptr ? planes_[plane][index_] : kEmptyLine;
     }
-    void put(uint32_t plane, const Run& run) const {
+    void put(uint32_t plane, Run run) const {
       if (planes_[plane] == nullptr) planes_[plane] = shadow_.new_plane();
       Line& line = planes_[plane][index_];
       if (line.empty() ||
@@ -129,12 +130,12 @@ class Shadow {
 
   Page& page(Address number);
   Line* new_plane();
-  void overlay(Line& line, const Run& run);
+  void overlay(Line& line, Run run);
   void split(Line& line, uint8_t shift);
 
   std::array<Recent, 16> recent_;
   std::unordered_map<Address, Page> pages_;
-  std::vector<std::unique_ptr<Plane>> planes_;
+  std::vector<std::vector<Plane>> planes_;  // In ever larger batches, none of which moves.
   std::vector<std::unique_ptr<Chunk>> chunks_;
   size_t stamps_used_ = 0;
   uint64_t bytes_ = 0;

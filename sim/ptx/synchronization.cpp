@@ -91,7 +91,7 @@ void settle_rendezvous(Warp& warp) {
     warp.use(path.frame);
     path.next->run(warp, *path.next, lanes);
     warp.paths[index].lanes &= ~lanes;
-    warp.paths.push_back({path.next + 1, path.frame, lanes});
+    warp.add_path(path.next + 1, path.frame, lanes);
   }
   std::erase_if(warp.paths, [](const Path& path) { return path.lanes == 0; });
 }
@@ -148,7 +148,7 @@ void arrive_at_barrier(Warp& warp, const Instruction& instruction, Mask lanes) {
     warp.paths.push_back(
         {&instruction, warp.frame, lanes, State::kAtBarrier, static_cast<uint8_t>(number)});
   } else {
-    warp.paths.push_back({&instruction + 1, warp.frame, lanes});
+    warp.add_path(&instruction + 1, warp.frame, lanes);
   }
   settle_barrier(warp, number);
 }
@@ -159,7 +159,7 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
     warp.exchange.present = lanes;
     share_knowledge(warp, lanes);
     instruction.run(warp, instruction, lanes);
-    warp.paths.push_back({&instruction + 1, warp.frame, lanes});
+    warp.add_path(&instruction + 1, warp.frame, lanes);
     return;
   }
   // If the execution goes on, a lane that is not in its own mask waits for nobody.
@@ -167,7 +167,7 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
     warp.exchange.members[lane] = lane_bit(lane);
   }
   warp.at_rendezvous |= lanes;
-  warp.paths.push_back({&instruction, warp.frame, lanes, State::kAtRendezvous});
+  warp.add_path(&instruction, warp.frame, lanes, State::kAtRendezvous);
   settle_rendezvous(warp);
 }
 

@@ -32,13 +32,18 @@ bool is_behind(const Path& first, const Path& second) {
 
 // Takes the ready path that is furthest behind, with all that have caught up with it.
 std::optional<Path> choose_path(Warp& warp) {
+  warp.stop = nullptr;
+  if (warp.paths.size() == 1 && warp.paths[0].state == State::kReady) {
+    const Path only{warp.paths[0].next, warp.paths[0].frame, warp.paths[0].lanes};
+    warp.paths.clear();
+    return only;
+  }
   const Path* best = nullptr;
   for (const Path& path : warp.paths) {
     if (path.state == State::kReady && (best == nullptr || is_behind(path, *best))) best = &path;
   }
   if (best == nullptr) return std::nullopt;
   Path chosen = *best;
-  warp.stop = nullptr;
   size_t kept = 0;
   for (const Path& path : warp.paths) {
     const bool is_peer = path.state == State::kReady && path.frame == chosen.frame;
@@ -92,7 +97,7 @@ std::optional<Turn> run_path(Warp& warp, const Path& path, uint64_t deadline) {
   const Instruction* counted = next;
   const Mask active = path.lanes;
   const auto park = [&](const Instruction* place, Mask lanes, State state = State::kReady) {
-    if (lanes != 0) warp.paths.push_back({place, path.frame, lanes, state});
+    if (lanes != 0) warp.add_path(place, path.frame, lanes, state);
   };
   for (;;) {
     const Instruction& instruction = *next++;

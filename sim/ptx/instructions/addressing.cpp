@@ -9,8 +9,9 @@ void note_states(Warp& warp, const LaneAccess& access, const Backing& backing, u
     const std::span states(backing.states + backing.index(access, lane) + element * size, size);
     const auto [least, most] = std::ranges::minmax(states);
     if (most == ByteState::kOutside) return report_gap(warp, access, lane);
-    if (least == ByteState::kDefined) continue;
-    load_undefined(warp, load, element, lane, most, access.space, access.address(lane));
+    if (most == ByteState::kDefined) continue;
+    const ByteState state = least == ByteState::kDefined ? ByteState::kPartial : most;
+    load_undefined(warp, load, element, lane, state, access.space, access.address(lane));
   }
 }
 
@@ -34,13 +35,13 @@ void note_undefined(Warp& warp, const LaneAccess& access, const Window& window, 
   const uint32_t size = load.mode.type.bytes;
   for (uint32_t element = 0; element < load.memory.elements; ++element) {
     const Range range = Range::sized(access.address(lane) + element * size, size);
+    if (environment.is_defined(window, range)) continue;
     bool has_value = false;
     for (Address byte = range.begin; byte < range.end && !has_value; ++byte) {
       has_value = environment.is_defined(window, Range::sized(byte, 1));
     }
-    if (has_value) continue;
-    load_undefined(warp, load, element, lane, ByteState::kUndefined, Space::kGlobal,
-                   access.address(lane));
+    const ByteState state = has_value ? ByteState::kPartial : ByteState::kUndefined;
+    load_undefined(warp, load, element, lane, state, Space::kGlobal, access.address(lane));
   }
 }
 

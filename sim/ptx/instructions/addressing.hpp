@@ -33,23 +33,29 @@ constexpr Space space_of(Address address) {
 inline void summarize(LaneAccess& access) {
   const Mask lanes = access.lanes;
   const uint32_t first = access.offsets[first_lane(lanes)];
-  uint32_t expected = first - first_lane(lanes) * access.bytes;
+  const uint32_t last = access.offsets[std::bit_width(lanes) - 1];
+  for (uint32_t lane = 0; lanes != kAllLanes && lane < kLanes; ++lane) {
+    access.offsets[lane] = (lanes & kLaneBits[lane]) != 0 ? access.offsets[lane] : first;
+  }
   uint32_t lowest = first;
   uint32_t highest = first;
-  uint32_t deviation = 0;
-  const uint32_t bytes = access.bytes;
-  for (uint32_t lane = 0; lane < kLanes; ++lane, expected += bytes) {
-    const uint32_t active = (lanes & kLaneBits[lane]) != 0 ? ~0U : 0;
-    const uint32_t offset = (access.offsets[lane] & active) | (first & ~active);
-    access.offsets[lane] = offset;
+  for (const uint32_t offset : access.offsets) {
     lowest = offset < lowest ? offset : lowest;
     highest = offset > highest ? offset : highest;
-    deviation |= (offset ^ expected) & active;
   }
   access.lowest = lowest;
   access.highest = highest;
+  const uint32_t bytes = access.bytes;
   const Mask shifted = lanes >> first_lane(lanes);
-  access.contiguous = deviation == 0 && (shifted & (shifted + 1)) == 0;
+  access.contiguous =
+      last - first == (std::popcount(lanes) - 1) * bytes && (shifted & (shifted + 1)) == 0;
+  if (!access.contiguous) return;
+  const uint32_t start = first - first_lane(lanes) * bytes;
+  Mask deviants = 0;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    deviants |= kLaneBits[lane] & -Mask{access.offsets[lane] != start + kLaneNumbers[lane] * bytes};
+  }
+  access.contiguous = (deviants & lanes) == 0 && first == lowest;
 }
 
 inline Backing back_with_scratch(Warp& warp, LaneAccess& access) {
@@ -67,14 +73,50 @@ inline Backing back_with_scratch(Warp& warp, LaneAccess& access) {
 inline void keep_lanes_near_base(LaneAccess& access, const std::array<Address, kLanes>& addresses,
                                  uint32_t span) {
   const Address base = access.base;
+  Address all_distances = 0;
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    all_distances |= addresses[lane] - base;
+    access.offsets[lane] = static_cast<uint32_t>(addresses[lane] - base);
+  }
+  uint32_t farthest = 0;
+  for (const uint32_t offset : access.offsets) farthest = offset > farthest ? offset : farthest;
+  if (all_distances >> 32 == 0 && farthest <= span) return;
   Mask near = 0;
   for (uint32_t lane = 0; lane < kLanes; ++lane) {
     const auto low = static_cast<uint32_t>(addresses[lane] - base);
     const auto high = static_cast<uint32_t>((addresses[lane] - base) >> 32);
-    access.offsets[lane] = low;
     near |= kLaneBits[lane] & -static_cast<Mask>((high == 0) & (low <= span));
   }
   access.lanes &= near;
+}
+
+// The commonest access needs no more than this: a whole warp goes to one aligned stretch of a
+// window that is known. Returns null, with the access unfinished, for any other.
+inline const KnownWindow* try_coalesced(Warp& warp, LaneAccess& access) {
+  const Instruction& instruction = *access.instruction;
+  const Address* bases = warp.row<Address>(instruction.input(0));
+  const uint32_t bytes = access.bytes;
+  const Address first = bases[0];
+  const Range range = Range::sized(first + instruction.immediate, uint64_t{kLanes} * bytes);
+  if (bases[kLanes - 1] - first != range.size() - bytes || (range.begin & (bytes - 1)) != 0) {
+    return nullptr;
+  }
+  Address deviation = 0;
+#pragma GCC unroll 4
+  for (uint32_t lane = 0; lane < kLanes; ++lane) {
+    access.offsets[lane] = kLaneNumbers[lane] * bytes;
+    deviation |= (bases[lane] - first) ^ access.offsets[lane];
+  }
+  const KnownWindow* window = warp.grid.global.recall(range, instruction.memory.writes);
+  if (deviation != 0 || window == nullptr) return nullptr;
+  access.space = Space::kGlobal;
+  access.lanes = kAllLanes;
+  access.lowest = 0;
+  access.highest = range.size() - bytes;
+  access.contiguous = true;
+  access.base = range.begin;
+  access.data = window->data + (range.begin - window->range.begin);
+  return window;
 }
 
 // Calls visit(access, backing) for each group of lanes that go to one stretch of memory, until the
@@ -86,6 +128,9 @@ void for_each_access(Warp& warp, const Instruction& instruction, Mask lanes, Vis
   LaneAccess access;
   access.instruction = &instruction;
   access.bytes = instruction.access_bytes();
+  if (!is_narrow && lanes == kAllLanes) {
+    if (const KnownWindow* window = try_coalesced(warp, access)) return visit(access, {window});
+  }
   // A copy, since a load may overwrite its address.
   alignas(32) std::array<Address, kLanes> addresses;
   const int64_t displacement = instruction.immediate;
@@ -109,6 +154,9 @@ void for_each_access(Warp& warp, const Instruction& instruction, Mask lanes, Vis
       uint64_t span = UINT32_MAX;
       access.base = first >> 32 << 32;
       if (access.space == Space::kGlobal) {
+        if ((first & (access.bytes - 1)) != 0) {
+          return report_misaligned(warp, instruction, first_lane(lanes), Space::kGlobal, first);
+        }
         const auto kind = static_cast<Access>(use.writes | use.strong << 1);
         backing.window = warp.grid.global.find(warp, instruction, first_lane(lanes),
                                                Range::sized(first, access.bytes), kind);

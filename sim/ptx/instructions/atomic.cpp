@@ -5,6 +5,7 @@
 
 #include "sim/ptx/instructions/addressing.hpp"
 #include "sim/ptx/instructions/float_format.hpp"
+#include "sim/ptx/instructions/memory_barrier.hpp"
 #include "sim/ptx/instructions/table.hpp"
 
 namespace heddle::sim::ptx {
@@ -60,6 +61,8 @@ uint64_t updated(const Warp& warp, const LaneAccess& access, uint32_t lane, uint
       return present >= given ? 0 : old + 1;
     case kDec:
       return present == 0 || present > given ? operand : old - 1;
+    case kArrivalUpdate:
+      return after_arrival(old, operand);
     case kSwap:
       return present == given ? warp.get(instruction.input(2), lane) : old;
     default:
@@ -207,6 +210,7 @@ void decode_memory_barrier(Decoder& decoder) {
 constexpr auto kOpcodes = std::to_array<Opcode>({
     {"atom", decode_update<true>},
     {"red", decode_update<false>},
+    {"mbarrier", decode_barrier_object},
     {"fence", decode_fence},
     {"membar", decode_memory_barrier},
 });

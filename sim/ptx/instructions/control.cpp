@@ -115,6 +115,7 @@ void decode_barrier(Decoder& decoder) {
       reduces ? decoder.input(decoder.term_count() - 1, kPred) : decoder.constant(0, kPred)};
   Instruction& instruction = decoder.emit(nullptr, outputs, inputs);
   instruction.control = Control::kBarrier;
+  decoder.translator().code().has_barriers = true;
   instruction.mode = {.variant = static_cast<uint8_t>(kind),
                       .flag = decoder.take(".aligned") || kAligned};
 }

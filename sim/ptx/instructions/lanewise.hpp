@@ -4,6 +4,7 @@
 // wide row, and anything else a narrow one. It may take the instruction's Mode first.
 #pragma once
 
+#include <numeric>
 #include <type_traits>
 #include <utility>
 
@@ -16,6 +17,12 @@ inline constexpr std::array<Mask, kLanes> kLaneBits = [] {
   std::array<Mask, kLanes> bits{};
   for (uint32_t lane = 0; lane < kLanes; ++lane) bits[lane] = lane_bit(lane);
   return bits;
+}();
+
+inline constexpr std::array<uint32_t, kLanes> kLaneNumbers = [] {
+  std::array<uint32_t, kLanes> numbers{};
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
 }();
 
 // Whether the host has AVX2, and HEDDLE_NO_AVX2 is not set.

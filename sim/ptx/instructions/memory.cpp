@@ -2,10 +2,15 @@
 #include <cstring>
 
 #include "sim/ptx/instructions/addressing.hpp"
+#include "sim/ptx/instructions/memory_barrier.hpp"
 #include "sim/ptx/instructions/table.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
+
+constexpr size_t kShortSpan = 256;
+// The next warps will probably want what follows a coalesced access.
+constexpr size_t kPrefetchDistance = 1024;
 
 template <class Element>
 Element& element_at(void* memory, size_t index) {
@@ -24,6 +29,7 @@ void for_each_lane(const LaneAccess& access, const Backing& backing, Visit visit
   if (is_like_row(access, backing, sizeof(Element))) {
     const size_t first = access.lowest;
 #pragma GCC ivdep
+#pragma GCC unroll 4
     for (size_t lane = 0; lane < kLanes; ++lane) visit(lane, first + lane * sizeof(Element));
   } else if (access.lanes == kAllLanes && backing.lane_stride == 0) {
 #pragma GCC unroll 8
@@ -36,6 +42,16 @@ void for_each_lane(const LaneAccess& access, const Backing& backing, Visit visit
 // All the states under an access, or-ed together.
 template <class Element>
 Element states_under(const LaneAccess& access, const Backing& backing) {
+  const size_t span = access.highest - access.lowest + access.bytes;
+  if (span <= kShortSpan && span >= sizeof(uint64_t) && backing.lane_stride == 0) {
+    // Quicker than going lane by lane, and usually the bytes between are defined too.
+    ByteState* first = backing.states + access.lowest;
+    uint64_t between = element_at<uint64_t>(first, span - sizeof(uint64_t));
+    for (size_t skip = 0; skip + sizeof(uint64_t) < span; skip += sizeof(uint64_t)) {
+      between |= element_at<uint64_t>(first, skip);
+    }
+    if (between == 0) return 0;
+  }
   Element all = 0;
   for (size_t skip = 0; skip < access.bytes; skip += sizeof(Element)) {
     ByteState* states = backing.states + skip;
@@ -49,6 +65,10 @@ Element states_under(const LaneAccess& access, const Backing& backing) {
 [[gnu::noinline]] void announce_load(Warp& warp, const LaneAccess& access,
                                      const KnownWindow& window) {
   Grid& grid = warp.grid;
+  if (access.contiguous) {
+    __builtin_prefetch(access.data + access.lowest + kPrefetchDistance);
+    __builtin_prefetch(access.data + access.highest + kPrefetchDistance);
+  }
   Range previous;
   access.for_each_run(access.lanes, [&](uint32_t lane, uint32_t count) {
     const Range range = Range::sized(access.address(lane), count * access.bytes);
@@ -213,23 +233,6 @@ std::span<const Term> elements_of(const Term& term, const MemoryUse& use) {
   return terms;
 }
 
-void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use, Type type,
-                 std::vector<Operand> values) {
-  Decoder::require(type != kPred);
-  const Decoder::Pointer pointer = decoder.address(address, use.space);
-  use.space = pointer.space;
-  use.is_slot = pointer.is_slot;
-  use.strong = use.strong && use.space != Space::kLocal;
-  const Handler handler = handler_for(use, type);
-  if (use.writes) values.insert(values.begin(), pointer.base);
-  Instruction& instruction =
-      use.writes ? decoder.emit(handler, {}, values, Flow::kAccess)
-                 : decoder.emit(handler, values, std::span(&pointer.base, 1), Flow::kAccess);
-  instruction.immediate = static_cast<int64_t>(static_cast<uint64_t>(pointer.offset) + skip);
-  instruction.mode.type = type;
-  instruction.memory = use;
-}
-
 void decode_load(Decoder& decoder) {
   MemoryUse use = take_use(decoder);
   use.reads = true;
@@ -268,6 +271,7 @@ void decode_store(Decoder& decoder) {
 // The copy is made at once, so there is nothing to commit or to wait for.
 void decode_asynchronous_copy(Decoder& decoder) {
   Decoder::require(decoder.take(".async"));
+  if (decoder.take(".mbarrier")) return decode_arrival_of_copies(decoder);
   if (decoder.take_one({".commit_group", ".wait_group", ".wait_all"})) return;
   Decoder::require(decoder.take(".global") && decoder.take_space() == Space::kShared);
   ignore_cache_hints(decoder);
@@ -311,6 +315,23 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 });
 
 }  // namespace
+
+void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use, Type type,
+                 std::vector<Operand> values) {
+  Decoder::require(type != kPred);
+  const Decoder::Pointer pointer = decoder.address(address, use.space);
+  use.space = pointer.space;
+  use.is_slot = pointer.is_slot;
+  use.strong = use.strong && use.space != Space::kLocal;
+  const Handler handler = handler_for(use, type);
+  if (use.writes) values.insert(values.begin(), pointer.base);
+  Instruction& instruction =
+      use.writes ? decoder.emit(handler, {}, values, Flow::kAccess)
+                 : decoder.emit(handler, values, std::span(&pointer.base, 1), Flow::kAccess);
+  instruction.immediate = static_cast<int64_t>(static_cast<uint64_t>(pointer.offset) + skip);
+  instruction.mode.type = type;
+  instruction.memory = use;
+}
 
 std::span<const Opcode> memory_opcodes() {
   return kOpcodes;

@@ -52,6 +52,9 @@ void decode_conversion(Decoder& decoder);
 void decode_warp_barrier(Decoder& decoder);
 // Takes .relaxed, .gpu and the like. Returns whether there was a memory order.
 bool take_ordering(Decoder& decoder, MemoryUse& use);
+// A load into `values`, or a store of them, `skip` bytes after `address`.
+void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use, Type type,
+                 std::vector<Operand> values);
 void run_strong_access(Warp& warp, const Instruction& instruction, Mask lanes);
 void emit_refusal(Decoder& decoder, Refusal refusal);
 

@@ -36,3 +36,12 @@ target_compile_definitions(ptx_test PRIVATE TEST_FOLDER="${CMAKE_CURRENT_SOURCE_
 add_executable(ptx_record_answers record_answers.cpp)
 target_link_libraries(ptx_record_answers PRIVATE ptx_test_operations CUDA::cudart)
 set_target_properties(ptx_record_answers PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
+heddle_test_program(ptx_libraries SOURCES programs/libraries.cu PLAIN)
+target_compile_options(ptx_libraries PRIVATE -Xcompiler=-O0)
+heddle_test_program(ptx_separate SOURCES programs/separate_main.cu programs/separate_functions.cu PLAIN)
+set_target_properties(ptx_separate PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+heddle_test_program(ptx_speed SOURCES programs/speed.cu PLAIN)
+target_compile_options(ptx_speed PRIVATE -Xcompiler=-fno-tree-vectorize)
+target_link_libraries(ptx_test PRIVATE heddle_test_support)
+add_dependencies(ptx_test ptx_libraries ptx_separate ptx_speed)

@@ -37,7 +37,7 @@ INSTANTIATE_TEST_SUITE_P(Builds, Executor, testing::Values("optimized", "debug")
 TEST_P(Executor, RunsKernelsThatCheckThemselves) {
   const auto bench = load("language");
   for (const char* kernel : {"arithmetic", "state_spaces", "calls", "warp_functions", "barriers",
-                             "groups", "grid_barrier"}) {
+                             "groups", "barrier_object", "grid_barrier"}) {
     for (bench->config.order = 0; bench->config.order < kOrders; ++bench->config.order) {
       bench->faults.clear();
       bench->config.cooperative = kernel == std::string("grid_barrier");
@@ -122,6 +122,7 @@ constexpr auto kCases = std::to_array<Case>({
     {"race_between_warps", Kind::kRace, "no __syncthreads() between"},
     {"race_to_overwrite", Kind::kRace, "of the shared variable 'values' (512 bytes)"},
     {"race_within_warp", Kind::kRace, "lockstep"},
+    {"race_despite_volatile", Kind::kRace, "(volatile)"},
     {"race_on_one_byte", Kind::kRace, "block 1 thread 72"},
     {"race_to_increment", Kind::kRace, "reads 4 bytes"},
     {"race_between_blocks", Kind::kRace, "nothing orders their blocks"},
@@ -142,6 +143,7 @@ constexpr auto kCases = std::to_array<Case>({
     {"bounds_of_dynamic_shared", Kind::kOutOfBounds, "asked for 512 bytes", 700},
     {"bounds_of_local", Kind::kOutOfBounds, "local memory", 700},
     {"undefined_sum", Kind::kUninitialized, "stores a result computed from it"},
+    {"undefined_top_byte", Kind::kUninitialized, "reads 4 bytes"},
     {"undefined_branch", Kind::kUninitialized, "branches on it"},
     {"undefined_index", Kind::kUninitialized, "uses it in an address"},
     {"undefined_counter", Kind::kUninitialized, "updates it atomically"},

@@ -30,6 +30,16 @@ KERNEL(race_within_warp) {
   memory[THREAD] = values[threadIdx.x ^ 16];
 }
 
+KERNEL(race_despite_volatile) {
+  __shared__ volatile int sums[128];
+  sums[threadIdx.x] = 1;
+  __syncthreads();
+  for (int step = 16; step > 0; step /= 2) {
+    if (threadIdx.x < step) sums[threadIdx.x] = sums[threadIdx.x] + sums[threadIdx.x + step];
+    if (!bug) __syncwarp();
+  }
+}
+
 KERNEL(race_on_one_byte) {
   reinterpret_cast<char*>(memory)[bug && THREAD == 200 ? 3 : THREAD] = THREAD;
 }
@@ -167,6 +177,13 @@ KERNEL(bounds_of_local) {
 
 KERNEL(undefined_sum) {
   (bug ? fresh : memory)[THREAD] += 1;
+}
+
+KERNEL(undefined_top_byte) {
+  for (int byte = 0; byte < (bug ? 3 : 4); ++byte)
+    reinterpret_cast<char*>(fresh + THREAD)[byte] = 1;
+  __syncthreads();
+  memory[THREAD] = fresh[THREAD ^ 1] * 2;
 }
 
 KERNEL(undefined_branch) {

@@ -133,6 +133,23 @@ KERNEL(groups) {
   assert(copy[127 - threadIdx.x] == 0);
 }
 
+KERNEL(barrier_object) {
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  __shared__ alignas(16) int values[128];
+  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+  __syncthreads();
+  cuda::memcpy_async(cg::this_thread_block(), values, memory,
+                     cuda::aligned_size_t<16>(sizeof values), barrier);
+  barrier.arrive_and_wait();
+  assert(values[127 - threadIdx.x] == 0);
+  barrier.wait(barrier.arrive());
+  values[threadIdx.x] = threadIdx.x;
+  if (threadIdx.x >= 64) return barrier.arrive_and_drop();
+  barrier.arrive_and_wait();
+  assert(values[127 - threadIdx.x] == 127 - threadIdx.x);
+  barrier.arrive_and_wait();
+}
+
 KERNEL(grid_barrier) {
   const cg::grid_group grid = cg::this_grid();
   for (int round = 1; round <= 3; ++round) {

@@ -1,0 +1,29 @@
+// Whole programs under `heddle`, for what the executor cannot show alone.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/support/heddle_command.hpp"
+
+namespace heddle::test {
+namespace {
+
+TEST(Programs, ThrustAndCubRaiseNoAlarm) {
+  const Result result = run_heddle({"check", "--runs", "4", "--", test_program("ptx_libraries")});
+  EXPECT_EQ(result.status, 0) << result.output;
+}
+
+TEST(Programs, SeparatelyCompiledDeviceCodeIsLinked) {
+  const Result result = run_heddle({"run", "--", test_program("ptx_separate")});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.output, testing::HasSubstr("42\n"));
+}
+
+TEST(Programs, TheTimedKernelsAreRight) {
+  for (const char* work : {"saxpy", "product", "tiny"}) {
+    const Result result = run_heddle({"run", "--", test_program("ptx_speed"), work, "device", "2"});
+    EXPECT_EQ(result.status, 0) << result.output;
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test
