@@ -62,7 +62,7 @@ void on_host_load(Range range, SiteId site) {
 void check_initialized(const Attempt& attempt, const device::Block& block) {
   const auto& contents = block.allocation->contents;
   const auto first = contents ? contents->undefined().find(attempt.range, true) : std::nullopt;
-  if (!first) return;
+  if (!first || settings().footprint) return;
   RawFinding finding{Kind::kUninitialized,
                      fmt::format("Nothing has written {}.", block.describe(*first)),
                      {witness_of(attempt)}};
@@ -72,6 +72,12 @@ void check_initialized(const Attempt& attempt, const device::Block& block) {
 
 void watch_undefined_bytes(const Attempt& source, const device::Block& block, Address to) {
   const auto& contents = block.allocation->contents;
+  if (settings().footprint) {
+    return note(
+        "Kernels do not execute in footprint mode, so values that the host got from them "
+        "mean nothing.",
+        {witness_of(source)});
+  }
   if (!contents || !settings().wants(Kind::kUninitialized)) return;
   uint64_t left = kMostPoison;
   contents->undefined().for_each_run(source.range, [&](Range run) {

@@ -135,6 +135,9 @@ void follow_undefined(Warp& warp, const Instruction& instruction, Mask active, M
   Taint guard;
   add(guard, taint_of(warp, instruction.guard), active);
   guard.computed = guard.undefined;
+  if (guard.undefined != 0 && (instruction.memory.reads || instruction.memory.writes)) {
+    warp.grid.environment->on_undefined_steering();
+  }
   if (instruction.control != Control::kNone || instruction.memory.writes) {
     require_defined(warp, instruction, guard, active, "branches on it");
   }
@@ -176,6 +179,9 @@ void offer_undefined(Warp& warp, const Operand& value, Mask lanes) {
 void require_defined(Warp& warp, const Instruction& instruction, const Taint& taint, Mask lanes,
                      std::string_view use) {
   if ((taint.undefined & lanes) == 0) return;
+  if (use == kAddressUse || instruction.control != Control::kNone) {
+    warp.grid.environment->on_undefined_steering();
+  }
   if (warp.grid.reported.contains({&instruction, Kind::kUninitialized})) return;
   const Origin load{taint.load->source, warp.block.index, taint.thread};
   const std::string_view memory = taint.space == Space::kShared  ? "shared"

@@ -1,6 +1,7 @@
 #include "sim/device/access.hpp"
 
 #include "sim/device/driver.hpp"
+#include "sim/device/footprint.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::device {
@@ -29,6 +30,7 @@ void explain_stray(const checks::Attempt& attempt, const Block& block) {
 
 void add_to_history(Agent& agent, const Deed& deed, Allocation& allocation, Range range,
                     const ByteMask* mask) {
+  if (settings().footprint) check_against_footprints(agent, deed, allocation, range, mask);
   if (const auto conflict = allocation.history.add(range, mask, deed, agent.clock())) {
     checks::report_conflict(allocation, conflict->earlier, deed, conflict->bytes);
   }

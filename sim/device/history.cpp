@@ -54,6 +54,19 @@ std::optional<History::Conflict> History::add(Range range, const ByteMask* mask,
   return conflict;
 }
 
+void History::for_each_unordered(
+    Range range, const VectorClock& clock,
+    const std::function<void(const Deed&, Range, const ByteMask*)>& visit) const {
+  auto next = segments_.upper_bound(range.begin);
+  if (next != segments_.begin() && std::prev(next)->second.end > range.begin) --next;
+  for (; next != segments_.end() && next->first < range.end; ++next) {
+    for (const Entry& entry : next->second.entries) {
+      if (clock.covers(entry.deed.epoch)) continue;
+      visit(entry.deed, {next->first, next->second.end}, entry.mask.get());
+    }
+  }
+}
+
 // Returns the first segment that begins at `address` or later.
 History::Segments::iterator History::split_at(Address address) {
   const auto after = segments_.lower_bound(address);

@@ -55,6 +55,11 @@ class History {
   std::optional<Conflict> add(Range range, const ByteMask* mask, const Deed& deed,
                               const VectorClock& clock);
 
+  // Calls `visit` for each part of an access within `range` that `clock` is not ordered after.
+  void for_each_unordered(
+      Range range, const VectorClock& clock,
+      const std::function<void(const Deed&, Range, const ByteMask*)>& visit) const;
+
   void clear() { segments_.clear(); }
   size_t segment_count() const { return segments_.size(); }
 

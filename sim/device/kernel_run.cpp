@@ -8,6 +8,7 @@
 #include "sim/device/access.hpp"
 #include "sim/device/allocators.hpp"
 #include "sim/device/driver.hpp"
+#include "sim/device/footprint.hpp"
 #include "sim/device/properties.hpp"
 #include "sim/device/trails.hpp"
 #include "sim/host/services.hpp"
@@ -309,6 +310,10 @@ class KernelRun final : public ptx::Environment {
 std::function<Progress(Stream&)> run_of(const ptx::Kernel& kernel, ptx::LaunchConfig config) {
   return [&kernel, config = std::move(config),
           run = std::shared_ptr<KernelRun>()](Stream& stream) mutable {
+    if (settings().footprint) {
+      account_for_launch(stream, kernel, config);
+      return Progress::kDone;
+    }
     if (run == nullptr) run = std::make_shared<KernelRun>(stream, kernel, std::move(config));
     return run->run_slice();
   };

@@ -23,13 +23,8 @@ Block* open(Stream& stream, const Operand& operand) {
 }
 
 void finish(const Operand& operand, Contents& contents, bool computed) {
-  for_each_run(operand.box, [&](Range run) {
-    if (computed || operand.use == Use::kScratch) {
-      contents.set_defined(run, operand.use != Use::kScratch);
-    } else {
-      contents.fill(run, std::byte{0});
-    }
-  });
+  const bool defined = computed && operand.use != Use::kScratch;
+  for_each_run(operand.box, [&](Range run) { contents.set_defined(run, defined); });
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ using Compute = std::function<void(std::span<std::byte* const>)>;
 
 // Adds work named after the present call to `stream`, or to its capture. When the stream gets
 // there, the operands are checked like a kernel's accesses, and a bad one faults the device. With
-// an empty `compute` no page is touched, and what is written reads as zero.
+// an empty `compute` no page is touched, and what is written is left without a value.
 void enqueue_operation(Stream& stream, std::vector<Operand> operands, Compute compute);
 // The same at once, from within work that `stream` is running.
 void run_operation(Stream& stream, const std::vector<Operand>& operands, const Compute& compute);

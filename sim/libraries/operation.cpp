@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "sim/core/address_map.hpp"
+#include "sim/device/access.hpp"
 #include "sim/device/capture.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/device/library.hpp"
@@ -75,12 +76,22 @@ void read_device(Stream& stream, Address address, std::span<std::byte> to) {
       [&](std::span<std::byte* const> bytes) { std::memcpy(to.data(), bytes[0], to.size()); });
 }
 
-// In footprint mode a value on the device means nothing, and `unknown` stands for it.
+// Whether a kernel that was not executed may have written there.
+bool is_unknown(Range range) {
+  const device::Block* block = settings().footprint ? device::live_block(range) : nullptr;
+  if (block == nullptr) return false;
+  const auto& contents = block->allocation->contents;
+  return contents && contents->undefined().overlaps(range);
+}
+
+// `unknown` stands for a value that footprint mode has not computed.
 double value_of(Stream& stream, const Scalar& scalar, double unknown) {
   if (scalar.address == 0) return scalar.value;
   alignas(double) std::array<std::byte, sizeof(double)> bytes{};
   read_device(stream, scalar.address, std::span(bytes).first(size_of(scalar.element)));
-  return settings().footprint ? unknown : load(scalar.element, bytes.data());
+  return is_unknown(Range::sized(scalar.address, size_of(scalar.element)))
+             ? unknown
+             : load(scalar.element, bytes.data());
 }
 
 template <typename T, typename Function>
@@ -139,6 +150,9 @@ void run(Stream& stream, const Operation& operation, std::byte* host_result) {
   for (int64_t index = 0; index < operation.pointers && works(); ++index) {
     Operation entry = operation;
     const auto follow = [&](View& view) {
+      if (is_unknown(Range::sized(view.address + index * sizeof(Address), sizeof(Address)))) {
+        refuse("a batch whose pointers a kernel wrote, in footprint mode", "Use --kernels run.");
+      }
       read_device(stream, view.address + index * sizeof(Address),
                   std::as_writable_bytes(std::span(&view.address, 1)));
     };

@@ -96,6 +96,9 @@ class Environment {
   // the fault has a `cuda_error` or is an obstacle.
   virtual void report(const Fault& fault) = 0;
 
+  // An undefined value is about to decide a branch or an address. Told at once, unlike the fault.
+  virtual void on_undefined_steering() {}
+
   // Device-side malloc and free. The address is 0 when the device heap is exhausted.
   virtual Address allocate(uint64_t bytes, const Origin& origin) = 0;
   virtual void release(Address address, const Origin& origin) = 0;
