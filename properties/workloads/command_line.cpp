@@ -77,6 +77,24 @@ constexpr Option kOptions[] = {
      }},
     {"--no-autotune", "", "take cuDNN's advice on convolution algorithms, without timing them",
      [](Command& command, std::string_view) { command.settings.runtime.autotune = false; }},
+    {"--workspace", "SIZE", "the most that a convolution algorithm may need (1GiB)",
+     [](Command& command, std::string_view value) {
+       command.settings.runtime.convolution_workspace = sim::parse_size(value);
+     }},
+    {"--symbol", "FILE", "model: the graph, as symbol JSON",
+     [](Command& command, std::string_view value) { command.settings.model.symbol = value; }},
+    {"--params", "FILE", "model: the weights (drawn at random)",
+     [](Command& command, std::string_view value) { command.settings.model.params = value; }},
+    {"--input", "FILE", "model: the input, as .npy",
+     [](Command& command, std::string_view value) { command.settings.model.input = value; }},
+    {"--shape", "N,C,H,W", "model: the shape of a random input",
+     [](Command& command, std::string_view value) {
+       command.settings.model.shape = parse_shape(value);
+     }},
+    {"--input-name", "NAME", "model: the variable that takes the input (data, or the first)",
+     [](Command& command, std::string_view value) { command.settings.model.input_name = value; }},
+    {"--output", "FILE", "model: where to save the result, as .npy",
+     [](Command& command, std::string_view value) { command.settings.model.output = value; }},
     {"--help", "", "print this", [](Command& command, std::string_view) { command.help = true; }},
 };
 

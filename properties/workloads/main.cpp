@@ -66,6 +66,11 @@ Status run_command_line(std::span<char* const> arguments) {
     say(usage());
     return kRight;
   }
+  try {
+    if (command.workload->prepare != nullptr) command.workload->prepare(command.settings);
+  } catch (const InvalidArgument& error) {
+    return complain(kBadUsage, error.what());
+  }
   planted_defect = command.defect;
   Runtime* runtime = nullptr;
   try {

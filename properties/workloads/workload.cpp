@@ -12,6 +12,7 @@ std::span<const Workload> all_workloads() {
       {"topk", "a top-k whose workspace passes 2 GiB (MXNet #15703)", top_k},
       {"symbol-block", "returning while ResNet-50 still runs (MXNet #18765)", symbol_block},
       {"slice-pool", "hybridized slicing and pooling of a large input (MXNet #20315)", slice_pool},
+      {"model", "a network from MXNet's files", model, load_model},
   };
   return kWorkloads;
 }

@@ -15,6 +15,18 @@ namespace heddle::workloads {
 
 using namespace heddle::runtime;
 
+struct LoadedModel;
+
+struct ModelSettings {
+  std::string symbol;  // These four are paths, and empty if they were not given.
+  std::string params;
+  std::string input;
+  std::string output;
+  std::string input_name;
+  std::optional<Shape> shape;
+  std::shared_ptr<const LoadedModel> loaded;
+};
+
 struct Settings {
   bool full = false;  // The shapes of the bug report, or small ones.
   std::optional<int64_t> batch;
@@ -22,12 +34,15 @@ struct Settings {
   bool wait = false;
   std::optional<uint64_t> leave_memory;
   RuntimeOptions runtime;
+  ModelSettings model;
 };
 
 struct Workload {
   std::string_view name;
   std::string_view summary;
   void (*run)(Runtime& runtime, const Settings& settings);
+  // Reads its files before the runtime starts, so that a bad one is refused even without a GPU.
+  void (*prepare)(Settings& settings) = nullptr;
 };
 
 std::span<const Workload> all_workloads();
@@ -37,6 +52,10 @@ void foreach_take(Runtime& runtime, const Settings& settings);
 void top_k(Runtime& runtime, const Settings& settings);
 void symbol_block(Runtime& runtime, const Settings& settings);
 void slice_pool(Runtime& runtime, const Settings& settings);
+void model(Runtime& runtime, const Settings& settings);
+void load_model(Settings& settings);
+// "1,3,224,224", "(1, 3, 224, 224)" or "1x3x224x224".
+Shape parse_shape(std::string_view value);
 
 class WrongResult : public std::runtime_error {
  public:

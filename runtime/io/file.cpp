@@ -68,7 +68,8 @@ void write_file(const std::string& path, std::string_view contents) {
   const std::string draft = in_place ? path : path + ".partial";
   OpenFile file(std::fopen(draft.c_str(), "wb"));
   if (file && std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
-      std::fclose(file.release()) == 0 && (in_place || std::rename(draft.c_str(), path.c_str()) == 0)) {
+      std::fclose(file.release()) == 0 &&
+      (in_place || std::rename(draft.c_str(), path.c_str()) == 0)) {
     return;
   }
   const int error = errno;
@@ -81,13 +82,15 @@ void reject_foreign(std::string_view contents, std::string_view expected) {
   for (const auto& [start, kind] : kSignatures) {
     if (contents.starts_with(start)) reject("this is not ", expected, ": at offset 0 it is ", kind);
   }
-  reject("this is not ", expected, ": at offset 0 it has \"", printable(contents.substr(0, 16)), "\"");
+  reject("this is not ", expected, ": at offset 0 it has \"", printable(contents.substr(0, 16)),
+         "\"");
 }
 
 std::string printable(std::string_view text) {
   constexpr size_t kLongest = 160;
   std::string shown(text.substr(0, kLongest));
-  const bool binary = std::ranges::any_of(shown, [](unsigned char c) { return c < ' ' || c == 127; });
+  const bool binary =
+      std::ranges::any_of(shown, [](unsigned char c) { return c < ' ' || c == 127; });
   std::ranges::replace_if(
       shown, [&](unsigned char c) { return binary && (c < ' ' || c >= 127); }, '?');
   return text.size() > kLongest ? shown + "..." : shown;

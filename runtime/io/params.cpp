@@ -43,7 +43,8 @@ StoredArray read_array(const FileContents& file, ByteReader& reader) {
 void read_names(ByteReader& reader, std::vector<NamedArray>& arrays) {
   const auto count = reader.number<uint64_t>("the number of names");
   if (count == 0) return;
-  if (count != arrays.size()) reader.fail("there are ", count, " names for ", arrays.size(), " arrays");
+  if (count != arrays.size())
+    reader.fail("there are ", count, " names for ", arrays.size(), " arrays");
   std::set<std::string_view> seen;
   for (NamedArray& array : arrays) {
     std::string_view name = reader.take(reader.number<uint64_t>("a name's length"), "a name");
@@ -60,7 +61,8 @@ std::vector<NamedArray> parse_params(const FileContents& contents) {
   ByteReader reader(*contents);
   reader.take(2 * sizeof(uint64_t), "the header");
   const auto count = reader.number<uint64_t>("the number of arrays");
-  if (count > kMostArrays) reader.fail("it claims ", count, " arrays, and the limit is ", kMostArrays);
+  if (count > kMostArrays)
+    reader.fail("it claims ", count, " arrays, and the limit is ", kMostArrays);
   std::vector<NamedArray> arrays;
   while (arrays.size() < count) arrays.push_back({"", read_array(contents, reader)});
   read_names(reader, arrays);

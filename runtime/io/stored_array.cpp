@@ -27,10 +27,14 @@ constexpr Conversion kConversion = {sizeof(Stored), DTypeOf<Kept>::value,
                                     std::is_same_v<Stored, Kept>, convert_element<Stored, Kept>};
 
 // By StoredType.
-constexpr std::array kConversions = {
-    kConversion<float>,   kConversion<double>,           kConversion<__half>,
-    kConversion<uint8_t>, kConversion<int32_t, int32_t>, kConversion<int8_t>,
-    kConversion<int64_t, int64_t>, kConversion<uint8_t>};
+constexpr std::array kConversions = {kConversion<float>,
+                                     kConversion<double>,
+                                     kConversion<__half>,
+                                     kConversion<uint8_t>,
+                                     kConversion<int32_t, int32_t>,
+                                     kConversion<int8_t>,
+                                     kConversion<int64_t, int64_t>,
+                                     kConversion<uint8_t>};
 
 int64_t column_major_place(int64_t index, const Shape& shape) {
   int64_t place = 0;
@@ -42,7 +46,8 @@ int64_t column_major_place(int64_t index, const Shape& shape) {
 
 }  // namespace
 
-StoredArray read_elements(const FileContents& file, ByteReader& reader, const StoredLayout& layout) {
+StoredArray read_elements(const FileContents& file, ByteReader& reader,
+                          const StoredLayout& layout) {
   const Conversion& conversion = kConversions.at(static_cast<size_t>(layout.type));
   Type type = {.dtype = conversion.dtype};
   try {

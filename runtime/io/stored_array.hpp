@@ -12,7 +12,16 @@
 namespace heddle::runtime {
 
 // In the order of MXNet's numbers for them.
-enum class StoredType : uint8_t { kFloat32, kFloat64, kFloat16, kUint8, kInt32, kInt8, kInt64, kBool };
+enum class StoredType : uint8_t {
+  kFloat32,
+  kFloat64,
+  kFloat16,
+  kUint8,
+  kInt32,
+  kInt8,
+  kInt64,
+  kBool
+};
 
 struct StoredArray {
   Type type;

@@ -1,6 +1,7 @@
 #include "sim/device/footprint_rehearsal.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace heddle::sim::device {
 namespace {

@@ -3,3 +3,5 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp ../kernels/*.cpp)
 heddle_simulated_test(runtime_tests SOURCES ${sources} LIBRARIES heddle_runtime_probed
                       OPTIONS --devices 2)
 target_compile_options(runtime_tests PRIVATE -O0)
+
+add_subdirectory(io)
