@@ -222,7 +222,8 @@ Report Session::report_of(Harvest harvest, const Options& options, uint64_t chec
       finding.execution = failure.execution * options.shards + options.shard + 1;
       finding.preemptions = failure.preemptions;
       if (!is_obstacle(finding)) add_replay(finding, failure, check);
-      fold_into(is_obstacle(finding) ? report.obstacles : report.findings, std::move(finding));
+      std::vector<Finding>& list = is_obstacle(finding) ? report.obstacles : report.findings;
+      fold_into(list, std::move(finding));
     }
   }
   if (was_interrupted() && check == 0) {
