@@ -14,6 +14,7 @@ struct Settings {
   bool fail_allocations = false;
   bool documented_rules = false;  // Block only where NVIDIA promises to.
   bool footprint = false;         // Account for what kernels may touch, without executing them.
+  bool fitting = false;           // Running out of device memory ends the execution.
   bool keep_going = false;
   uint32_t ignored_kinds = 0;  // One bit for each Kind.
   uint64_t max_steps = 1'000'000'000;

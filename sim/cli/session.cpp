@@ -221,9 +221,9 @@ Report Session::report_of(Harvest harvest, const Options& options, uint64_t chec
       symbolizer_.resolve(finding);
       finding.execution = failure.execution * options.shards + options.shard + 1;
       finding.preemptions = failure.preemptions;
-      if (!is_obstacle(finding)) add_replay(finding, failure, check);
-      std::vector<Finding>& list = is_obstacle(finding) ? report.obstacles : report.findings;
-      fold_into(list, std::move(finding));
+      const bool blocks = is_obstacle(finding);
+      if (!blocks) add_replay(finding, failure, check);
+      fold_into(blocks ? report.obstacles : report.findings, std::move(finding));
     }
   }
   if (was_interrupted() && check == 0) {

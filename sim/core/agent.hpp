@@ -53,6 +53,10 @@ class Agent {
   bool is_clock() const { return is_clock_; }
   uint64_t steps_taken() const { return steps_taken_; }
 
+  // Where in the code it was last seen: threads that do the same thing have the same place.
+  Address place() const { return place_; }
+  void set_place(Address place) { place_ = place; }
+
   const Step& next_step() const { return next_step_; }
   SiteId next_site() const { return next_site_; }
   // For agents without a fiber; the scheduler does this for the others.
@@ -97,6 +101,7 @@ class Agent {
   bool is_clock_ = false;
   Fiber* fiber_ = nullptr;
   uint64_t steps_taken_ = 0;
+  Address place_ = 0;
   Step next_step_;
   SiteId next_site_ = SiteId::kNone;
   uint64_t idle_steps_ = 0;  // Steps taken since the change numbered `idle_since_`.

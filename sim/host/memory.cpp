@@ -76,6 +76,7 @@ bool is_racy_place(Address caller) {
 
 [[gnu::noinline]] void examine(Range range, Access access, Address caller) {
   const SimulatorScope simulator;
+  self().set_place(caller);
   if (memory.until_point == 0) {
     memory.until_point = kAccessesPerPoint;
     scheduler().point({"compute", Step::kPrivate});
@@ -161,6 +162,7 @@ void volatile_access(Range range, Access access, Address caller) {
 }
 
 void begin_atomic(Range range, bool may_write, Address caller) {
+  self().set_place(caller);
   scheduler().point({may_write ? "atomic write" : "atomic load", range.begin, may_write});
   memory.atomic_caller = caller;
   if (!is_surely_usable(range)) {

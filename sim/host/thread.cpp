@@ -190,6 +190,7 @@ int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, u
   Thread& thread = start_thread("thread " + std::to_string(++all.made),
                                 std::max(stack_bytes, stacks::kDefaultBytes));
   thread.function = function;
+  thread.set_place(reinterpret_cast<Address>(function));
   thread.argument = argument;
   thread.detached = detached;
   thread.signal_mask = creator.signal_mask;

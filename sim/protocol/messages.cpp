@@ -11,6 +11,7 @@ void fields(auto& field, Settings& settings) {
   field("fail_allocations", settings.fail_allocations);
   field("documented_rules", settings.documented_rules);
   field("footprint", settings.footprint);
+  field("fitting", settings.fitting);
   field("keep_going", settings.keep_going);
   field("ignored_kinds", settings.ignored_kinds);
   field("max_steps", settings.max_steps);

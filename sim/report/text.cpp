@@ -74,7 +74,8 @@ std::string short_name(std::string_view function) {
     }
   }
   if (result.ends_with(" const")) result.resize(result.size() - 6);
-  return result.starts_with("void ") ? result.substr(5) : result;
+  // A template's name begins with its return type.
+  return result.substr(result.rfind(' ', result.find("operator")) + 1);
 }
 
 std::string place_of(const std::string& function, const std::string& file, int line) {

@@ -118,6 +118,9 @@ void Exploration::run_search() {
     const uint64_t index = number * job_.shards + job_.shard;
     if (!strategy_->begin(index, seed_of(job_, index))) {
       done_.assumptions = strategy_->assumptions();
+      if (std::string summary = strategy_->summary(); !summary.empty()) {
+        link_.send({.type = Message::Type::kNote, .text = std::move(summary)});
+      }
       return;
     }
     if (run_execution(number)) number += job_.workers;

@@ -1,5 +1,5 @@
 // `random`: every candidate is as likely as any other, at every step.
-#include "sim/search/sampler.hpp"
+#include "sim/search/pickers.hpp"
 
 namespace heddle::sim {
 namespace {

@@ -17,14 +17,18 @@ bool Sampler::begin(uint64_t index, uint64_t seed) {
     failing_allocation_ = random_.below(first_allocations_ + first_allocations_ / 4 + 3);
     failures_in_a_row_ = uint64_t{1} << random_.below(4);
   }
-  picker_->begin(index, random_);
+  picks_ = 0;
+  picker_->begin(index == 0 || has_new_points_, random_);
   return true;
 }
 
 bool Sampler::end() {
   if (index_ == 0) first_allocations_ = allocations_;
-  if (!newly_racy_.empty()) racy_.merge(newly_racy_), newly_racy_.clear();
-  picker_->end();
+  const size_t known = racy_.size();
+  racy_.merge(newly_racy_);
+  newly_racy_.clear();
+  has_new_points_ = racy_.size() != known;
+  picker_->end(picks_);
   return true;
 }
 

@@ -26,6 +26,8 @@ class Strategy : public Chooser {
 
   // Once `begin` has said no: under which assumptions that was everything. Empty if it was not.
   virtual std::vector<std::string> assumptions() const { return {}; }
+  // And a note for the report, if it was not.
+  virtual std::string summary() const { return {}; }
 };
 
 std::unique_ptr<Strategy> make_strategy(const Job& job);

@@ -44,7 +44,8 @@ Result run_command(const Words& command, const std::string& input) {
   const Words files = {write_scratch_file("input", input), scratch_folder() / "output"};
   const std::string line = sim::shell_command(command) + " <" + sim::shell_command({&files[0], 1}) +
                            " >" + sim::shell_command({&files[1], 1}) + " 2>&1";
-  const int status = std::system(line.c_str());
+  setenv("HEDDLE_TEST_COMMAND", line.c_str(), 1);  // The quoting is bash's, and sh may be dash.
+  const int status = std::system("exec bash -c \"$HEDDLE_TEST_COMMAND\"");
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(files[1])};
 }
 

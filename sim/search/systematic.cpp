@@ -1,0 +1,102 @@
+#include "sim/search/systematic.hpp"
+
+#include <algorithm>
+
+#include "sim/core/world.hpp"
+#include "sim/search/pickers.hpp"
+
+namespace heddle::sim {
+namespace {
+
+constexpr int64_t kSpinRounds = 2;
+constexpr size_t kLongestSpin = 64;
+
+}  // namespace
+
+bool Systematic::begin(uint64_t /*index*/, uint64_t /*seed*/) {
+  // New scheduling points make a different tree.
+  const size_t known = racy_.size();
+  racy_.merge(newly_racy_);
+  newly_racy_.clear();
+  if (!std::exchange(started_, true) || racy_.size() != known) {
+    restart();
+  } else if (!backtrack()) {
+    return false;
+  }
+  faults_.clear();
+  for (std::vector<Step>& steps : idle_steps_) steps.clear();
+  rewind();
+  return true;
+}
+
+std::vector<std::string> Systematic::assumptions() const {
+  if (!complete_) return {};
+  std::vector<std::string> all = {
+      "the program's input is this one, and the values that its clocks give do not steer it",
+      "memory is sequentially consistent: a load sees the latest store"};
+  all.insert(all.end(), assumptions_.begin(), assumptions_.end());
+  return all;
+}
+
+std::string Systematic::summary() const {
+  return complete_ ? "" : "The search ended without covering everything: an execution had more than 200,000 steps, or the program did not repeat itself.";
+}
+
+uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
+  switch (choice) {
+    case Choice::kRacyAccess:
+      return racy_.contains(subject) ? 1 : 0;
+    case Choice::kEntropy:
+      assumptions_.insert("the random numbers that it draws from the system do not matter");
+      return 0;
+    case Choice::kKernelOrder:
+      assumptions_.insert("the order of the blocks and warps inside a kernel does not matter");
+      return 0;
+    case Choice::kSpuriousWakeUp:
+    case Choice::kFailAllocation:
+      assumptions_.insert(choice == Choice::kFailAllocation ? "at most one allocation fails"
+                                                            : "at most one wake-up is spurious");
+      if (faults_.contains(choice) || branch(options) == 0) return 0;
+      faults_.insert(choice);
+      return 1;
+    default:
+      return branch(options);
+  }
+}
+
+void Systematic::on_step(const Agent& agent) {
+  std::vector<Step>& steps = entry_for(idle_steps_, agent.id());
+  if (scheduler().idle_steps(agent) == 0 || steps.size() == kLongestSpin) steps.clear();
+  steps.push_back(agent.next_step());
+  if (agent.is_clock()) assumptions_.insert("no thread is stalled for more than 0.9 s in all");
+}
+
+bool Systematic::spins(const Agent& agent) const {
+  if (scheduler().idle_steps(agent) == 0 || index_of(agent.id()) >= idle_steps_.size()) return false;
+  const Step& next = agent.next_step();
+  // Without probes, taking a lock again may well be work.
+  if (!scheduler().sees_host_atomics() && next.role != Step::Role::kPlain) return false;
+  return next.action != "go on after unlocking" &&
+         std::ranges::count_if(idle_steps_[index_of(agent.id())], [&](const Step& step) {
+           return step.object == next.object && step.action == next.action;
+         }) >= kSpinRounds;
+}
+
+std::span<Agent* const> Systematic::eligible(std::span<Agent* const> candidates, const Agent& last) {
+  if (!scheduler().sees_host_atomics()) {
+    assumptions_.insert("threads share nothing except under locks: there are no probes to see it");
+  }
+  Agent& ordinary = scheduler().ordinary_pick(candidates, last);
+  eligible_.clear();
+  for (Agent* agent : candidates) {
+    if (!agent->is_clock() && spins(*agent)) {
+      assumptions_.insert("a loop that has twice seen nothing change need not go round again until something does");
+    } else {
+      eligible_.insert(agent == &ordinary ? eligible_.begin() : eligible_.end(), agent);
+    }
+  }
+  if (eligible_.empty()) eligible_.push_back(&ordinary);
+  return eligible_;
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,55 @@
+// What dfs and dpor share: the limits that keep their tree finite, and the account of those limits.
+#pragma once
+
+#include <set>
+
+#include "sim/search/strategy.hpp"
+
+namespace heddle::sim {
+
+class Systematic : public Strategy {
+ public:
+  bool begin(uint64_t index, uint64_t seed) final;
+  std::vector<std::string> assumptions() const override;
+  std::string summary() const override;
+
+  uint32_t choose(Choice choice, uint32_t options, Address subject) final;
+  void on_race(Address place) final { newly_racy_.insert(place); }
+  bool watches() const final { return true; }
+  void on_step(const Agent& agent) override;
+
+ protected:
+  // Past this many choices an execution goes on in the ordinary way, and nothing is exhaustive.
+  static constexpr size_t kMaxDepth = 200'000;
+
+  // Forgets the tree.
+  virtual void restart() = 0;
+  // Moves to the next execution, if there is one.
+  virtual bool backtrack() = 0;
+  virtual void rewind() = 0;
+  // One of several options, each of which is to be tried.
+  virtual uint32_t branch(uint32_t options) = 0;
+
+  // The candidates worth trying, with the ordinary one first if it is among them. An agent that
+  // spins waits until something changes.
+  std::span<Agent* const> eligible(std::span<Agent* const> candidates, const Agent& last);
+  // The tree was too deep, or the program did not follow it.
+  void give_up() { complete_ = false; }
+
+ private:
+  bool spins(const Agent& agent) const;
+
+  bool started_ = false;
+  bool complete_ = true;
+  std::set<std::string> assumptions_;
+  std::set<Address> racy_;
+  std::set<Address> newly_racy_;
+  std::set<Choice> faults_;  // The kinds injected in this execution.
+  std::vector<std::vector<Step>> idle_steps_;  // For each agent, since anything changed.
+  std::vector<Agent*> eligible_;
+};
+
+std::unique_ptr<Strategy> make_dfs(std::optional<uint64_t> preemption_bound);
+std::unique_ptr<Strategy> make_dpor();
+
+}  // namespace heddle::sim

@@ -1,0 +1,66 @@
+// A GoogleTest binary for `heddle test`. Some of these are meant to fail.
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "heddle/check.hpp"
+
+namespace {
+
+int add_twice_without_a_lock() {
+  std::atomic<int> count = 0;
+  std::thread other([&] { count = count + 1; });
+  count = count + 1;
+  other.join();
+  return count;
+}
+
+TEST(Good, CapturesAreInputsOnly) {
+  int touched = 0;
+  const heddle::Report report = heddle::check({.runs = 40, .needs_gpu = false}, [&] {
+    EXPECT_EQ(touched++, 0);
+    EXPECT_GE(add_twice_without_a_lock(), 1);
+  });
+  EXPECT_TRUE(report.passed()) << report;
+  EXPECT_EQ(report.executions, touched == 0 ? 40 : 1);
+}
+
+TEST(Good, NeedsAGpu) {
+  EXPECT_NE(heddle::check({.runs = 2}, [] {}).verdict, heddle::Verdict::kFail);
+}
+
+TEST(Simulated, ExpectsAFinding) {
+  const heddle::Report report = heddle::check({}, [] {
+    std::mutex mutex;
+    mutex.lock();
+    mutex.lock();
+  });
+  EXPECT_TRUE(report.found("deadlock"));
+}
+
+TEST(Simulated, SkipsItself) {
+  GTEST_SKIP() << "not today";
+}
+
+TEST(Simulated, DISABLED_IsDisabled) {
+  FAIL();
+}
+
+TEST(Simulated, Dies) {
+  EXPECT_DEATH(std::abort(), "");
+}
+
+TEST(Bad, InsideACheck) {
+  EXPECT_TRUE(heddle::check({.runs = 5, .needs_gpu = false}, [] {}).passed());
+  (void)heddle::check({.needs_gpu = false}, [] { EXPECT_EQ(add_twice_without_a_lock(), 2); });
+}
+
+TEST(Bad, Always) {
+  (void)heddle::check({.needs_gpu = false}, [] { EXPECT_EQ(1 + 1, 3); });
+}
+
+TEST(Bad, WithNoCheck) {
+  EXPECT_EQ(add_twice_without_a_lock(), 2) << "an update was lost";
+}
+
+}  // namespace

@@ -1,0 +1,81 @@
+// Bad usage, and programs that cannot be checked: each is told its cause and remedy.
+#include <gmock/gmock.h>
+
+#include "tests/support/heddle_command.hpp"
+
+namespace heddle::test {
+namespace {
+
+using testing::HasSubstr;
+
+void expect_refusal(const Words& arguments, int status, const std::string& cause) {
+  const Result result = run_heddle(arguments);
+  EXPECT_EQ(result.status, status) << result.output;
+  EXPECT_THAT(result.output, HasSubstr(cause));
+}
+
+TEST(Usage, BadOptionsAreNamed) {
+  expect_refusal({"check", "--device-memory", "lots", "--", "true"}, 2, "--device-memory: 'lots' is not a size");
+  expect_refusal({"check", "--runs", "0", "--", "true"}, 2, "--runs");
+  expect_refusal({"check", "--ignore", "races", "--", "true"}, 2, "not one of deadlock");
+  expect_refusal({"check", "--shard", "2/2", "--", "true"}, 2, "--shard");
+  expect_refusal({"check", "--json", "/no/such/folder/r.json", "--", "true"}, 2, "cannot write");
+  expect_refusal({"check"}, 2, "name the program");
+  expect_refusal({"replay", "--", "true"}, 2, "--seed");
+}
+
+TEST(Usage, ProgramsThatCannotRunAreNamed) {
+  expect_refusal({"check", "--", "./no-such-program"}, 2, "was not found");
+  expect_refusal({"check", "--", source_file("dev")}, 2, "script");
+  expect_refusal({"check", "--", source_file("README.md")}, 2, "not an executable");
+}
+
+TEST(Usage, ASizeMayHaveASpace) {
+  EXPECT_EQ(run_heddle({"check", "--device-memory", "16", "GiB", "--runs", "3", "--", "true"}).report.executions, 3);
+}
+
+TEST(Usage, ShardsShareTheRuns) {
+  EXPECT_EQ(run_heddle({"check", "--runs", "10", "--shard", "0/3", "--", "true"}).report.executions, 4);
+  EXPECT_EQ(run_heddle({"check", "--runs", "10", "--shard", "2/3", "--", "true"}).report.executions, 3);
+}
+
+TEST(Usage, AnInterruptedSearchStillReportsAndIsNoPass) {
+  const std::string json = scratch_folder() / "interrupted.json";
+  const Result result = run_command({"timeout", "--preserve-status", "-s", "INT", "1", built("bin/heddle"), "check", "--time", "1h", "--jobs", "1", "--json", json, "--", "true"});
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(read_file(json), HasSubstr("interrupted"));
+}
+
+constexpr const char* kKernel = R"(
+#include <cuda_runtime.h>
+__global__ void fill(int* out, int strange) {
+  if (strange) asm volatile("pmevent 1;");
+  *out = 1;
+}
+int main(int count, char** arguments) {
+  int* out;
+  cudaMalloc(&out, 4);
+  fill<<<1, 1>>>(out, count == 2);
+  if (count == 3) cudaIpcCloseMemHandle(out);
+  return cudaFree(out);
+})";
+
+TEST(Usage, CudaBuildsThatCannotBeCheckedAreNamed) {
+  const std::string source = write_scratch_file("a folder/fill.cu", kKernel);
+  const std::string object = source + ".o";
+  const std::string program = source + ".exe";
+  ASSERT_EQ(run_command({HEDDLE_NVCC, "-c", "-gencode=arch=compute_80,code=sm_80", source, "-o", object}).status, 0);
+  ASSERT_EQ(run_command({HEDDLE_NVCC, "-arch=sm_80", object, "-o", program}).status, 0);
+  expect_refusal({"check", "--", program}, 2, "-cudart shared");
+  ASSERT_EQ(run_command({HEDDLE_NVCC, "-arch=sm_80", "-cudart=shared", object, "-o", program}).status, 0);
+  expect_refusal({"check", "--", program}, 3, "PTX");
+
+  const Result build = run_command({"env", "HEDDLE_NVCC=" HEDDLE_NVCC, built("bin/heddle"), "nvcc", "-gencode=arch=compute_80,code=sm_80", source, "-o", program});
+  ASSERT_EQ(build.status, 0) << build.output;
+  EXPECT_TRUE(run_heddle({"check", "--runs", "20", "--", program}).report.coverage.host_probes);
+  expect_refusal({"check", "--", program, "instruction"}, 3, "pmevent");
+  expect_refusal({"check", "--", program, "unmodelled", "call"}, 3, "cudaIpcCloseMemHandle");
+}
+
+}  // namespace
+}  // namespace heddle::test
