@@ -158,10 +158,11 @@ void note_out_of_memory(int device, uint64_t bytes, bool injected) {
   std::vector<Witness> witnesses = by_site(blocks, "still live");
   witnesses.insert(witnesses.begin(), caller);
   const device::Memory& memory = driver().memory;
-  note(fmt::format("Device {} ran out of memory in a {}: {} allocated, {} of it in use, {} free.",
+  const std::string message = fmt::format("Device {} ran out of memory in a {}: {} allocated, {} of it in use, {} free.",
                    device, request, format_size(memory.used_bytes(device)),
-                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device))),
-       std::move(witnesses));
+                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device)));
+  if (settings().fitting) report_and_stop({Kind::kLimit, message, std::move(witnesses)});
+  note(message, std::move(witnesses));
 }
 
 }  // namespace heddle::sim::checks

@@ -9,6 +9,7 @@
 
 #include "sim/base/assert.hpp"
 #include "sim/base/units.hpp"
+#include "sim/core/checkpoint.hpp"
 #include "sim/core/heap.hpp"
 #include "sim/core/modules.hpp"
 #include "sim/core/stacks.hpp"
@@ -47,6 +48,7 @@ void on_supervisor_signal(int signal) {
 
 void on_signal(int signal, siginfo_t* info, void* context) {
   const auto address = reinterpret_cast<Address>(info->si_addr);
+  if (signal == SIGSEGV && Checkpoint::handle_fault(address)) return;
   const bool was_inside = inside_simulator();
   const SimulatorScope simulator;
   const stacks::Fault stack_fault =

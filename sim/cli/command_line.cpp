@@ -19,7 +19,7 @@ struct CommandText {
   const char* examples;
 };
 
-constexpr std::array<CommandText, 4> kCommands = {{
+constexpr std::array<CommandText, 5> kCommands = {{
     {Command::kCheck, "check", "Explore a program's executions; stop at the first finding",
      "  heddle check -- ./app input.bin\n"
      "  heddle check --time 5m --device-memory 14GiB --json report.json -- ./app"},
@@ -32,6 +32,9 @@ constexpr std::array<CommandText, 4> kCommands = {{
     {Command::kReplay, "replay", "Run again the execution that a seed or a replay file names",
      "  heddle replay --seed s1-9f2c01ab-3.1 -- ./app\n"
      "  heddle replay failure.json --debug"},
+    {Command::kFit, "fit", "Find the least device memory on which no explored execution runs out",
+     "  heddle fit -- ./app\n"
+     "  heddle fit --kernels footprint --runs 100 -- ./train --batch 32"},
 }};
 
 constexpr const char* kOverview =

@@ -6,6 +6,7 @@
 
 #include "sim/base/units.hpp"
 #include "sim/cli/compilers.hpp"
+#include "sim/cli/fit_command.hpp"
 #include "sim/cli/installation.hpp"
 #include "sim/cli/progress.hpp"
 #include "sim/cli/replay_file.hpp"
@@ -39,6 +40,7 @@ Report search(Options options) {
   fmt::print("seed {}\n", printable_line(options.seed));
   std::fflush(stdout);
   if (options.command == Command::kTest) return explore_tests(options, program, recording.root);
+  if (options.command == Command::kFit) return fit(options, program, recording.root);
   Symbolizer symbolizer(program.path());
   return Session(options, program, symbolizer).explore(recording.root);
 }

@@ -1,7 +1,9 @@
 #include "sim/core/checkpoint.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstring>
@@ -10,10 +12,15 @@
 #include "sim/base/assert.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/core/address_map.hpp"
+#include "sim/core/heap.hpp"
 #include "sim/core/region.hpp"
 
 namespace heddle::sim {
 namespace {
+
+using address_map::kPage;
+
+constexpr uint64_t kLearningRestores = 24;
 
 std::string read_file(const char* path) {
   const long file = system_call(SYS_open, path, O_RDONLY | O_CLOEXEC);
@@ -46,9 +53,30 @@ std::vector<Range> writable_mappings() {
   return mappings;
 }
 
+// Elsewhere in the address map, pages are also emptied by madvise, with no fault.
+bool can_protect(Range range) {
+  return !address_map::kEverything.overlaps(range) || address_map::kSmallBlocks.contains(range) ||
+         address_map::kHeapStates.contains(range) ||
+         (address_map::kSimulatorHeap.contains(range) && range.size() < (4 << 20));
+}
+
+// Linux keeps the number of the processor in the real thread's record.
+bool is_written_by_kernel(Range page) {
+  return page.overlaps(Range::at(__builtin_thread_pointer(), kPage));
+}
+
+Checkpoint* protector() {
+  return static_cast<Checkpoint*>(lasting_root(LastingRoot::kCheckpoint));
+}
+
+void set_writable(Range range, bool writable) {
+  system_call(SYS_mprotect, range.begin, range.size(), PROT_READ | (writable ? PROT_WRITE : 0));
+}
+
 }  // namespace
 
 std::unique_ptr<Checkpoint> Checkpoint::take(uint64_t max_bytes) {
+  unprotect();
   auto checkpoint = std::make_unique<Checkpoint>();
   std::vector<Range> ranges = writable_mappings();
   for (const Region& region : Region::all()) {
@@ -56,11 +84,19 @@ std::unique_ptr<Checkpoint> Checkpoint::take(uint64_t max_bytes) {
     if (!region.used().empty()) ranges.push_back(region.used());
   }
   uint64_t total = 0;
-  for (const Range range : ranges) {
-    checkpoint->pieces_.push_back({range, total});
-    total += range.size();
-  }
+  for (const Range range : ranges) total += range.size();
   if (total > max_bytes) return nullptr;
+  std::ranges::sort(ranges, {}, &Range::begin);
+  size_t offset = 0;
+  for (const Range range : ranges) {
+    for (Address begin = range.begin; begin < range.end;) {
+      const Range piece = {begin, can_protect(range) ? std::min(round_up(begin + 1, kPage), range.end) : range.end};
+      checkpoint->pieces_.push_back({piece, offset, !can_protect(range) || piece.size() != kPage || is_written_by_kernel(piece)});
+      offset += piece.size();
+      begin = piece.end;
+    }
+  }
+  checkpoint->copies_.reserve(checkpoint->pieces_.size());
   checkpoint->bytes_.resize(total);
   for (const Piece& piece : checkpoint->pieces_) {
     std::memcpy(&checkpoint->bytes_[piece.offset], reinterpret_cast<void*>(piece.range.begin),
@@ -69,7 +105,60 @@ std::unique_ptr<Checkpoint> Checkpoint::take(uint64_t max_bytes) {
   return checkpoint;
 }
 
-void Checkpoint::restore() const {
+void Checkpoint::learn() {
+  for (Piece& piece : pieces_) {
+    piece.written = piece.written || std::memcmp(reinterpret_cast<void*>(piece.range.begin), &bytes_[piece.offset], kPage) != 0;
+  }
+  copies_stale_ = true;
+}
+
+void Checkpoint::protect() {
+  lasting_root(LastingRoot::kCheckpoint) = this;
+  Range run;
+  for (const Piece& piece : pieces_) {
+    if (piece.written) continue;
+    if (piece.range.begin != run.end) set_writable(std::exchange(run, piece.range), false);
+    run.end = piece.range.end;
+  }
+  set_writable(run, false);
+}
+
+bool Checkpoint::handle_fault(Address address) {
+  Checkpoint* checkpoint = protector();
+  if (checkpoint == nullptr) return false;
+  const auto piece = std::ranges::upper_bound(checkpoint->pieces_, address, {}, [](const Piece& known) { return known.range.end; });
+  if (piece == checkpoint->pieces_.end() || !piece->range.contains(address) || piece->written) return false;
+  set_writable(piece->range, true);
+  piece->written = checkpoint->copies_stale_ = true;
+  return true;
+}
+
+void Checkpoint::unprotect() {
+  Checkpoint* checkpoint = protector();
+  if (checkpoint == nullptr) return;
+  for (Piece& piece : checkpoint->pieces_) {
+    if (!std::exchange(piece.written, true)) set_writable(piece.range, true);
+  }
+  checkpoint->copies_stale_ = true;
+  lasting_root(LastingRoot::kCheckpoint) = nullptr;
+}
+
+void Checkpoint::list_copies() {
+  copies_stale_ = false;
+  copies_.clear();
+  for (const Piece& piece : pieces_) {
+    if (!piece.written) continue;
+    if (!copies_.empty() && copies_.back().range.end == piece.range.begin) {
+      copies_.back().range.end = piece.range.end;
+    } else {
+      copies_.push_back(piece);
+    }
+  }
+}
+
+void Checkpoint::restore(bool may_protect) {
+  if (++restores_ <= kLearningRestores) learn();
+  if (copies_stale_) list_copies();
   const std::span<Region> regions = Region::all();
   for (size_t index = 0; index < regions.size(); ++index) {
     if (regions[index].contents() != Region::Contents::kZeroed) continue;
@@ -78,10 +167,13 @@ void Checkpoint::restore() const {
     if (used.begin < kept.begin) clear_memory({used.begin, kept.begin});
     if (kept.end < used.end) clear_memory({kept.end, used.end});
   }
-  for (const Piece& piece : pieces_) {
+  for (const Piece& piece : copies_) {
     std::memcpy(reinterpret_cast<void*>(piece.range.begin), &bytes_[piece.offset],
                 piece.range.size());
   }
+  if (restores_ != kLearningRestores) return;
+  protect();
+  if (!may_protect) unprotect();
 }
 
 uint64_t mapped_pages() {

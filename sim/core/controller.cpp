@@ -2,6 +2,7 @@
 
 #include "sim/base/assert.hpp"
 #include "sim/core/address_map.hpp"
+#include "sim/core/checkpoint.hpp"
 #include "sim/core/fiber.hpp"
 #include "sim/core/heap.hpp"
 #include "sim/core/outcome.hpp"
@@ -49,6 +50,7 @@ void pause_before_side_effect(bool pause) {
 void will_use_files() {
   if (pausing) request(Request::kPaused);
   residue().files = true;
+  Checkpoint::unprotect();
 }
 
 void will_change_mappings() {

@@ -52,21 +52,11 @@ void change_thread_pointer(Address from, Address to) {
   }
 }
 
-// Boost.Fiber keeps its state in thread-local storage, so it must always see the same thread.
-class NativeThreadPointer {
- public:
-  explicit NativeThreadPointer(Address own) : own_(own) {
-    change_thread_pointer(own_, native_thread_pointer);
-  }
-  NativeThreadPointer(const NativeThreadPointer&) = delete;
-  NativeThreadPointer& operator=(const NativeThreadPointer&) = delete;
-  ~NativeThreadPointer() { change_thread_pointer(native_thread_pointer, own_); }
-
- private:
-  Address own_;
-};
-
 }  // namespace
+
+Address Fiber::library_code() {
+  return reinterpret_cast<Address>(&context::active);
+}
 
 void Fiber::adopt_native() {
   can_write_fs = (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0;
@@ -80,9 +70,7 @@ void Fiber::adopt_native() {
 void Fiber::start(Range stack, Address thread_pointer, Entry entry, void* argument) {
   thread_pointer_ = thread_pointer != 0 ? thread_pointer : native_thread_pointer;
   stack_pointer_ = stack.end;
-  const NativeThreadPointer native(running_->thread_pointer_);
-  boost::fibers::fiber(std::allocator_arg, GivenStack{stack}, [this, entry, argument] {
-    change_thread_pointer(native_thread_pointer, thread_pointer_);
+  boost::fibers::fiber(std::allocator_arg, GivenStack{stack}, [entry, argument] {
     entry(argument);
     HEDDLE_ASSERT(false);
   }).detach();
@@ -100,7 +88,7 @@ void Fiber::resume() {
   asm volatile("mov %%rsp, %0" : "=r"(self.stack_pointer_));
   running_ = this;
   chosen = context_;
-  const NativeThreadPointer native(self.thread_pointer_);
+  change_thread_pointer(self.thread_pointer_, thread_pointer_);
   self.context_->suspend();
 }
 

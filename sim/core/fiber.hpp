@@ -17,6 +17,10 @@ class Fiber {
  public:
   using Entry = void (*)(void* argument);
 
+  // An address in Boost.Fiber's library. It keeps its state in thread-local storage, which all
+  // thread pointers must therefore share.
+  static Address library_code();
+
   // Makes this the fiber that stands for the process's own stack. Comes before all else, once.
   void adopt_native();
   // `entry` must not return. A `thread_pointer` of 0 means the process's own.

@@ -29,7 +29,7 @@ class LastingScope {
 };
 
 // A pointer that survives roll-backs, null at first. Each has its own number below.
-enum class LastingRoot : uint8_t { kStacks, kResidue, kModules, kLibraries, kCount };
+enum class LastingRoot : uint8_t { kStacks, kResidue, kCheckpoint, kModules, kLibraries, kCount };
 void*& lasting_root(LastingRoot root);
 
 // The one T that lives at `root`, made on first use. Change it only inside a LastingScope.

@@ -8,11 +8,25 @@
 namespace heddle::sim {
 namespace {
 
+std::string_view names_in(const Elf64_Dyn* entry, Address bias) {
+  Range table;
+  for (; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) table.begin = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_STRSZ) table.end = entry->d_un.d_val;
+  }
+  // The loader has added the bias, except where the table is read-only.
+  return {reinterpret_cast<const char*>(table.begin < bias ? table.begin + bias : table.begin), table.end};
+}
+
 int describe_module(dl_phdr_info* info, size_t /*size*/, void* modules) {
   LoadedModule module{.path = info->dlpi_name, .bias = info->dlpi_addr, .extent = {~Address{0}, 0}};
+  module.thread_local_index = info->dlpi_tls_modid;
   for (const Elf64_Phdr& segment : std::span(info->dlpi_phdr, info->dlpi_phnum)) {
     if (segment.p_type == PT_TLS && info->dlpi_tls_data != nullptr) {
       module.thread_locals = Range::at(info->dlpi_tls_data, segment.p_memsz);
+    }
+    if (segment.p_type == PT_DYNAMIC) {
+      module.symbol_names = names_in(reinterpret_cast<Elf64_Dyn*>(info->dlpi_addr + segment.p_vaddr), info->dlpi_addr);
     }
     if (segment.p_type != PT_LOAD) continue;
     const Range range = Range::sized(info->dlpi_addr + segment.p_vaddr, segment.p_memsz);

@@ -14,6 +14,8 @@ struct LoadedModule {
   Address bias = 0;  // Added to the addresses in the file.
   Range extent;
   std::vector<Range> writable;
+  std::string_view symbol_names;  // Of all that it imports and exports, with nulls between.
+  size_t thread_local_index = 0;
   Range thread_locals;  // The running thread's.
 };
 

@@ -2,7 +2,7 @@
 
 #include <unwind.h>
 
-#include <array>
+#include <algorithm>
 
 #include "sim/core/modules.hpp"
 
@@ -14,38 +14,63 @@ constexpr size_t kMaxFrames = 48;
 struct Walk {
   Sites::KnownCallers known_callers = nullptr;
   Range own = own_module();
-  std::array<Address, kMaxFrames> frames{};
-  size_t count = 0;
-  SiteId outer = SiteId::kNone;
+  Address stack_pointer = 0;
+  bool repeatable = true;
+  Sites::Stack stack;
 };
 
 _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* state) {
   Walk& walk = *static_cast<Walk*>(state);
+  std::vector<Address>& frames = walk.stack.frames;
   int interrupted = 0;
   Address address = _Unwind_GetIPInfo(context, &interrupted);
-  if (address == 0 || walk.own.contains(address)) return _URC_NO_REASON;
+  const auto* slot = reinterpret_cast<const Address*>(_Unwind_GetCFA(context)) - 1;
+  if (address == 0 || (walk.repeatable && reinterpret_cast<Address>(slot) < walk.stack_pointer &&
+                       walk.own.contains(address))) {
+    return _URC_NO_REASON;
+  }
+  walk.repeatable = walk.repeatable && interrupted == 0 && *slot == address;
+  walk.stack.slots.emplace_back(slot, address);
   if (interrupted != 0) {
-    walk.count = 0;  // What came before is the signal's delivery.
+    frames.clear();  // What came before is the signal's delivery.
     ++address;       // Like a return address, it should lie past the start of its instruction.
   }
-  walk.frames[walk.count++] = address;
-  if (walk.known_callers != nullptr) {
-    if (const std::optional<SiteId> callers = walk.known_callers(address)) {
-      walk.outer = *callers;
-      return _URC_END_OF_STACK;
-    }
-  }
-  return walk.count == kMaxFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+  if (walk.own.contains(address)) return _URC_NO_REASON;
+  frames.push_back(address);
+  const bool is_enough = frames.size() == kMaxFrames ||
+                         (walk.known_callers != nullptr && walk.known_callers(address));
+  return is_enough ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 }  // namespace
 
+// Unwinding takes microseconds, and loops come here with the same stack again and again. It is the
+// same if it is as deep and every return address is still where it was.
 SiteId Sites::unwind(bool stop_early) {
-  Walk walk{.known_callers = stop_early ? known_callers_ : nullptr};
-  _Unwind_Backtrace(visit_frame, &walk);
-  SiteId site = walk.outer;
-  while (walk.count > 0) site = call(site, walk.frames[--walk.count]);
-  return site;
+  constexpr size_t kMostAtOneDepth = 16;
+  const auto depth = reinterpret_cast<Address>(__builtin_frame_address(0));
+  std::vector<Stack>& known = stacks_[depth + (stop_early ? 1 : 0)];
+  auto stack = std::ranges::find_if(known, [](const Stack& candidate) {
+    return std::ranges::all_of(candidate.slots, [](const auto& slot) { return *slot.first == slot.second; });
+  });
+  Walk walk{.known_callers = stop_early ? known_callers_ : nullptr, .stack_pointer = depth};
+  if (stack == known.end()) {
+    _Unwind_Backtrace(visit_frame, &walk);
+    if (!walk.repeatable) return site_of(walk.stack, stop_early);
+    if (known.size() == kMostAtOneDepth) known.erase(known.begin());
+    stack = known.insert(known.end(), std::move(walk.stack));
+  }
+  return site_of(*stack, stop_early);
+}
+
+SiteId Sites::site_of(Stack& stack, bool stop_early) {
+  if (stack.frames.empty()) return SiteId::kNone;
+  const bool asks = stop_early && known_callers_ != nullptr;
+  const SiteId outer = asks ? known_callers_(stack.frames.back()).value_or(SiteId::kNone) : SiteId::kNone;
+  if (stack.site != SiteId::kNone && stack.outer == outer) return stack.site;
+  stack.site = stack.outer = outer;
+  for (size_t index = stack.frames.size(); index-- > 0;) stack.site = call(stack.site, stack.frames[index]);
+  return stack.site;
 }
 
 SiteId Sites::call(SiteId caller, Address return_address) {

@@ -14,7 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/base/access.hpp"
+#include "sim/base/address_table.hpp"
 
 namespace heddle::sim {
 
@@ -53,6 +53,14 @@ class Sites {
   // Innermost first.
   std::vector<RawFrame> frames(SiteId site) const;
 
+  // A stack that has been unwound before.
+  struct Stack {
+    std::vector<std::pair<const Address*, Address>> slots;  // Each return address, and its place.
+    std::vector<Address> frames;                            // The program's, innermost first.
+    SiteId outer = SiteId::kNone;
+    SiteId site = SiteId::kNone;
+  };
+
  private:
   struct Node {
     SiteId caller = SiteId::kNone;
@@ -66,11 +74,13 @@ class Sites {
   };
 
   SiteId unwind(bool stop_early);
+  SiteId site_of(Stack& stack, bool stop_early);
 
   bool detailed_ = true;
   KnownCallers known_callers_ = nullptr;
   std::vector<Node> nodes_{1};
   std::vector<RawFrame> sources_;
+  AddressTable<std::vector<Stack>> stacks_;  // By depth.
   std::unordered_map<std::pair<SiteId, Address>, SiteId, CallHash> calls_;
   std::map<std::tuple<SiteId, std::string, std::string, int>, SiteId> source_sites_;
 };

@@ -9,6 +9,7 @@
 #include "sim/base/assert.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/core/heap.hpp"
+#include "sim/core/modules.hpp"
 #include "sim/core/stacks.hpp"
 
 namespace heddle::sim::thread_block {
@@ -50,7 +51,7 @@ void* copy_own_block(void* /*unused*/) {
 
 }  // namespace
 
-void capture_template() {
+void capture_template(Address shared_code) {
   const LastingScope lasting;
   model = new Template();
   // Aligned like a slot's top, so that over-aligned thread-locals stay aligned in the copies.
@@ -67,6 +68,10 @@ void capture_template() {
   HEDDLE_ASSERT(pthread_create(&thread, &attributes, copy_own_block, nullptr) == 0);
   pthread_join(thread, nullptr);
   system_call(SYS_munmap, mapping, 2 * bytes);
+
+  const std::optional<LoadedModule> shared = module_at(shared_code);
+  HEDDLE_ASSERT(shared && !shared->thread_locals.empty());
+  model->vector[shared->thread_local_index + 1].value = shared->thread_locals.begin;
 
   for (size_t index = 0; index < model->words.size(); ++index) {
     if (model->source.contains(model->words[index])) model->inner_pointers.push_back(index);

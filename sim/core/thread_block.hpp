@@ -9,7 +9,8 @@
 
 namespace heddle::sim::thread_block {
 
-void capture_template();
+// The module that holds `shared_code` has the same thread-local storage in every block.
+void capture_template(Address shared_code);
 
 // How many bytes a block takes, just below a page-aligned `top`.
 uint64_t size();

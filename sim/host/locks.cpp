@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
+#include "sim/core/modules.hpp"
 #include "sim/host/shadowed.hpp"
 #include "sim/host/turnstile.hpp"
 
@@ -30,6 +33,8 @@ struct SharedLock {
   bool is_free() const { return writer == nullptr && readers.empty(); }
   void update() { turnstile.set_open(is_free(), writer == nullptr); }
 };
+
+constinit bool can_try_locks = true;
 
 Mutex& state(pthread_mutex_t& mutex) {
   return state_of<Mutex>(&mutex, &mutex.__data.__nusers);
@@ -85,7 +90,19 @@ void after_unlock() {
 
 }  // namespace
 
+void look_for_try_locks() {
+  can_try_locks = std::ranges::any_of(loaded_modules(), [](const LoadedModule& module) {
+    if (module.extent == own_module() || module.path.ends_with("/libc.so.6")) return false;
+    constexpr std::array kCalls = {"pthread_mutex_trylock", "pthread_mutex_timedlock", "pthread_mutex_clocklock",
+                                   "pthread_spin_trylock", "ftrylockfile"};
+    return std::ranges::any_of(kCalls, [&](std::string_view call) {
+      return memmem(module.symbol_names.data(), module.symbol_names.size(), call.data(), call.size()) != nullptr;
+    });
+  });
+}
+
 int lock(pthread_mutex_t& mutex, Time deadline) {
+  can_try_locks = can_try_locks || deadline != kNever;
   Mutex& wanted = state(mutex);
   Thread& thread = self();
   if (wanted.owner == &thread) {
@@ -109,6 +126,7 @@ int lock(pthread_mutex_t& mutex, Time deadline) {
 }
 
 int unlock(pthread_mutex_t& mutex) {
+  if (!can_try_locks) return unlock_in_this_step(mutex);
   scheduler().point(step_on("unlock", &mutex, Step::Role::kReleases));
   const int error = release(state(mutex), mutex);
   after_unlock();

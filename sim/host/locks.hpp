@@ -8,6 +8,10 @@
 
 namespace heddle::sim::host {
 
+// Looks at what the loaded modules import. If none can try a mutex, nobody can tell just when one is
+// unlocked, and with probes an unlock then needs no scheduling point.
+void look_for_try_locks();
+
 int lock(pthread_mutex_t& mutex, Time deadline);
 int unlock(pthread_mutex_t& mutex);
 // For a condition variable's wait, which is a scheduling point of its own.

@@ -8,6 +8,7 @@
 #include "sim/checks/host_races.hpp"
 #include "sim/core/modules.hpp"
 #include "sim/host/heap.hpp"
+#include "sim/host/locks.hpp"
 #include "sim/host/thread.hpp"
 
 namespace heddle::sim::host {
@@ -109,6 +110,7 @@ void add_probed_module(Address code) {
     memory.probed_modules.push_back(module->extent);
   }
   scheduler().set_sees_host_atomics();
+  look_for_try_locks();
   sites().set_known_callers([](Address address) {
     return has_probes(address) ? std::optional(self().frame) : std::nullopt;
   });

@@ -119,7 +119,7 @@ std::optional<Witness> Thread::waiting_for() {
 
 void adopt_main_thread() {
   all.native.adopt_native();
-  thread_block::capture_template();
+  thread_block::capture_template(Fiber::library_code());
   Thread& main = *new Thread("the main thread");
   main.attach(all.native);
   scheduler().add(main);

@@ -31,6 +31,8 @@ void fields(auto& field, Report& report) {
   field("seconds", report.seconds);
   field("seed", report.seed);
   field("peak_device_bytes", report.peak_device_bytes);
+  field("fit_bytes", report.fit_bytes);
+  field("peak_allocations", report.peak_allocations);
   field("coverage", report.coverage);
   field("findings", report.findings);
   field("obstacles", report.obstacles);

@@ -130,6 +130,7 @@ class Page {
       for (const std::string& line : report.assumptions)
         text_ += "  - " + wrapped(line, 4, 4) + "\n";
     }
+    if (report.fit_bytes) add_fit(report);
     if (!report.skipped()) add_coverage(report);
     add_verdict(report);
   }
@@ -192,6 +193,13 @@ class Page {
                          paint(kBold, skipped > 0 ? "The end of its output:" : "Its output:"));
     for (size_t index = skipped; index < lines.size(); ++index)
       text_ += "    | " + lines[index] + "\n";
+  }
+
+  void add_fit(const Report& report) {
+    text_ += fmt::format("{} {} ({}) of device memory{}\n", paint(kBold, "Fits in"), format_size(*report.fit_bytes),
+                         format_count(*report.fit_bytes, "byte"), report.peak_allocations.empty() ? "." : ". At the peak:");
+    add_sites(report.peak_allocations, 3);
+    text_ += "\n";
   }
 
   void add_coverage(const Report& report) {

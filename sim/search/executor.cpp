@@ -79,7 +79,7 @@ void Executor::rewind() {
   if (memory_) {
     const bool must_fork = left_residue();
     stacks::update_regions();
-    memory_->restore();
+    memory_->restore(!files_->has_positions());
     if (must_fork) use_forks();
   }
   if (std::exchange(controller::residue().files, false) || files_->has_positions()) {

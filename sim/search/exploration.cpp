@@ -41,6 +41,7 @@ std::string fingerprint_of(const Finding& finding) {
   }
   std::ranges::sort(places);
   std::string text = finding.kind;
+  if (places.empty() || places.back().empty()) text += finding.message;
   for (const std::string& place : places) text += "/" + place;
   return text;
 }

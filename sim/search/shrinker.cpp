@@ -19,6 +19,7 @@ namespace heddle::sim {
 namespace {
 
 constexpr uint64_t kMaxAttempts = 4000;
+constexpr uint64_t kMaxSteps = 15'000'000;  // In all attempts. A livelock takes millions.
 constexpr uint64_t kMaxRandomAttempts = 1000;
 
 struct Turn {
@@ -143,6 +144,7 @@ class Shrinker {
       drop_answers();
       drop_turns();
       stretch_turns();
+      swap_turns();
       improved = cost_ < before || try_fewer_preemptions();
     }
   }
@@ -150,13 +152,14 @@ class Shrinker {
  private:
   using Cost = std::tuple<uint64_t, uint64_t, uint64_t>;
 
-  bool spent() const { return attempts_ >= kMaxAttempts || out_of_time_(); }
+  bool spent() const { return attempts_ >= kMaxAttempts || steps_ >= kMaxSteps || out_of_time_(); }
 
   bool attempt(std::unique_ptr<Chooser> chooser) {
     if (spent()) return false;
     ++attempts_;
     const auto outliner = std::make_unique<Outliner>(std::move(chooser));
     Execution& execution = executor_.execute(*outliner, {});
+    steps_ += execution.census.steps;
     if (execution.findings.empty() || gist_of(execution.findings.front()) != gist_) return false;
     const Recorder& recorder = executor_.recorder();
     const Cost cost = {recorder.preemptions() + outliner->faults, recorder.deviations().size(),
@@ -221,6 +224,16 @@ class Shrinker {
     }
   }
 
+  void swap_turns() {
+    for (size_t index = 0; index + 1 < best_.turns.size() && !spent(); ++index) {
+      Outline outline = best_;
+      std::swap(outline.turns[index], outline.turns[index + 1]);
+      if (follow(outline)) continue;
+      outline.turns[index].until = UINT64_MAX;
+      follow(std::move(outline));
+    }
+  }
+
   bool try_fewer_preemptions() {
     while (failure_.preemptions > 0 && random_attempts_ < kMaxRandomAttempts && !spent()) {
       auto follower = std::make_unique<Follower>(Outline{.answers = best_.answers});
@@ -241,6 +254,7 @@ class Shrinker {
   Cost cost_ = {UINT64_MAX, 0, 0};
   uint64_t picks_ = 0;
   uint64_t attempts_ = 0;
+  uint64_t steps_ = 0;
   uint64_t random_attempts_ = 0;
 };
 

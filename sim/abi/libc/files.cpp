@@ -149,4 +149,12 @@ PATHS(pipe2)
 PATHS(eventfd)
 PATHS(socketpair)
 PATHS(memfd_create)
+
+// The kernel writes these answers straight into the program's memory, which must be writable.
+PATHS_AND_64(fstat)
+PATHS_AND_64(getrlimit)
+PATHS(getcwd)
+PATHS(sysinfo)
+PATHS(times)
+PATHS(uname)
 // clang-format on

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -84,6 +85,8 @@ struct Report {
   double seconds = 0;
   std::string seed;
   uint64_t peak_device_bytes = 0;
+  std::optional<uint64_t> fit_bytes;   // From `heddle fit`, with
+  std::vector<Site> peak_allocations;  // the request that reaches the peak and what is live then.
   Coverage coverage;
   std::vector<Finding> findings;
   std::vector<Finding> obstacles;  // Why the verdict is inconclusive.

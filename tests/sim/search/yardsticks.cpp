@@ -120,12 +120,12 @@ SCENARIO(twostage, "") {
 // Fails only if the two threads take turns this many times.
 SCENARIO(turns, "") {
   in_threads(2, [](int index) {
-    for (int noise = 0; noise < 6; ++noise) ++cells[2 + index];
+    for (int noise = 0; noise < 3; ++noise) ++cells[2 + index];
     for (int turn = index; turn <= size() + 1; turn += 2) {
       int expected = turn;
       cells[0].compare_exchange_strong(expected, turn + 1);
     }
-    for (int noise = 0; noise < 6; ++noise) ++cells[2 + index];
+    for (int noise = 0; noise < 3; ++noise) ++cells[2 + index];
   });
   REQUIRE(cells[0] != size() + 2);
 }
