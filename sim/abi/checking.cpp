@@ -2,6 +2,7 @@
 #include "sim/abi/export.hpp"
 #include "sim/client/hooks.hpp"
 #include "sim/host/exit.hpp"
+#include "sim/host/heap.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/search/worker.hpp"
 
@@ -11,7 +12,11 @@ HEDDLE_EXPORT const char* heddle_hook_explore(const char* options, void (*body)(
                                               const void* context) {
   const SimulatorScope simulator;
   __builtin_unwind_init();
-  if (const char* report = worker::explore_from_here(options)) return report;
+  if (const char* report = worker::explore_from_here(options)) {
+    // Or what a test frees between its checks would make each checkpoint larger than the last.
+    host::end_quarantine();
+    return report;
+  }
   {
     const ProgramScope program;
     body(context);

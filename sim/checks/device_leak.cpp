@@ -158,9 +158,10 @@ void note_out_of_memory(int device, uint64_t bytes, bool injected) {
   std::vector<Witness> witnesses = by_site(blocks, "still live");
   witnesses.insert(witnesses.begin(), caller);
   const device::Memory& memory = driver().memory;
-  const std::string message = fmt::format("Device {} ran out of memory in a {}: {} allocated, {} of it in use, {} free.",
-                   device, request, format_size(memory.used_bytes(device)),
-                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device)));
+  const std::string message =
+      fmt::format("Device {} ran out of memory in a {}: {} allocated, {} of it in use, {} free.",
+                  device, request, format_size(memory.used_bytes(device)),
+                  format_size(total_bytes(blocks)), format_size(memory.free_bytes(device)));
   if (settings().fitting) report_and_stop({Kind::kLimit, message, std::move(witnesses)});
   note(message, std::move(witnesses));
 }

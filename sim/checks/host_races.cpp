@@ -105,6 +105,13 @@ const char* missing_order(const Agent& earlier, const Agent& later) {
       {{visit.agent.name(), fmt::format("{} it", visit.frees ? "frees" : verb(visit.access, false)),
         visit.site},
        {other.name(), fmt::format("{} it", verb(earlier.access, true)), earlier.site}}};
+  if (visit.frees) {
+    finding.kind = Kind::kUseAfterFree;
+    finding.message = fmt::format(
+        "A block is freed with nothing to order that after its use by {}, at {}. On another "
+        "schedule the use comes second.",
+        other.name(), describe_host_address(address));
+  }
   if (std::optional<Witness> origin = origin_of(address)) finding.witnesses.push_back(*origin);
   report(std::move(finding));
 }

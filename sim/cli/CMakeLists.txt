@@ -2,10 +2,10 @@ heddle_sim_library(heddle_cli *.cpp)
 get_target_property(sources heddle_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 set_target_properties(heddle_cli PROPERTIES SOURCES "${sources}")
-target_link_libraries(heddle_cli PUBLIC heddle_protocol PRIVATE CLI11::CLI11 PkgConfig::dw)
+target_link_libraries(heddle_cli PUBLIC heddle_protocol PRIVATE heddle_ptx CLI11::CLI11 PkgConfig::dw)
 
 list(JOIN HEDDLE_STAND_INS " " stand_ins)
-set_source_files_properties(worker_process.cpp PROPERTIES
+set_source_files_properties(worker_process.cpp doctor_command.cpp PROPERTIES
   COMPILE_DEFINITIONS "HEDDLE_STAND_INS=\"${stand_ins}\"")
 set_source_files_properties(compilers.cpp PROPERTIES
   COMPILE_DEFINITIONS "HEDDLE_BUILD_NVCC=\"${CMAKE_CUDA_COMPILER}\"")

@@ -250,6 +250,12 @@ Options parse_command_line(const std::vector<std::string>& arguments) {
       command.add_flag("--debug", options.debug, "Stop in gdb at the failing step");
     }
   }
+  CLI::App& doctor =
+      *app.add_subcommand("doctor", "List all that a program uses and Heddle does not model");
+  doctor.footer("Examples:\n  heddle doctor ./app\n  heddle doctor --modelled");
+  doctor.callback([&] { options.command = Command::kDoctor; });
+  doctor.add_option("PROGRAM", options.files);
+  doctor.add_flag("--modelled", options.lists_modelled, "List all that is modelled instead");
   const auto dashes = std::ranges::find(arguments, "--");
   parse(app, {arguments.begin(), dashes});
   if (app.get_subcommands().empty()) throw InputError("name a command.\n\n" + app.help());

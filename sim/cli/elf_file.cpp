@@ -11,6 +11,22 @@
 namespace heddle::sim {
 namespace {
 
+// libelf takes a null handle for a file that is not ELF.
+class OpenElf {
+ public:
+  explicit OpenElf(const std::filesystem::path& path)
+      : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    elf_version(EV_CURRENT);
+    elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
+  }
+
+  Elf* get() const { return elf_.get(); }
+
+ private:
+  Descriptor file_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+};
+
 std::string_view string_at(Elf* elf, size_t table, size_t offset) {
   const char* text = elf_strptr(elf, table, offset);
   return text != nullptr ? text : "";
@@ -31,7 +47,7 @@ void read_symbols(Elf* elf, Elf_Data* data, const GElf_Shdr& section, ElfFile& f
   }
 }
 
-void read_section(Elf* elf, Elf_Scn* handle, size_t names, ElfFile& file) {
+void note_section(Elf* elf, Elf_Scn* handle, size_t names, ElfFile& file) {
   GElf_Shdr section;
   if (gelf_getshdr(handle, &section) == nullptr) return;
   file.sections.emplace(string_at(elf, names, section.sh_name));
@@ -50,12 +66,9 @@ void read_section(Elf* elf, Elf_Scn* handle, size_t names, ElfFile& file) {
 }  // namespace
 
 std::optional<ElfFile> read_elf(const std::filesystem::path& path) {
-  elf_version(EV_CURRENT);
-  const Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const std::unique_ptr<Elf, int (*)(Elf*)> elf(
-      elf_begin(descriptor.get(), ELF_C_READ_MMAP, nullptr), elf_end);
+  const OpenElf elf(path);
   GElf_Ehdr header;
-  if (!elf || gelf_getehdr(elf.get(), &header) == nullptr) return std::nullopt;
+  if (gelf_getehdr(elf.get(), &header) == nullptr) return std::nullopt;
   ElfFile file = {.is_x86_64 =
                       header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64};
   GElf_Phdr segment;
@@ -65,9 +78,25 @@ std::optional<ElfFile> read_elf(const std::filesystem::path& path) {
   size_t names = 0;
   elf_getshdrstrndx(elf.get(), &names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
-    read_section(elf.get(), section, names, file);
+    note_section(elf.get(), section, names, file);
   }
   return file;
+}
+
+std::string read_section(const std::filesystem::path& path, std::string_view name) {
+  const OpenElf file(path);
+  size_t names = 0;
+  elf_getshdrstrndx(file.get(), &names);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(file.get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr ||
+        string_at(file.get(), names, header.sh_name) != name)
+      continue;
+    const Elf_Data* data = elf_getdata(section, nullptr);
+    if (data != nullptr && data->d_buf != nullptr)
+      return {static_cast<const char*>(data->d_buf), data->d_size};
+  }
+  return "";
 }
 
 }  // namespace heddle::sim

@@ -26,5 +26,7 @@ struct ElfFile {
 
 // Nothing if it is not an ELF file.
 std::optional<ElfFile> read_elf(const std::filesystem::path& path);
+// Its bytes; empty if there is no such section.
+std::string read_section(const std::filesystem::path& path, std::string_view name);
 
 }  // namespace heddle::sim

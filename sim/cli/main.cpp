@@ -6,6 +6,7 @@
 
 #include "sim/base/units.hpp"
 #include "sim/cli/compilers.hpp"
+#include "sim/cli/doctor_command.hpp"
 #include "sim/cli/fit_command.hpp"
 #include "sim/cli/installation.hpp"
 #include "sim/cli/progress.hpp"
@@ -103,11 +104,22 @@ void print(const Report& report, const Options& options) {
   std::fflush(stream);
 }
 
+int run_doctor(const Options& options) {
+  if (options.lists_modelled) return fmt::print("{}", describe_modelled()), 0;
+  if (options.program.empty()) throw InputError("name the program, as in: heddle doctor ./app");
+  const std::vector<std::string> problems = diagnose(options.program[0]);
+  for (const std::string& problem : problems) fmt::print("{}\n", printable_line(problem));
+  fmt::print("{}\n", problems.empty() ? "Heddle models all that this program and its libraries use."
+                                      : "\nA check is inconclusive if it reaches any of these.");
+  return problems.empty() ? 0 : kInconclusive;
+}
+
 int run(const std::vector<std::string>& arguments) {
   if (!arguments.empty() && is_compiler(arguments[0])) {
     run_compiler(arguments[0], {arguments.begin() + 1, arguments.end()});
   }
   const Options options = parse_command_line(arguments);
+  if (options.command == Command::kDoctor) return run_doctor(options);
   const Outputs& outputs = options.outputs;
   for (const std::string& path : {outputs.json, outputs.junit, outputs.replay}) {
     if (!path.empty()) require_writable(path);

@@ -30,6 +30,7 @@ struct Options {
   uint64_t shards = 1;
   bool shrink = true;
   bool debug = false;
+  bool lists_modelled = false;
   std::optional<double> stall_seconds;
   uint64_t host_memory = uint64_t{8} << 30;
   Outputs outputs;

@@ -90,8 +90,11 @@ std::unique_ptr<Checkpoint> Checkpoint::take(uint64_t max_bytes) {
   size_t offset = 0;
   for (const Range range : ranges) {
     for (Address begin = range.begin; begin < range.end;) {
-      const Range piece = {begin, can_protect(range) ? std::min(round_up(begin + 1, kPage), range.end) : range.end};
-      checkpoint->pieces_.push_back({piece, offset, !can_protect(range) || piece.size() != kPage || is_written_by_kernel(piece)});
+      const Range piece = {
+          begin, can_protect(range) ? std::min(round_up(begin + 1, kPage), range.end) : range.end};
+      checkpoint->pieces_.push_back(
+          {piece, offset,
+           !can_protect(range) || piece.size() != kPage || is_written_by_kernel(piece)});
       offset += piece.size();
       begin = piece.end;
     }
@@ -107,7 +110,8 @@ std::unique_ptr<Checkpoint> Checkpoint::take(uint64_t max_bytes) {
 
 void Checkpoint::learn() {
   for (Piece& piece : pieces_) {
-    piece.written = piece.written || std::memcmp(reinterpret_cast<void*>(piece.range.begin), &bytes_[piece.offset], kPage) != 0;
+    piece.written = piece.written || std::memcmp(reinterpret_cast<void*>(piece.range.begin),
+                                                 &bytes_[piece.offset], kPage) != 0;
   }
   copies_stale_ = true;
 }
@@ -126,8 +130,10 @@ void Checkpoint::protect() {
 bool Checkpoint::handle_fault(Address address) {
   Checkpoint* checkpoint = protector();
   if (checkpoint == nullptr) return false;
-  const auto piece = std::ranges::upper_bound(checkpoint->pieces_, address, {}, [](const Piece& known) { return known.range.end; });
-  if (piece == checkpoint->pieces_.end() || !piece->range.contains(address) || piece->written) return false;
+  const auto piece = std::ranges::upper_bound(checkpoint->pieces_, address, {},
+                                              [](const Piece& known) { return known.range.end; });
+  if (piece == checkpoint->pieces_.end() || !piece->range.contains(address) || piece->written)
+    return false;
   set_writable(piece->range, true);
   piece->written = checkpoint->copies_stale_ = true;
   return true;

@@ -15,7 +15,8 @@ std::string_view names_in(const Elf64_Dyn* entry, Address bias) {
     if (entry->d_tag == DT_STRSZ) table.end = entry->d_un.d_val;
   }
   // The loader has added the bias, except where the table is read-only.
-  return {reinterpret_cast<const char*>(table.begin < bias ? table.begin + bias : table.begin), table.end};
+  return {reinterpret_cast<const char*>(table.begin < bias ? table.begin + bias : table.begin),
+          table.end};
 }
 
 int describe_module(dl_phdr_info* info, size_t /*size*/, void* modules) {
@@ -26,7 +27,8 @@ int describe_module(dl_phdr_info* info, size_t /*size*/, void* modules) {
       module.thread_locals = Range::at(info->dlpi_tls_data, segment.p_memsz);
     }
     if (segment.p_type == PT_DYNAMIC) {
-      module.symbol_names = names_in(reinterpret_cast<Elf64_Dyn*>(info->dlpi_addr + segment.p_vaddr), info->dlpi_addr);
+      module.symbol_names = names_in(
+          reinterpret_cast<Elf64_Dyn*>(info->dlpi_addr + segment.p_vaddr), info->dlpi_addr);
     }
     if (segment.p_type != PT_LOAD) continue;
     const Range range = Range::sized(info->dlpi_addr + segment.p_vaddr, segment.p_memsz);

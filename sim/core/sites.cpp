@@ -37,8 +37,8 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* state) {
   }
   if (walk.own.contains(address)) return _URC_NO_REASON;
   frames.push_back(address);
-  const bool is_enough = frames.size() == kMaxFrames ||
-                         (walk.known_callers != nullptr && walk.known_callers(address));
+  const bool is_enough =
+      frames.size() == kMaxFrames || (walk.known_callers != nullptr && walk.known_callers(address));
   return is_enough ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
@@ -51,7 +51,8 @@ SiteId Sites::unwind(bool stop_early) {
   const auto depth = reinterpret_cast<Address>(__builtin_frame_address(0));
   std::vector<Stack>& known = stacks_[depth + (stop_early ? 1 : 0)];
   auto stack = std::ranges::find_if(known, [](const Stack& candidate) {
-    return std::ranges::all_of(candidate.slots, [](const auto& slot) { return *slot.first == slot.second; });
+    return std::ranges::all_of(candidate.slots,
+                               [](const auto& slot) { return *slot.first == slot.second; });
   });
   Walk walk{.known_callers = stop_early ? known_callers_ : nullptr, .stack_pointer = depth};
   if (stack == known.end()) {
@@ -66,10 +67,12 @@ SiteId Sites::unwind(bool stop_early) {
 SiteId Sites::site_of(Stack& stack, bool stop_early) {
   if (stack.frames.empty()) return SiteId::kNone;
   const bool asks = stop_early && known_callers_ != nullptr;
-  const SiteId outer = asks ? known_callers_(stack.frames.back()).value_or(SiteId::kNone) : SiteId::kNone;
+  const SiteId outer =
+      asks ? known_callers_(stack.frames.back()).value_or(SiteId::kNone) : SiteId::kNone;
   if (stack.site != SiteId::kNone && stack.outer == outer) return stack.site;
   stack.site = stack.outer = outer;
-  for (size_t index = stack.frames.size(); index-- > 0;) stack.site = call(stack.site, stack.frames[index]);
+  for (size_t index = stack.frames.size(); index-- > 0;)
+    stack.site = call(stack.site, stack.frames[index]);
   return stack.site;
 }
 

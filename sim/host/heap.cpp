@@ -133,17 +133,21 @@ HeapBlock* find(Address address) {
   return &*(after == blocks.begin() ? after : after - 1);
 }
 
-void quarantine(const HeapBlock& block) {
-  if (heap.quarantine == nullptr) heap.quarantine = new std::deque<Address>();
-  heap.quarantine->push_back(block.range.begin);
-  heap.quarantined_bytes += block.capacity;
-  while (heap.quarantined_bytes > kQuarantineBytes) {
+void shorten_quarantine(uint64_t most_bytes) {
+  while (heap.quarantined_bytes > most_bytes) {
     const HeapBlock& oldest = *find(heap.quarantine->front());
     heap.quarantine->pop_front();
     heap.quarantined_bytes -= oldest.capacity;
     Arena& arena = heap.arenas[(oldest.range.begin - kSmallBlocks.begin) / kArenaBytes];
     arena.reusable[oldest.capacity].push_back(&oldest - arena.blocks.data());
   }
+}
+
+void quarantine(const HeapBlock& block) {
+  if (heap.quarantine == nullptr) heap.quarantine = new std::deque<Address>();
+  heap.quarantine->push_back(block.range.begin);
+  heap.quarantined_bytes += block.capacity;
+  shorten_quarantine(kQuarantineBytes);
 }
 
 void retire(HeapBlock& block, bool is_write) {
@@ -201,6 +205,10 @@ void* reallocate(void* pointer, uint64_t bytes, bool is_write) {
   std::memcpy(moved, pointer, kept);
   release(pointer, is_write);
   return moved;
+}
+
+void end_quarantine() {
+  shorten_quarantine(0);
 }
 
 const HeapBlock* block_near(Address address) {

@@ -30,6 +30,9 @@ void* allocate(uint64_t bytes, uint64_t alignment);
 void release(void* pointer, bool is_write);
 void* reallocate(void* pointer, uint64_t bytes, bool is_write);
 
+// Lets all that has been freed so far be used again.
+void end_quarantine();
+
 constexpr bool is_in_heap(Address address) {
   return Range{address_map::kSmallBlocks.begin, address_map::kLargeBlocks.end}.contains(address);
 }

@@ -8,8 +8,8 @@
 
 namespace heddle::sim::host {
 
-// Looks at what the loaded modules import. If none can try a mutex, nobody can tell just when one is
-// unlocked, and with probes an unlock then needs no scheduling point.
+// Looks at what the loaded modules import. If none can try a mutex, nobody can tell just when one
+// is unlocked, and with probes an unlock then needs no scheduling point.
 void look_for_try_locks();
 
 int lock(pthread_mutex_t& mutex, Time deadline);

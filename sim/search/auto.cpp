@@ -27,7 +27,8 @@ class Pairs {
     if (step.object == Step::kPrivate) return false;
     const Use use = {execution_, classes_.of_next_step(agent), agent.id(), step.changes_object};
     const Use before = std::exchange(last_[step.object], use);
-    return before.execution == execution_ && before.agent != use.agent && (before.changes || use.changes) &&
+    return before.execution == execution_ && before.agent != use.agent &&
+           (before.changes || use.changes) &&
            seen_.insert(uint64_t{before.step_class} << 32 | use.step_class).second;
   }
 

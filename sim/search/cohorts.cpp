@@ -1,5 +1,5 @@
-// Priorities for places in the code, not for agents. Part of `auto`; the idea of scheduling abstract
-// events is that of RFF (Wolff, Shi, Duck, Mathur and Roychoudhury, 2024).
+// Priorities for places in the code, not for agents. Part of `auto`; the idea of scheduling
+// abstract events is that of RFF (Wolff, Shi, Duck, Mathur and Roychoudhury, 2024).
 //
 // A hundred threads that run the same code are then no harder than two: all of them wait at a step
 // of low priority while the odd one out gets by. Half the executions rank every class of step; the
@@ -30,7 +30,8 @@ class CohortPicker final : public Picker {
     uint64_t highest = 0;
     uint64_t ties = 0;
     for (Agent* agent : candidates) {
-      const uint64_t priority = scheduler().idle_steps(*agent) >= kPollingSteps ? 0 : priority_of(*agent, random);
+      const uint64_t priority =
+          scheduler().idle_steps(*agent) >= kPollingSteps ? 0 : priority_of(*agent, random);
       if (priority > highest) highest = priority, ties = 0;
       if (priority == highest && random.below(++ties) == 0) best = agent;
     }

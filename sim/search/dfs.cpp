@@ -19,7 +19,8 @@ class Dfs final : public Systematic {
   Agent& pick(std::span<Agent* const> candidates, const Agent& last) override {
     const std::span<Agent* const> agents = eligible(candidates, last);
     const Agent& first = *agents[0];
-    if (&first == &last && last.next_step().object == Step::kPrivate && scheduler().sees_host_atomics()) {
+    if (&first == &last && last.next_step().object == Step::kPrivate &&
+        scheduler().sees_host_atomics()) {
       return *agents[0];
     }
     options_.clear();
@@ -42,7 +43,8 @@ class Dfs final : public Systematic {
 
   std::string summary() const override {
     if (!bound_mattered_) return Systematic::summary();
-    return fmt::format("Every schedule with at most {} was tried; others were not.", format_count(*bound_, "preemption"));
+    return fmt::format("Every schedule with at most {} was tried; others were not.",
+                       format_count(*bound_, "preemption"));
   }
 
  private:

@@ -118,12 +118,15 @@ class Dpor final : public Systematic {
     for (; !path_.empty(); path_.pop_back()) {
       Node& node = path_.back();
       first_new_ = path_.size() - 1;
-      node.all_effects.insert(node.all_effects.end(), node.event.effects.begin(), node.event.effects.end());
+      node.all_effects.insert(node.all_effects.end(), node.event.effects.begin(),
+                              node.event.effects.end());
       std::vector<Branch>& branches = node.branches;
-      while (!branches.empty() && ++branches.back().taken == branches.back().options) branches.pop_back();
+      while (!branches.empty() && ++branches.back().taken == branches.back().options)
+        branches.pop_back();
       if (!branches.empty()) return true;
       node.asleep.push_back({node.event.agent, std::exchange(node.all_effects, {})});
-      const auto next = std::ranges::find_if(node.planned, [&](AgentId agent) { return !node.sleeps(agent); });
+      const auto next =
+          std::ranges::find_if(node.planned, [&](AgentId agent) { return !node.sleeps(agent); });
       if (next == node.planned.end()) continue;
       node.event.agent = *next;
       return true;
@@ -161,11 +164,12 @@ class Dpor final : public Systematic {
     Node node;
     if (depth_ > 0) {
       const Node& parent = path_.back();
-      std::ranges::copy_if(parent.asleep, std::back_inserter(node.asleep), [&](const Sleeper& sleeper) {
-        return commute(sleeper.effects, parent.event.effects);
-      });
+      std::ranges::copy_if(
+          parent.asleep, std::back_inserter(node.asleep),
+          [&](const Sleeper& sleeper) { return commute(sleeper.effects, parent.event.effects); });
     }
-    const auto awake = std::ranges::find_if(agents, [&](Agent* agent) { return !node.sleeps(agent->id()); });
+    const auto awake =
+        std::ranges::find_if(agents, [&](Agent* agent) { return !node.sleeps(agent->id()); });
     if (awake == agents.end()) {
       dropped_ = true;
       note_pending(nullptr);
@@ -185,12 +189,15 @@ class Dpor final : public Systematic {
     for (const Agent* agent : scheduler().agents()) {
       const bool contends = agent->next_step().role == Step::Role::kAcquires && !agent->finished();
       if (agent == running || !(agent->runnable() || contends)) continue;
-      pending_.push_back({agent->id(), effects_of(agent->next_step()), entry_for(causes_, agent->id())});
+      pending_.push_back(
+          {agent->id(), effects_of(agent->next_step()), entry_for(causes_, agent->id())});
     }
   }
 
   static void plan(Node& node, std::span<const AgentId> initials) {
-    const auto is_covered = [&](AgentId agent) { return has(node.planned, agent) || node.sleeps(agent); };
+    const auto is_covered = [&](AgentId agent) {
+      return has(node.planned, agent) || node.sleeps(agent);
+    };
     if (std::ranges::any_of(initials, is_covered)) return;
     // The last is the racing agent itself if it can go first, which is the shortest way there.
     for (auto agent = initials.rbegin(); agent != initials.rend(); ++agent) {

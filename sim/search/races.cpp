@@ -16,7 +16,11 @@ class Analysis {
  public:
   Analysis(std::span<const Event* const> trace, size_t agents,
            const std::function<void(size_t, std::span<const AgentId>)>& reverse)
-      : trace_(trace), agents_(agents), reverse_(reverse), clocks_((trace.size() + 1) * agents), last_of_(agents, kNone) {}
+      : trace_(trace),
+        agents_(agents),
+        reverse_(reverse),
+        clocks_((trace.size() + 1) * agents),
+        last_of_(agents, kNone) {}
 
   // Works out the order of `event`, as the one at `place`.
   void examine(const Event& event, size_t place, bool is_new) {
@@ -32,7 +36,8 @@ class Analysis {
     for (const Edge& edge : edges_) {
       if (edge.rival == kNone || trace_[edge.rival]->agent == event.agent) continue;
       const bool otherwise_ordered = std::ranges::any_of(edges_, [&](const Edge& other) {
-        return (other.from != edge.from || other.rival == kNone) && happens_before(edge.rival, other.from);
+        return (other.from != edge.from || other.rival == kNone) &&
+               happens_before(edge.rival, other.from);
       });
       if (!otherwise_ordered) reverse_race(edge.rival, event, place);
     }
@@ -113,8 +118,11 @@ class Analysis {
     for (size_t index = first + 1; index <= place; ++index) {
       if (index < place && happens_before(first, index)) continue;
       const AgentId agent = index < place ? trace_[index]->agent : second.agent;
-      if (std::ranges::any_of(openings_, [&](size_t opening) { return trace_[opening]->agent == agent; })) continue;
-      if (std::ranges::none_of(openings_, [&](size_t opening) { return happens_before(opening, index); })) {
+      if (std::ranges::any_of(openings_,
+                              [&](size_t opening) { return trace_[opening]->agent == agent; }))
+        continue;
+      if (std::ranges::none_of(openings_,
+                               [&](size_t opening) { return happens_before(opening, index); })) {
         initials_.push_back(agent);
       }
       openings_.push_back(index);
@@ -146,7 +154,8 @@ bool commute(const Effects& first, const Effects& second) {
   return true;
 }
 
-void find_races(std::span<const Event* const> trace, size_t first_new, std::span<const Event> pending,
+void find_races(std::span<const Event* const> trace, size_t first_new,
+                std::span<const Event> pending,
                 const std::function<void(size_t, std::span<const AgentId>)>& reverse) {
   size_t agents = 0;
   for (const Event* event : trace) agents = std::max(agents, index_of(event->agent) + 1);

@@ -30,10 +30,11 @@ struct Event {
 };
 
 // Two conflicting events race if nothing else orders them. For each race whose second event is at
-// or after `first_new`, `reverse` gets the place of the first event, and the agents that can begin a
-// schedule from there in which the second comes before it. `pending` events were never taken; each
-// is considered as if it came last.
-void find_races(std::span<const Event* const> trace, size_t first_new, std::span<const Event> pending,
+// or after `first_new`, `reverse` gets the place of the first event, and the agents that can begin
+// a schedule from there in which the second comes before it. `pending` events were never taken;
+// each is considered as if it came last.
+void find_races(std::span<const Event* const> trace, size_t first_new,
+                std::span<const Event> pending,
                 const std::function<void(size_t, std::span<const AgentId>)>& reverse);
 
 }  // namespace heddle::sim

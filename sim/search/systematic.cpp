@@ -39,7 +39,9 @@ std::vector<std::string> Systematic::assumptions() const {
 }
 
 std::string Systematic::summary() const {
-  return complete_ ? "" : "The search ended without covering everything: an execution had more than 200,000 steps, or the program did not repeat itself.";
+  return complete_ ? ""
+                   : "The search ended without covering everything: an execution had more than "
+                     "200,000 steps, or the program did not repeat itself.";
 }
 
 uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
@@ -72,7 +74,8 @@ void Systematic::on_step(const Agent& agent) {
 }
 
 bool Systematic::spins(const Agent& agent) const {
-  if (scheduler().idle_steps(agent) == 0 || index_of(agent.id()) >= idle_steps_.size()) return false;
+  if (scheduler().idle_steps(agent) == 0 || index_of(agent.id()) >= idle_steps_.size())
+    return false;
   const Step& next = agent.next_step();
   // Without probes, taking a lock again may well be work.
   if (!scheduler().sees_host_atomics() && next.role != Step::Role::kPlain) return false;
@@ -82,7 +85,8 @@ bool Systematic::spins(const Agent& agent) const {
          }) >= kSpinRounds;
 }
 
-std::span<Agent* const> Systematic::eligible(std::span<Agent* const> candidates, const Agent& last) {
+std::span<Agent* const> Systematic::eligible(std::span<Agent* const> candidates,
+                                             const Agent& last) {
   if (!scheduler().sees_host_atomics()) {
     assumptions_.insert("threads share nothing except under locks: there are no probes to see it");
   }
@@ -90,7 +94,8 @@ std::span<Agent* const> Systematic::eligible(std::span<Agent* const> candidates,
   eligible_.clear();
   for (Agent* agent : candidates) {
     if (!agent->is_clock() && spins(*agent)) {
-      assumptions_.insert("a loop that has twice seen nothing change need not go round again until something does");
+      assumptions_.insert(
+          "a loop that has twice seen nothing change need not go round again until something does");
     } else {
       eligible_.insert(agent == &ordinary ? eligible_.begin() : eligible_.end(), agent);
     }

@@ -44,7 +44,7 @@ class Systematic : public Strategy {
   std::set<std::string> assumptions_;
   std::set<Address> racy_;
   std::set<Address> newly_racy_;
-  std::set<Choice> faults_;  // The kinds injected in this execution.
+  std::set<Choice> faults_;                    // The kinds injected in this execution.
   std::vector<std::vector<Step>> idle_steps_;  // For each agent, since anything changed.
   std::vector<Agent*> eligible_;
 };

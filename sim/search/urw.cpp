@@ -62,7 +62,8 @@ class UrwPicker final : public Picker {
     left_.clear();
     turn_.reset();
     uint64_t total = 0;
-    for (const Profile::Object& object : profile_.objects()) total += object.is_shared() ? object.total : 0;
+    for (const Profile::Object& object : profile_.objects())
+      total += object.is_shared() ? object.total : 0;
     takes_all_ = random.below(4) == 0;
     uint64_t draw = random.below(total);
     for (const Profile::Object& object : profile_.objects()) {
@@ -89,7 +90,8 @@ class UrwPicker final : public Picker {
       const uint64_t weight = std::max<uint64_t>(1, entry_for(left_, agent->id()));
       if (random.below(total += weight) < weight) chosen = agent;
     }
-    if (turn_ && index_of(*turn_) < scheduler().agents().size() && scheduler().agent(*turn_).finished()) {
+    if (turn_ && index_of(*turn_) < scheduler().agents().size() &&
+        scheduler().agent(*turn_).finished()) {
       left_[index_of(*std::exchange(turn_, std::nullopt))] = 0;
     }
     return *chosen;

@@ -53,7 +53,8 @@ void buffer() {
       emptied.notify_one();
     }
   };
-  std::thread threads[] = {std::thread(produce), std::thread(produce), std::thread(consume), std::thread(consume)};
+  std::thread threads[] = {std::thread(produce), std::thread(produce), std::thread(consume),
+                           std::thread(consume)};
   for (std::thread& thread : threads) thread.join();
   require(total == kItems * (kItems + 1));
 }
@@ -62,7 +63,8 @@ void buffer() {
 
 int main(int count, char** arguments) {
   const std::string_view name = count > 1 ? arguments[1] : "";
-  if (name == "scaled" && count == 4) return counter(std::atoi(arguments[2]), std::atoi(arguments[3])), 0;
+  if (name == "scaled" && count == 4)
+    return counter(std::atoi(arguments[2]), std::atoi(arguments[3])), 0;
   if (name != "counter" && name != "buffer") return 2;
   for (int rounds = count > 2 ? std::atoi(arguments[2]) : 1; rounds > 0; --rounds) {
     name == "counter" ? counter(3, 10) : buffer();

@@ -61,5 +61,6 @@ int main(int count, char** arguments) {
   parameters.iteration_count = std::atoi(arguments[2]);
   parameters.output_stream = parameters.progress_stream = &silence;
   const bool is_counter = std::string_view(arguments[1]) == "counter";
-  return (is_counter ? rl::simulate<Counter>(parameters) : rl::simulate<Buffer>(parameters)) ? 0 : 1;
+  return (is_counter ? rl::simulate<Counter>(parameters) : rl::simulate<Buffer>(parameters)) ? 0
+                                                                                             : 1;
 }

@@ -6,7 +6,8 @@ namespace heddle::test {
 namespace {
 
 TEST(Fit, FindsThePeakOfTheWorstSchedule) {
-  const Result result = run_heddle({"fit", "--runs", "50", "--", test_program("sized"), "overlapping"});
+  const Result result =
+      run_heddle({"fit", "--runs", "50", "--", test_program("sized"), "overlapping"});
   EXPECT_EQ(result.report.fit_bytes, uint64_t{26} << 30) << result.output;
   ASSERT_EQ(result.report.peak_allocations.size(), 2);
   EXPECT_THAT(result.report.peak_allocations[1].file, testing::EndsWith("sized.cpp"));

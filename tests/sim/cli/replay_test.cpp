@@ -29,7 +29,8 @@ TEST(Replay, AFileGivesTheSameExecutionAndMachine) {
 
 TEST(Replay, AChangedProgramIsToldWhereItDiverged) {
   const Finding finding = find_bug("opposite_locks");
-  const Result by_file = run_heddle({"replay", finding.replay_file, "--", test_program("host_scenarios"), "atomic_waits"});
+  const Result by_file = run_heddle(
+      {"replay", finding.replay_file, "--", test_program("host_scenarios"), "atomic_waits"});
   EXPECT_EQ(by_file.status, 3);
   EXPECT_THAT(by_file.report.obstacles.at(0).message, HasSubstr("diverged at step"));
   Finding changed = finding;
@@ -40,13 +41,15 @@ TEST(Replay, AChangedProgramIsToldWhereItDiverged) {
 TEST(Replay, ADebuggerStopsOnTheFailingThread) {
   if (run_command({"gdb", "--version"}).status != 0) GTEST_SKIP() << "gdb is not installed";
   const Finding finding = find_bug("relaxed_store");
-  const Result result = run_command({built("bin/heddle"), "replay", finding.replay_file, "--debug"}, "kill\nquit\n");
+  const Result result =
+      run_command({built("bin/heddle"), "replay", finding.replay_file, "--debug"}, "kill\nquit\n");
   if (result.output.find("ptrace") != std::string::npos) GTEST_SKIP() << "ptrace is forbidden here";
   EXPECT_THAT(result.output, HasSubstr("ordering.cpp:" + std::to_string(finding.sites.at(0).line)));
 }
 
 TEST(Replay, TheSameSeedGivesTheSameSearch) {
-  EXPECT_EQ(find_bug("a_lost_update", {"--seed", "nightly-7"}).replay, find_bug("a_lost_update", {"--seed", "nightly-7"}).replay);
+  EXPECT_EQ(find_bug("a_lost_update", {"--seed", "nightly-7"}).replay,
+            find_bug("a_lost_update", {"--seed", "nightly-7"}).replay);
 }
 
 TEST(Replay, DamagedFilesAreRefusedWithThePlace) {
@@ -65,7 +68,8 @@ TEST(Replay, DamagedFilesAreRefusedWithThePlace) {
 
 TEST(Replay, MutatedFilesAreReadOrRefused) {
   const Finding finding = find_bug("opposite_locks");
-  const std::array<std::string, 2> samples = {read_file(finding.replay_file), read_file(scratch_folder() / "report.json")};
+  const std::array<std::string, 2> samples = {read_file(finding.replay_file),
+                                              read_file(scratch_folder() / "report.json")};
   sim::Random random(1);
   int refused = 0;
   for (int round = 0; round < 600; ++round) {

@@ -9,7 +9,8 @@ namespace {
 using testing::HasSubstr;
 
 Result run_tests(const std::string& filter) {
-  return run_heddle({"test", "--runs", "200", "--", test_program("checked_tests"), "--gtest_filter=" + filter});
+  return run_heddle(
+      {"test", "--runs", "200", "--", test_program("checked_tests"), "--gtest_filter=" + filter});
 }
 
 TEST(TestCommand, NamesWhatItSkipsAndPassesTheRest) {
@@ -17,7 +18,8 @@ TEST(TestCommand, NamesWhatItSkipsAndPassesTheRest) {
   EXPECT_EQ(result.status, 0) << result.output;
   std::vector<std::string> reasons;
   for (const TestResult& test : result.report.tests) reasons.push_back(test.reason);
-  EXPECT_THAT(reasons, testing::ElementsAre("", "", "", "not today", HasSubstr("disabled"), HasSubstr("death test")));
+  EXPECT_THAT(reasons, testing::ElementsAre("", "", "", "not today", HasSubstr("disabled"),
+                                            HasSubstr("death test")));
   EXPECT_EQ(result.report.tests.at(0).executions, 40);
 }
 

@@ -15,7 +15,8 @@ void expect_refusal(const Words& arguments, int status, const std::string& cause
 }
 
 TEST(Usage, BadOptionsAreNamed) {
-  expect_refusal({"check", "--device-memory", "lots", "--", "true"}, 2, "--device-memory: 'lots' is not a size");
+  expect_refusal({"check", "--device-memory", "lots", "--", "true"}, 2,
+                 "--device-memory: 'lots' is not a size");
   expect_refusal({"check", "--runs", "0", "--", "true"}, 2, "--runs");
   expect_refusal({"check", "--ignore", "races", "--", "true"}, 2, "not one of deadlock");
   expect_refusal({"check", "--shard", "2/2", "--", "true"}, 2, "--shard");
@@ -31,17 +32,23 @@ TEST(Usage, ProgramsThatCannotRunAreNamed) {
 }
 
 TEST(Usage, ASizeMayHaveASpace) {
-  EXPECT_EQ(run_heddle({"check", "--device-memory", "16", "GiB", "--runs", "3", "--", "true"}).report.executions, 3);
+  EXPECT_EQ(run_heddle({"check", "--device-memory", "16", "GiB", "--runs", "3", "--", "true"})
+                .report.executions,
+            3);
 }
 
 TEST(Usage, ShardsShareTheRuns) {
-  EXPECT_EQ(run_heddle({"check", "--runs", "10", "--shard", "0/3", "--", "true"}).report.executions, 4);
-  EXPECT_EQ(run_heddle({"check", "--runs", "10", "--shard", "2/3", "--", "true"}).report.executions, 3);
+  EXPECT_EQ(run_heddle({"check", "--runs", "10", "--shard", "0/3", "--", "true"}).report.executions,
+            4);
+  EXPECT_EQ(run_heddle({"check", "--runs", "10", "--shard", "2/3", "--", "true"}).report.executions,
+            3);
 }
 
 TEST(Usage, AnInterruptedSearchStillReportsAndIsNoPass) {
   const std::string json = scratch_folder() / "interrupted.json";
-  const Result result = run_command({"timeout", "--preserve-status", "-s", "INT", "1", built("bin/heddle"), "check", "--time", "1h", "--jobs", "1", "--json", json, "--", "true"});
+  const Result result =
+      run_command({"timeout", "--preserve-status", "-s", "INT", "1", built("bin/heddle"), "check",
+                   "--time", "1h", "--jobs", "1", "--json", json, "--", "true"});
   EXPECT_EQ(result.status, 3);
   EXPECT_THAT(read_file(json), HasSubstr("interrupted"));
 }
@@ -49,8 +56,8 @@ TEST(Usage, AnInterruptedSearchStillReportsAndIsNoPass) {
 constexpr const char* kKernel = R"(
 #include <cuda_runtime.h>
 __global__ void fill(int* out, int strange) {
-  if (strange) asm volatile("pmevent 1;");
-  *out = 1;
+  if (strange) asm volatile("suq.width.b32 %0, [%1];" : "=r"(*out) : "l"(1ULL));
+  else *out = 1;
 }
 int main(int count, char** arguments) {
   int* out;
@@ -64,17 +71,28 @@ TEST(Usage, CudaBuildsThatCannotBeCheckedAreNamed) {
   const std::string source = write_scratch_file("a folder/fill.cu", kKernel);
   const std::string object = source + ".o";
   const std::string program = source + ".exe";
-  ASSERT_EQ(run_command({HEDDLE_NVCC, "-c", "-gencode=arch=compute_80,code=sm_80", source, "-o", object}).status, 0);
+  ASSERT_EQ(
+      run_command({HEDDLE_NVCC, "-c", "-gencode=arch=compute_80,code=sm_80", source, "-o", object})
+          .status,
+      0);
   ASSERT_EQ(run_command({HEDDLE_NVCC, "-arch=sm_80", object, "-o", program}).status, 0);
   expect_refusal({"check", "--", program}, 2, "-cudart shared");
-  ASSERT_EQ(run_command({HEDDLE_NVCC, "-arch=sm_80", "-cudart=shared", object, "-o", program}).status, 0);
+  ASSERT_EQ(
+      run_command({HEDDLE_NVCC, "-arch=sm_80", "-cudart=shared", object, "-o", program}).status, 0);
   expect_refusal({"check", "--", program}, 3, "PTX");
 
-  const Result build = run_command({"env", "HEDDLE_NVCC=" HEDDLE_NVCC, built("bin/heddle"), "nvcc", "-gencode=arch=compute_80,code=sm_80", source, "-o", program});
+  const Result build = run_command({"env", "HEDDLE_NVCC=" HEDDLE_NVCC, built("bin/heddle"), "nvcc",
+                                    "-gencode=arch=compute_80,code=sm_80", source, "-o", program});
   ASSERT_EQ(build.status, 0) << build.output;
   EXPECT_TRUE(run_heddle({"check", "--runs", "20", "--", program}).report.coverage.host_probes);
-  expect_refusal({"check", "--", program, "instruction"}, 3, "pmevent");
+  expect_refusal({"check", "--", program, "instruction"}, 3, "suq");
   expect_refusal({"check", "--", program, "unmodelled", "call"}, 3, "cudaIpcCloseMemHandle");
+
+  const Result doctor = run_command({built("bin/heddle"), "doctor", program});
+  EXPECT_EQ(doctor.status, 3);
+  EXPECT_THAT(doctor.output,
+              testing::AllOf(HasSubstr("suq"), HasSubstr("calls cudaIpcCloseMemHandle")));
+  EXPECT_EQ(run_command({built("bin/heddle"), "doctor", test_program("sized")}).status, 0);
 }
 
 }  // namespace

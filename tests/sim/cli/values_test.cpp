@@ -34,8 +34,10 @@ TEST(Script, IsSpelledAndReadBack) {
 }
 
 TEST(Escape, AShellGetsBackEveryWord) {
-  const std::vector<std::string> words = {"printf", "[%s]", "", "a b", "it's", "$(x)`y`", "é\n\x1b\\", "*"};
-  EXPECT_EQ(test::run_command({"bash", "-c", shell_command(words)}).output, "[][a b][it's][$(x)`y`][é\n\x1b\\][*]");
+  const std::vector<std::string> words = {"printf", "[%s]",    "",          "a b",
+                                          "it's",   "$(x)`y`", "é\n\x1b\\", "*"};
+  EXPECT_EQ(test::run_command({"bash", "-c", shell_command(words)}).output,
+            "[][a b][it's][$(x)`y`][é\n\x1b\\][*]");
 }
 
 TEST(Escape, ControlCharactersAndMarkupStayText) {

@@ -36,14 +36,23 @@ TEST_P(PublishedCounts, AreWhatDporCompletes) {
 }
 
 // The counts are those that GenMC publishes for the same programs.
-INSTANTIATE_TEST_SUITE_P(
-    Dpor, PublishedCounts,
-    testing::ValuesIn(std::vector<Count>{{"readers", 3, 8}, {"readers", 12, 4096}, {"lastzero", 5, 64},
-                                         {"lastzero", 10, 3328}, {"ainc", 3, 6}, {"ainc", 6, 720},
-                                         {"binc", 3, 36}, {"binc", 4, 576}, {"casrot", 4, 14},
-                                         {"casrot", 8, 2048}, {"indexer", 12, 8}, {"indexer", 15, 4096},
-                                         {"filesystem", 19, 64}}),
-    [](const auto& info) { return info.param.name + std::to_string(info.param.size); });
+INSTANTIATE_TEST_SUITE_P(Dpor, PublishedCounts,
+                         testing::ValuesIn(std::vector<Count>{{"readers", 3, 8},
+                                                              {"readers", 12, 4096},
+                                                              {"lastzero", 5, 64},
+                                                              {"lastzero", 10, 3328},
+                                                              {"ainc", 3, 6},
+                                                              {"ainc", 6, 720},
+                                                              {"binc", 3, 36},
+                                                              {"binc", 4, 576},
+                                                              {"casrot", 4, 14},
+                                                              {"casrot", 8, 2048},
+                                                              {"indexer", 12, 8},
+                                                              {"indexer", 15, 4096},
+                                                              {"filesystem", 19, 64}}),
+                         [](const auto& info) {
+                           return info.param.name + std::to_string(info.param.size);
+                         });
 
 std::set<std::string> outcomes(int seed, const std::string& strategy) {
   const Report report = check("drawn", seed, {"--strategy", strategy, "--keep-going"}).report;
@@ -82,7 +91,8 @@ class Strategies : public testing::TestWithParam<const char*> {};
 TEST_P(Strategies, FindABugThatNeedsARacyAccess) {
   const Result result = check("reorder", 2, {"--strategy", GetParam(), "--ignore", "race"});
   ASSERT_TRUE(result.report.found("crash")) << result.output;
-  EXPECT_EQ(replay(result.report.findings[0]).report.findings.at(0).trace_hash, result.report.findings[0].trace_hash);
+  EXPECT_EQ(replay(result.report.findings[0]).report.findings.at(0).trace_hash,
+            result.report.findings[0].trace_hash);
 }
 
 TEST_P(Strategies, AreShrunkToTheFewestPreemptions) {
@@ -91,12 +101,14 @@ TEST_P(Strategies, AreShrunkToTheFewestPreemptions) {
   EXPECT_EQ(result.report.findings[0].preemptions, 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(All, Strategies, testing::Values("auto", "random", "pct", "pos", "urw", "dfs", "dpor"),
+INSTANTIATE_TEST_SUITE_P(All, Strategies,
+                         testing::Values("auto", "random", "pct", "pos", "urw", "dfs", "dpor"),
                          [](const auto& info) { return std::string(info.param); });
 
 TEST(Auto, FindsTheOddOneOutAmongAHundredThreads) {
   for (const char* name : {"reorder", "twostage"}) {
-    EXPECT_TRUE(check(name, 100, {"--ignore", "race", "--no-shrink"}).report.found("crash")) << name;
+    EXPECT_TRUE(check(name, 100, {"--ignore", "race", "--no-shrink"}).report.found("crash"))
+        << name;
   }
 }
 
@@ -107,8 +119,10 @@ TEST(Urw, FindsWhatRandomSchedulingDoesNot) {
 
 TEST(Workers, AgreeOnTheFirstFindingWithoutFeedback) {
   for (const char* strategy : {"random", "pct", "pos", "urw"}) {
-    const Report one = check("turns", 2, {"--strategy", strategy, "--runs", "1m", "--jobs", "1"}).report;
-    const Report three = check("turns", 2, {"--strategy", strategy, "--runs", "1m", "--jobs", "3"}).report;
+    const Report one =
+        check("turns", 2, {"--strategy", strategy, "--runs", "1m", "--jobs", "1"}).report;
+    const Report three =
+        check("turns", 2, {"--strategy", strategy, "--runs", "1m", "--jobs", "3"}).report;
     EXPECT_EQ(one.executions, three.executions) << strategy;
     EXPECT_EQ(one.findings.at(0).replay, three.findings.at(0).replay) << strategy;
   }

@@ -164,7 +164,8 @@ static void take_drawn_step(heddle::sim::Random& random, std::string& log) {
 SCENARIO(drawn, "") {
   in_threads(size() % 3 == 0 ? 3 : 2, [](int index) {
     heddle::sim::Random random(size() * 10 + index);
-    for (int step = 0; step < (size() % 3 == 0 ? 1 : 3); ++step) take_drawn_step(random, seen[index]);
+    for (int step = 0; step < (size() % 3 == 0 ? 1 : 3); ++step)
+      take_drawn_step(random, seen[index]);
   });
   const std::string outcome = seen[0] + "," + seen[1] + "," + seen[2] + "," +
                               std::to_string(cells[0]) + "," + std::to_string(cells[1]);

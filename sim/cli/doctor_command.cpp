@@ -1,0 +1,204 @@
+#include "sim/cli/doctor_command.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <sstream>
+
+#include "sim/base/units.hpp"
+#include "sim/base/unmodelled.hpp"
+#include "sim/cli/installation.hpp"
+#include "sim/cli/program.hpp"
+#include "sim/cli/symbolizer.hpp"
+#include "sim/ptx/fat_binary.hpp"
+#include "sim/ptx/module.hpp"
+
+namespace heddle::sim {
+namespace {
+
+namespace fs = std::filesystem;
+using Names = std::set<std::string>;
+
+Names refused_host_calls() {
+#define NAME(name, remedy) #name,
+  return {HEDDLE_UNMODELLED_CALLS(NAME)};
+#undef NAME
+}
+
+Names refused_calls() {
+  Names names = refused_host_calls();
+  std::istringstream stand_ins(HEDDLE_STAND_INS);
+  for (std::string name; stand_ins >> name;) {
+    if (const auto library = read_elf(library_folder() / name))
+      names.insert(library->exports.begin(), library->exports.end());
+  }
+  return names;
+}
+
+// The C and C++ libraries import much that they use only when asked to.
+bool is_system_library(const fs::path& path) {
+  constexpr std::array kNames = {"libc.so", "libm.so", "libstdc++.so", "libgcc_s.so", "ld-linux"};
+  const std::string name = path.filename();
+  return path.parent_path() == library_folder() ||
+         std::ranges::any_of(kNames, [&](const char* known) { return name.starts_with(known); });
+}
+
+// Asked to, the loader lists "name => path (address)" for each library in place of starting.
+std::vector<fs::path> libraries_of(const fs::path& program, std::vector<std::string>& problems) {
+  prepend_to_variable("LD_LIBRARY_PATH", library_folder());
+  setenv("HEDDLE_PROGRAM", fs::absolute(program).c_str(), 1);
+  FILE* pipe = popen("LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD='libheddle-sim.so " HEDDLE_STAND_INS
+                     "' \"$HEDDLE_PROGRAM\" </dev/null",
+                     "r");
+  std::vector<fs::path> libraries;
+  if (pipe == nullptr) return libraries;
+  for (std::array<char, 8192> buffer{}; fgets(buffer.data(), buffer.size(), pipe) != nullptr;) {
+    const std::string line = buffer.data();
+    const size_t arrow = line.find(" => ");
+    if (line.ends_with("=> not found\n")) {
+      problems.push_back(line.substr(1, arrow - 1) + ": the loader cannot find this library");
+    } else if (line.find('/') != std::string::npos) {
+      const size_t begin = arrow != std::string::npos ? arrow + 4 : 1;
+      libraries.emplace_back(line.substr(begin, line.rfind(" (") - begin));
+    }
+  }
+  pclose(pipe);
+  return libraries;
+}
+
+// A section holds containers one after another, each with a 16-byte header that gives its size.
+std::vector<std::string> ptx_in(const std::string& section, size_t& without_ptx) {
+  constexpr std::string_view kMagic = "\x50\xed\x55\xba";
+  std::vector<std::string> texts;
+  for (size_t place = 0;
+       (place = section.find(kMagic, place)) < section.size() && section.size() - place >= 16;) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, &section[place + 8], sizeof(bytes));
+    if (bytes > section.size() - place - 16) break;
+    try {
+      for (std::string& text : ptx::extract_ptx(&section[place])) texts.push_back(std::move(text));
+    } catch (const ptx::LoadError&) {
+      ++without_ptx;
+    }
+    place += 16 + bytes;
+  }
+  return texts;
+}
+
+void examine_device_code(const fs::path& path, const std::function<void(const std::string&)>& add) {
+  size_t without_ptx = 0;
+  std::vector<std::vector<std::string>> modules;
+  for (std::string& text : ptx_in(read_section(path, ".nv_fatbin"), without_ptx))
+    modules.push_back({std::move(text)});
+  // Under -rdc the linked image has no PTX, and its parts do.
+  if (auto parts = ptx_in(read_section(path, "__nv_relfatbin"), without_ptx); !parts.empty()) {
+    modules.push_back(std::move(parts));
+  }
+  if (modules.empty() && without_ptx > 0)
+    add("its device code has no PTX; build it with `heddle nvcc`");
+  std::map<std::string, Names> kernels_of;
+  for (const std::vector<std::string>& texts : modules) {
+    try {
+      for (const ptx::Unmodelled& use : ptx::Module::load_text(texts)->unmodelled()) {
+        kernels_of[use.instruction + (use.reason.empty() ? "" : " (" + use.reason + ")")].insert(
+            use.kernel);
+      }
+    } catch (const ptx::LoadError& error) {
+      add(error.what());
+    }
+  }
+  for (const auto& [instruction, kernels] : kernels_of) {
+    add(fmt::format(
+        "uses the instruction {} in {}{}", instruction, demangle(*kernels.begin()).substr(0, 80),
+        kernels.size() > 1 ? " and " + format_count(kernels.size() - 1, "other kernel") : ""));
+  }
+}
+
+std::string paragraph_of(const Names& names) {
+  std::string text;
+  size_t column = 0;
+  for (const std::string& name : names) {
+    const bool breaks = column + name.size() + 3 > 100;
+    text += fmt::format("{}`{}`", text.empty() ? "" : breaks ? "\n" : " ", name);
+    column = (breaks ? 0 : column) + name.size() + 3;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::vector<std::string> diagnose(const std::string& program) {
+  const fs::path path = find_program(program);
+  const std::optional<ElfFile> main = read_elf(path);
+  if (!main || !main->has_interpreter || !main->is_x86_64) (void)Program(program);  // Says why not.
+  std::vector<std::string> problems;
+  std::vector<fs::path> files = libraries_of(path, problems);
+  std::erase_if(files, is_system_library);
+  files.insert(files.begin(), path);
+  const Names refused = refused_calls();
+  const Names modelled = read_elf(library_folder() / "libheddle-sim.so").value().exports;
+  for (const fs::path& file : files) {
+    const auto add = [&](const std::string& text) {
+      problems.push_back(file.filename().string() + ": " + text);
+    };
+    const std::optional<ElfFile> elf = read_elf(file);
+    if (!elf) continue;
+    if (elf->has_static_cuda_runtime()) {
+      add("has the CUDA runtime linked in statically; build it with `heddle nvcc` or `-cudart "
+          "shared`");
+    }
+    for (const std::string& name : elf->imports) {
+      if (refused.contains(name) || (name.starts_with("GOMP_") && !modelled.contains(name)))
+        add("calls " + name);
+    }
+    examine_device_code(file, add);
+  }
+  return problems;
+}
+
+std::string describe_modelled() {
+  constexpr std::array<std::pair<const char*, const char*>, 9> kGroups = {{{"cuda", "CUDA runtime"},
+                                                                           {"cudnn", "cuDNN"},
+                                                                           {"cublas", "cuBLAS"},
+                                                                           {"cu", "CUDA driver"},
+                                                                           {"pthread_", "Threads"},
+                                                                           {"sem_", "Threads"},
+                                                                           {"GOMP_", "OpenMP"},
+                                                                           {"omp_", "OpenMP"},
+                                                                           {"", "C library"}}};
+  const Names refused = refused_host_calls();
+  std::map<std::string, Names> calls;
+  const ElfFile simulator = read_elf(library_folder() / "libheddle-sim.so").value();
+  for (const std::string& name : simulator.exports) {
+    if (name.starts_with("_") || name.starts_with("heddle_") || name.ends_with("_ptsz") ||
+        name.ends_with("_ptds") || refused.contains(name))
+      continue;
+    calls[std::ranges::find_if(kGroups,
+                               [&](const auto& group) { return name.starts_with(group.first); })
+              ->second]
+        .insert(name);
+  }
+  std::string page =
+      "# What is modelled\n\n"
+      "`heddle doctor --modelled` prints this page from the simulator's own tables. Any other "
+      "CUDA, cuDNN\n"
+      "or cuBLAS function, or PTX instruction, ends a check as inconclusive. Other functions of "
+      "the C library\n"
+      "run as they are. `heddle doctor PROGRAM` lists what one program would miss; see "
+      "also\n[limits](limits.md).\n";
+  for (const auto& [title, names] : calls)
+    page += fmt::format("\n## {}\n\n{}\n", title, paragraph_of(names));
+  page +=
+      fmt::format("\n## Refused calls of the C library\n\n{}\n\n## PTX\n", paragraph_of(refused));
+  std::map<std::string_view, Names> instructions;
+  for (const ptx::Modelled& entry : ptx::modelled()) instructions[entry.group].emplace(entry.name);
+  for (const auto& [title, names] : instructions)
+    page += fmt::format("\n### {}\n\n{}\n", title, paragraph_of(names));
+  return page;
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,16 @@
+// `heddle doctor`: all that a program and its libraries use and Heddle does not model, at once.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace heddle::sim {
+
+// One line for each. It reads the files and runs none of their code, so it also lists what the
+// program would never reach. Throws an InputError if there is no such program.
+std::vector<std::string> diagnose(const std::string& program);
+
+// The page docs/modelled.md, from the simulator's exports and the executor's tables.
+std::string describe_modelled();
+
+}  // namespace heddle::sim
