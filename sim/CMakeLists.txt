@@ -6,11 +6,14 @@ target_include_directories(heddle_annotate INTERFACE
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)
 
 # heddle_sim_library(NAME PATTERN...): a part of the simulator, which unit tests can link too.
+# Its files are compiled ten at a time, which is several times faster, so their file-local names
+# must differ.
 function(heddle_sim_library name)
   heddle_glob(sources ${ARGN})
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC fmt::fmt Heddle::annotate)
-  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
 endfunction()
 
 heddle_sim_library(heddle_base base/*.cpp)
@@ -24,6 +27,7 @@ heddle_sim_library(heddle_core core/*.cpp host/*.cpp checks/host_*.cpp search/*.
 target_link_libraries(heddle_core PUBLIC heddle_protocol Boost::fiber Boost::context)
 
 add_subdirectory(ptx)
+set_target_properties(heddle_ptx PROPERTIES UNITY_BUILD OFF)
 add_subdirectory(device)
 add_subdirectory(libraries)
 add_subdirectory(abi)

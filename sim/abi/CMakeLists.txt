@@ -17,9 +17,15 @@ target_link_libraries(heddle_simulator PRIVATE heddle_libraries heddle_device he
 target_link_options(heddle_simulator PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   LINKER:-z,initfirst,-z,now,-z,defs,-Bsymbolic,--as-needed,--undefined=heddle_load)
+# Each folder is one translation unit.
+set_target_properties(heddle_simulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+endforeach()
 # The compiler must not turn our malloc into a call of calloc, or our memcpy into itself.
-file(GLOB replacements libc/*.cpp)
-set_source_files_properties(${replacements} PROPERTIES COMPILE_OPTIONS -fno-builtin)
+set_source_files_properties(libc/heap.cpp libc/strings.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
 
 # heddle_stand_in(SONAME SOURCE): a library of that name, in which every function that SOURCE (the
 # real library, or its header) has and the simulator lacks is refused by name.

@@ -49,7 +49,7 @@ extern "C" [[gnu::constructor]] void heddle_load(int /*count*/, char** /*argumen
                                                  char** environment) {
   environ = environment;  // The C library has not set it yet.
   worker::require_address_space();
-  abi::find_string_functions();
+  libc::find_string_functions();
   prepare_unwinder();
   install(*new World(checks::report_stuck));
   host::adopt_main_thread();

@@ -5,12 +5,8 @@ set_target_properties(heddle_cli PROPERTIES SOURCES "${sources}")
 target_link_libraries(heddle_cli PUBLIC heddle_protocol PRIVATE heddle_ptx CLI11::CLI11 PkgConfig::dw)
 
 list(JOIN HEDDLE_STAND_INS " " stand_ins)
-set_source_files_properties(worker_process.cpp doctor_command.cpp PROPERTIES
-  COMPILE_DEFINITIONS "HEDDLE_STAND_INS=\"${stand_ins}\"")
-set_source_files_properties(compilers.cpp PROPERTIES
-  COMPILE_DEFINITIONS "HEDDLE_BUILD_NVCC=\"${CMAKE_CUDA_COMPILER}\"")
-set_source_files_properties(command_line.cpp PROPERTIES
-  COMPILE_DEFINITIONS "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(heddle_cli PRIVATE "HEDDLE_STAND_INS=\"${stand_ins}\""
+  "HEDDLE_BUILD_NVCC=\"${CMAKE_CUDA_COMPILER}\"" "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
 # None of this is hot, and CLI11, <regex> and JSON are slow to optimise.
 target_compile_options(heddle_cli PRIVATE -O0)
 

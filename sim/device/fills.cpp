@@ -11,7 +11,7 @@
 namespace heddle::sim::device {
 namespace {
 
-constexpr uint64_t kBytesPerNanosecond = 1024;
+constexpr uint64_t kFilledPerNanosecond = 1024;
 
 void fill_row(Allocation& allocation, Range row, const Fill& fill) {
   const auto* pattern = reinterpret_cast<const std::byte*>(&fill.value);
@@ -42,7 +42,7 @@ Work fill_work(const Fill& fill) {
         fill_row(*block->allocation, box.row(row), fill);
       }
     }
-    scheduler().spend(box.bytes() / kBytesPerNanosecond);
+    scheduler().spend(box.bytes() / kFilledPerNanosecond);
     return Progress::kDone;
   });
 }

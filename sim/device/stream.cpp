@@ -17,10 +17,10 @@ constexpr Time kLatency = 1'000;
 constexpr size_t kLongestName = 100;
 
 // Polling through a stream takes about as long as this many steps of a bare spin.
-constexpr uint32_t kPollWeight = 10;
+constexpr uint32_t kSlicePollWeight = 10;
 
 void account_for(const Work& work) {
-  work.polls ? scheduler().polled(kPollWeight) : scheduler().progress();
+  work.polls ? scheduler().polled(kSlicePollWeight) : scheduler().progress();
 }
 
 // Without its parameters, which the site's source line makes needless.

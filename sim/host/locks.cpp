@@ -48,10 +48,6 @@ int kind_of(const pthread_mutex_t& mutex) {
   return mutex.__data.__kind & 3;  // The higher bits are priority and sharing flags.
 }
 
-Step step_on(std::string_view action, const void* object, Step::Role role = Step::Role::kPlain) {
-  return {action, reinterpret_cast<Address>(object), true, role};
-}
-
 std::string held_by(const Thread& holder, const Thread& waiter) {
   if (&holder == &waiter) return "that it holds itself";
   return fmt::format("that {} {}", holder.name(), holder.finished() ? "never unlocked" : "holds");

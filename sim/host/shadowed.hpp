@@ -5,9 +5,14 @@
 #pragma once
 
 #include "sim/base/address_table.hpp"
+#include "sim/core/agent.hpp"
 #include "sim/host/memory.hpp"
 
 namespace heddle::sim::host {
+
+inline Step step_on(std::string_view action, const void* object, Step::Role role = Step::Role::kPlain) {
+  return {action, reinterpret_cast<Address>(object), true, role};
+}
 
 // Counts as a use of the object: it must be alive, and whoever built it must be ordered before.
 template <typename State>

@@ -12,10 +12,6 @@
 namespace heddle::sim::host {
 namespace {
 
-Step step_on(std::string_view action, const void* object) {
-  return {action, reinterpret_cast<Address>(object)};
-}
-
 // Threads that sleep until another wakes them.
 class Sleepers {
  public:

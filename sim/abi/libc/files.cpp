@@ -12,7 +12,7 @@
 #include "sim/core/world.hpp"
 
 using namespace heddle::sim;
-using abi::Words;
+using libc::Words;
 using host::FileUse;
 
 namespace {

@@ -2,7 +2,7 @@
 
 #include "sim/abi/libc/real.hpp"
 
-namespace heddle::sim::abi {
+namespace heddle::sim::libc {
 
 long call_real(const char* name, void*& address, const Words& words) {
   if (address == nullptr) address = next_definition(name);
@@ -10,4 +10,4 @@ long call_real(const char* name, void*& address, const Words& words) {
                                                   words[5]);
 }
 
-}  // namespace heddle::sim::abi
+}  // namespace heddle::sim::libc

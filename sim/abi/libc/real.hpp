@@ -6,14 +6,14 @@
 #include "sim/abi/export.hpp"
 #include "sim/core/world.hpp"
 
-namespace heddle::sim::abi {
+namespace heddle::sim::libc {
 
 inline void* next_definition(const char* name) {
   const SimulatorScope simulator;
   return dlsym(RTLD_NEXT, name);
 }
 
-}  // namespace heddle::sim::abi
+}  // namespace heddle::sim::libc
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a function's name.
 
@@ -21,7 +21,7 @@ inline void* next_definition(const char* name) {
 #define REAL(function)                                                                \
   ([] {                                                                               \
     static constinit void* address = nullptr;                                         \
-    if (address == nullptr) address = ::heddle::sim::abi::next_definition(#function); \
+    if (address == nullptr) address = ::heddle::sim::libc::next_definition(#function); \
     return reinterpret_cast<decltype(&function)>(address);                            \
   }())
 

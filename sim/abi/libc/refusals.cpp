@@ -35,13 +35,13 @@ long sleep_or_refuse(const char* call, long descriptors, const timespec* span) {
   return 0;
 }
 
-long simulate_poll(const abi::Words& words) {
+long simulate_poll(const libc::Words& words) {
   const int milliseconds = static_cast<int>(words[2]);
   const timespec span = {milliseconds / 1000, milliseconds % 1000 * 1'000'000L};
   return sleep_or_refuse("poll", words[1], milliseconds >= 0 ? &span : nullptr);
 }
 
-long simulate_select(const abi::Words& words) {
+long simulate_select(const libc::Words& words) {
   const auto* time = reinterpret_cast<const timeval*>(words[4]);
   if (time == nullptr) return sleep_or_refuse("select", words[0], nullptr);
   const timespec span = {time->tv_sec, time->tv_usec * 1000};

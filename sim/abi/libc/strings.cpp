@@ -61,7 +61,7 @@ void require_room(size_t bytes, size_t room) {
 
 }  // namespace
 
-void abi::find_string_functions() {
+void libc::find_string_functions() {
   real_move = REAL(memmove);
   real_set = REAL(memset);
   // So that no execution has to look them up again.

@@ -1,8 +1,8 @@
 #pragma once
 
-namespace heddle::sim::abi {
+namespace heddle::sim::libc {
 
 // Until this has run, memcpy and memset go byte by byte.
 void find_string_functions();
 
-}  // namespace heddle::sim::abi
+}  // namespace heddle::sim::libc
