@@ -81,8 +81,8 @@ void check_departure(Warp& warp, const Path& path, const Departure& departure) {
   }
   warp.grid.raise(warp, *path.next,
                   {Kind::kBarrierDivergence,
-                   "some threads of a block skip a __syncthreads() at which others wait. All of "
-                   "them must reach it, so move it out of the condition",
+                   "Some threads of a block skip a __syncthreads() at which others wait. All of "
+                   "them must reach it, so move it out of the condition.",
                    {{warp.origin(*path.next, first_lane(path.lanes)), "waits at the barrier"},
                     {departure.origin, "has gone past it, and ends here"}}});
 }
@@ -116,8 +116,8 @@ void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lan
   }
   warp.grid.raise(warp, instruction,
                   {Kind::kBarrierDivergence,
-                   "threads of one block wait at different __syncthreads() calls. All of them must "
-                   "reach the same one, so move it out of the condition",
+                   "Threads of one block wait at different __syncthreads() calls. All of them must "
+                   "reach the same one, so move it out of the condition.",
                    {{barrier.first_origin, "waits at this barrier"},
                     {warp.origin(instruction, lane), "arrives at this one"}}});
 }
@@ -132,7 +132,7 @@ Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes) {
   warp.grid.raise(
       warp, instruction,
       {Kind::kBarrierDivergence,
-       "a thread calls a warp-level function with a mask that does not include it",
+       "A thread calls a warp-level function with a mask that does not include it.",
        {{warp.origin(instruction, lane),
          fmt::format("is lane {} and gives mask {:#010x}", lane, warp.exchange.members[lane])}}});
   return outsiders;
@@ -140,8 +140,8 @@ Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 void report_stuck_block(Block& block) {
   Fault fault{Kind::kBarrierDivergence,
-              "the threads of a block wait for each other for ever, at different barriers or "
-              "warp-level calls, or with different masks",
+              "The threads of a block wait for each other for ever, at different barriers or "
+              "warp-level calls, or with different masks.",
               {},
               kLaunchFailure};
   std::vector<const Instruction*> named;

@@ -14,10 +14,10 @@ Range extent_of(const Warp& warp, Space space) {
 }
 
 [[gnu::cold]] void report(Warp& warp, const LaneAccess& access, uint32_t lane, int cuda_error) {
-  std::string message = "a thread goes outside its local variables";
-  if (access.space == Space::kParameter) message = "a thread goes outside the kernel's arguments";
+  std::string message = "A thread goes outside its local variables";
+  if (access.space == Space::kParameter) message = "A thread goes outside the kernel's arguments";
   if (access.space == Space::kShared) {
-    message = "a thread goes outside its block's shared memory";
+    message = "A thread goes outside its block's shared memory";
     if (access.address(lane) >= warp.grid.code.dynamic_shared_offset) {
       message += fmt::format("; the launch asked for {} bytes of dynamic shared memory",
                              warp.grid.config.dynamic_shared_bytes);
@@ -26,7 +26,7 @@ Range extent_of(const Warp& warp, Space space) {
   const Instruction& instruction = *access.instruction;
   warp.grid.raise(warp, instruction,
                   {Kind::kOutOfBounds,
-                   message,
+                   message + ".",
                    {{warp.origin(instruction, lane),
                      describe_access(warp, instruction, access.space, access.address(lane))}},
                    cuda_error});

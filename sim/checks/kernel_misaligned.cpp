@@ -12,8 +12,8 @@ void report_misaligned(Warp& warp, const Instruction& instruction, uint32_t lane
   warp.grid.raise(
       warp, instruction,
       {Kind::kMisaligned,
-       fmt::format("an access of {0} bytes needs an address that is a multiple of {0}, and this "
-                   "one is {1} past such a multiple",
+       fmt::format("An access of {0} bytes needs an address that is a multiple of {0}, and this "
+                   "one is {1} past such a multiple.",
                    bytes, address % bytes),
        {{warp.origin(instruction, lane), describe_access(warp, instruction, space, address)}},
        kMisalignedAddress});

@@ -216,7 +216,7 @@ class Checker {
     };
     warp_.grid.raise(warp_, instruction,
                      {Kind::kRace,
-                      fmt::format("two threads of a kernel race in {} memory: {}",
+                      fmt::format("Two threads of a kernel race in {} memory: {}.",
                                   access_.space == Space::kShared ? "shared" : "global",
                                   missing_order(distance(old, piece.first), earlier.memory, use_)),
                       {{{earlier.source, old.block, old.thread}, describe(earlier)},
@@ -237,8 +237,8 @@ class Checker {
   if (shadow_.bytes() <= kMaxShadowBytes) return;
   warp.grid.raise(warp, *access.instruction,
                   {Kind::kLimit,
-                   fmt::format("looking for races in this launch takes more than {}. Use a smaller "
-                               "input, --kernels footprint, or --ignore race",
+                   fmt::format("Looking for races in this launch takes more than {}. Use a smaller "
+                               "input, --kernels footprint, or --ignore race.",
                                format_size(kMaxShadowBytes)),
                    {{warp.origin(*access.instruction, first_lane(lanes)), "got this far"}}});
 }

@@ -188,7 +188,7 @@ void require_defined(Warp& warp, const Instruction& instruction, const Taint& ta
                                   : taint.space == Space::kLocal ? "local"
                                                                  : "global";
   Fault fault{Kind::kUninitialized,
-              fmt::format("a kernel reads {} memory that has never been given a value, and {}",
+              fmt::format("A kernel reads {} memory that has never been given a value, and {}.",
                           memory, use),
               {{load, describe_access(warp, *taint.load, taint.space, taint.address)},
                {warp.origin(instruction, first_lane(taint.undefined & lanes)), std::string(use)}}};

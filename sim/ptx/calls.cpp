@@ -40,7 +40,7 @@ bool push(Warp& warp, Frame& frame, const Instruction& cause, Mask lanes) {
         fmt::format("is {} calls deep and needs {} bytes of stack", frame.depth, frame.stack_end);
     warp.grid.raise(warp, cause,
                     {Kind::kCrash,
-                     "a thread's stack overflows",
+                     "A thread's stack overflows.",
                      {{warp.origin(cause, first_lane(lanes)), what}},
                      kIllegalAddress});
     return false;
@@ -129,7 +129,7 @@ void call(Warp& warp, const Instruction& instruction, Mask lanes) {
       return warp.grid.raise(
           warp, instruction,
           {Kind::kCrash,
-           "a call through a pointer that is not that of a device function of this module",
+           "A call through a pointer that is not that of a device function of this module.",
            {{warp.origin(instruction, lane), fmt::format("calls address {:#x}", address)}},
            kInvalidProgramCounter});
     }

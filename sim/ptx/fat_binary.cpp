@@ -66,7 +66,7 @@ Header read(const void* bytes) {
 
 [[noreturn]] void damaged(uint64_t offset, std::string_view cause) {
   throw LoadError(fmt::format(
-      "the program's device code is damaged at byte {} of its fat binary: {}. Build it again",
+      "The program's device code is damaged at byte {} of its fat binary: {}. Build it again.",
       offset, cause));
 }
 
@@ -137,9 +137,9 @@ std::vector<std::string> extract_ptx(const void* wrapper) {
   }
   if (texts.empty()) {
     throw LoadError(
-        "the program's device code has no PTX, only machine code for particular GPUs. Build it "
+        "The program's device code has no PTX, only machine code for particular GPUs. Build it "
         "with `heddle nvcc`, or add -gencode arch=compute_80,code=compute_80 (in CMake, add "
-        "80-virtual to CMAKE_CUDA_ARCHITECTURES)");
+        "80-virtual to CMAKE_CUDA_ARCHITECTURES).");
   }
   return texts;
 }

@@ -142,8 +142,8 @@ void Lexer::fail(std::string_view expected) const {
   const std::string_view before = text_.substr(0, offset());
   const std::string_view rest = text_.substr(before.rfind('\n') + 1);
   throw LoadError(fmt::format(
-      "the program's PTX is damaged, or newer than Heddle, at line {} ({}): expected {} but found "
-      "{}. Build the program again with nvcc 13",
+      "The program's PTX is damaged, or newer than Heddle, at line {} ({}): expected {} but found "
+      "{}. Build the program again with nvcc 13.",
       std::count(before.begin(), before.end(), '\n') + 1,
       printable(rest.substr(0, rest.find('\n'))), expected,
       token_ == Token::kEnd ? "the end" : fmt::format("'{}'", printable(spelling_))));

@@ -309,7 +309,6 @@ class UnitParser {
         lexer_.accept(",");
       }
       if (directive == ".maxntid" || directive == ".reqntid") result.max_threads = product;
-      if (directive == ".reqnctapercluster" && product > 1) result.needs_clusters = true;
     }
     if (lexer_.accept(";")) return;
     result.body_offset = lexer_.offset();

@@ -15,8 +15,8 @@ bool continues(const Run& first, const Run& second) {
 
 }  // namespace
 
-Shadow::Page& Shadow::page(Address number) {
-  return pages_[number];
+Shadow::Region& Shadow::region(Address number) {
+  return regions_[number];
 }
 
 Shadow::Line* Shadow::new_plane() {

@@ -106,10 +106,11 @@ class Shadow {
   };
 
   Lines lines_at(Address address) {
-    const Address number = address / kPageBytes;
-    Recent& recent = recent_[(number ^ number >> 5 ^ number >> 11) % recent_.size()];
-    if (recent.page == nullptr || recent.number != number) recent = {number, &page(number)};
-    return {*this, recent.page->data(), static_cast<uint32_t>(address % kPageBytes / kLineBytes)};
+    const Address number = address / kRegionBytes;
+    Recent& recent = recent_[(number ^ number >> 4 ^ number >> 9) % recent_.size()];
+    if (recent.region == nullptr || recent.number != number) recent = {number, &region(number)};
+    Page& page = (*recent.region)[address % kRegionBytes / kPageBytes];
+    return {*this, page.data(), static_cast<uint32_t>(address % kPageBytes / kLineBytes)};
   }
 
   // Empties every line, and keeps the memory.
@@ -118,23 +119,25 @@ class Shadow {
 
  private:
   static constexpr uint32_t kPageBytes = 4096;
+  static constexpr uint32_t kRegionBytes = 32 * kPageBytes;
   static const Line kEmptyLine;
   using Plane = std::array<Line, kPageBytes / kLineBytes>;
   using Page = std::array<Line*, kPlanes>;
+  using Region = std::array<Page, kRegionBytes / kPageBytes>;
   using Chunk = std::array<Stamp, 1024>;
 
   struct Recent {
     Address number = 0;
-    Page* page = nullptr;
+    Region* region = nullptr;
   };
 
-  Page& page(Address number);
+  Region& region(Address number);
   Line* new_plane();
   void overlay(Line& line, Run run);
   void split(Line& line, uint8_t shift);
 
   std::array<Recent, 16> recent_;
-  std::unordered_map<Address, Page> pages_;
+  std::unordered_map<Address, Region> regions_;
   std::vector<std::vector<Plane>> planes_;  // In ever larger batches, none of which moves.
   std::vector<std::unique_ptr<Chunk>> chunks_;
   size_t stamps_used_ = 0;

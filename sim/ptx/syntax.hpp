@@ -102,7 +102,6 @@ struct Definition {
   std::vector<Declaration> results;
   std::vector<Declaration> parameters;
   uint32_t max_threads = 0;
-  bool needs_clusters = false;
   size_t body_offset = 0;
 };
 

@@ -58,8 +58,8 @@ class Caller {
       if (is_defined) return;
       warp_.grid.raise(warp_, instruction_,
                        {Kind::kUninitialized,
-                        "a kernel passes printf, malloc or free a value that comes from memory "
-                        "that has never been given one",
+                        "A kernel passes printf, malloc or free a value that comes from memory "
+                        "that has never been given one.",
                         {{origin(), "makes the call"}}});
     });
     if (has_failed()) warp_.interrupt(instruction_);
@@ -180,7 +180,7 @@ void fail_assertion(Warp& warp, const Instruction& instruction, Mask lanes) {
   const std::string file = caller.text(caller.argument(1));
   warp.grid.raise(warp, instruction,
                   {Kind::kCrash,
-                   fmt::format("an assertion in a kernel failed at {}:{}: {}", file,
+                   fmt::format("An assertion in a kernel failed at {}:{}: {}", file,
                                caller.argument(2), condition),
                    {{caller.origin(), "fails it"}},
                    kAssertionFailed});

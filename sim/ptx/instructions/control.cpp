@@ -17,8 +17,8 @@ void refuse(Warp& warp, const Instruction& instruction, Mask lanes) {
   warp.grid.raise(
       warp, instruction,
       {Kind::kNotModelled,
-       fmt::format("the PTX instruction '{}' is not modelled{}{}. `heddle doctor` lists all such "
-                   "instructions of a program; building for sm_80 avoids many",
+       fmt::format("The PTX instruction '{}' is not modelled{}{}. `heddle doctor` lists all such "
+                   "instructions of a program; building for sm_80 avoids many.",
                    refusal.instruction, refusal.reason.empty() ? "" : " here: ", refusal.reason),
        {{warp.origin(instruction, first_lane(lanes)), "reaches it"}}});
 }
@@ -26,7 +26,7 @@ void refuse(Warp& warp, const Instruction& instruction, Mask lanes) {
 void trap(Warp& warp, const Instruction& instruction, Mask lanes) {
   warp.grid.raise(warp, instruction,
                   {Kind::kCrash,
-                   "a kernel stops itself with a trap instruction",
+                   "A kernel stops itself with a trap instruction.",
                    {{warp.origin(instruction, first_lane(lanes)), "traps"}},
                    kLaunchFailure});
 }

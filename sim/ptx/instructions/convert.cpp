@@ -132,6 +132,8 @@ Handler vector_conversion(const Mode& mode) {
   if (to == kF32 && from == kBF16 && !mode.flush) return vectorized<widen_brain_float>();
   if (to == kF32 && from == kS32) return vectorized<cast<float, int32_t>>();
   if (to == kF32 && from == kU32) return vectorized<cast<float, uint32_t>>();
+  if (to == kF32 && from == kS64) return lanewise<cast<float, int64_t>>();
+  if (to == kF32 && from == kU64) return lanewise<cast<float, uint64_t>>();
   if (to == kF64 && from == kS32) return vectorized<cast<double, int32_t>>();
   if (to == kF64 && from == kF32 && !mode.flush) return vectorized<cast<double, float>>();
   if (to == kF32 && from == kF64 && !mode.flush) return vectorized<cast<float, double>>();

@@ -45,3 +45,6 @@ heddle_test_program(ptx_speed SOURCES programs/speed.cu PLAIN)
 target_compile_options(ptx_speed PRIVATE -Xcompiler=-fno-tree-vectorize)
 target_link_libraries(ptx_test PRIVATE heddle_test_support)
 add_dependencies(ptx_test ptx_libraries ptx_separate ptx_speed)
+
+add_test(NAME ptx_test_without_avx2 COMMAND ptx_test --gtest_filter=Operations.*:*/optimized)
+set_tests_properties(ptx_test_without_avx2 PROPERTIES ENVIRONMENT HEDDLE_NO_AVX2=1)

@@ -99,7 +99,7 @@ TEST(Module, RefusesWhatIsNotModelledOnlyWhenItIsReached) {
       })");
   EXPECT_EQ(bench.run("k", 1, 32, 0).end, SliceEnd::kFinished);
   EXPECT_EQ(bench.run("k", 1, 32, 1).end, SliceEnd::kFaulted);
-  EXPECT_THAT(bench.findings(), HasSubstr("not-modelled: the PTX instruction 'movmatrix.sync."));
+  EXPECT_THAT(bench.findings(), HasSubstr("not-modelled: The PTX instruction 'movmatrix.sync."));
   const std::vector<Unmodelled> all = bench.module->unmodelled();
   ASSERT_EQ(all.size(), 2);
   EXPECT_EQ(all[1].kernel + " " + all[1].instruction, "k add.unheard_of.s32");
