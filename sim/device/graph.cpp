@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "sim/device/capture.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/device/ordering.hpp"
 
@@ -149,7 +150,7 @@ void ExecutableGraph::assign_lanes() {
 }
 
 void ExecutableGraph::launch(Stream& stream) {
-  if (stream.capture != nullptr) refuse("cudaGraphLaunch into a stream that is being captured");
+  forbid_in_capture(stream);
   // Launches of one executable graph never overlap.
   std::vector<CompletionPointer> previous;
   if (last_launch_ != nullptr) previous.push_back(last_launch_);

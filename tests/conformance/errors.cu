@@ -95,6 +95,8 @@ LITMUS(errors, devices) {
   expect_value("its own peer", value, 0);
   EXPECT_CODE(cudaDeviceEnablePeerAccess(0, 0), cudaErrorPeerAccessUnsupported);
   EXPECT_CODE(cudaDeviceGetAttribute(&value, cudaDevAttrMax, 0), kInvalid);
+  EXPECT_CODE(cudaDeviceGetAttribute(&value, cudaDevAttrWarpSize, count), cudaErrorInvalidDevice);
+  EXPECT_CODE(cudaDeviceEnablePeerAccess(count, 0), cudaErrorInvalidDevice);
 }
 
 LITMUS(illegal_address, illegal_address) {

@@ -174,3 +174,26 @@ LITMUS(graphs, launches) {
   expect_waits("with an edge", kAlways, [&] { return launch(serial), observer_waited(); });
   for (cudaGraphExec_t graph : {slow, parallel, serial}) EXPECT_CODE(cudaGraphExecDestroy(graph));
 }
+
+LITMUS(graphs, changing_a_graph) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  cudaGraphNode_t nodes[3] = {};
+  cudaGraphExecUpdateResultInfo outcome;
+  EXPECT_CODE(cudaGraphCreate(&graph, 0));
+  EXPECT_CODE(cudaGraphAddEmptyNode(&nodes[0], graph, nullptr, 0));
+  EXPECT_CODE(cudaGraphAddEmptyNode(&nodes[1], graph, &nodes[0], 1));
+  EXPECT_CODE(cudaGraphAddDependencies(graph, &nodes[0], &nodes[1], nullptr, 1),
+              cudaErrorInvalidValue);
+  EXPECT_CODE(cudaGraphInstantiate(&executable, graph, 0));
+  EXPECT_CODE(cudaGraphExecUpdate(executable, graph, &outcome));
+  EXPECT_CODE(cudaGraphAddEmptyNode(&nodes[2], graph, &nodes[1], 1));
+  EXPECT_CODE(cudaGraphExecUpdate(executable, graph, &outcome), cudaErrorGraphExecUpdateFailure);
+  expect_value("why", outcome.result, cudaGraphExecUpdateErrorTopologyChanged);
+  EXPECT_IN_CAPTURE(free_first, Global, cudaGraphLaunch(executable, free_first), kUnsupported);
+  EXPECT_CODE(cudaGraphExecDestroy(executable));
+
+  EXPECT_CODE(cudaGraphAddDependencies(graph, &nodes[2], &nodes[0], nullptr, 1));
+  EXPECT_CODE(cudaGraphInstantiate(&executable, graph, 0), cudaErrorInvalidValue);
+  EXPECT_CODE(cudaGraphDestroy(graph));
+}

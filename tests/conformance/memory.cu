@@ -45,6 +45,11 @@ LITMUS(memory, copies_block) {
   EXPECT_BLOCKS(kNot, free_stream, cudaMemcpy(pageable, device, kKiB, cudaMemcpyDeviceToHost));
   EXPECT_BLOCKS(kNot, legacy, cudaMemcpy(pageable, device, 0, cudaMemcpyDeviceToHost));
   EXPECT_BLOCKS(kNot, legacy, cudaMemcpyPeer(other_device, 0, device, 0, kKiB));
+  EXPECT_BLOCKS(kAlways, legacy, cudaMemcpy(pinned, device, kKiB, cudaMemcpyDeviceToDevice));
+  EXPECT_BLOCKS(kNot, stream,
+                cudaMemcpy2DAsync(device, 64, pageable, 32, 32, 8, cudaMemcpyDefault, stream));
+  EXPECT_BLOCKS(kUsually, stream,
+                cudaMemcpy2DAsync(pageable, 32, device, 64, 32, 8, cudaMemcpyDefault, stream));
   EXPECT_BLOCKS(kAlways, legacy, cudaMemcpyToSymbol(table, pageable, sizeof table));
   EXPECT_BLOCKS(kAlways, legacy, cudaMemcpyFromSymbol(pageable, table, sizeof table));
 }
@@ -176,6 +181,9 @@ LITMUS(memory, host_allocations) {
   EXPECT_CODE(cudaHostRegister(other_pageable, kMiB, 0));
   EXPECT_CODE(cudaHostRegister(other_pageable, kMiB, 0), cudaErrorHostMemoryAlreadyRegistered);
   EXPECT_CODE(cudaMemcpy(device, other_pageable, 2 * kMiB, cudaMemcpyHostToDevice), kInvalid);
+  EXPECT_CODE(cudaHostUnregister(other_pageable + 8), kInvalid);
+  EXPECT_CODE(cudaHostUnregister(pinned), kInvalid);
+  EXPECT_CODE(cudaFreeHost(other_pageable), kInvalid);
   EXPECT_CODE(cudaHostUnregister(other_pageable));
   EXPECT_CODE(cudaHostUnregister(other_pageable), cudaErrorHostMemoryNotRegistered);
 
@@ -207,6 +215,18 @@ LITMUS(memory, stream_ordered_allocations) {
   expect_value("reserved after a wait", reserved(), 0);
   EXPECT_CODE(cudaMemPoolDestroy(pool), kInvalid);
 
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, 0};
+  properties.maxSize = 64 * kMiB;
+  cudaMemPool_t limited = nullptr;
+  EXPECT_CODE(cudaMemPoolCreate(&limited, &properties));
+  EXPECT_CODE(cudaMallocFromPoolAsync(&memory, 65 * kMiB, limited, stream),
+              cudaErrorMemoryAllocation);
+  EXPECT_CODE(cudaMallocFromPoolAsync(&memory, 64 * kMiB, limited, stream));
+  EXPECT_CODE(cudaMemPoolDestroy(limited));
+  EXPECT_CODE(cudaFreeAsync(memory, stream));
+
   EXPECT_BLOCKS(kNot, stream,
                 (cudaMallocAsync(&memory, kMiB, stream), cudaFreeAsync(memory, stream)));
   expect_release(
@@ -214,5 +234,6 @@ LITMUS(memory, stream_ordered_allocations) {
   EXPECT_CODE(cudaMallocAsync(&memory, 0, stream));
   expect_value("no bytes give null", memory == nullptr, true);
   EXPECT_CODE(cudaFreeAsync(nullptr, stream));
+  EXPECT_CODE(cudaFreeAsync(pageable, stream), kInvalid);
   EXPECT_CODE(cudaMallocAsync(&memory, kTooLarge, stream), cudaErrorMemoryAllocation);
 }

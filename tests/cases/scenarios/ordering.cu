@@ -271,7 +271,8 @@ BUGGY(kernel_signals_another_stream_without_fence, "race") {
   take_if_published<<<1, 1, 0, consumer>>>(data, data + 1, data + 2);
 }
 
-BUGGY(host_waits_before_it_releases_the_kernel, "livelock", "in cudaDeviceSynchronize for") {
+BUGGY(host_waits_before_it_releases_the_kernel, "livelock", "in cudaDeviceSynchronize for",
+      "--max-polls 100k") {
   const Buffer flag(Buffer::kPinned);
   flag[0] = 0;
   await<<<1, 1>>>(flag);
@@ -298,7 +299,7 @@ CORRECT(persistent_kernel_still_runs_at_exit, "") {
   await<<<1, 1>>>(flag);
 }
 
-BUGGY(host_polls_a_device_flag_that_nobody_sets, "livelock") {
+BUGGY(host_polls_a_device_flag_that_nobody_sets, "livelock", "", "--max-polls 100k") {
   const Buffer flags;
   std::thread worker([&] { fill(flags + (bug ? 1 : 0), 1, nullptr, 1); });
   while (fetch(flags) == 0) {
@@ -306,7 +307,8 @@ BUGGY(host_polls_a_device_flag_that_nobody_sets, "livelock") {
   worker.join();
 }
 
-BUGGY(allocation_retried_while_the_cache_is_kept, "livelock", "", "--device-memory 4MiB") {
+BUGGY(allocation_retried_while_the_cache_is_kept, "livelock", "",
+      "--device-memory 4MiB --max-polls 100k") {
   void* cached = nullptr;
   void* block = nullptr;
   CHECK(cudaMalloc(&cached, 4 << 20));
