@@ -48,7 +48,7 @@ std::vector<Witness> by_site(const Blocks& blocks, std::string_view state) {
   for (const auto& [bytes, group] : groups) {
     const Block& last = *group->back();
     const bool named = group->size() > 1 && !last.name.empty();
-    witnesses.push_back({scheduler().agent(last.beginning.epoch.agent).name(),
+    witnesses.push_back({scheduler().agent(last.beginning.doer()).name(),
                          fmt::format("allocates {}{}, {}", summary(*group),
                                      named ? fmt::format(" such as '{}'", last.name) : "", state),
                          last.beginning.site});

@@ -15,7 +15,7 @@ using device::Role;
 using device::Stream;
 
 const Stream* stream_of(const Deed& deed) {
-  return dynamic_cast<const Stream*>(&scheduler().agent(deed.epoch.agent));
+  return dynamic_cast<const Stream*>(&scheduler().agent(deed.doer()));
 }
 
 bool touches_bytes(const Deed& deed) {
@@ -26,8 +26,8 @@ bool touches_bytes(const Deed& deed) {
 std::string missing_order(const Deed& first, const Deed& second) {
   const Stream* source = stream_of(first);
   const Stream* waiter = stream_of(second);
-  const std::string& first_name = scheduler().agent(first.epoch.agent).name();
-  const std::string& second_name = scheduler().agent(second.epoch.agent).name();
+  const std::string& first_name = scheduler().agent(first.doer()).name();
+  const std::string& second_name = scheduler().agent(second.doer()).name();
   if (source == nullptr) return fmt::format("Nothing orders {} after {}.", second_name, first_name);
   if (waiter == nullptr) {
     return fmt::format("Nothing makes {} wait for {}: synchronize with the stream first.",

@@ -9,7 +9,7 @@
 
 #include "sim/base/random.hpp"
 #include "sim/checks/device_checks.hpp"
-#include "sim/core/world.hpp"
+#include "sim/device/driver.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::checks {
@@ -48,6 +48,7 @@ void on_host_load(Range range, SiteId site) {
     if (byte_at(at) != poison_at(at)) return;
   }
   const Download download = downloads().extract(next).mapped();
+  device::let_pending_work_end();  // The writer may be a stream that races with the copy.
   const Address source = download.source + (range.begin - download.range.begin);
   report({Kind::kUninitialized,
           fmt::format("The host uses a copy of {}, which nothing had written.",

@@ -29,8 +29,8 @@ void report_free_while_in_use(const device::Block& block, const device::Deed& us
   report(
       {Kind::kUseAfterFree,
        fmt::format("Memory is freed while it may be in use, at {}. Nothing makes {} wait for {}.",
-                   block.describe(bytes.begin), scheduler().agent(free.epoch.agent).name(),
-                   scheduler().agent(use.epoch.agent).name()),
+                   block.describe(bytes.begin), scheduler().agent(free.doer()).name(),
+                   scheduler().agent(use.doer()).name()),
        {witness_of(use, bytes.size()), witness_of(free, 0), witness_of(block.beginning, 0)}});
 }
 

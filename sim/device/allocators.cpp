@@ -156,7 +156,7 @@ void* allocate_in_stream(uint64_t bytes, MemoryPool* pool, Stream& stream) {
   Allocation& allocation =
       allocate_unborn(bytes, pool != nullptr ? *pool : current_pool(stream.device()));
   allocation.in_graph = stream.capture != nullptr;
-  allocation.beginning.epoch.agent = stream.id();
+  allocation.beginning.for_stream = stream.id();
   submit(stream, allocation_work(allocation), cudaGraphNodeTypeMemAlloc);
   return reinterpret_cast<void*>(allocation.range.begin);
 }

@@ -53,11 +53,12 @@ void change_life(Block& block, Role role, Stream* stream) {
   const auto change = role == Role::kHandOut ? begin_life : end_life;
   Deed& deed = role == Role::kHandOut ? block.beginning : block.ending;
   deed = deed_of_call(Access::kWrite, role);
+  if (stream != nullptr) deed.for_stream = stream->id();
   if (stream != nullptr && stream->device().failure != cudaSuccess) return;
   if (stream == nullptr || !takes_work(*stream)) {
     return change(block, scheduler().current(), Deed(deed));
   }
-  deed.epoch.agent = stream->id();
+
   if (block.allocation == nullptr) host::share_with_device(block.range);
   Work work = work_of_call([&block, change](Stream& runner) {
     change(block, runner, runner.deed(Access::kWrite));

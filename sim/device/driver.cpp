@@ -13,26 +13,15 @@ namespace {
 
 Driver* the_driver = nullptr;
 
-// A GPU may finish the work that is pending at exit, and only then is that work checked. Work that
-// waits for a thread is left.
-void let_pending_work_end() {
-  const auto busy = [](const auto& stream) { return stream->busy(); };
-  driver().exiting_thread = &scheduler().current();
-  for (Device& device : driver().devices) {
-    for (const CompletionPointer& end : outstanding_work(device)) {
-      while (!end->done && std::ranges::any_of(driver().streams.all(), busy)) {
-        host::block({"unload CUDA"}, [] { return "for the device's last work"; });
-      }
-    }
-  }
-  driver().exiting_thread = nullptr;
+void wind_up() {
+  let_pending_work_end();
+  flush_printed();
+  checks::report_unchecked_launches();
 }
 
 // Exit handlers that were registered before the first CUDA call run after this one.
 void unload() {
-  let_pending_work_end();
-  flush_printed();
-  checks::report_unchecked_launches();
+  wind_up();
   driver().unloaded = true;
   for (Device& device : driver().devices) device.failure = cudaErrorCudartUnloading;
 }
@@ -79,16 +68,31 @@ Work work_of_call(std::function<Progress(Stream&)> run) {
 
 Deed deed_of_call(Access access, Role role) {
   const ThreadState& thread = this_thread();
-  return {scheduler().current().epoch(), access, role, thread.call, ++driver().serial, thread.site};
+  return {
+      scheduler().current().epoch(), access, role, {}, thread.call, ++driver().serial, thread.site};
 }
 
 void start_runtime() {
   if (std::exchange(driver().started, true)) return;
   host::at_exit(unload);
   host::at_end([] {
+    wind_up();  // The body of heddle::check ends without unloading.
     checks::report_unreachable_memory();
     checks::note_undestroyed_handles();
   });
+}
+
+void let_pending_work_end() {
+  if (the_driver == nullptr) return;
+  const auto busy = [](const auto& stream) { return stream->busy(); };
+  for (Device& device : driver().devices) {
+    for (const CompletionPointer& end : outstanding_work(device)) {
+      while (!end->done && std::ranges::any_of(driver().streams.all(), busy)) {
+        driver().step_watchers.push_back(&scheduler().current());
+        host::block({"let the device finish"}, [] { return "for the device's last work"; });
+      }
+    }
+  }
 }
 
 void reset_device(Device& device) {

@@ -82,7 +82,7 @@ struct Driver {
   std::vector<Stream*> created_streams;  // By the program, in order.
   std::vector<Capture*> open_captures;
 
-  Agent* exiting_thread = nullptr;  // While it lets pending work end; woken at each stream's step.
+  std::vector<Agent*> step_watchers;  // Threads to wake at the next step of any stream.
   uint32_t serial = 0;
   bool started = false;   // A CUDA call has been made; an annotation is none.
   bool unloaded = false;  // The process is exiting, and the runtime has gone.
@@ -107,6 +107,10 @@ Deed deed_of_call(Access access, Role role);
 
 // Arranges the runtime's end. The first CUDA call does this.
 void start_runtime();
+// Holds the running thread back, without ordering it, until the work that is pending has ended or
+// needs some thread's help. Work is checked only as it runs, so this comes before an execution ends
+// or reports what may be only the symptom of a race.
+void let_pending_work_end();
 // Destroys the device's streams, events and memory, once its work has ended.
 void reset_device(Device& device);
 // Writes out what kernels have printed, as a real runtime does when it waits.

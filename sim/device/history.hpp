@@ -33,9 +33,14 @@ struct Deed {
   Epoch epoch;
   Access access = Access::kRead;
   Role role = Role::kCall;
+  // The idle stream in whose place a thread did it, if any. No stream is agent 0.
+  AgentId for_stream{};
   std::string_view name;  // A call's, or a kernel's mangled one. It outlives the execution.
   uint32_t serial = 0;    // Rises in the order in which the program asked for things.
   SiteId site = SiteId::kNone;
+
+  // Whom a report names.
+  AgentId doer() const { return for_stream != AgentId{} ? for_stream : epoch.agent; }
 
   bool operator==(const Deed& other) const {
     return serial == other.serial && epoch == other.epoch && access == other.access &&

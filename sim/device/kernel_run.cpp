@@ -240,16 +240,15 @@ class KernelRun final : public ptx::Environment {
       host::access(stream_, range, access, site_of(origin.source));
       return nullptr;
     }
+    if (trails.empty()) uncommitted_.push_back(&trails);
     trails.add(range, access, detailed_ ? origin.source : nullptr);
-    uncommitted_ = true;
     return &*contents;
   }
 
   void commit() {
-    if (!std::exchange(uncommitted_, false)) return;
-    for (auto& [key, trails] : trails_) {
-      Allocation& allocation = *trails.block().allocation;
-      trails.drain([&](Access access, const ptx::SourceLine* source, const ByteSet& bytes) {
+    for (Trails* trails : std::exchange(uncommitted_, {})) {
+      Allocation& allocation = *trails->block().allocation;
+      trails->drain([&](Access access, const ptx::SourceLine* source, const ByteSet& bytes) {
         record(stream_, deed_at(access, source), allocation, bytes);
       });
     }
@@ -296,12 +295,13 @@ class KernelRun final : public ptx::Environment {
   bool detailed_;
   uint64_t accesses_ = 0;
   bool fenced_ = false;
-  bool uncommitted_ = false;
+
   bool ended_ = false;
   std::optional<RawFinding> suspicion_;  // Of an uninitialized read.
   int patience_spent_ = 0;
   std::unique_ptr<ptx::Launch> launch_;
   std::map<std::pair<Address, uint32_t>, Trails> trails_;  // By each block's address and birth.
+  std::vector<Trails*> uncommitted_;
   std::map<const ptx::SourceLine*, SiteId> sites_;
 };
 

@@ -89,7 +89,7 @@ bool Stream::ready() {
 }
 
 void Stream::advance() {
-  if (Agent* exiting = driver().exiting_thread) scheduler().wake(*exiting);
+  for (Agent* watcher : std::exchange(driver().step_watchers, {})) scheduler().wake(*watcher);
   if (!ready()) return scheduler().suspend(*this);
   Entry& entry = queue_.front();
   if (!std::exchange(started_, true)) acquire(entry.enqueued);
@@ -127,7 +127,7 @@ void Stream::finish_work() {
 
 Deed Stream::deed(Access access) const {
   const Work& work = queue_.front().work;
-  return {epoch(), access, work.role, work.name, work.serial, work.site};
+  return {epoch(), access, work.role, {}, work.name, work.serial, work.site};
 }
 
 std::optional<Witness> Stream::waiting_for() {

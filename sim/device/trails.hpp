@@ -15,12 +15,16 @@ class Trails {
 
   Block& block() const { return block_; }
 
+  // Whether nothing has been added since the last `drain`.
+  bool empty() const { return empty_; }
+
   // Accesses are kept apart by `source`, which may be null.
   void add(Range range, Access access, const ptx::SourceLine* source) {
     Trail*& trail = latest_[static_cast<size_t>(access)];
     if (trail == nullptr || trail->source != source) [[unlikely]] {
       trail = &find(access, source);
     }
+    empty_ = false;
     Range& run = trail->run;
     if (run.contains(range.begin) || run.end == range.begin) {
       run.end = std::max(run.end, range.end);
@@ -32,6 +36,7 @@ class Trails {
   // Calls `visit(access, source, bytes)` for all that was added, and forgets it.
   template <typename Visit>
   void drain(const Visit& visit) {
+    empty_ = true;
     for (Trail& trail : trails_) {
       trail.bytes.insert(std::exchange(trail.run, {}));
       if (!trail.bytes.empty()) visit(trail.access, trail.source, trail.bytes);
@@ -55,6 +60,7 @@ class Trails {
   }
 
   Block& block_;
+  bool empty_ = true;
   std::forward_list<Trail> trails_;
   std::array<Trail*, 4> latest_{};
 };

@@ -251,3 +251,20 @@ BUGGY(faulty_kernel_is_pending_at_exit, "out-of-bounds", "", "--runs 1") {
   for (int launch = 0; launch < 20; ++launch) fill(data, 1);
   fill(data + (bug ? 1 : 0), 1);
 }
+
+__global__ void allocate_cells(int** table) {
+  table[threadIdx.x] = new int(threadIdx.x);
+}
+
+__global__ void free_cells(int** table, int* out) {
+  out[threadIdx.x] = *table[threadIdx.x];
+  delete table[threadIdx.x];
+}
+
+CORRECT(blocks_of_a_kernel_heap_outlive_their_launch, "") {
+  const Buffer pointers(Buffer::kDevice, 2 * kCount), out;
+  auto* table = reinterpret_cast<int**>(static_cast<int*>(pointers));
+  allocate_cells<<<1, kCount>>>(table);
+  free_cells<<<1, kCount>>>(table, out);
+  REQUIRE(fetch(out + 5) == 5);
+}

@@ -317,3 +317,15 @@ BUGGY(allocation_retried_while_the_cache_is_kept, "livelock", "",
   }
   CHECK(cudaFree(block));
 }
+
+// The copy may find nothing written, but again the fault is the missing wait.
+BUGGY(download_of_fresh_memory_skips_wait, "race", "cudaMemcpyAsync") {
+  const Buffer data(Buffer::kDevice), other, host(Buffer::kPinned);
+  const Stream compute, copies;
+  for (int launch = 0; launch < 20; ++launch) fill(other, 1, compute);
+  fill(data, 1, compute);
+  if (!bug) order_after(copies, compute);
+  CHECK(cudaMemcpyAsync(host, data, kBytes, cudaMemcpyDeviceToHost, copies));
+  copies.wait();
+  REQUIRE(host[0] == 1);
+}

@@ -44,7 +44,7 @@ void use_briefly(Pool& pool, cudaStream_t stream) {
 
 }  // namespace
 
-BUGGY(pool_block_moves_to_another_stream, "race", "pool block") {
+BUGGY(pool_block_moves_to_another_stream, "race", "Nothing makes stream 2 wait for stream 1") {
   Pool pool;
   const Stream first, second;
   use_briefly(pool, first);
