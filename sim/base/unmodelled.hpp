@@ -11,6 +11,9 @@ inline constexpr const char* kSignals =
 inline constexpr const char* kOutside =
     "Nothing outside the process takes part in an execution. Leave it out of the checked build.";
 inline constexpr const char* kThreads = "Use std::thread or plain pthreads, with a flag to stop.";
+inline constexpr const char* kOpenMp =
+    "Of OpenMP it models parallel regions, loops, sections, single, barriers, critical sections, "
+    "atomics and simple locks, as gcc emits them.";
 
 }  // namespace heddle::sim::remedy
 
@@ -31,5 +34,17 @@ inline constexpr const char* kThreads = "Use std::thread or plain pthreads, with
   X(epoll_wait, remedy::kOutside) X(epoll_pwait, remedy::kOutside) X(ppoll, remedy::kOutside)     \
   X(pselect, remedy::kOutside) X(aio_read, remedy::kOutside) X(aio_write, remedy::kOutside)       \
   X(mremap, "Map new memory and copy to it.")                                                     \
+  X(GOMP_task, remedy::kOpenMp) X(GOMP_taskloop, remedy::kOpenMp)                                 \
+  X(GOMP_taskloop_ull, remedy::kOpenMp) X(GOMP_target_ext, remedy::kOpenMp)                       \
+  X(GOMP_teams_reg, remedy::kOpenMp) X(GOMP_parallel_start, remedy::kOpenMp)                      \
+  X(GOMP_parallel_reductions, remedy::kOpenMp) X(GOMP_loop_start, remedy::kOpenMp)                \
+  X(GOMP_loop_ull_start, remedy::kOpenMp) X(GOMP_sections2_start, remedy::kOpenMp)                \
+  X(GOMP_ordered_start, remedy::kOpenMp) X(GOMP_loop_ordered_static_start, remedy::kOpenMp)       \
+  X(GOMP_loop_ordered_dynamic_start, remedy::kOpenMp)                                             \
+  X(GOMP_loop_ordered_guided_start, remedy::kOpenMp)                                              \
+  X(GOMP_loop_ordered_runtime_start, remedy::kOpenMp) X(GOMP_doacross_wait, remedy::kOpenMp)      \
+  X(GOMP_single_copy_start, remedy::kOpenMp) X(GOMP_cancel, remedy::kOpenMp)                      \
+  X(GOMP_barrier_cancel, remedy::kOpenMp) X(GOMP_loop_end_cancel, remedy::kOpenMp)                \
+  X(omp_set_nest_lock, remedy::kOpenMp) X(__kmpc_fork_call, remedy::kOpenMp)                      \
   X(pthread_cancel, remedy::kThreads) X(thrd_create, remedy::kThreads)
 // clang-format on

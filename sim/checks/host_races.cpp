@@ -22,28 +22,58 @@ using address_map::kPage;
 constexpr uint64_t kLine = 64;
 constexpr uint64_t kAllBytes = ~uint64_t{0};
 
-using Link = uint32_t;  // An index into `Shadow::records`; 0 ends a list.
-
 struct Record {
   uint64_t bytes;
   uint32_t tick;
   AgentId agent;
   Access access;
   SiteId site;
-  Link next;
+};
+
+// A vector that takes one word while it is empty, as most are.
+class Records {
+ public:
+  Record* begin() const {
+    return block_ != nullptr ? reinterpret_cast<Record*>(block_ + 1) : nullptr;
+  }
+  Record* end() const { return block_ != nullptr ? begin() + block_->size : nullptr; }
+  bool empty() const { return block_ == nullptr || block_->size == 0; }
+
+  void add(const Record& record) {
+    if (block_ == nullptr || block_->size == block_->capacity) grow();
+    begin()[block_->size++] = record;
+  }
+  // The last record takes its place.
+  void remove(Record& record) { record = begin()[--block_->size]; }
+
+ private:
+  struct Block {
+    uint32_t size;
+    uint32_t capacity;
+  };
+
+  [[gnu::noinline]] void grow() {
+    const uint32_t size = block_ != nullptr ? block_->size : 0;
+    const uint32_t capacity = 2 * size + 1;
+    auto* larger = static_cast<Block*>(operator new(sizeof(Block) + capacity * sizeof(Record)));
+    *larger = {size, capacity};
+    std::copy(begin(), end(), reinterpret_cast<Record*>(larger + 1));
+    if (block_ != nullptr) operator delete(block_);
+    block_ = larger;
+  }
+
+  Block* block_ = nullptr;  // Pages are never destroyed.
 };
 
 struct Page {
-  Link whole = 0;
+  Records whole;
   uint64_t used_lines = 0;
-  std::array<Link, kPage / kLine> lines{};
+  std::array<Records, kPage / kLine> lines;
 };
 
 struct Shadow {
   AddressTable<Page> pages;
   std::array<std::pair<Address, Page*>, 8> recent{};
-  std::vector<Record> records;
-  Link unused = 0;
   std::vector<Address> lowest_in_stack;
   std::vector<Range> excused;
 };
@@ -116,62 +146,36 @@ const char* missing_order(const Agent& earlier, const Agent& later) {
   report(std::move(finding));
 }
 
-void unlink(Link& link) {
-  const Link index = link;
-  link = shadow.records[index].next;
-  shadow.records[index].next = std::exchange(shadow.unused, index);
-}
-
-void push(Link& list, Record record) {
-  record.next = list;
-  if (shadow.unused != 0) {
-    list = std::exchange(shadow.unused, shadow.records[shadow.unused].next);
-    shadow.records[list] = record;
-    return;
-  }
-  if (shadow.records.empty()) shadow.records.resize(1);
-  list = shadow.records.size();
-  shadow.records.push_back(record);
-}
-
-// `bytes` are those touched of the line at `base`. If `covers_list`, older records may be replaced.
-void compare(const Visit& visit, Link& list, Address base, uint64_t bytes, bool covers_list) {
-  for (Link* link = &list; *link != 0;) {
-    Record& record = shadow.records[*link];
-    if ((record.bytes & bytes) != 0) {
-      if (visit.agent.clock().covers({record.tick, record.agent})) {
-        if (covers_list && replaces(visit.access, record.access)) record.bytes &= ~bytes;
-      } else if (conflict(visit.access, record.access)) {
-        report_race(visit, record, base + std::countr_zero(record.bytes & bytes));
+// `bytes` are those touched of the line at `base`. If the access `covers_list`, it may replace
+// older records; and it is added if it `stays`.
+inline void compare(const Visit& visit, Records& list, Address base, uint64_t bytes,
+                    bool covers_list, bool stays) {
+  const VectorClock& clock = visit.agent.clock();
+  const Epoch now = visit.agent.epoch();
+  for (Record *record = list.begin(), *end = list.end(); record != end; ++record) {
+    if (stays && record->agent == now.agent && record->access == visit.access &&
+        record->site == visit.site) {
+      // If it is all there already, whatever came between the two was compared with the first.
+      if (record->tick == now.tick && (bytes & ~record->bytes) == 0) return;
+      if (record->tick == now.tick || (record->bytes & ~bytes) == 0) {
+        record->bytes |= bytes;
+        record->tick = now.tick;
+        stays = false;
+        continue;
       }
     }
-    if (record.bytes == 0) {
-      unlink(*link);
-    } else {
-      link = &record.next;
+    if ((record->bytes & bytes) == 0) continue;
+    if (!clock.covers({record->tick, record->agent})) {
+      if (conflict(visit.access, record->access)) {
+        report_race(visit, *record, base + std::countr_zero(record->bytes & bytes));
+      }
+    } else if (covers_list && replaces(visit.access, record->access) &&
+               (record->bytes &= ~bytes) == 0) {
+      list.remove(*record--);
+      --end;
     }
   }
-}
-
-void compare_and_add(const Visit& visit, Link& list, Address base, uint64_t bytes) {
-  const Epoch now = visit.agent.epoch();
-  const auto is_twin = [&](const Record& record) {
-    return record.tick == now.tick && record.agent == now.agent && record.access == visit.access &&
-           record.site == visit.site;
-  };
-  // Whatever came between the two was compared with the first.
-  if (list != 0 && is_twin(shadow.records[list]) && (bytes & ~shadow.records[list].bytes) == 0) {
-    return;
-  }
-  compare(visit, list, base, bytes, true);
-  if (visit.frees) return;
-  for (Link link = list; link != 0; link = shadow.records[link].next) {
-    if (is_twin(shadow.records[link])) {
-      shadow.records[link].bytes |= bytes;
-      return;
-    }
-  }
-  push(list, {bytes, now.tick, now.agent, visit.access, visit.site, 0});
+  if (stays) list.add({bytes, now.tick, now.agent, visit.access, visit.site});
 }
 
 Page& page_at(Address base) {
@@ -203,34 +207,38 @@ void visit_page(const Visit& visit, Page& page, Address base, Range part) {
   if (part.size() == kPage) {
     for (uint64_t lines = page.used_lines; lines != 0; lines &= lines - 1) {
       const int line = std::countr_zero(lines);
-      compare(visit, page.lines[line], base + line * kLine, kAllBytes, true);
+      compare(visit, page.lines[line], base + line * kLine, kAllBytes, true, false);
     }
-    return compare_and_add(visit, page.whole, base, kAllBytes);
+    return compare(visit, page.whole, base, kAllBytes, true, !visit.frees);
   }
-  if (page.whole != 0) compare(visit, page.whole, part.begin, kAllBytes, false);
+  if (!page.whole.empty()) compare(visit, page.whole, part.begin, kAllBytes, false, false);
   for_each_part<kLine>(part, [&](Address line_base, Range line_part) {
     const uint64_t line = line_base % kPage / kLine;
     page.used_lines |= uint64_t{1} << line;
-    compare_and_add(visit, page.lines[line], line_base, mask_of(line_part));
+    compare(visit, page.lines[line], line_base, mask_of(line_part), true, !visit.frees);
   });
 }
 
-void erase(Link& list, uint64_t bytes) {
-  for (Link* link = &list; *link != 0;) {
-    Record& record = shadow.records[*link];
-    record.bytes &= ~bytes;
-    if (record.bytes == 0) {
-      unlink(*link);
-    } else {
-      link = &record.next;
-    }
+void erase(Records& list, uint64_t bytes) {
+  for (Record* record = list.end(); record != list.begin();) {
+    if (((--record)->bytes &= ~bytes) == 0) list.remove(*record);
   }
 }
 
 }  // namespace
 
 void check_race(const Agent& agent, Range range, Access access, SiteId site) {
+  if (range.empty()) return;
   const Visit visit = {agent, access, site};
+  if (range.begin % kLine + range.size() <= kLine) {  // Nearly always.
+    Page& page = page_at(range.begin / kPage * kPage);
+    if (page.whole.empty()) {
+      const uint64_t line = range.begin % kPage / kLine;
+      page.used_lines |= uint64_t{1} << line;
+      return compare(visit, page.lines[line], range.begin / kLine * kLine, mask_of(range), true,
+                     true);
+    }
+  }
   for_each_part<kPage>(
       range, [&](Address base, Range part) { visit_page(visit, page_at(base), base, part); });
 }

@@ -89,9 +89,12 @@ void after_unlock() {
 void look_for_try_locks() {
   can_try_locks = std::ranges::any_of(loaded_modules(), [](const LoadedModule& module) {
     if (module.extent == own_module() || module.path.ends_with("/libc.so.6")) return false;
-    constexpr std::array kCalls = {"pthread_mutex_trylock", "pthread_mutex_timedlock",
-                                   "pthread_mutex_clocklock", "pthread_spin_trylock",
-                                   "ftrylockfile"};
+    constexpr std::array kCalls = {"pthread_mutex_trylock",
+                                   "pthread_mutex_timedlock",
+                                   "pthread_mutex_clocklock",
+                                   "pthread_spin_trylock",
+                                   "ftrylockfile",
+                                   "omp_test_lock"};
     return std::ranges::any_of(kCalls, [&](std::string_view call) {
       return memmem(module.symbol_names.data(), module.symbol_names.size(), call.data(),
                     call.size()) != nullptr;

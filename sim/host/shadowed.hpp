@@ -10,7 +10,8 @@
 
 namespace heddle::sim::host {
 
-inline Step step_on(std::string_view action, const void* object, Step::Role role = Step::Role::kPlain) {
+inline Step step_on(std::string_view action, const void* object,
+                    Step::Role role = Step::Role::kPlain) {
   return {action, reinterpret_cast<Address>(object), true, role};
 }
 

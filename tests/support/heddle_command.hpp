@@ -24,7 +24,7 @@ Result run_heddle(Words arguments, const std::string& input = "");
 // Runs a finding's replay command.
 Result replay(const Finding& finding);
 
-std::string built(const std::string& path);       // built("bin/heddle-workloads")
+std::string built(const std::string& path);         // built("bin/heddle-workloads")
 std::string test_program(const std::string& name);  // Of heddle_test_program.
 std::string source_file(const std::string& path);
 

@@ -26,8 +26,8 @@ struct Scenario {
 
 inline char** scenario_arguments = nullptr;  // Those after the name.
 
-#define SCENARIO(name, expected)                               \
-  static void name();                                          \
+#define SCENARIO(name, expected)                                \
+  static void name();                                           \
   static const Scenario name##_scenario(#name, expected, name); \
   static void name()
 

@@ -25,12 +25,14 @@ std::vector<Case> cases_of(const std::string& program) {
   std::istringstream lines(run_command({test_program(program), "--list"}).output);
   for (std::string line; std::getline(lines, line);) {
     const size_t space = line.find(' ');
-    if (space + 1 < line.size()) cases.push_back({program, line.substr(0, space), line.substr(space + 1)});
+    if (space + 1 < line.size())
+      cases.push_back({program, line.substr(0, space), line.substr(space + 1)});
   }
   return cases;
 }
 
-Result check(const std::string& name, Words options = {}, const std::string& program = "host_scenarios") {
+Result check(const std::string& name, Words options = {},
+             const std::string& program = "host_scenarios") {
   options.insert(options.begin(), "check");
   options.insert(options.end(), {"--", test_program(program), name});
   return run_heddle(options);
@@ -47,7 +49,10 @@ class Scenarios : public testing::TestWithParam<Case> {};
 
 TEST_P(Scenarios, GetTheirVerdict) {
   const Case& scenario = GetParam();
-  const Result result = check(scenario.name, {"--runs", scenario.expected == "pass" ? "100" : "1000", "--max-polls", "100k"}, scenario.program);
+  const Result result =
+      check(scenario.name,
+            {"--runs", scenario.expected == "pass" ? "100" : "1000", "--max-polls", "100k"},
+            scenario.program);
   SCOPED_TRACE(result.output);
   if (result.status != 1) {
     EXPECT_EQ(result.status == 0 ? "pass" : result.report.obstacles.at(0).kind, scenario.expected);
@@ -62,8 +67,10 @@ TEST_P(Scenarios, GetTheirVerdict) {
 }
 
 const auto kCaseName = [](const auto& info) { return info.param.name; };
-INSTANTIATE_TEST_SUITE_P(Probed, Scenarios, testing::ValuesIn(cases_of("host_scenarios")), kCaseName);
-INSTANTIATE_TEST_SUITE_P(Plain, Scenarios, testing::ValuesIn(cases_of("plain_scenarios")), kCaseName);
+INSTANTIATE_TEST_SUITE_P(Probed, Scenarios, testing::ValuesIn(cases_of("host_scenarios")),
+                         kCaseName);
+INSTANTIATE_TEST_SUITE_P(Plain, Scenarios, testing::ValuesIn(cases_of("plain_scenarios")),
+                         kCaseName);
 
 TEST(HostReports, ADeadlockNamesEachThreadAndItsLine) {
   const Finding finding = check("opposite_locks").report.findings.at(0);
@@ -77,7 +84,8 @@ TEST(HostReports, ADeadlockNamesEachThreadAndItsLine) {
 }
 
 TEST(HostReports, ADeadlockNamesUnfinishedTasks) {
-  EXPECT_THAT(check("a_promise_never_kept").report.findings.at(0).message, HasSubstr("'keep the promise' began and never completed"));
+  EXPECT_THAT(check("a_promise_never_kept").report.findings.at(0).message,
+              HasSubstr("'keep the promise' began and never completed"));
 }
 
 TEST(HostReports, ARaceGivesBothAccesses) {
@@ -94,10 +102,12 @@ TEST(HostReports, AUseAfterFreeGivesTheBlocksLife) {
 }
 
 TEST(HostReports, ACrashGivesItsLineCauseAndOutput) {
-  EXPECT_THAT(text_at(check("a_null_pointer").report.findings.at(0).sites.at(0)), HasSubstr("the null store"));
+  EXPECT_THAT(text_at(check("a_null_pointer").report.findings.at(0).sites.at(0)),
+              HasSubstr("the null store"));
   EXPECT_THAT(check("a_stack_overflow").output, HasSubstr("needs more than its 8 MiB of stack"));
   EXPECT_EQ(check("a_failed_assertion").report.findings.at(0).output, "printed first\n");
-  EXPECT_THAT(check("an_escaped_exception").output, HasSubstr("std::runtime_error: the <disk> is \\x1b[31mfull"));
+  EXPECT_THAT(check("an_escaped_exception").output,
+              HasSubstr("std::runtime_error: the <disk> is \\x1b[31mfull"));
 }
 
 TEST(HostOptions, KeepGoingCollectsEachFindingOnce) {
