@@ -32,7 +32,7 @@ Program draw(Dice dice, int size) {
                   .pool = dice.among({PoolKind::kExactSize, PoolKind::kExactSize,
                                       PoolKind::kPowerOfTwo, PoolKind::kNone}),
                   .memory = dice.among({Memory::kAmple, Memory::kAmple, Memory::kJustEnough,
-                                        Memory::kScarce, Memory::kFailing}),
+                                        Memory::kOneByteShort, Memory::kScarce, Memory::kFailing}),
                   .workers = dice.among({1, 2, 2, 3}),
                   .max_pending = dice.among({1024, 1024, 4, 1}),
                   .steps = dice.among({1, 1, 1, 2}),
@@ -43,13 +43,14 @@ Program draw(Dice dice, int size) {
   for (int count = 1 + dice.below(8); count > 0; --count) {
     verbs.push_back(static_cast<Verb>(dice.below(static_cast<int>(Verb::kCount))));
   }
-  if (threads > 1 && dice.below(2) == 0) verbs.insert(verbs.end(), verbs.size(), Verb::kShare);
+  // Threads meet only in the shared arrays, and do so only if little else comes between.
+  if (threads > 1) verbs.insert(verbs.end(), verbs.size() * dice.among({0, 1, 8}), Verb::kShare);
 
   int shares = 0;
   const int longest = 4 + (kMostInstructions - 4) * std::min(size, 100) / 100;
   for (int count = 1 + dice.below(longest); count > 0; --count) {
     Verb verb = verbs[dice.below(static_cast<int>(verbs.size()))];
-    if (verb == Verb::kShare && ++shares > kMostShares) verb = verbs[0];
+    if (verb == Verb::kShare && ++shares > kMostShares) continue;
     program.instructions.push_back({verb, dice.below(slots), dice.below(slots), dice.below(slots),
                                     dice.below(kNumbers), dice.below(threads)});
   }

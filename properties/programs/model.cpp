@@ -92,7 +92,7 @@ class ThreadModel {
  private:
   Slot get(int slot) {
     Slot& found = slots_.at(slot);
-    if (!found.cells) found = fresh(Values(kLengths[0], static_cast<float>(slot + 1)));
+    if (!found.cells) found = fresh(Values(kLengths.at(slot), static_cast<float>(slot + 1)));
     return found;
   }
 

@@ -13,7 +13,8 @@ constexpr std::array kVerbNames = {"kFill",   "kUpload",   "kAdd",    "kScale", 
 static_assert(kVerbNames.size() == static_cast<size_t>(Verb::kCount));
 constexpr std::array kEngineNames = {"kThreaded", "kNaive"};
 constexpr std::array kPoolNames = {"kExactSize", "kPowerOfTwo", "kNone"};
-constexpr std::array kMemoryNames = {"kAmple", "kJustEnough", "kScarce", "kFailing"};
+constexpr std::array kMemoryNames = {"kAmple", "kJustEnough", "kOneByteShort", "kScarce",
+                                     "kFailing"};
 
 }  // namespace
 

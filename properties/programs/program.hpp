@@ -21,8 +21,9 @@ using runtime::PoolKind;
 
 inline constexpr int kThreads = 3;
 inline constexpr int kSlots = 4;
-// With and without a vector tail, and one, two and three pages of memory.
-inline constexpr std::array<int64_t, 6> kLengths = {9, 1, 8, 33, 1100, 2100};
+// With and without a vector tail, and one, two and three pages of memory. An empty slot is filled
+// with the length at its own index.
+inline constexpr std::array<int64_t, 6> kLengths = {9, 2100, 8, 33, 1100, 1};
 
 // `a` and `b` are the arrays in the slots `first` and `second`, and `n` is the number.
 enum class Verb : uint8_t {
@@ -76,9 +77,10 @@ struct Instruction {
 
 enum class Memory : uint8_t {
   kAmple,
-  kJustEnough,  // Just what the program takes when it runs one operation at a time.
-  kScarce,      // Four pages.
-  kFailing,     // The simulator fails an allocation.
+  kJustEnough,    // Just what the program takes when it runs one operation at a time.
+  kOneByteShort,  // Of that.
+  kScarce,        // Four pages.
+  kFailing,       // The simulator fails an allocation.
 };
 
 struct Program {

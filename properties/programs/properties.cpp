@@ -196,16 +196,16 @@ void check_properties(const Program& program, const Prediction& prediction) {
                                     .max_pending = static_cast<size_t>(program.max_pending)},
                          .pool = {.kind = program.pool}};
   if (program.memory == Memory::kScarce) options.pool.limit = kScarceBytes;
-  if (program.memory == Memory::kJustEnough) {
+  if (program.memory == Memory::kJustEnough || program.memory == Memory::kOneByteShort) {
     RuntimeOptions one_at_a_time = options;
     one_at_a_time.engine.kind = EngineKind::kNaive;
     options.pool.limit = Trial(program, prediction, one_at_a_time, false).run();
+    if (program.memory == Memory::kOneByteShort && options.pool.limit > 0) --options.pool.limit;
   }
   Trial trial(program, prediction, options, may_run_out(program));
   trial.run();
-  if (may_run_out(program) && !program.exits_early && options.pool.limit > 0) {
-    trial.expect_to_work();
-  }
+  const bool has_room = options.pool.limit >= Pool::round_up(program.pool, sizeof(float));
+  if (may_run_out(program) && !program.exits_early && has_room) trial.expect_to_work();
 }
 
 }  // namespace

@@ -98,7 +98,7 @@ std::vector<float> Pusher::run(const Instruction& step, int index, const SharedA
 
 Array Pusher::get(int slot) {
   Array& found = slots_.at(slot);
-  if (!found.defined()) found = full(runtime_, {kLengths[0]}, static_cast<float>(slot + 1));
+  if (!found.defined()) found = full(runtime_, {kLengths.at(slot)}, static_cast<float>(slot + 1));
   return found;
 }
 

@@ -50,7 +50,7 @@ TEST(GeneratedPrograms, KeepEveryProperty) {
 TEST(GeneratedPrograms, AnArrayThatIsKeptCannotStarveAnEarlierOne) {
   expect_to_hold(Program{.memory = Memory::kJustEnough,
                          .instructions = {
-                             {.verb = Verb::kFill, .number = 5},
+                             {.verb = Verb::kFill, .number = 1},
                              {.verb = Verb::kDrop},
                              {.verb = Verb::kUpload, .target = 1, .number = 4},
                          }});
