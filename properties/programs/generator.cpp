@@ -8,7 +8,7 @@ namespace heddle::programs {
 namespace {
 
 constexpr int kMostInstructions = 24;
-constexpr int kNumbers = 42;  // A multiple of each count that `Instruction::number` chooses among.
+constexpr int kNumbers = 84;  // A multiple of each count that `Instruction::number` chooses among.
 // The model's interleavings grow exponentially with these.
 constexpr int kMostShares = 8;
 

@@ -131,8 +131,12 @@ class ThreadModel {
         values.resize(std::min<size_t>(values.size(), step.number + 1));
         return fresh(values, poison);
       }
+      case Verb::kStage:
+        return failing_if(step.asks_too_much(), affine(a, 1, 0), index);
       case Verb::kCustom:
-        return custom(affine(added(a, get(step.second)), 1, 1), step.flavour(), index);
+        return failing_if(
+            step.flavour() == Flavour::kThrows || step.flavour() == Flavour::kNestsAThrower,
+            affine(added(a, get(step.second)), 1, 1), index);
       case Verb::kGradient:
         return step.number % 3 == 0 ? affine(a, 2, 1) : affine(a, 0, step.number % 3 == 1 ? 2 : 3);
       case Verb::kHybrid:
@@ -147,8 +151,7 @@ class ThreadModel {
     }
   }
 
-  Slot custom(Slot result, Flavour flavour, int index) {
-    const bool throws = flavour == Flavour::kThrows || flavour == Flavour::kNestsAThrower;
+  Slot failing_if(bool throws, Slot result, int index) {
     if (throws && !result.cells->poison) {
       result.cells->poison = index;
       unreported_.insert(index);

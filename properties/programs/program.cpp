@@ -6,10 +6,10 @@
 namespace heddle::programs {
 namespace {
 
-constexpr std::array kVerbNames = {"kFill",   "kUpload",   "kAdd",    "kScale",   "kAddInPlace",
-                                   "kAssign", "kView",     "kCopyTo", "kSum",     "kTopK",
-                                   "kCustom", "kGradient", "kHybrid", "kLoop",    "kShare",
-                                   "kDrop",   "kRead",     "kWait",   "kWaitAll", "kEmptyCache"};
+constexpr std::array kVerbNames = {
+    "kFill",   "kUpload", "kAdd",  "kScale", "kAddInPlace", "kAssign",   "kView",
+    "kCopyTo", "kSum",    "kTopK", "kStage", "kCustom",     "kGradient", "kHybrid",
+    "kLoop",   "kShare",  "kDrop", "kRead",  "kWait",       "kWaitAll",  "kEmptyCache"};
 static_assert(kVerbNames.size() == static_cast<size_t>(Verb::kCount));
 constexpr std::array kEngineNames = {"kThreaded", "kNaive"};
 constexpr std::array kPoolNames = {"kExactSize", "kPowerOfTwo", "kNone"};

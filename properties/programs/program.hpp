@@ -23,7 +23,7 @@ inline constexpr int kThreads = 3;
 inline constexpr int kSlots = 4;
 // With and without a vector tail, and one, two and three pages of memory. An empty slot is filled
 // with the length at its own index.
-inline constexpr std::array<int64_t, 6> kLengths = {9, 2100, 8, 33, 1100, 1};
+inline constexpr std::array<int64_t, 6> kLengths = {9, 33, 8, 1100, 2100, 1};
 
 // `a` and `b` are the arrays in the slots `first` and `second`, and `n` is the number.
 enum class Verb : uint8_t {
@@ -37,14 +37,15 @@ enum class Verb : uint8_t {
   kCopyTo,      // target = a, on the first GPU, the host or the last GPU
   kSum,         // target = sums of four elements of a, in two passes through scratch space
   kTopK,        // target = the n + 1 greatest among the first 33 of a
-  kCustom,      // target = a + b + 1, by user code of the Flavour n
-  kGradient,    // target = the gradient at a of x x + x, of user code, or of the block
-  kHybrid,      // target = 3 a + 1, by a hybridized block, with static memory if n is odd
-  kLoop,        // target = running sums of the first 3 of a; n picks hybridizing and recording
-  kShare,       // changes the shared array `target`: adds the other, takes its values, or adds n
-  kDrop,        // empties the slot `first`
-  kRead,        // copies a to the host
-  kWait,        // waits for a
+  kStage,     // target = a, by way of scratch space and n pages more; every fourth n asks too much
+  kCustom,    // target = a + b + 1, by user code of the Flavour n
+  kGradient,  // target = the gradient at a of x x + x, of user code, or of the block
+  kHybrid,    // target = 3 a + 1, by a hybridized block, with static memory if n is odd
+  kLoop,      // target = running sums of the first 3 of a; n picks hybridizing and recording
+  kShare,     // changes the shared array `target`: adds the other, takes its values, or adds n
+  kDrop,      // empties the slot `first`
+  kRead,      // copies a to the host
+  kWait,      // waits for a
   kWaitAll,
   kEmptyCache,
   kCount,
@@ -70,6 +71,7 @@ struct Instruction {
   int thread = 0;
 
   int64_t length() const { return kLengths.at(number % kLengths.size()); }
+  bool asks_too_much() const { return number % 4 == 3; }
   Flavour flavour() const {
     return static_cast<Flavour>(number % static_cast<int>(Flavour::kCount));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "properties/programs/model.hpp"
+#include "runtime/array/invoke.hpp"
 
 namespace heddle::programs {
 namespace {
@@ -53,6 +54,41 @@ class UserCode final : public CustomOperator {
 
  private:
   Flavour flavour_;
+  int index_;
+};
+
+// A built-in operator as its author would write it, with a workspace of any size.
+class Stage final : public Operator {
+ public:
+  Stage(const Instruction& step, int index) : Operator("stage"), step_(step), index_(index) {}
+
+  Types infer(const Types& inputs) const override { return inputs; }
+
+  size_t workspace(const Types& inputs) const override {
+    return step_.asks_too_much() ? size_t{1} << 45
+                                 : inputs[0].bytes() + step_.number * size_t{4096};
+  }
+
+  void forward(const Launch& launch) const override {
+    const Tensor& x = launch.inputs[0];
+    const auto copy = [&](void* to, const void* from) {
+      check_cuda(cudaMemcpyAsync(to, from, x.bytes(), cudaMemcpyDefault, launch.cuda_stream()),
+                 "cudaMemcpyAsync");
+    };
+    try {
+      const Scratch::Lease lease(launch.scratch, workspace({x}), launch.stream);
+      void* far_end = lease.at(workspace({x}) - x.bytes());
+      copy(far_end, x.data);
+      copy(launch.outputs[0].data, far_end);
+    } catch (const OutOfMemory&) {
+      // The model expects this one, and tells errors apart by their instruction.
+      if (step_.asks_too_much()) throw UserError(index_);
+      throw;
+    }
+  }
+
+ private:
+  Instruction step_;
   int index_;
 };
 
@@ -128,6 +164,8 @@ Array Pusher::make(const Instruction& step, int index) {
       const Array part = on_gpu(prefix(a, kSortedPrefix));
       return topk(part, std::min<int64_t>(part.size(), step.number + 1)).values;
     }
+    case Verb::kStage:
+      return invoke(std::make_shared<Stage>(step, index), {on_gpu(a)})[0];
     case Verb::kCustom:
       return UserCode::call(step.flavour(), index, side_by_side(a, get(step.second)));
     case Verb::kGradient:

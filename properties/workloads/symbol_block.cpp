@@ -40,6 +40,8 @@ void symbol_block(Runtime& runtime, const Settings& settings) {
   network->hybridize();
   network->move_to(Device::gpu());
   const Array x = uniform(runtime, {batch, 3, side, side});
+  // The reporter's script was slow enough for all this to be over before the call.
+  runtime.wait_all();
   const Arrays outputs = network->run({x});
 
   for (size_t stage = 0; stage < outputs.size(); ++stage) {

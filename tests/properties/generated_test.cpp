@@ -50,9 +50,9 @@ TEST(GeneratedPrograms, KeepEveryProperty) {
 TEST(GeneratedPrograms, AnArrayThatIsKeptCannotStarveAnEarlierOne) {
   expect_to_hold(Program{.memory = Memory::kJustEnough,
                          .instructions = {
-                             {.verb = Verb::kFill, .number = 1},
+                             {.verb = Verb::kFill, .number = 4},
                              {.verb = Verb::kDrop},
-                             {.verb = Verb::kUpload, .target = 1, .number = 4},
+                             {.verb = Verb::kUpload, .target = 1, .number = 3},
                          }});
 }
 

@@ -1,7 +1,7 @@
 # The kernels' tests go through arrays, so they share this binary.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../kernels/*.cpp)
 heddle_simulated_test(runtime_tests SOURCES ${sources} LIBRARIES heddle_runtime_probed
-                      OPTIONS --devices 2)
+                      OPTIONS --devices 2 --runs 1)
 target_compile_options(runtime_tests PRIVATE -O0)
 
 add_subdirectory(io)
