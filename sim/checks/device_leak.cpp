@@ -34,10 +34,11 @@ std::string summary(const Blocks& blocks) {
                      format_count(blocks.size(), "block"));
 }
 
-// One witness for each allocation site, the largest first.
+// One witness for each allocation site and block name, the largest first. A pool hands out all its
+// blocks at one site, so only their names tell them apart.
 std::vector<Witness> by_site(const Blocks& blocks, std::string_view state) {
-  std::map<SiteId, Blocks> sites;
-  for (const Block* block : blocks) sites[block->beginning.site].push_back(block);
+  std::map<std::pair<SiteId, std::string>, Blocks> sites;
+  for (const Block* block : blocks) sites[{block->beginning.site, block->name}].push_back(block);
   std::vector<std::pair<uint64_t, const Blocks*>> groups;
   groups.reserve(sites.size());
   for (const auto& [site, group] : sites) groups.emplace_back(total_bytes(group), &group);
@@ -50,7 +51,7 @@ std::vector<Witness> by_site(const Blocks& blocks, std::string_view state) {
     const bool named = group->size() > 1 && !last.name.empty();
     witnesses.push_back({scheduler().agent(last.beginning.doer()).name(),
                          fmt::format("allocates {}{}, {}", summary(*group),
-                                     named ? fmt::format(" such as '{}'", last.name) : "", state),
+                                     named ? fmt::format(" named '{}'", last.name) : "", state),
                          last.beginning.site});
   }
   return witnesses;
