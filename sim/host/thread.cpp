@@ -103,6 +103,8 @@ void run_key_destructors() {
       void* value = all.key_destructors[key] != nullptr ? pthread_getspecific(key) : nullptr;
       if (value == nullptr) continue;
       pthread_setspecific(key, nullptr);
+      self().is_unseen = !is_race_checked(reinterpret_cast<Address>(all.key_destructors[key]));
+      order_if_unseen();
       const ProgramScope program;
       all.key_destructors[key](value);
       again = true;
@@ -248,6 +250,14 @@ int detach_thread(pthread_t handle) {
 void set_key_destructor(pthread_key_t key, void (*destructor)(void*)) {
   if (key >= all.key_destructors.size()) all.key_destructors.resize(key + 1);
   all.key_destructors[key] = destructor;
+}
+
+void order_if_unseen() {
+  if (!self().is_unseen) return;
+  for (Thread* other : all.by_slot) {
+    self().acquire(other->clock());
+    other->acquire(self().clock());
+  }
 }
 
 void run_thread_local_destructors() {

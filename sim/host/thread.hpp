@@ -38,6 +38,7 @@ class Thread final : public Agent {
   std::function<void()> service;  // In place of `function`, for the simulator's own threads.
 
   bool detached = false;
+  bool is_unseen = false;
   Thread* joiner = nullptr;
   const Explanation* explanation = nullptr;  // While it waits for something.
   std::vector<Destructor> thread_local_destructors;
@@ -78,6 +79,9 @@ int join_thread(pthread_t handle, void** result, Time deadline);
 int detach_thread(pthread_t handle);
 
 void set_key_destructor(pthread_key_t key, void (*destructor)(void*));
+// A thread's last callbacks, such as that of promise::set_value_at_thread_exit, can lie in a
+// library without probes and use atomics there. It is then ordered with all other threads.
+void order_if_unseen();
 void run_thread_local_destructors();
 [[noreturn]] void finish_thread();
 

@@ -145,6 +145,7 @@ int futex_wait(const uint32_t* word, uint32_t expected, uint32_t channels, Time 
 
 int futex_wake(const uint32_t* word, int count, uint32_t channels) {
   scheduler().point(step_on("wake a futex", word));
+  order_if_unseen();
   Sleepers* sleepers = futexes.find(reinterpret_cast<Address>(word));
   return sleepers != nullptr ? sleepers->wake(count, channels) : 0;
 }

@@ -12,8 +12,8 @@
 #include "sim/core/world.hpp"
 
 using namespace heddle::sim;
-using libc::Words;
 using host::FileUse;
+using libc::Words;
 
 namespace {
 

@@ -18,12 +18,12 @@ long call_real(const char* name, void*& address, const Words& words);
 }  // namespace heddle::sim::libc
 
 // Defines `name` as `body`, which may change `words` and may call `real()`.
-#define FORWARD(name, body)                                                                 \
-  HEDDLE_EXPORT long heddle_##name(long, long, long, long, long, long) asm(#name);          \
-  long heddle_##name(long a, long b, long c, long d, long e, long f) {                      \
-    static constinit void* address = nullptr;                                               \
+#define FORWARD(name, body)                                                                  \
+  HEDDLE_EXPORT long heddle_##name(long, long, long, long, long, long) asm(#name);           \
+  long heddle_##name(long a, long b, long c, long d, long e, long f) {                       \
+    static constinit void* address = nullptr;                                                \
     ::heddle::sim::libc::Words words = {a, b, c, d, e, f};                                   \
     const auto real = [&] { return ::heddle::sim::libc::call_real(#name, address, words); }; \
-    if (::heddle::sim::inside_simulator()) return real();                                   \
-    body;                                                                                   \
+    if (::heddle::sim::inside_simulator()) return real();                                    \
+    body;                                                                                    \
   }

@@ -181,25 +181,28 @@ HEDDLE_EXPORT int pthread_once(pthread_once_t* flag, void (*function)()) {
   return 0;
 }
 
-// The first byte of a guard says that its object has been built.
+// The first byte of a guard says that its object has been built. Compilers declare these
+// three for themselves, each in its own way, so ours get their names only in the object file.
+HEDDLE_EXPORT int acquire_guard(volatile char* guard) asm("__cxa_guard_acquire");
+HEDDLE_EXPORT void abort_guard(volatile char* guard) asm("__cxa_guard_abort");
+HEDDLE_EXPORT void release_guard(volatile char* guard) asm("__cxa_guard_release");
 
-HEDDLE_EXPORT int __cxa_guard_acquire(long long* guard) {
-  const auto& built = *reinterpret_cast<volatile char*>(guard);
-  if (inside_simulator()) return built == 0;
+int acquire_guard(volatile char* guard) {
+  if (inside_simulator()) return *guard == 0;
   const SimulatorScope simulator;
   host::begin_once(reinterpret_cast<Address>(guard));
-  if (built == 0) return 1;
+  if (*guard == 0) return 1;
   host::end_once(reinterpret_cast<Address>(guard));
   return 0;
 }
 
-HEDDLE_EXPORT void __cxa_guard_abort(long long* guard) {
+void abort_guard(volatile char* guard) {
   if (inside_simulator()) return;
   const SimulatorScope simulator;
   host::end_once(reinterpret_cast<Address>(guard));
 }
 
-HEDDLE_EXPORT void __cxa_guard_release(long long* guard) {
-  *reinterpret_cast<char*>(guard) = 1;
-  __cxa_guard_abort(guard);
+void release_guard(volatile char* guard) {
+  *guard = 1;
+  abort_guard(guard);
 }

@@ -115,6 +115,7 @@ HEDDLE_EXPORT int on_exit(void (*function)(int, void*), void* argument) noexcept
   const auto call = [](void* pair, int status) {
     static_cast<Pair*>(pair)->first(status, static_cast<Pair*>(pair)->second);
   };
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): our operator new never throws.
   host::add_exit_handler(call, new Pair(function, argument), nullptr);
   return 0;
 }

@@ -18,11 +18,11 @@ inline void* next_definition(const char* name) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a function's name.
 
 // Looked up on first use, with no guard: guards are among the things that we replace.
-#define REAL(function)                                                                \
-  ([] {                                                                               \
-    static constinit void* address = nullptr;                                         \
+#define REAL(function)                                                                 \
+  ([] {                                                                                \
+    static constinit void* address = nullptr;                                          \
     if (address == nullptr) address = ::heddle::sim::libc::next_definition(#function); \
-    return reinterpret_cast<decltype(&function)>(address);                            \
+    return reinterpret_cast<decltype(&function)>(address);                             \
   }())
 
 // Opens a replacement: the simulator's own calls go to the C library, and the program's go on.

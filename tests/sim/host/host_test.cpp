@@ -49,10 +49,10 @@ class Scenarios : public testing::TestWithParam<Case> {};
 
 TEST_P(Scenarios, GetTheirVerdict) {
   const Case& scenario = GetParam();
-  const Result result =
-      check(scenario.name,
-            {"--runs", scenario.expected == "pass" ? "100" : "1000", "--max-polls", "100k"},
-            scenario.program);
+  const Result result = check(scenario.name,
+                              {"--runs", scenario.expected == "pass" ? "200" : "1000", "--time",
+                               scenario.expected == "pass" ? "2s" : "1m", "--max-polls", "100k"},
+                              scenario.program);
   SCOPED_TRACE(result.output);
   if (result.status != 1) {
     EXPECT_EQ(result.status == 0 ? "pass" : result.report.obstacles.at(0).kind, scenario.expected);

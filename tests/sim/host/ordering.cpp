@@ -108,6 +108,12 @@ SCENARIO(shared_pointers, "pass") {
   values.reset();
 }
 
+SCENARIO(an_atomic_shared_pointer, "pass") {
+  std::atomic<std::shared_ptr<int>> latest = std::make_shared<int>(1);
+  const auto advance = [&] { latest = std::make_shared<int>(*latest.load() + 1); };
+  together(advance, advance);
+}
+
 SCENARIO(the_standard_streams, "pass") {
   const auto print = [] { std::cout << "value " << 1.5 << std::string("text") << std::endl; };
   together(print, print);

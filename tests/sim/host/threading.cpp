@@ -131,6 +131,15 @@ SCENARIO(futures, "pass") {
   REQUIRE(sum.wait_for(10s) == std::future_status::ready && sum.get() == 3);
 }
 
+SCENARIO(a_promise_kept_at_thread_exit, "pass") {
+  std::promise<std::vector<int>> promise;
+  auto values = promise.get_future();
+  std::thread([kept = std::move(promise)]() mutable {
+    kept.set_value_at_thread_exit({7});
+  }).detach();
+  REQUIRE(values.get()[0] == 7);
+}
+
 SCENARIO(a_promise_never_kept, "deadlock") {
   std::promise<void> promise;
   heddle_task_begin(&promise, "keep the promise");
