@@ -81,8 +81,9 @@ TEST(Usage, CudaBuildsThatCannotBeCheckedAreNamed) {
       run_command({HEDDLE_NVCC, "-arch=sm_80", "-cudart=shared", object, "-o", program}).status, 0);
   expect_refusal({"check", "--", program}, 3, "PTX");
 
-  const Result build = run_command({"env", "HEDDLE_NVCC=" HEDDLE_NVCC, built("bin/heddle"), "nvcc",
-                                    "-gencode=arch=compute_80,code=sm_80", source, "-o", program});
+  const Result build =
+      run_command({"env", std::string("HEDDLE_NVCC=") + HEDDLE_NVCC, built("bin/heddle"), "nvcc",
+                   "-gencode=arch=compute_80,code=sm_80", source, "-o", program});
   ASSERT_EQ(build.status, 0) << build.output;
   EXPECT_TRUE(run_heddle({"check", "--runs", "20", "--", program}).report.coverage.host_probes);
   expect_refusal({"check", "--", program, "instruction"}, 3, "suq");

@@ -3,5 +3,7 @@
 #include <bits/atomic_base.h>
 
 #define memory_order_relaxed memory_order_seq_cst
+#define memory_order_acquire memory_order_seq_cst /* Or a swap would fail more strongly. */
 #include_next <bits/shared_ptr_atomic.h>
+#undef memory_order_acquire
 #undef memory_order_relaxed
