@@ -27,7 +27,6 @@ heddle_sim_library(heddle_core core/*.cpp host/*.cpp checks/host_*.cpp search/*.
 target_link_libraries(heddle_core PUBLIC heddle_protocol Boost::fiber Boost::context)
 
 add_subdirectory(ptx)
-set_target_properties(heddle_ptx PROPERTIES UNITY_BUILD OFF)
 add_subdirectory(device)
 add_subdirectory(libraries)
 add_subdirectory(abi)

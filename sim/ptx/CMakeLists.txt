@@ -5,3 +5,7 @@ target_link_libraries(heddle_ptx PUBLIC heddle_base PRIVATE PkgConfig::zstd PkgC
 target_compile_options(heddle_ptx PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
                        -fno-strict-aliasing -mpopcnt
                        "$<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize>")
+# The families of instructions use the same short names (add, kOpcodes) for their own things.
+file(GLOB families CONFIGURE_DEPENDS instructions/*.cpp)
+list(FILTER families EXCLUDE REGEX "/(addressing|builtins|float_format|lanewise|table)\\.cpp$")
+set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -15,9 +15,9 @@ namespace {
 template <class T, class... Inputs>
 T settled(T result, Inputs... inputs) {
   if constexpr (sizeof(T) == 4) {
-    return result == result ? result : std::bit_cast<T>(0x7fffffff);
+    return std::isnan(result) ? std::bit_cast<T>(0x7fffffff) : result;
   } else {
-    ((result = inputs == inputs ? result : quiet(inputs)), ...);
+    ((result = std::isnan(inputs) ? quiet(inputs) : result), ...);
     return result;
   }
 }
@@ -47,9 +47,9 @@ T extreme(T a, T b) {
   const auto first = std::bit_cast<Bits>(a);
   const auto second = std::bit_cast<Bits>(b);
   const T tie = std::bit_cast<T>(kLeast ? first | second : first & second);
-  const T winner = ((kLeast ? a < b : a > b) | (b != b)) ? a : b;
+  const T winner = ((kLeast ? a < b : a > b) | std::isnan(b)) ? a : b;
   const T result = a == b ? tie : winner;
-  return result == result ? result : settled(result, b);
+  return std::isnan(result) ? settled(result, b) : result;
 }
 
 template <bool kLeast>

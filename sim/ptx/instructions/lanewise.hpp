@@ -10,6 +10,13 @@
 
 #include "sim/ptx/machine.hpp"
 
+// Before a loop over lanes whose rows may be the same and never partly overlap.
+#ifdef __clang__
+#define HEDDLE_INDEPENDENT_LANES
+#else
+#define HEDDLE_INDEPENDENT_LANES _Pragma("GCC ivdep")
+#endif
+
 namespace heddle::sim::ptx {
 
 // A table, since the compiler does not turn `1 << lane` into vector code for every processor.
@@ -77,7 +84,7 @@ void write_all(Warp& warp, const Instruction& instruction, Mask lanes, Compute c
     alignas(32) std::array<Bits, kLanes> aside;
     Bits* row = warp.row<Bits>(instruction.operands[0]);
     auto* results = reinterpret_cast<Cell<Result>*>(lanes == kAllLanes ? row : aside.data());
-#pragma GCC ivdep
+    HEDDLE_INDEPENDENT_LANES
 #pragma GCC unroll 8
     for (uint32_t lane = 0; lane < kLanes; ++lane) results[lane] = compute(lane);
     if (lanes == kAllLanes) return;

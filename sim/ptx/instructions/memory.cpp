@@ -28,7 +28,7 @@ template <class Element, class Visit>
 void for_each_lane(const LaneAccess& access, const Backing& backing, Visit visit) {
   if (is_like_row(access, backing, sizeof(Element))) {
     const size_t first = access.lowest;
-#pragma GCC ivdep
+    HEDDLE_INDEPENDENT_LANES
 #pragma GCC unroll 4
     for (size_t lane = 0; lane < kLanes; ++lane) visit(lane, first + lane * sizeof(Element));
   } else if (access.lanes == kAllLanes && backing.lane_stride == 0) {

@@ -48,3 +48,4 @@ add_dependencies(ptx_test ptx_libraries ptx_separate ptx_speed)
 
 add_test(NAME ptx_test_without_avx2 COMMAND ptx_test --gtest_filter=Operations.*:*/optimized)
 set_tests_properties(ptx_test_without_avx2 PROPERTIES ENVIRONMENT HEDDLE_NO_AVX2=1)
+set_target_properties(ptx_test ptx_test_operations PROPERTIES UNITY_BUILD ON)
