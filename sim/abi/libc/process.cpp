@@ -9,6 +9,7 @@
 #include "sim/base/system_call.hpp"
 #include "sim/checks/host_crash.hpp"
 #include "sim/core/heap.hpp"
+#include "sim/device/driver.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/search/worker.hpp"
@@ -137,6 +138,7 @@ HEDDLE_EXPORT int __cxa_thread_atexit_impl(void (*function)(void*), void* object
 HEDDLE_EXPORT void abort() noexcept {
   if (inside_simulator()) __builtin_trap();
   const SimulatorScope simulator;
+  device::let_pending_work_end();
   checks::report_abort();
 }
 
@@ -144,6 +146,7 @@ HEDDLE_EXPORT void __assert_fail(const char* condition, const char* file, unsign
                                  const char* /*function*/) noexcept {
   if (inside_simulator()) __builtin_trap();
   const SimulatorScope simulator;
+  device::let_pending_work_end();
   checks::report_crash("Assertion failed: " + std::string(condition) + " (" + file + ":" +
                            std::to_string(line) + ")",
                        "fails the assertion");

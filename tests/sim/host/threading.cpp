@@ -205,7 +205,7 @@ SCENARIO(posix_barriers_semaphores_and_spin_locks, "pass") {
     ++count;
     pthread_spin_unlock(&lock);
     sem_post(&arrived);
-    if (pthread_barrier_wait(&barrier) != PTHREAD_BARRIER_SERIAL_THREAD) return;
+    if (pthread_barrier_wait(&barrier) == 0) return;
     for (int taken = 0; taken < count; ++taken) sem_wait(&arrived);
     REQUIRE(count == 3 && sem_trywait(&arrived) == -1 && errno == EAGAIN);
   });
