@@ -18,6 +18,7 @@ void visit_registers(Instruction& instruction, Visit visit) {
 
 void erase_instructions(std::vector<Instruction>& instructions, const std::vector<bool>& dead) {
   std::vector<int64_t> places;
+  places.reserve(dead.size());
   for (int64_t kept = 0; const bool is_dead : dead) places.push_back(is_dead ? kept : kept++);
   size_t kept = 0;
   for (size_t index = 0; index < instructions.size(); ++index) {
