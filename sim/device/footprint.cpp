@@ -12,6 +12,8 @@
 namespace heddle::sim::device {
 namespace {
 
+// Programs divide by the time between two events, so it must not be zero.
+constexpr Time kNanosecondsOfLaunch = 5000;
 constexpr std::array kAccesses = {Access::kRead, Access::kWrite};
 
 // An access to `range`: a real one, or one that the launch of `rehearsal` may make.
@@ -181,6 +183,7 @@ SiteId site_of(const ptx::SourceLine* source, SiteId launch) {
 void account_for_launch(Stream& stream, const ptx::Kernel& kernel,
                         const ptx::LaunchConfig& config) {
   ++census().launches;
+  scheduler().spend(kNanosecondsOfLaunch);
   const ptx::Footprint footprint = ptx::footprint_of(kernel, config, [](Address value) {
     return address_map::kDeviceAddresses.contains(value) || driver().memory.find(value) != nullptr;
   });

@@ -20,6 +20,10 @@ using device::Box;
 using device::Stream;
 using device::Use;
 
+constexpr int kPatience = 1000;  // In steps.
+// Programs divide by the time between two events, so it must not be zero.
+constexpr Time kNanosecondsOfWork = 5000;
+
 // The operands of one run, and for each view where its first box is among them.
 class Operands {
  public:
@@ -76,12 +80,16 @@ void read_device(Stream& stream, Address address, std::span<std::byte> to) {
       [&](std::span<std::byte* const> bytes) { std::memcpy(to.data(), bytes[0], to.size()); });
 }
 
-// Whether a kernel that was not executed may have written there.
-bool is_unknown(Range range) {
-  const device::Block* block = settings().footprint ? device::live_block(range) : nullptr;
+bool lacks_values(Range range) {
+  const device::Block* block = device::live_block(range);
   if (block == nullptr) return false;
   const auto& contents = block->allocation->contents;
   return contents && contents->undefined().overlaps(range);
+}
+
+// Whether a kernel that was not executed may have written there.
+bool is_unknown(Range range) {
+  return settings().footprint && lacks_values(range);
 }
 
 // `unknown` stands for a value that footprint mode has not computed.
@@ -162,8 +170,25 @@ void run(Stream& stream, const Operation& operation, std::byte* host_result) {
   }
 }
 
+// An input may lack values only because its writer, on another stream, has not run yet. That is a
+// race, and the better report, so the others get the chance to show it first.
+bool should_let_others_go(const Stream& stream, const Operation& operation) {
+  const auto is_unwritten = [](const View& view) {
+    const std::vector<Box> boxes = view.boxes();
+    return !boxes.empty() && lacks_values(boxes.front().row(0));
+  };
+  const auto can_move = [&](const auto& other) {
+    return other.get() != &stream && other->runnable();
+  };
+  return !settings().footprint && std::ranges::any_of(operation.inputs, is_unwritten) &&
+         std::ranges::any_of(device::driver().streams.all(), can_move);
+}
+
 void submit(Stream& stream, Operation operation, std::shared_ptr<double> host_result) {
-  auto work = [operation = std::move(operation), cell = std::move(host_result)](Stream& runner) {
+  auto work = [operation = std::move(operation), cell = std::move(host_result),
+               patience = kPatience](Stream& runner) mutable {
+    if (patience-- > 0 && should_let_others_go(runner, operation)) return device::Progress::kMore;
+    scheduler().spend(kNanosecondsOfWork);
     run(runner, operation, reinterpret_cast<std::byte*>(cell.get()));
     return device::Progress::kDone;
   };

@@ -49,39 +49,18 @@ Ranking with_winner(Ranking ranking) {
   return ranking;
 }
 
-// Device memory that the library holds during one call.
-class Borrowed {
- public:
-  explicit Borrowed(uint64_t bytes)
-      : pointer_(device::allocate(device::MemoryKind::kDevice, bytes)) {}
-  Borrowed(const Borrowed&) = delete;
-  Borrowed& operator=(const Borrowed&) = delete;
-  ~Borrowed() {
-    try {
-      device::free_device_memory(pointer_);
-    } catch (const device::CudaError&) {
-      // The device has failed, which the next call reports.
-    }
-  }
-
- private:
-  void* pointer_;
-};
-
-// On arrays of its own, with the largest workspace that there is room for.
+// On arrays of its own. Its workspace is whatever is free besides, which it can do without: so that
+// is not taken, and adds nothing to the memory that the program needs.
 Ranking time_in_own_memory(Context& self, const DescribedPass& pass) {
   device::Stream& stream = self.stream();
   device::forbid_in_capture(stream);
   const auto bytes_of = [](const Layout& layout) { return layout.view.boxes().back().hull().end; };
-  const Borrowed arrays(bytes_of(pass.first) + bytes_of(pass.second) + bytes_of(pass.result));
+  void* arrays =
+      device::allocate(device::MemoryKind::kDevice,
+                       bytes_of(pass.first) + bytes_of(pass.second) + bytes_of(pass.result));
   Ranking ranking = advise(pass, device::driver().memory.free_bytes(stream.device().ordinal));
-  std::optional<Borrowed> workspace;
-  try {
-    workspace.emplace(largest_workspace(ranking));
-  } catch (const device::CudaError&) {
-    ranking = advise(pass, 0);
-  }
-  device::synchronize_stream(stream);
+  device::wait_for_all(device::predecessors(stream), device::Ordering::kOrdered);
+  device::free_device_memory(arrays);
   return with_winner(std::move(ranking));
 }
 

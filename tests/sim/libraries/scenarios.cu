@@ -1,5 +1,7 @@
 // Uses of cuBLAS and cuDNN, right and wrong, and programs for footprint mode ("footprint_...").
 #define SCENARIO_MAIN
+#include <unistd.h>
+
 #include "tests/sim/libraries/arrays.hpp"
 #include "tests/support/scenario.hpp"
 
@@ -64,6 +66,13 @@ SCENARIO(products_that_share_one_row, "race") {
   const Array a(16), c(32, 0);
   multiply(new_stream(), a, a, c, 8);
   multiply(new_stream(), a, a, c + 3, 8);
+  cudaDeviceSynchronize();
+}
+
+SCENARIO(product_ahead_of_its_input, "race") {
+  const Array a(16, 0), c(16, 0);
+  cudaMemsetAsync(a, 0, 64, new_stream());
+  multiply(new_stream(), a, a, c);
   cudaDeviceSynchronize();
 }
 
@@ -189,6 +198,25 @@ SCENARIO(footprint_after_free, "use-after-free") {
   float* stale = Array(32);
   scale<<<1, 32>>>(stale, 32);
   cudaDeviceSynchronize();
+}
+
+SCENARIO(footprint_freed_by_another_stream, "use-after-free") {
+  cudaStream_t user = new_stream();
+  float* values = nullptr;
+  cudaMallocAsync(&values, 128, user);
+  cudaStreamSynchronize(user);
+  scale<<<1, 32, 0, user>>>(values, 32);
+  usleep(1000);
+  cudaFreeAsync(values, new_stream());
+  cudaDeviceSynchronize();
+}
+
+SCENARIO(footprint_host_writes_pinned_memory, "race") {
+  float* values = nullptr;
+  cudaMallocHost(&values, 128);
+  scale<<<1, 32>>>(values, 32);
+  values[3] = 1;
+  cudaFreeHost(values);
 }
 
 SCENARIO(footprint_unused_stale_pointer, "pass") {
