@@ -1,6 +1,6 @@
 // Which of cuDNN's convolution algorithms apply to a problem, and the workspace that each needs.
 //
-// The real answers vary with the card and the release. docs/libraries.md says how close these are.
+// The real answers vary with the card and the release. These are estimates: see docs/libraries.md.
 #pragma once
 
 #include <cstdint>

@@ -9,7 +9,7 @@
 namespace heddle::sim::libraries {
 namespace {
 
-// The loop takes about as long for this many terms as a fork and loading OpenBLAS do.
+// About a millisecond in the loop. Only an execution with many larger products repays the loading.
 constexpr int64_t kMostTermsInLoop = int64_t{1} << 22;
 
 template <typename T>

@@ -41,5 +41,23 @@ INSTANTIATE_TEST_SUITE_P(
     testing::ValuesIn(lines_of(run_command({test_program("library_scenarios"), "--list"}).output)),
     [](const auto& info) { return name_in(info.param); });
 
+TEST(LibraryTranscript, RaisesNoAlarm) {
+  const Result result = run_heddle({"run", "--", test_program("library_transcript")});
+  EXPECT_EQ(result.status, 0) << result.output;
+  EXPECT_THAT(
+      lines_of(result.output, "= "),
+      testing::IsSupersetOf({"= null handle: 1, 0.0000", "= small lda: 7, 0.0000",
+                             "= small workspace: 2000, 0.0000", "= direct algorithm: 3000, 0.0000",
+                             "= cudnnDestroy: 0, 0.0000"}));
+}
+
+TEST(LibraryTranscript, IsTheSameOnAGpu) {
+  const Result real = run_command({test_program("library_transcript")});
+  if (real.status == 77) GTEST_SKIP() << "there is no GPU";
+  const Result simulated = run_heddle({"run", "--", test_program("library_transcript")});
+  EXPECT_THAT(lines_of(simulated.output, "= "),
+              testing::ElementsAreArray(lines_of(real.output, "= ")));
+}
+
 }  // namespace
 }  // namespace heddle::test

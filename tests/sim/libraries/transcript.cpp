@@ -1,5 +1,5 @@
-// Prints the status and the results of many cuBLAS and cuDNN calls. transcript.txt is what a real
-// GPU printed, and the simulator must print the same.
+// Prints the status and the results of many cuBLAS and cuDNN calls. A GPU and the simulator should
+// print the same. It exits with 77 where there is neither.
 #include <cmath>
 #include <cstdio>
 
