@@ -5,5 +5,6 @@ add_library(Heddle::sim ALIAS heddle_sim)
 target_compile_definitions(heddle_sim PRIVATE FMT_HEADER_ONLY)
 target_compile_features(heddle_sim PUBLIC cxx_std_20)
 target_link_libraries(heddle_sim PUBLIC Heddle::annotate GTest::gtest PRIVATE ${CMAKE_DL_LIBS})
-set_target_properties(heddle_sim PROPERTIES UNITY_BUILD ON OUTPUT_NAME heddle-check)
+set_target_properties(heddle_sim PROPERTIES UNITY_BUILD ON OUTPUT_NAME heddle-check
+  ARCHIVE_OUTPUT_DIRECTORY "${HEDDLE_LIBRARY_DIR}/probes")  # Where `heddle c++` finds it.
 add_dependencies(heddle_sim heddle)

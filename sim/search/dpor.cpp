@@ -42,6 +42,7 @@ class Dpor final : public Systematic {
   void on_step(const Agent& agent) override {
     if (depth_ == 0) return;
     Systematic::on_step(agent);
+    has_streams_ = has_streams_ || (!agent.is_thread() && !agent.is_clock());
     Agent* only = &scheduler().agent(agent.id());
     if (!std::exchange(picked_, false)) enter({&only, 1});
     if (too_deep_) return;
@@ -194,7 +195,14 @@ class Dpor final : public Systematic {
     }
   }
 
-  static void plan(Node& node, std::span<const AgentId> initials) {
+  void plan(Node& node, std::span<const AgentId> initials) const {
+    // We are not told of every wait between streams, so some of these may be unable to begin the
+    // reversal after all. Trying them all is sure to include one that can.
+    if (has_streams_) {
+      for (const AgentId agent : initials) {
+        if (has(node.enabled, agent) && !has(node.planned, agent)) node.planned.push_back(agent);
+      }
+    }
     const auto is_covered = [&](AgentId agent) {
       return has(node.planned, agent) || node.sleeps(agent);
     };
@@ -216,6 +224,7 @@ class Dpor final : public Systematic {
   bool picked_ = false;
   bool dropped_ = false;
   bool too_deep_ = false;
+  bool has_streams_ = false;
   std::vector<std::vector<size_t>> causes_;  // For each agent, since its last step.
   std::vector<Event> pending_;
   std::vector<const Event*> trace_;  // Scratch.
