@@ -53,6 +53,12 @@ TEST(Usage, AnInterruptedSearchStillReportsAndIsNoPass) {
   EXPECT_THAT(read_file(json), HasSubstr("interrupted"));
 }
 
+TEST(Docs, ListWhatIsModelled) {
+  EXPECT_EQ(run_command({built("bin/heddle"), "doctor", "--modelled"}).output,
+            read_file(source_file("docs/modelled.md")))
+      << "Run: build/bin/heddle doctor --modelled > docs/modelled.md";
+}
+
 constexpr const char* kKernel = R"(
 #include <cuda_runtime.h>
 __global__ void fill(int* out, int strange) {
