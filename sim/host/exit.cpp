@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "sim/core/outcome.hpp"
 #include "sim/host/thread.hpp"
@@ -75,6 +76,7 @@ void exit_process(int status, Address live_frames) {
   scheduler().point({"begin to exit", Step::kPrivate});
   run_thread_local_destructors();
   run_handlers(nullptr, status);
+  std::fflush(nullptr);
   scheduler().point({"exit"});
   require_success(status, site);
   check_and_end();

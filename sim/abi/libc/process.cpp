@@ -33,6 +33,7 @@ struct Start {
 };
 
 constinit Start start = {};
+constinit std::vector<Hook> quick_handlers;
 
 // The originals are on the process's own stack, which is not rolled back; and programs change them.
 char** copy_strings(char** strings) {
@@ -97,7 +98,18 @@ HEDDLE_EXPORT void _Exit(int status) noexcept {
   _exit(status);
 }
 
+HEDDLE_EXPORT int __cxa_at_quick_exit(Hook handler, void* /*module*/) noexcept {
+  const SimulatorScope simulator;
+  quick_handlers.push_back(handler);
+  return 0;
+}
+
 HEDDLE_EXPORT void quick_exit(int status) noexcept {
+  while (!quick_handlers.empty()) {
+    const Hook handler = quick_handlers.back();
+    quick_handlers.pop_back();
+    handler();
+  }
   _exit(status);
 }
 

@@ -168,7 +168,8 @@ def record(name: str, symbol: Any, shapes: Shapes) -> dict[str, Any]:
 
 def main() -> None:
     folder = Path(__file__).parent
-    lines, arrays = [], {}
+    lines = []
+    arrays: dict[str, object] = {}
     for family in (elementwise, rearranging, reducing, products, images, loops):
         for name, symbol, shapes in family():
             graph = json.dumps(json.loads(symbol.tojson()), separators=(",", ":"))

@@ -136,7 +136,7 @@ TEST(HostFiles, ExploringLeavesThemAloneAndRunningDoesNot) {
   command.erase(command.begin(), command.begin() + 3);
   command.insert(command.begin(), "run");
   EXPECT_EQ(run_heddle(command).status, 0);
-  EXPECT_EQ(read_file(log), "log more");
+  EXPECT_EQ(read_file(log), "log more, unflushed");
   EXPECT_FALSE(std::filesystem::exists(doomed));
 }
 

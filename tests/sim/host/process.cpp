@@ -67,6 +67,12 @@ SCENARIO(exit_handlers_run_in_order, "pass") {
   std::exit(opaque(9));
 }
 
+SCENARIO(quick_exit_runs_only_its_own_handlers, "pass") {
+  std::atexit(std::abort);
+  std::at_quick_exit([] { _exit(0); });
+  std::quick_exit(opaque(9));
+}
+
 SCENARIO(main_leaves_first, "crash") {
   std::thread([] {
     std::this_thread::sleep_for(std::chrono::hours(1));
@@ -147,6 +153,7 @@ SCENARIO(changing_files, "") {
   fs::rename(folder / "doomed", folder / "new/deep/moved");
   REQUIRE(fs::file_size(folder / "log") == 8 && fs::file_size(folder / "new/deep/moved") == 3);
   REQUIRE(!fs::exists(folder / "doomed") && fs::remove_all(folder / "new") == 3);
+  std::fputs(", unflushed", std::fopen((folder / "log").c_str(), "a"));
 }
 
 SCENARIO(echoing, "") {
