@@ -2,8 +2,11 @@
 //
 // HEDDLE_PROGRAMS in the environment sets how many programs are tried without a defect.
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <iostream>
+#include <numeric>
+#include <thread>
 
 #include "heddle/property.hpp"
 #include "properties/programs/generator.hpp"
@@ -67,6 +70,24 @@ Outcome<Program> hunt(Defect defect, const Search<Program>& search, bool shrinks
       search_programs(shrinks ? any_program() : rc::gen::noShrink(any_program()), search);
   runtime::planted_defect = Defect::kNone;
   return outcome;
+}
+
+// Two threads add to a total without one lock around the read and the write.
+TEST(ForAll, ShrinksAnInputThatFailsOnlyOnSomeSchedules) {
+  if (!simulated()) GTEST_SKIP() << "start this with `heddle test`";
+  const auto outcome =
+      for_all(rc::gen::arbitrary<std::vector<uint8_t>>(), {.runs_per_input = 30},
+              [](const std::vector<uint8_t>& amounts) {
+                std::atomic<int> total = 0;
+                const auto add_all = [&] {
+                  for (const uint8_t amount : amounts) total = total + amount;
+                };
+                std::thread other(add_all);
+                add_all();
+                other.join();
+                EXPECT_EQ(total, 2 * std::accumulate(amounts.begin(), amounts.end(), 0));
+              });
+  EXPECT_EQ(outcome.input, std::vector<uint8_t>{1}) << outcome;
 }
 
 class PlantedDefect : public testing::TestWithParam<NamedDefect> {};
