@@ -101,7 +101,7 @@ struct PassOf {
       auto ranked =
           rank(handle.context, launch.runtime.options(), first, second, convolution, target);
       if (ranked.empty()) throw DeviceError("cuDNN offers no algorithm for this convolution");
-      algorithms = registry.insert(key, std::move(ranked));
+      algorithms = registry.insert(key, ranked);
     }
     const float one = 1;
     const float zero = 0;

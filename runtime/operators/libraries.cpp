@@ -48,9 +48,10 @@ std::optional<std::vector<Algorithm>> AutotuneRegistry::find(const Key& key) con
   return found->second;
 }
 
-std::vector<Algorithm> AutotuneRegistry::insert(const Key& key, std::vector<Algorithm> algorithms) {
+std::vector<Algorithm> AutotuneRegistry::insert(const Key& key,
+                                                const std::vector<Algorithm>& algorithms) {
   const std::lock_guard lock(mutex_);
-  return entries_.try_emplace(key, std::move(algorithms)).first->second;
+  return entries_.try_emplace(key, algorithms).first->second;
 }
 
 struct Libraries::Handles {

@@ -32,7 +32,7 @@ class AutotuneRegistry {
 
   std::optional<std::vector<Algorithm>> find(const Key& key) const;
   // Two streams may have tuned at once. Returns the entry that came first.
-  std::vector<Algorithm> insert(const Key& key, std::vector<Algorithm> algorithms);
+  std::vector<Algorithm> insert(const Key& key, const std::vector<Algorithm>& algorithms);
 
  private:
   mutable std::mutex mutex_;
