@@ -26,7 +26,8 @@ Ranking advise(const DescribedPass& pass, uint64_t limit = UINT64_MAX) {
                                      : CUDNN_STATUS_SUCCESS;
     ranking.push_back({algorithm, status, bytes.value_or(0)});
   }
-  std::ranges::stable_partition(ranking, [](const Entry& entry) { return entry.status == 0; });
+  std::stable_partition(ranking.begin(), ranking.end(),
+                        [](const Entry& entry) { return entry.status == 0; });
   return ranking;
 }
 
