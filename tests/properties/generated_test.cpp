@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <numeric>
+#include <span>
 #include <thread>
 
 #include "heddle/property.hpp"
@@ -126,7 +127,8 @@ TEST(GeneratedPrograms, DISABLED_TableOfDefects) {
   std::cout << "| Defect |";
   for (const char* strategy : kStrategies) std::cout << " " << strategy << " |";
   std::cout << "\n|---|---|---|---|---|---|" << std::endl;
-  for (const NamedDefect& named : reachable_defects()) {
+  constexpr size_t kWithWorkloads = 5;
+  for (const NamedDefect& named : std::span(runtime::kDefects).subspan(kWithWorkloads)) {
     std::cout << "| `" << named.name << "` |";
     for (const char* strategy : kStrategies) {
       const auto outcome = hunt(named.defect,
