@@ -1,6 +1,7 @@
 // Generated programs on the runtime, with and without its defects.
 //
-// HEDDLE_PROGRAMS in the environment sets how many programs are tried without a defect.
+// HEDDLE_PROGRAMS in the environment sets how many programs are tried without a defect, and
+// HEDDLE_SCHEDULES how many schedules each gets.
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
@@ -43,9 +44,10 @@ void expect_to_hold(const Program& program) {
 
 TEST(GeneratedPrograms, KeepEveryProperty) {
   const char* count = std::getenv("HEDDLE_PROGRAMS");
+  const char* runs = std::getenv("HEDDLE_SCHEDULES");
   const auto outcome =
       search_programs(any_program(), {.inputs = count != nullptr ? std::stoull(count) : 200,
-                                      .runs_per_input = kRuns,
+                                      .runs_per_input = runs != nullptr ? std::stoull(runs) : kRuns,
                                       .seconds = 1e9});
   EXPECT_TRUE(outcome.passed()) << outcome;
   std::cout << outcome.inputs << " programs, " << outcome.executions << " executions\n";
