@@ -7,6 +7,7 @@
 
 #include "sim/base/units.hpp"
 #include "sim/checks/device_checks.hpp"
+#include "sim/core/timeline.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/host/services.hpp"
 
@@ -147,6 +148,12 @@ void note_undestroyed_handles() {
 }
 
 void note_out_of_memory(int device, uint64_t bytes, bool injected) {
+  if (timeline::is_on()) {
+    timeline::on_memory({.type = Timeline::MemoryChange::Type::kOutOfMemory,
+                         .device = static_cast<uint32_t>(device),
+                         .address = driver().memory.free_bytes(device),
+                         .bytes = bytes});
+  }
   const device::ThreadState& thread = device::this_thread();
   const std::string request = fmt::format("{} of {}", thread.call, format_size(bytes));
   const Witness caller{scheduler().current().name(), "makes the request", thread.site};

@@ -30,7 +30,7 @@ Witness witness_of(const device::Deed& deed, uint64_t bytes, const std::string& 
                          writes(deed.access) ? "writes" : "reads", size, work,
                          thread.empty() ? "" : ", ", thread);
   }
-  return {scheduler().agent(deed.doer()).name(), what, deed.site};
+  return {scheduler().agent(deed.doer()).name(), what, deed.site, deed.epoch};
 }
 
 Witness witness_of(const Attempt& attempt) {

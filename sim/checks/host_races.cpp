@@ -134,7 +134,10 @@ const char* missing_order(const Agent& earlier, const Agent& later) {
                   missing_order(other, visit.agent)),
       {{visit.agent.name(), fmt::format("{} it", visit.frees ? "frees" : verb(visit.access, false)),
         visit.site},
-       {other.name(), fmt::format("{} it", verb(earlier.access, true)), earlier.site}}};
+       {other.name(),
+        fmt::format("{} it", verb(earlier.access, true)),
+        earlier.site,
+        {earlier.tick, earlier.agent}}}};
   if (visit.frees) {
     finding.kind = Kind::kUseAfterFree;
     finding.message = fmt::format(

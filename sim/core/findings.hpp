@@ -8,6 +8,7 @@
 #include "sim/base/census.hpp"
 #include "sim/base/kind.hpp"
 #include "sim/core/sites.hpp"
+#include "sim/core/vector_clock.hpp"
 
 namespace heddle::sim {
 
@@ -16,6 +17,7 @@ struct Witness {
   std::string who;
   std::string what;
   SiteId site = SiteId::kNone;
+  Epoch when;  // If known. It places the witness on the timeline.
 };
 
 struct RawFinding {

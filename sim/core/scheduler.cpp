@@ -8,6 +8,7 @@
 
 #include "sim/base/assert.hpp"
 #include "sim/core/fiber.hpp"
+#include "sim/core/timeline.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -274,6 +275,7 @@ uint32_t Scheduler::choose(Choice choice, uint32_t options, Address subject) {
 }
 
 void Scheduler::remember(const Agent& agent) {
+  if (timeline::is_on()) timeline::on_step(agent);
   if (past_count_ > 0) {
     PastStep& last = past_[(past_count_ - 1) % past_.size()];
     if (last.agent == &agent && last.action == agent.next_step_.action &&

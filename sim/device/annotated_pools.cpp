@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/core/timeline.hpp"
 #include "sim/device/access.hpp"
 #include "sim/device/capture.hpp"
 #include "sim/device/driver.hpp"
@@ -54,6 +55,7 @@ void change_life(Block& block, Role role, Stream* stream) {
   Deed& deed = role == Role::kHandOut ? block.beginning : block.ending;
   deed = deed_of_call(Access::kWrite, role);
   if (stream != nullptr) deed.for_stream = stream->id();
+  if (timeline::is_on()) add_to_timeline(block, role == Role::kHandOut, deed.for_stream);
   if (stream != nullptr && stream->device().failure != cudaSuccess) return;
   if (stream == nullptr || !takes_work(*stream)) {
     return change(block, scheduler().current(), Deed(deed));

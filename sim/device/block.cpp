@@ -5,6 +5,7 @@
 #include <array>
 
 #include "sim/base/units.hpp"
+#include "sim/core/timeline.hpp"
 
 namespace heddle::sim::device {
 
@@ -22,6 +23,22 @@ std::string Block::description() const {
 
 std::string Block::describe(Address address) const {
   return fmt::format("offset {} of {}", static_cast<int64_t>(address - range.begin), description());
+}
+
+void add_to_timeline(const Block& block, bool begins, AgentId stream) {
+  using Type = Timeline::MemoryChange::Type;
+  const Allocation* allocation = block.allocation;
+  // A block of a block takes no more of the device.
+  const bool is_part = block.parent != nullptr;
+  if (allocation == nullptr || allocation->charge == 0 || (is_part && block.parent != allocation))
+    return;
+  timeline::on_memory({.type = is_part ? (begins ? Type::kHandOut : Type::kTakeBack)
+                                       : (begins ? Type::kAllocate : Type::kFree),
+                       .device = static_cast<uint32_t>(allocation->device),
+                       .address = block.range.begin,
+                       .bytes = block.range.size(),
+                       .charge = is_part ? 0 : allocation->charge,
+                       .stream = static_cast<uint32_t>(index_of(stream))});
 }
 
 }  // namespace heddle::sim::device

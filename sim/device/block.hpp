@@ -78,6 +78,9 @@ struct Allocation : Block {
   }
 };
 
+// Tells the timeline, which must be on, that the program has got the block or let go of it.
+void add_to_timeline(const Block& block, bool begins, AgentId stream = {});
+
 // The block of `blocks` that begins last at or before `address`, which it need not hold.
 template <typename T>
 T* last_at_or_before(const std::map<Address, T*>& blocks, Address address) {

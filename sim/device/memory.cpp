@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "sim/base/assert.hpp"
+#include "sim/core/timeline.hpp"
 #include "sim/core/world.hpp"
 #include "sim/host/services.hpp"
 
@@ -62,6 +63,7 @@ Allocation* Memory::allocate(MemoryKind kind, int device, uint64_t bytes, const 
   allocation.charge = charge;
   used_[device] += charge;
   note_device_bytes(used_[device]);
+  if (timeline::is_on()) add_to_timeline(allocation, true);
   return &allocation;
 }
 
@@ -91,6 +93,7 @@ void Memory::let_go(Allocation& allocation) {
   allocation.held = false;
   held_.erase(allocation.range.begin);
   used_[allocation.device] -= allocation.charge;
+  if (timeline::is_on()) add_to_timeline(allocation, false);
 }
 
 void Memory::end_life(Allocation& allocation, const Deed& ending) {

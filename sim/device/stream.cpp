@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "sim/core/timeline.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/host/services.hpp"
 
@@ -93,6 +94,8 @@ void Stream::advance() {
   if (!ready()) return scheduler().suspend(*this);
   Entry& entry = queue_.front();
   if (!std::exchange(started_, true)) acquire(entry.enqueued);
+  if (timeline::is_on())
+    timeline::on_work(describe_work(entry.work.role, entry.work.name), entry.work.site);
   const bool dropped = device_.failure != cudaSuccess && !entry.work.survives_faults;
   const Progress progress = entry.work.run && !dropped ? entry.work.run(*this) : Progress::kDone;
   polling_ = progress == Progress::kPolling;

@@ -34,6 +34,7 @@ void fields(auto& field, Job& job) {
   field("script", job.script);
   field("expected_steps", job.expected_steps);
   field("debug", job.debug);
+  field("timeline", job.timeline);
   field("capture_output", job.capture_output);
   field("last_words", job.last_words);
   field("hides_errors", job.hides_errors);
@@ -59,10 +60,54 @@ void fields(auto& field, Failure& failure) {
   field("steps", failure.steps);
 }
 
+void fields(auto& field, Timeline::Lane& lane) {
+  field("name", lane.name);
+  field("is_stream", lane.is_stream);
+}
+
+void fields(auto& field, Timeline::Event& event) {
+  field("lane", event.lane);
+  field("label", event.label);
+  field("site", event.site);
+  field("nanoseconds", event.nanoseconds);
+  field("steps", event.steps);
+  field("after", event.after);
+}
+
+void fields(auto& field, Timeline::Mark& mark) {
+  field("lane", mark.lane);
+  field("event", mark.event);
+  field("waits", mark.waits);
+  field("what", mark.what);
+  field("site", mark.site);
+}
+
+void fields(auto& field, Timeline::MemoryChange& change) {
+  field("type", change.type);
+  field("device", change.device);
+  field("address", change.address);
+  field("bytes", change.bytes);
+  field("charge", change.charge);
+  field("stream", change.stream);
+  field("event", change.event);
+  field("site", change.site);
+}
+
+void fields(auto& field, Timeline& timeline) {
+  field("lanes", timeline.lanes);
+  field("labels", timeline.labels);
+  field("sites", timeline.sites);
+  field("events", timeline.events);
+  field("dropped_events", timeline.dropped_events);
+  field("marks", timeline.marks);
+  field("memory", timeline.memory);
+}
+
 void fields(auto& field, Message& message) {
   field("type", message.type);
   field("text", message.text);
   field("failure", message.failure);
+  field("timeline", message.timeline);
   field("executions", message.executions);
   field("census", message.census);
   field("assumptions", message.assumptions);

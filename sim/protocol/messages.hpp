@@ -14,6 +14,7 @@
 #include "sim/base/census.hpp"
 #include "sim/base/settings.hpp"
 #include "sim/protocol/script.hpp"
+#include "sim/report/timeline.hpp"
 
 namespace heddle::sim {
 
@@ -39,7 +40,8 @@ struct Job {
   bool single = false;
   std::optional<Script> script;
   std::vector<StepRun> expected_steps;
-  bool debug = false;  // Trap for a debugger at the first finding.
+  bool debug = false;     // Trap for a debugger at the first finding.
+  bool timeline = false;  // Record and send it.
 
   bool capture_output = false;  // Of the first execution.
   std::string last_words;       // If that output holds these, the search stops.
@@ -57,12 +59,13 @@ struct Failure {
 };
 
 struct Message {
-  enum class Type : uint8_t { kHello, kFailure, kNote, kOutput, kCheck, kDone };
+  enum class Type : uint8_t { kHello, kFailure, kNote, kOutput, kCheck, kTimeline, kDone };
 
   Type type = Type::kHello;
   // kNote: the note. kCheck: its options. kOutput: what was captured.
   std::string text;
   std::optional<Failure> failure;
+  std::optional<Timeline> timeline;
   uint64_t executions = 0;
   Census census;
   std::vector<std::string> assumptions;  // If the search was exhaustive.

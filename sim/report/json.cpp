@@ -23,6 +23,11 @@ void fields(auto& field, TestResult& test) {
   field("seconds", test.seconds);
 }
 
+void fields(auto& field, Campaign& campaign) {
+  field("shards", campaign.shards);
+  field("covered", campaign.covered);
+}
+
 void fields(auto& field, Report& report) {
   field("verdict", report.verdict);
   field("exhaustive", report.exhaustive);
@@ -30,6 +35,8 @@ void fields(auto& field, Report& report) {
   field("executions", report.executions);
   field("seconds", report.seconds);
   field("seed", report.seed);
+  field("program", report.program);
+  field("campaign", report.campaign);
   field("peak_device_bytes", report.peak_device_bytes);
   field("fit_bytes", report.fit_bytes);
   field("peak_allocations", report.peak_allocations);

@@ -6,6 +6,7 @@
 
 #include "sim/core/modules.hpp"
 #include "sim/core/outcome.hpp"
+#include "sim/core/timeline.hpp"
 #include "sim/core/world.hpp"
 
 namespace heddle::sim {
@@ -31,6 +32,12 @@ std::vector<Site> sites_of(const std::vector<Witness>& witnesses,
   return result;
 }
 
+Timeline collect_timeline(const Outcome& ended) {
+  const std::vector<LoadedModule> modules = loaded_modules();
+  return timeline::collect(ended.findings.empty() ? nullptr : &ended.findings[0].finding,
+                           [&](SiteId site) { return sites_of({{.site = site}}, modules)[0]; });
+}
+
 std::string hexadecimal(uint64_t hash) {
   return fmt::format("{:016x}", hash);
 }
@@ -46,6 +53,7 @@ void Execution::collect() {
   census.host_probes = scheduler().sees_host_atomics();
   notes = ended.notes;
   findings.clear();
+  if (timeline::is_on()) timeline = collect_timeline(ended);
   if (ended.findings.empty()) return;
   const std::vector<LoadedModule> modules = loaded_modules();
   for (const RecordedFinding& recorded : ended.findings) {

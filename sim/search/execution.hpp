@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "heddle/report.hpp"
 #include "sim/base/census.hpp"
+#include "sim/report/timeline.hpp"
 
 namespace heddle::sim {
 
@@ -15,6 +17,7 @@ struct Execution {
   std::vector<std::string> notes;
   Census census;
   uint64_t trace_hash = 0;
+  std::optional<Timeline> timeline;
 
   // Copies out the execution that has just ended.
   void collect();

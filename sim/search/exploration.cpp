@@ -95,6 +95,8 @@ void Exploration::run_single() {
       *chooser, {.detailed = true, .log_steps = true, .expected_steps = job_.expected_steps});
   check_script_held(job_, execution);
   tally(execution);
+  if (execution.timeline)
+    link_.send({.type = Message::Type::kTimeline, .timeline = std::move(execution.timeline)});
   if (execution.findings.empty()) return;
   Failure failure = failure_of(execution, 0);
   failure.final = true;

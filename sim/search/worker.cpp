@@ -12,6 +12,7 @@
 #include "sim/core/controller.hpp"
 #include "sim/core/heap.hpp"
 #include "sim/core/outcome.hpp"
+#include "sim/core/timeline.hpp"
 #include "sim/core/world.hpp"
 #include "sim/search/exploration.hpp"
 
@@ -52,10 +53,11 @@ void serve_check() {
   link.send({.type = Message::Type::kCheck, .text = check_options});
   Job job = decode_job(receive());
   ++link.checks_served;
-  const auto prepare = [settings = job.settings, debug = job.debug] {
+  const auto prepare = [settings = job.settings, debug = job.debug, records = job.timeline] {
     const LastingScope rolled_back(false);
     detail::world->settings = settings;
     outcome() = {.traps = debug};
+    if (!records) timeline::stop();
     in_body = true;
   };
   std::make_unique<Exploration>(link, std::move(job), true, Executor::Hooks{.prepare = prepare})
@@ -85,6 +87,8 @@ void report_only_execution() {
                             .final = worker->job.single,
                             .steps = recorder.steps()}});
   }
+  if (execution.timeline)
+    link.send({.type = Message::Type::kTimeline, .timeline = std::move(execution.timeline)});
   if (worker->output) {
     link.send({.type = Message::Type::kOutput, .text = worker->output->tail(kLongestListing)});
   }
@@ -145,6 +149,7 @@ void connect() {
   detail::world->settings = job.settings;
   outcome().traps = job.debug && job.script;
   sites().set_detailed(job.single || job.settings.keep_going);
+  if (job.timeline) timeline::start();
   scheduler().set_pulse(&link.own->pulse);
   if (!job.private_folder.empty()) host::keep_files_in(job.private_folder);
   fix_stream_buffers();

@@ -77,6 +77,12 @@ struct TestResult {
   double seconds = 0;
 };
 
+// Which part of a search that was split into shards a report covers.
+struct Campaign {
+  uint64_t shards = 1;
+  std::vector<uint64_t> covered;  // Counted from 0.
+};
+
 struct Report {
   Verdict verdict = Verdict::kPass;
   bool exhaustive = false;
@@ -92,6 +98,8 @@ struct Report {
   std::vector<Finding> obstacles;  // Why the verdict is inconclusive.
   std::vector<std::string> notes;  // These fail nothing.
   std::vector<TestResult> tests;
+  std::vector<std::string> program;  // With its arguments.
+  std::optional<Campaign> campaign;
 
   bool passed() const { return verdict == Verdict::kPass; }
   bool skipped() const { return verdict == Verdict::kSkipped; }

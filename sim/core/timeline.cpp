@@ -1,0 +1,288 @@
+#include "sim/core/timeline.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <memory>
+#include <unordered_set>
+
+#include "sim/core/world.hpp"
+
+namespace heddle::sim::timeline {
+namespace {
+
+// The end of an execution is kept, since that is where it fails.
+constexpr size_t kMostEvents = 200'000;
+constexpr size_t kMostClockEntries = 64 << 20;
+constexpr size_t kMostMemoryChanges = 400'000;
+// An agent that has changed nothing for this many steps is only polling.
+constexpr uint64_t kMostIdleSteps = 256;
+
+using Change = Timeline::MemoryChange;
+
+// Gives each distinct value a number, from 0.
+template <typename T>
+struct Numbering {
+  std::map<T, uint32_t, std::less<>> numbers;
+  std::vector<T> values;
+
+  uint32_t operator()(const auto& value) {
+    if (const auto known = numbers.find(value); known != numbers.end()) return known->second;
+    values.emplace_back(value);
+    return numbers[values.back()] = values.size() - 1;
+  }
+};
+
+}  // namespace
+
+class Recorder {
+ public:
+  Recorder() {
+    site_numbers_(SiteId::kNone);
+    on_step(scheduler().current());
+  }
+
+  void on_step(const Agent& agent) {
+    close_step();
+    const bool is_stream = !agent.is_thread() && !agent.is_clock();
+    open_ = {.agent = &agent, .tick = agent.epoch().tick, .counts = !is_stream};
+    open_.event = {.lane = static_cast<uint32_t>(index_of(agent.id())),
+                   .label = labels_(agent.next_step().action),
+                   .site = site_numbers_(agent.next_site()),
+                   .nanoseconds = scheduler().now()};
+    lanes_.resize(scheduler().agents().size());
+  }
+
+  // At its step's end a stream has already waited for its next work, so its arrows are taken here.
+  void on_work(std::string_view description, SiteId site) {
+    open_.counts = true;
+    open_.event.label = labels_(description);
+    open_.event.site = site_numbers_(site);
+    find_arrows();
+  }
+
+  void on_memory(Change change) {
+    const Agent& agent = scheduler().current();
+    change.site = site_numbers_(agent.is_thread() ? sites().here() : agent.next_site());
+    open_.changed_memory = true;
+    memory_.emplace_back(first_ + events_.size(), change);
+    if (memory_.size() >= memory_limit_) forget_old_memory();
+  }
+
+  Timeline collect(const RawFinding* finding, const std::function<Site(SiteId)>& site_of) {
+    close_step();
+    lanes_.resize(scheduler().agents().size());
+    Timeline result = {.labels = labels_.values, .dropped_events = first_};
+    for (const Agent* agent : scheduler().agents()) {
+      result.lanes.push_back({agent->name(), !agent->is_thread() && !agent->is_clock()});
+    }
+    for (const Kept& kept : events_) {
+      Timeline::Event& event = result.events.emplace_back(kept.event);
+      for (const uint64_t source : kept.after) {
+        if (source >= first_) event.after.push_back(source - first_);
+      }
+    }
+    for (auto [event, change] : memory_) {
+      change.event = event - std::min(event, first_);
+      result.memory.push_back(change);
+    }
+    for (size_t index = 0; finding != nullptr && index < finding->witnesses.size(); ++index) {
+      if (auto mark = mark_of(finding->witnesses[index], finding->kind, index == 0)) {
+        result.marks.push_back(std::move(*mark));
+      }
+    }
+    for (const SiteId site : site_numbers_.values) result.sites.push_back(site_of(site));
+    return result;
+  }
+
+ private:
+  using Clock = std::shared_ptr<const VectorClock>;
+
+  struct Kept {
+    const Agent* agent = nullptr;
+    uint32_t tick = 0;  // Its agent's, when it began.
+    bool counts = false;
+    bool changed_memory = false;
+    Timeline::Event event;
+    std::vector<uint64_t> after;
+    Clock known;               // What it is ordered after.
+    size_t clock_entries = 0;  // If it is the first to have that clock.
+  };
+  struct Lane {
+    std::deque<uint64_t> events;  // Numbered from the start of the execution.
+    Clock known = std::make_shared<VectorClock>();
+  };
+
+  Kept& event(uint64_t number) { return events_[number - first_]; }
+
+  // The last event that began by that moment.
+  std::optional<uint64_t> event_at(Epoch epoch) {
+    const std::deque<uint64_t>& numbers = lanes_[index_of(epoch.agent)].events;
+    const auto after = std::ranges::upper_bound(
+        numbers, epoch.tick, {}, [&](uint64_t number) { return event(number).tick; });
+    return after == numbers.begin() ? std::nullopt : std::optional(*std::prev(after));
+  }
+
+  void find_arrows() {
+    lanes_.resize(scheduler().agents().size());
+    const Agent& agent = *open_.agent;
+    Clock& known = lanes_[open_.event.lane].known;
+    std::vector<std::pair<uint64_t, Epoch>> sources;
+    bool has_learned = false;
+    for (const Agent* other : scheduler().agents()) {
+      const Epoch epoch = {agent.clock().at(other->id()), other->id()};
+      if (other == &agent || known->covers(epoch)) continue;
+      has_learned = true;
+      if (const auto number = event_at(epoch)) sources.emplace_back(*number, epoch);
+    }
+    if (!has_learned) return;
+    known = std::make_shared<VectorClock>(agent.clock());
+    open_.clock_entries = lanes_.size();
+    std::ranges::sort(sources, std::greater(), &std::pair<uint64_t, Epoch>::first);
+    for (const auto& source : sources) {
+      const auto implies = [&](uint64_t later) {
+        return event(later).known->covers(source.second);
+      };
+      if (std::ranges::none_of(open_.after, implies)) open_.after.push_back(source.first);
+    }
+  }
+
+  bool adds_nothing_to(uint64_t number) {
+    if (open_.clock_entries != 0 || open_.changed_memory) return false;
+    const Kept& last = event(number);
+    const bool repeats = number + 1 == first_ + events_.size() && last.tick == open_.tick &&
+                         last.event.label == open_.event.label &&
+                         last.event.site == open_.event.site;
+    return repeats || scheduler().idle_steps(*open_.agent) > kMostIdleSteps;
+  }
+
+  void close_step() {
+    if (!std::exchange(open_.counts, false)) return;
+    if (open_.agent->is_thread()) find_arrows();
+    Lane& lane = lanes_[open_.event.lane];
+    if (!lane.events.empty() && adds_nothing_to(lane.events.back())) {
+      ++event(lane.events.back()).event.steps;
+      return;
+    }
+    open_.known = lane.known;
+    clock_entries_ += open_.clock_entries;
+    lane.events.push_back(first_ + events_.size());
+    events_.push_back(std::move(open_));
+    for (; events_.size() > kMostEvents || clock_entries_ > kMostClockEntries; ++first_) {
+      clock_entries_ -= events_.front().clock_entries;
+      lanes_[events_.front().event.lane].events.pop_front();
+      events_.pop_front();
+    }
+  }
+
+  // Drops what began and ended in the older half. What lived on is needed for the totals.
+  void forget_old_memory() {
+    std::unordered_set<Address> ended;  // Twice the address, and one more for a pool's block.
+    std::vector<std::pair<uint64_t, Change>> kept;
+    for (size_t index = memory_.size(); index-- > 0;) {
+      const Change& change = memory_[index].second;
+      const Address key = 2 * change.address + (change.type >= Change::Type::kHandOut ? 1 : 0);
+      const bool is_old = index < memory_.size() / 2;
+      const bool ends =
+          change.type == Change::Type::kFree || change.type == Change::Type::kTakeBack;
+      if (is_old && ends) {
+        ended.insert(key);
+      } else if (!is_old || (change.type != Change::Type::kOutOfMemory && ended.erase(key) == 0)) {
+        kept.push_back(memory_[index]);
+      }
+    }
+    memory_.assign(kept.rbegin(), kept.rend());
+    memory_limit_ = std::max(kMostMemoryChanges, memory_.size() * 3 / 2);
+  }
+
+  // How many of the outer frames the two stacks have in common.
+  static size_t shared_frames(SiteId first, SiteId second) {
+    size_t count = 0;
+    for (SiteId frame = first; frame != SiteId::kNone; frame = sites().caller_of(frame)) {
+      SiteId other = second;
+      while (other != SiteId::kNone && other != frame) other = sites().caller_of(other);
+      count += other == frame ? 1 : 0;
+    }
+    return count;
+  }
+
+  // Of the lane's events that could hold it, the last whose stack is most like the witness's.
+  std::optional<uint64_t> event_of(const Witness& witness, const Lane& lane) {
+    std::optional<uint64_t> last = lane.events.empty() ? std::nullopt  //
+                                                       : std::optional(lane.events.back());
+    if (witness.when.tick != 0) last = event_at(witness.when);
+    if (!last) return std::nullopt;
+    std::map<uint32_t, size_t> likeness;  // By site.
+    std::optional<std::pair<size_t, uint64_t>> best;
+    for (auto at = std::ranges::upper_bound(lane.events, *last); at != lane.events.begin();) {
+      const Kept& kept = event(*--at);
+      const auto [entry, is_new] = likeness.try_emplace(kept.event.site);
+      if (is_new) entry->second = shared_frames(site_numbers_.values[entry->first], witness.site);
+      if (!best || entry->second > best->first) best = {entry->second, *at};
+      if (kept.tick < witness.when.tick) break;
+      if (kept.tick == witness.when.tick && !kept.agent->is_thread()) break;
+    }
+    return best->second;
+  }
+
+  std::optional<Timeline::Mark> mark_of(const Witness& witness, Kind kind, bool is_first) {
+    const std::span<Agent* const> agents = scheduler().agents();
+    const bool is_stuck = kind == Kind::kDeadlock || kind == Kind::kLivelock;
+    const Agent* agent = witness.when.tick != 0 ? agents[index_of(witness.when.agent)] : nullptr;
+    for (const Agent* other : agents) {
+      // Threads may share a name.
+      if (agent != nullptr || other->name() != witness.who) continue;
+      if (!is_stuck || (!other->finished() && waiting_.insert(other).second)) agent = other;
+    }
+    if (agent == nullptr) return std::nullopt;
+    Timeline::Mark mark = {.lane = static_cast<uint32_t>(index_of(agent->id())),
+                           .waits = is_stuck,
+                           .what = witness.what,
+                           .site = site_numbers_(witness.site)};
+    const bool is_last = is_first && witness.when.tick == 0 && agent == &scheduler().current() &&
+                         kind != Kind::kLeak;
+    const Lane& lane = lanes_[mark.lane];
+    if (is_stuck || lane.events.empty()) return mark;
+    if (const auto number = is_last ? lane.events.back() : event_of(witness, lane)) {
+      mark.event = *number - first_;
+    }
+    return mark;
+  }
+
+  Kept open_;
+  std::deque<Kept> events_;
+  uint64_t first_ = 0;  // The number of the first of them.
+  size_t clock_entries_ = 0;
+  std::vector<Lane> lanes_;
+  Numbering<std::string> labels_;
+  Numbering<SiteId> site_numbers_;
+  std::vector<std::pair<uint64_t, Change>> memory_;  // Each with its event's number.
+  size_t memory_limit_ = kMostMemoryChanges;
+  std::unordered_set<const Agent*> waiting_;  // Those that are marked.
+};
+
+void start() {
+  recorder = new Recorder();
+}
+
+void stop() {
+  recorder = nullptr;
+}
+
+void on_step(const Agent& agent) {
+  recorder->on_step(agent);
+}
+
+void on_work(std::string_view description, SiteId site) {
+  recorder->on_work(description, site);
+}
+
+void on_memory(Timeline::MemoryChange change) {
+  recorder->on_memory(change);
+}
+
+Timeline collect(const RawFinding* finding, const std::function<Site(SiteId)>& site_of) {
+  return recorder->collect(finding, site_of);
+}
+
+}  // namespace heddle::sim::timeline
