@@ -17,8 +17,7 @@ function(heddle_sim_library name)
 endfunction()
 
 heddle_sim_library(heddle_base base/*.cpp)
-heddle_sim_library(heddle_report report/*.cpp)
-target_link_libraries(heddle_report PUBLIC heddle_base nlohmann_json::nlohmann_json)
+add_subdirectory(report)
 heddle_sim_library(heddle_protocol protocol/*.cpp)
 target_link_libraries(heddle_protocol PUBLIC heddle_report)
 

@@ -2,7 +2,7 @@ heddle_sim_library(heddle_cli *.cpp)
 get_target_property(sources heddle_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 set_target_properties(heddle_cli PROPERTIES SOURCES "${sources}")
-target_link_libraries(heddle_cli PUBLIC heddle_protocol PRIVATE heddle_ptx CLI11::CLI11 PkgConfig::dw)
+target_link_libraries(heddle_cli PUBLIC heddle_protocol heddle_formats PRIVATE heddle_ptx CLI11::CLI11 PkgConfig::dw)
 
 list(JOIN HEDDLE_STAND_INS " " stand_ins)
 target_compile_definitions(heddle_cli PRIVATE "HEDDLE_STAND_INS=\"${stand_ins}\""

@@ -104,6 +104,7 @@ void parse_shard(const std::string& text, Options& options) {
   if (slash == std::string::npos) throw InputError("write it as I/N, such as 0/4");
   options.shards = in_range(parse_count(text.substr(slash + 1)), 1, 1'000'000);
   options.shard = in_range(count_or_zero(text.substr(0, slash)), 0, options.shards - 1);
+  options.has_shard = true;
 }
 
 void add_search_options(CLI::App& app, Options& options) {
@@ -124,7 +125,8 @@ void add_search_options(CLI::App& app, Options& options) {
   group.value("--jobs", "N", "Worker processes (all cores)", [&](auto& text) {
     options.jobs = in_range(parse_count(text), 1, Status::kMaxWorkers);
   });
-  group.value("--shard", "I/N", "This machine's share of a campaign; I counts from 0",
+  group.value("--shard", "I/N",
+              "This machine's share of a campaign, from 0 (as mpirun or Slurm says)",
               [&](auto& text) { parse_shard(text, options); });
   group.flag("--shrink,!--no-shrink", options.shrink, "Cut a failing schedule down (on)");
 }
@@ -156,6 +158,12 @@ void add_machine_options(CLI::App& app, Settings& settings) {
               });
 }
 
+void add_report_options(const Group& group, Outputs& outputs) {
+  group.file("--json", outputs.json, "Write the report as JSON");
+  group.file("--junit", outputs.junit, "Write it as JUnit XML");
+  group.file("--html", outputs.html, "Write it as one HTML page");
+}
+
 void add_finding_options(CLI::App& app, Options& options) {
   const Group group = {app, "Findings and reports"};
   group
@@ -167,7 +175,10 @@ void add_finding_options(CLI::App& app, Options& options) {
              })
       ->delimiter(',');
   group.flag("--keep-going", options.settings.keep_going, "Collect every distinct finding");
-  group.file("--json", options.outputs.json, "Write the report as JSON");
+  add_report_options(group, options.outputs);
+  group.file("--perfetto", options.outputs.perfetto, "Write the execution as a Perfetto trace");
+  group.file("--memory-snapshot", options.outputs.memory_snapshot,
+             "Write its device memory in PyTorch's format");
   group.file("--save-replay", options.outputs.replay, "Write the first finding's replay file here");
 }
 
@@ -224,10 +235,6 @@ void validate(const Options& options) {
   if (options.preemption_bound && options.strategy != "dfs") {
     throw InputError("--preemptions bounds only --strategy dfs");
   }
-  if (options.is_systematic() && options.shards > 1) {
-    throw InputError(
-        "dfs and dpor cannot be split into shards. Use another strategy, or one machine");
-  }
 }
 
 }  // namespace
@@ -250,6 +257,13 @@ Options parse_command_line(const std::vector<std::string>& arguments) {
       command.add_flag("--debug", options.debug, "Stop in gdb at the failing step");
     }
   }
+  CLI::App& merge = *app.add_subcommand("merge", "Join the JSON reports of a campaign's shards");
+  merge.footer(
+      "Examples:\n  heddle merge shard-*.json\n  heddle merge shard-*.json --json all.json --junit "
+      "all.xml");
+  merge.callback([&] { options.command = Command::kMerge; });
+  merge.add_option("REPORT", options.files);
+  add_report_options({merge, "Reports"}, options.outputs);
   CLI::App& doctor =
       *app.add_subcommand("doctor", "List all that a program uses and Heddle does not model");
   doctor.footer("Examples:\n  heddle doctor ./app\n  heddle doctor --modelled");

@@ -51,6 +51,7 @@ class Crew {
     Watchdog watchdog;
     bool greeted = false;
     bool active = true;
+    bool has_told_failure = false;
     std::optional<Harvest> check;  // While it serves one.
     Stopwatch check_time;
   };
@@ -115,6 +116,7 @@ class Crew {
       member.check->add(std::move(message));
       if (type == Message::Type::kDone) end_check(member);
     } else {
+      member.has_told_failure = member.has_told_failure || type == Message::Type::kFailure;
       harvest_.add(std::move(message));
       if (type == Message::Type::kDone) dismiss(member);
     }
@@ -135,7 +137,8 @@ class Crew {
 
   void give_up_on(Member& member, Kind kind, std::string message) {
     dismiss(member);
-    if (member.status->has_news) return;  // We have it as it was before shrinking.
+    // We have its finding as it was before shrinking.
+    if (member.status->has_news && member.has_told_failure) return;
     const uint64_t execution = running_execution(member);
     harvest_.failures.push_back(obstacle(kind, std::move(message), execution));
     // After a lost worker the others go on: they may yet find something.
@@ -245,6 +248,8 @@ void Harvest::add(Message message) {
     if (!message.assumptions.empty()) assumptions = std::move(message.assumptions);
   } else if (message.type == Message::Type::kOutput) {
     output = std::move(message.text);
+  } else if (message.type == Message::Type::kTimeline) {
+    timeline = std::move(message.timeline);
   }
 }
 

@@ -19,6 +19,7 @@ struct Harvest {
   uint64_t executions = 0;
   Census census;
   std::string output;
+  std::optional<Timeline> timeline;
   double seconds = 0;
   bool served_checks = false;
 

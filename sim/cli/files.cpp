@@ -5,8 +5,7 @@
 #include <iconv.h>
 
 #include <cstring>
-#include <fstream>
-#include <sstream>
+#include <random>
 
 #include "sim/base/units.hpp"
 #include "sim/cli/descriptor.hpp"
@@ -75,8 +74,10 @@ void write_file(const fs::path& path, std::string_view contents) {
   }
   std::error_code error;
   const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
-  const fs::path draft = target.parent_path() / fmt::format(".heddle-{}.part", getpid());
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  // The machines of a cluster share folders, and repeat each other's process ids.
+  const fs::path draft =
+      target.parent_path() / fmt::format(".heddle-{}-{:x}.part", getpid(), std::random_device()());
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.get() < 0 || !write_all(file.get(), contents) ||
       rename(draft.c_str(), target.c_str()) != 0) {
     const int cause = errno;

@@ -9,13 +9,13 @@
 #include "sim/cli/doctor_command.hpp"
 #include "sim/cli/fit_command.hpp"
 #include "sim/cli/installation.hpp"
-#include "sim/cli/progress.hpp"
-#include "sim/cli/replay_file.hpp"
-#include "sim/cli/session.hpp"
+#include "sim/cli/launcher.hpp"
+#include "sim/cli/outputs.hpp"
+#include "sim/cli/single_run.hpp"
 #include "sim/cli/test_command.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/json.hpp"
-#include "sim/report/text.hpp"
+#include "sim/report/merge.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -32,76 +32,80 @@ Program program_of(const Options& options) {
   return program;
 }
 
-Report search(Options options) {
+int status_of(const Report& report) {
+  if (report.verdict == Verdict::kFail) return kFinding;
+  return report.passed() ? 0 : kInconclusive;
+}
+
+void write_timeline(const Report& report, const std::optional<Timeline>& timeline,
+                    const Outputs& outputs) {
+  if (!timeline)
+    fmt::print(stderr, "heddle: no execution was recorded, so the timeline is empty.\n");
+  write_views(report, timeline.value_or(Timeline()), outputs);
+}
+
+Report explore(const Options& options, const Program& program, uint64_t seed) {
+  if (options.command == Command::kTest) return explore_tests(options, program, seed);
+  if (options.command == Command::kFit) return fit(options, program, seed);
+  Symbolizer symbolizer(program.path());
+  return Session(options, program, symbolizer).explore(seed);
+}
+
+int run_search(Options options) {
+  join_campaign(options);
+  require_usable_outputs(options);
   const Program program = program_of(options);
   if (options.seed.empty()) options.seed = std::to_string(std::random_device()());
   const Recording recording = parse_recording(options.seed);
   if (recording.script)
     throw InputError("that seed names one execution: give it to `heddle replay`");
   fmt::print("seed {}\n", printable_line(options.seed));
+  if (options.shards > 1) fmt::print("shard {}/{}\n", options.shard, options.shards);
   std::fflush(stdout);
-  if (options.command == Command::kTest) return explore_tests(options, program, recording.root);
-  if (options.command == Command::kFit) return fit(options, program, recording.root);
-  Symbolizer symbolizer(program.path());
-  return Session(options, program, symbolizer).explore(recording.root);
+  Report report = explore(options, program, recording.root);
+  report.program = options.program;
+  if (options.shards > 1) report.campaign = {options.shards, {options.shard}};
+  write_report(report, options);
+  if (options.outputs.need_timeline()) {
+    write_timeline(report, record_timeline(report, options, program), options.outputs);
+  }
+  return status_of(report);
 }
 
-// The command line goes on top of what the file says, so it can name another build of the program.
-Recording load_replay(Options& options, const std::vector<std::string>& arguments) {
-  if (options.files.size() > 1 || !options.seed.empty()) {
-    throw InputError("give one replay file, or else --seed and the program after --");
-  }
-  const std::string text = read_text_file(options.files[0]);
-  try {
-    ReplayFile file = replay_from_json(text);
-    with_arguments({}, file.options);  // Only options, and good ones.
-    file.options.insert(file.options.begin(), "replay");
-    file.options.insert(file.options.end(), arguments.begin() + 1, arguments.end());
-    options = parse_command_line(file.options);
-    options.seed = file.seed;
-    if (options.program.empty()) {
-      options.program = file.program;
-      std::error_code error;
-      const std::filesystem::path there = std::filesystem::path(file.directory) / file.program[0];
-      if (!std::filesystem::exists(file.program[0], error) &&
-          std::filesystem::exists(there, error)) {
-        options.program[0] = there;
-      }
-    }
-    Recording recording = parse_recording(file.seed);
-    recording.steps = std::move(file.steps);
-    return recording;
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("cannot replay {}: {}", options.files[0], error.what()));
-  }
-}
-
-Report run_once(Options options, const std::vector<std::string>& arguments) {
-  const bool is_replay = options.command == Command::kReplay;
-  if (is_replay && options.files.empty() && options.seed.empty()) {
-    throw InputError("give --seed or a replay file. Each finding's report has the command");
-  }
+int run_once(Options options, const std::vector<std::string>& arguments) {
   if (options.debug && !find_on_path("gdb")) throw InputError("--debug needs gdb. Install it");
-  const Recording recording = !options.files.empty()
-                                  ? load_replay(options, arguments)
-                                  : parse_recording(options.seed.empty() ? "0" : options.seed);
+  const Recording recording = recording_named(options, arguments);
+  require_usable_outputs(options);
   const Program program = program_of(options);
   Symbolizer symbolizer(program.path());
-  return Session(options, program, symbolizer)
-      .run_once(
-          recording,
-          {.shows_output = true, .real_input_and_files = !is_replay, .debugger = options.debug});
+  Session session(options, program, symbolizer);
+  Report report =
+      session.run_once(recording, {.shows_output = true,
+                                   .real_input_and_files = options.command == Command::kRun,
+                                   .debugger = options.debug});
+  report.program = options.program;
+  write_report(report, options);
+  if (options.outputs.need_timeline())
+    write_timeline(report, session.take_timeline(), options.outputs);
+  return status_of(report);
 }
 
-void print(const Report& report, const Options& options) {
-  // Under `run`, standard output is the program's, and a pass needs no words.
-  const bool is_run = options.command == Command::kRun;
-  if (is_run && report.passed() && report.notes.empty()) return;
-  std::FILE* stream = is_run ? stderr : stdout;
-  const char* no_colour = std::getenv("NO_COLOR");
-  const bool colour = is_terminal(fileno(stream)) && (no_colour == nullptr || *no_colour == '\0');
-  std::fputs(to_text(report, {.colour = colour, .excerpts = true}).c_str(), stream);
-  std::fflush(stream);
+int run_merge(Options options) {
+  options.files.insert(options.files.end(), options.program.begin(), options.program.end());
+  require_usable_outputs(options);
+  std::vector<NamedReport> parts;
+  for (const std::string& file : options.files) {
+    const std::string text = read_text_file(file);
+    try {
+      parts.push_back({file, report_from_json(text)});
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("cannot merge {}: {}", file, error.what()));
+    }
+  }
+  const Report report = merge(std::move(parts));
+  write_report(report, options);
+  write_views(report, {}, options.outputs);
+  return status_of(report);
 }
 
 int run_doctor(const Options& options) {
@@ -120,10 +124,7 @@ int run(const std::vector<std::string>& arguments) {
   }
   const Options options = parse_command_line(arguments);
   if (options.command == Command::kDoctor) return run_doctor(options);
-  const Outputs& outputs = options.outputs;
-  for (const std::string& path : {outputs.json, outputs.junit, outputs.replay}) {
-    if (!path.empty()) require_writable(path);
-  }
+  if (options.command == Command::kMerge) return run_merge(options);
   std::signal(SIGPIPE, SIG_IGN);
   if (options.debug) {
     std::signal(SIGINT, [](int /*signal*/) {});
@@ -131,11 +132,7 @@ int run(const std::vector<std::string>& arguments) {
     catch_interrupts();
   }
   const bool is_single = options.command == Command::kRun || options.command == Command::kReplay;
-  const Report report = is_single ? run_once(options, arguments) : search(options);
-  print(report, options);
-  if (!outputs.json.empty()) write_file(outputs.json, to_json(report));
-  if (report.verdict == Verdict::kFail) return kFinding;
-  return report.passed() ? 0 : kInconclusive;
+  return is_single ? run_once(options, arguments) : run_search(options);
 }
 
 }  // namespace

@@ -19,6 +19,12 @@ std::string exact_size(uint64_t bytes) {
 
 }  // namespace
 
+std::vector<std::string*> Outputs::named() {
+  std::vector<std::string*> paths = {&json, &junit, &html, &perfetto, &memory_snapshot, &replay};
+  std::erase_if(paths, [](const std::string* path) { return path->empty(); });
+  return paths;
+}
+
 std::vector<std::string> spell_settings(const Settings& settings) {
   const Settings usual;
   std::vector<std::string> words;
@@ -49,6 +55,8 @@ std::vector<std::string> spell_search(const Options& options) {
   }
   if (options.runs) words.insert(words.end(), {"--runs", std::to_string(*options.runs)});
   if (options.seconds) words.insert(words.end(), {"--time", fmt::format("{}s", *options.seconds)});
+  if (options.shards > 1)
+    words.insert(words.end(), {"--shard", fmt::format("{}/{}", options.shard, options.shards)});
   if (!options.shrink) words.emplace_back("--no-shrink");
   return words;
 }

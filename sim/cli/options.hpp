@@ -14,7 +14,16 @@ enum class Command { kCheck, kTest, kRun, kReplay, kFit, kMerge, kDoctor };
 struct Outputs {
   std::string json;
   std::string junit;
+  std::string html;
+  std::string perfetto;
+  std::string memory_snapshot;
   std::string replay;
+
+  bool need_timeline() const {
+    return !html.empty() || !perfetto.empty() || !memory_snapshot.empty();
+  }
+  // Those that were asked for.
+  std::vector<std::string*> named();
 };
 
 struct Options {
@@ -28,6 +37,8 @@ struct Options {
   std::optional<uint64_t> jobs;
   uint64_t shard = 0;
   uint64_t shards = 1;
+  bool has_shard = false;    // On the command line.
+  bool is_launched = false;  // The shard comes from mpirun or Slurm.
   bool shrink = true;
   bool debug = false;
   bool lists_modelled = false;

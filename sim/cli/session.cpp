@@ -75,7 +75,7 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
   job.last_words = last_words;
   job.capture_output = !last_words.empty() || program_.may_call_check();
   Orders orders = orders_for(job, {});
-  orders.shows_progress = true;
+  orders.shows_progress = !options_.is_launched;
   Harvest harvest = run_crew(orders);
   output_ = harvest.output;
 
@@ -122,6 +122,7 @@ Report Session::run_once(Recording recording, Wiring wiring) {
   job.single = true;
   job.seconds = options_.seconds.value_or(0);
   job.debug = wiring.debugger;
+  job.timeline = options_.outputs.need_timeline();
   if (recording.check == 0) {
     job.script = recording.script;
     job.expected_steps = recording.steps;
@@ -131,6 +132,7 @@ Report Session::run_once(Recording recording, Wiring wiring) {
   job.capture_output = !wiring.shows_output;
   Harvest harvest = run_crew(orders_for(job, wiring));
   output_ = harvest.output;
+  if (!timeline_) timeline_ = std::move(harvest.timeline);
   Report report = report_of(std::move(harvest), options_, 0);
   if (replayed_check_) return *replayed_check_;
   if (recording_->check != 0 && !wiring.debugger) {
@@ -142,6 +144,13 @@ Report Session::run_once(Recording recording, Wiring wiring) {
   }
   merge_checks(report);
   return report;
+}
+
+std::optional<Timeline> Session::take_timeline() {
+  if (timeline_) {
+    for (Site& site : timeline_->sites) symbolizer_.resolve(site);
+  }
+  return std::move(timeline_);
 }
 
 Job Session::begin_check(const std::string& options) {
@@ -167,11 +176,13 @@ Job Session::begin_check(const std::string& options) {
     job.script = recording_->script;
     job.expected_steps = recording_->steps;
     job.debug = options_.debug;
+    job.timeline = options_.outputs.need_timeline();
   }
   return job;
 }
 
 std::optional<std::string> Session::end_check(Harvest harvest) {
+  if (harvest.timeline) timeline_ = std::move(harvest.timeline);
   Report report = report_of(std::move(harvest), check_options_, checks_);
   if (recording_ && recording_->check == checks_) {
     replayed_check_ = std::move(report);

@@ -34,6 +34,8 @@ class Session final : private CheckServer {
 
   // Of the first execution, if it was kept.
   const std::string& output() const { return output_; }
+  // Of `run_once`, if the outputs need one and the execution came to an end.
+  std::optional<Timeline> take_timeline();
 
  private:
   Job begin_check(const std::string& options) override;
@@ -51,6 +53,7 @@ class Session final : private CheckServer {
   Symbolizer& symbolizer_;
   uint64_t root_ = 0;
   std::string output_;
+  std::optional<Timeline> timeline_;
   std::optional<Recording> recording_;
   bool saves_replays_ = true;
   std::map<std::string, std::string> unsaved_;  // Replay files, by path.

@@ -76,6 +76,18 @@ std::string markup_escaped(std::string_view text) {
   return result;
 }
 
+std::string json_string(std::string_view text) {
+  std::string result = "\"";
+  for (const char letter : printable(text)) {
+    if (letter == '"' || letter == '\\') result += '\\';
+    result += letter == '\n'   ? "\\n"
+              : letter == '\t' ? "\\t"
+              : letter == '<'  ? "\\u003c"
+                               : std::string(1, letter);
+  }
+  return result + '"';
+}
+
 std::string shell_command(std::span<const std::string> words) {
   std::string command;
   for (const std::string& word : words) command += (command.empty() ? "" : " ") + shell_word(word);

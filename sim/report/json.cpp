@@ -1,5 +1,6 @@
 #include "sim/report/json.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "sim/report/fields.hpp"
@@ -95,6 +96,13 @@ Report report_from_json(std::string_view text) {
   json::require(file.contains("verdict"), "", "a report, with a \"verdict\"");
   Report report;
   json::decode(file, report);
+  json::require(report.skipped() || report.verdict == verdict_of(report), "verdict",
+                "what its findings and obstacles make it");
+  if (const auto& campaign = report.campaign) {
+    const auto exists = [&](uint64_t shard) { return shard < campaign->shards; };
+    json::require(!campaign->covered.empty() && std::ranges::all_of(campaign->covered, exists),
+                  "campaign.covered", "a list of numbers below campaign.shards");
+  }
   return report;
 }
 

@@ -78,16 +78,6 @@ std::string short_name(std::string_view function) {
   return result.substr(result.rfind(' ', result.find("operator")) + 1);
 }
 
-std::string place_of(const std::string& function, const std::string& file, int line) {
-  std::error_code error;
-  const std::string here = std::filesystem::current_path(error).string() + "/";
-  const std::string name = short_name(function);
-  if (file.empty()) return printable_line(name);
-  return printable_line(fmt::format("{}:{}{}{}",
-                                    file.starts_with(here) ? file.substr(here.size()) : file, line,
-                                    name.empty() ? "" : " in ", name));
-}
-
 class Page {
  public:
   explicit Page(TextStyle style) : style_(style) {}
@@ -258,6 +248,21 @@ std::string to_text(const Report& report, TextStyle style) {
   Page page(style);
   page.add_report(report);
   return page.take();
+}
+
+std::string place_of(const std::string& function, const std::string& file, int line) {
+  std::error_code error;
+  const std::string here = std::filesystem::current_path(error).string() + "/";
+  const std::string name = short_name(function);
+  if (file.empty()) return printable_line(name);
+  return printable_line(fmt::format("{}:{}{}{}",
+                                    file.starts_with(here) ? file.substr(here.size()) : file, line,
+                                    name.empty() ? "" : " in ", name));
+}
+
+std::string program_name(const Report& report) {
+  return report.program.empty() ? "program"
+                                : report.program[0].substr(report.program[0].rfind('/') + 1);
 }
 
 std::string source_line(const std::string& file, int line) {

@@ -1,0 +1,19 @@
+// The report and the timeline in the formats of other tools. docs/reports.md describes each.
+#pragma once
+
+#include <string>
+
+#include "heddle/report.hpp"
+#include "sim/report/timeline.hpp"
+
+namespace heddle::sim {
+
+std::string to_junit(const Report& report);
+// One page that needs no other file. It quotes the source files, where they can be read.
+std::string to_html(const Report& report, const Timeline& timeline);
+// Chrome's trace JSON.
+std::string to_perfetto(const Timeline& timeline);
+// A pickle like that of PyTorch's torch.cuda.memory._dump_snapshot.
+std::string to_memory_snapshot(const Timeline& timeline);
+
+}  // namespace heddle::sim

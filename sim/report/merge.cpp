@@ -1,0 +1,146 @@
+#include "sim/report/merge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/base/units.hpp"
+#include "sim/report/fold.hpp"
+#include "sim/report/text.hpp"
+#include "sim/report/verdict.hpp"
+
+namespace heddle::sim {
+namespace {
+
+constexpr const char* kIncomplete = "incomplete";
+
+// "2, 5-7"
+std::string list_missing(const std::set<uint64_t>& covered, uint64_t shards) {
+  std::string list;
+  uint64_t next = 0;
+  const auto add_up_to = [&](uint64_t end) {
+    if (next < end) list += fmt::format("{}{}", list.empty() ? "" : ", ", next);
+    if (next + 1 < end) list += fmt::format("-{}", end - 1);
+    next = end + 1;
+  };
+  std::ranges::for_each(covered, add_up_to);
+  add_up_to(shards);
+  return list;
+}
+
+// Machines may keep the program in different folders.
+bool is_same_program(const Report& first, const Report& second) {
+  if (first.program.empty() || second.program.empty()) return true;
+  return program_name(first) == program_name(second) &&
+         std::equal(first.program.begin() + 1, first.program.end(), second.program.begin() + 1,
+                    second.program.end());
+}
+
+void require_same_campaign(const NamedReport& first, const NamedReport& other) {
+  const auto shards = [](const NamedReport& part) {
+    return part.report.campaign ? part.report.campaign->shards : 1;
+  };
+  if (shards(first) != shards(other)) {
+    throw InputError(fmt::format("{} is of a search in {}, and {} of one in {}", first.name,
+                                 format_count(shards(first), "shard"), other.name, shards(other)));
+  }
+  if (shards(first) > 1 && !is_same_program(first.report, other.report)) {
+    throw InputError(fmt::format("{} and {} are shards of different programs or arguments",
+                                 first.name, other.name));
+  }
+}
+
+// Every shard lists every test. The worst verdict stands.
+std::vector<TestResult> one_for_each_name(const std::vector<TestResult>& tests) {
+  constexpr std::array kWorstFirst = {Verdict::kFail, Verdict::kInconclusive, Verdict::kPass,
+                                      Verdict::kSkipped};
+  std::vector<TestResult> result;
+  for (const TestResult& test : tests) {
+    const auto known = std::ranges::find(result, test.name, &TestResult::name);
+    if (known == result.end()) {
+      result.push_back(test);
+      continue;
+    }
+    known->executions += test.executions;
+    known->seconds += test.seconds;
+    known->verdict = *std::min(std::ranges::find(kWorstFirst, known->verdict),
+                               std::ranges::find(kWorstFirst, test.verdict));
+  }
+  return result;
+}
+
+class Merger {
+ public:
+  explicit Merger(const Report& first) : total_{.seed = first.seed, .program = first.program} {}
+
+  void add(NamedReport part) {
+    Report& report = part.report;
+    std::erase_if(report.obstacles, [](const Finding& old) { return old.kind == kIncomplete; });
+    if (is_repeat(report)) {
+      total_.notes.push_back(part.name + " repeats a search that is counted already.");
+      report.executions = 0;
+      report.seconds = 0;
+      for (TestResult& test : report.tests) test.executions = 0, test.seconds = 0;
+    } else if (report.campaign && report.seed != total_.seed) {
+      report.notes.emplace_back(
+          "The shards have different seeds, so no one seed repeats the campaign. Give each the "
+          "same --seed.");
+    }
+    if (report.fit_bytes > total_.fit_bytes) {
+      total_.fit_bytes = report.fit_bytes;
+      total_.peak_allocations = report.peak_allocations;
+    }
+    fold_into(total_, std::move(report));
+  }
+
+  Report finish(const std::optional<Campaign>& campaign) {
+    if (campaign) total_.campaign = {campaign->shards, {covered_.begin(), covered_.end()}};
+    if (campaign && covered_.size() < campaign->shards) {
+      const bool is_one = covered_.size() + 1 == campaign->shards;
+      total_.obstacles.push_back(
+          {.kind = kIncomplete,
+           .message =
+               fmt::format("{} {} of {} {} missing. Run {} with --shard and merge again.",
+                           is_one ? "Shard" : "Shards", list_missing(covered_, campaign->shards),
+                           campaign->shards, is_one ? "is" : "are", is_one ? "it" : "them")});
+    }
+    std::ranges::stable_sort(total_.findings, {}, &Finding::execution);
+    total_.tests = one_for_each_name(total_.tests);
+    total_.verdict = verdict_of(total_);
+    if (!total_.passed()) total_.fit_bytes.reset();
+    return std::move(total_);
+  }
+
+ private:
+  // Whether its executions are those of a report that came before. Its findings count anyway.
+  bool is_repeat(const Report& report) {
+    bool is_new = false;
+    for (const uint64_t shard : report.campaign.value_or(Campaign{1, {0}}).covered) {
+      covered_.insert(shard);
+      is_new = searched_.emplace(report.seed, shard, report.program).second || is_new;
+    }
+    return !is_new;
+  }
+
+  Report total_;
+  std::set<uint64_t> covered_;
+  std::set<std::tuple<std::string, uint64_t, std::vector<std::string>>> searched_;
+};
+
+}  // namespace
+
+Report merge(std::vector<NamedReport> parts) {
+  if (parts.empty()) throw InputError("name the reports, as in: heddle merge shard-*.json");
+  for (const NamedReport& part : parts) require_same_campaign(parts[0], part);
+  // Earlier merges go first, so that the shards in them are known for repeats.
+  std::ranges::stable_sort(parts, std::greater(), [](const NamedReport& part) {
+    return part.report.campaign ? part.report.campaign->covered.size() : 0;
+  });
+  const std::optional<Campaign> campaign = parts[0].report.campaign;
+  Merger merger(parts[0].report);
+  for (NamedReport& part : parts) merger.add(std::move(part));
+  return merger.finish(campaign);
+}
+
+}  // namespace heddle::sim

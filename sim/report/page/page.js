@@ -1,0 +1,282 @@
+// Draws the timeline: a column for each lane and a row for each event. Only the rows in view exist,
+// so the number of events does not matter. The program's words go in only as text nodes.
+"use strict";
+
+const ROW = 24;
+const BOX = 18;
+const LETTER = 6.8;  // A generous width for one, by which labels are cut.
+const NARROWEST_LANE = 150;
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("timeline").textContent);
+const view = byId("lanes");
+
+const rows = data.events.map(([lane, label, site, nanoseconds, steps, after]) =>
+  ({lane, label: data.labels[label], site, nanoseconds, steps, after, before: []}));
+rows.forEach((row, index) => row.after.forEach((source) => rows[source].before.push(index)));
+// Whoever still waits gets a row after the last event.
+for (const mark of data.marks) {
+  mark.row = mark.waits
+    ? rows.push({lane: mark.lane, label: mark.what, site: mark.site, after: [], before: []}) - 1
+    : mark.event;
+}
+const failingLinks = judgeMarks();
+const lanes = [...new Set(rows.map((row) => row.lane))].sort(
+  (a, b) => data.lanes[a].isStream - data.lanes[b].isStream || a - b);
+const columns = new Map(lanes.map((lane, column) => [lane, column]));
+let laneWidth = NARROWEST_LANE;
+let selected = -1;
+
+// Sets each mark's class, and returns the links to draw among them.
+function judgeMarks() {
+  const waiting = new Map(data.marks.filter((mark) => mark.waits).map((mark) => [mark.lane, mark]));
+  const isInCycle = (start) => {
+    let mark = waiting.get(start.awaited);
+    for (let left = waiting.size; mark && mark !== start && left > 0; --left) {
+      mark = waiting.get(mark.awaited);
+    }
+    return mark === start;
+  };
+  const pair = ["race", "use-after-free"].includes(data.kind) ? 2 : 1;
+  const cycle = data.marks.filter(isInCycle);
+  const failing = cycle.length ? cycle : waiting.size ? data.marks : data.marks.slice(0, pair);
+  const links = [];
+  for (const mark of data.marks) {
+    mark.style = failing.includes(mark) ? "failing" : "party";
+    if (mark.row >= 0 && rows[mark.row].mark?.style !== "failing") rows[mark.row].mark = mark;
+    const awaited = waiting.get(mark.awaited);
+    if (awaited) links.push({from: mark.row, to: awaited.row, style: mark.style, head: true});
+  }
+  if (!waiting.size && failing.length === 2 && failing.every((mark) => mark.row >= 0)) {
+    links.push({from: failing[1].row, to: failing[0].row, style: "failing", head: false});
+  }
+  return links;
+}
+
+function add(parent, tag, attributes = {}, text = "") {
+  const element = document.createElementNS(parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.textContent = text;
+  return parent.appendChild(element);
+}
+
+function formatSize(bytes) {
+  const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
+}
+
+const count = (number) => number.toLocaleString("en");
+const nameOf = (row) => data.lanes[row.lane].name;
+const centreOf = (row) => (columns.get(row.lane) + 0.5) * laneWidth;
+const rowsInView = () => Math.ceil(view.clientHeight / ROW);
+
+// The lanes
+
+function boxOf(row) {
+  const label = row.steps > 1 ? `${row.label} ×${count(row.steps)}` : row.label;
+  const room = Math.floor((laneWidth - 36) / LETTER);
+  const text = label.length > room ? `${label.slice(0, room - 1)}…` : label;
+  return {text, width: text.length * LETTER + 12};
+}
+
+function drawLink(drawing, first, {from, to, style, head}) {
+  if (from === to) return;
+  const side = Math.sign(centreOf(rows[to]) - centreOf(rows[from]));
+  const edge = (row, sign) => centreOf(row) + sign * boxOf(row).width / 2;
+  // Coordinates far out of view lose precision, and make dashes slow.
+  const y = (index) => (Math.max(-200, Math.min(index - first, rowsInView() + 200)) + 0.5) * ROW;
+  const [start, end] = [edge(rows[from], side || 1), edge(rows[to], -side || 1)];
+  const bend = side ? (start + end) / 2 : Math.max(start, end) + 24;
+  const d = `M${start} ${y(from)}C${bend} ${y(from)} ${bend} ${y(to)} ${end} ${y(to)}`;
+  add(drawing, "path", {d, class: `link ${style}`, "marker-end": head ? "url(#head)" : "none"});
+}
+
+function drawRow(drawing, first, index) {
+  const row = rows[index];
+  const classes = ["event", data.lanes[row.lane].isStream && "stream", row.mark?.style,
+                   row.mark?.waits && "waits", index === selected && "selected"];
+  const group = add(drawing, "g", {class: classes.filter(Boolean).join(" ")});
+  const {text, width} = boxOf(row);
+  const y = (index - first) * ROW + (ROW - BOX) / 2;
+  add(group, "rect", {x: centreOf(row) - width / 2, y, width, height: BOX, rx: 3});
+  add(group, "text", {x: centreOf(row), y: y + 13}, text);
+  add(group, "title", {}, row.label);
+  group.addEventListener("click", () => select(index, row.mark));
+}
+
+function drawLanes() {
+  const first = Math.max(0, Math.floor(view.scrollTop / ROW) - 2);
+  const end = Math.min(rows.length, first + rowsInView() + 4);
+  const [width, height] = [lanes.length * laneWidth, (end - first) * ROW];
+  const drawing = byId("drawing");
+  drawing.replaceChildren();
+  Object.assign(drawing.style, {top: `${first * ROW}px`, width: `${width}px`, height: `${height}px`});
+  const head = add(drawing, "marker", {id: "head", markerUnits: "userSpaceOnUse", markerWidth: 8,
+                                       markerHeight: 8, refX: 8, refY: 4, orient: "auto"});
+  add(head, "path", {d: "M0 0L8 4L0 8z"});
+  add(drawing, "rect", {class: "band", y: (selected - first) * ROW, width, height: ROW});
+  add(drawing, "path", {class: "lane", d: lanes.map(
+    (lane) => `M${centreOf({lane})} 0v${height}`).join("")});
+  for (let index = first; index < end; ++index) {
+    const links = [...rows[index].after.map((source) => [source, index]),
+                   ...rows[index].before.filter((to) => to >= end).map((to) => [index, to])];
+    for (const [from, to] of links) {
+      const style = from === selected || to === selected ? "selected" : "";
+      drawLink(drawing, first, {from, to, style, head: true});
+    }
+  }
+  for (const link of failingLinks) {
+    const isInView = Math.min(link.from, link.to) < end && Math.max(link.from, link.to) >= first;
+    if (isInView) drawLink(drawing, first, link);
+  }
+  for (let index = first; index < end; ++index) drawRow(drawing, first, index);
+  drawMemory();
+}
+
+function layOut() {
+  laneWidth = Math.max(NARROWEST_LANE, Math.floor(view.clientWidth / lanes.length));
+  const names = byId("names");
+  names.replaceChildren();
+  for (const lane of lanes) {
+    const name = data.lanes[lane].name;
+    add(names, "div", {title: name, style: `width: ${laneWidth}px`}, name);
+  }
+  names.style.width = byId("rows").style.width = `${lanes.length * laneWidth}px`;
+  byId("rows").style.height = `${rows.length * ROW}px`;
+  drawLanes();
+}
+
+// Device memory over the whole execution, which is also its map
+
+const peak = data.memory.reduce((most, [, live, cached]) => Math.max(most, live + cached), 0);
+
+function drawMemory() {
+  const canvas = byId("memory");
+  const width = canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+  const pen = canvas.getContext("2d");
+  const colours = getComputedStyle(canvas);
+  const x = (index) => Math.floor(index / rows.length * width);
+  // A pixel shows the most of all the events that it stands for.
+  const [lives, totals] = [new Float64Array(width + 1), new Float64Array(width + 1)];
+  data.memory.forEach(([event, live, cached], index) => {
+    const end = Math.max(x(event) + 1, x(data.memory[index + 1]?.[0] ?? rows.length));
+    for (let pixel = x(event); pixel < end; ++pixel) {
+      lives[pixel] = Math.max(lives[pixel], live);
+      totals[pixel] = Math.max(totals[pixel], live + cached);
+    }
+  });
+  for (const [sizes, colour] of [[totals, "--cached"], [lives, "--accent"]]) {
+    pen.fillStyle = colours.getPropertyValue(colour);
+    sizes.forEach((size, pixel) => pen.fillRect(pixel, height, 1, -0.85 * height * size / peak));
+  }
+  for (const mark of data.marks.filter((mark) => mark.row >= 0).reverse()) {
+    pen.fillStyle = colours.getPropertyValue(mark.style === "failing" ? "--bad" : "--warn");
+    pen.fillRect(Math.min(x(mark.row + 0.5), width - 3), 0, 3, height);
+  }
+  pen.strokeStyle = colours.getPropertyValue("--ink");
+  const left = Math.min(x(view.scrollTop / ROW), width - 3);
+  pen.strokeRect(left + 0.5, 0.5, Math.min(Math.max(x(rowsInView()), 2), width - left - 1), height - 1);
+}
+
+// The side panel
+
+function showStack(panel, site) {
+  const stack = data.sites[site];
+  if (!stack.length) add(panel, "p", {}, "No place in the program's source is known.");
+  stack.forEach((frame, depth) => {
+    const fold = add(panel, "details", depth === 0 ? {open: ""} : {});
+    add(fold, "summary", {class: "place"}, frame.place);
+    const lines = Object.entries(data.sources[frame.file]).filter(
+      ([number]) => Math.abs(number - frame.line) <= 4);
+    if (!lines.length) return add(fold, "p", {}, "The source could not be read.");
+    const source = add(fold, "pre");
+    for (const [number, text] of lines) {
+      add(source, "div", {class: Number(number) === frame.line ? "here" : ""},
+          `${number.padStart(4)}  ${text}`);
+    }
+  });
+}
+
+function addButton(panel, text, style, action) {
+  add(panel, "button", {class: style}, text).addEventListener("click", action);
+}
+
+function showDetails(row, mark) {
+  const panel = byId("details");
+  panel.replaceChildren();
+  add(panel, "h2", {}, `${nameOf(row ?? mark)}: ${mark?.what ?? row.label}`);
+  if (!row) add(panel, "p", {}, "This was before the first event that is kept.");
+  if (row?.steps) {
+    const [, live, cached] = data.memory.findLast(([event]) => event <= selected) ?? [0, 0, 0];
+    add(panel, "p", {}, `Event ${count(data.dropped + selected + 1)}, at ` +
+        `${count(row.nanoseconds / 1000)} µs of virtual time. ` +
+        (peak ? `${formatSize(live)} live, ${formatSize(cached)} cached.` : ""));
+  }
+  showStack(panel, (mark ?? row).site);
+  for (const [title, others] of [["Ordered after", row?.after], ["Ordered before", row?.before]]) {
+    if (others?.length) add(panel, "h2", {}, title);
+    for (const other of others?.slice(0, 20) ?? []) {
+      addButton(panel, `${nameOf(rows[other])}: ${rows[other].label}`, "", () => select(other));
+    }
+  }
+}
+
+function select(index, mark) {
+  selected = index;
+  if (index >= 0) {
+    const [top, left] = [index * ROW - view.scrollTop, centreOf(rows[index]) - view.scrollLeft];
+    if (top < 0 || top > view.clientHeight - 2 * ROW) view.scrollTop += top - view.clientHeight / 2;
+    if (left < 0 || left > view.clientWidth) view.scrollLeft += left - view.clientWidth / 2;
+  }
+  showDetails(rows[index], mark);
+  drawLanes();
+}
+
+function findNext(words) {
+  const has = (text) => text.toLowerCase().includes(words.toLowerCase());
+  const inSite = data.sites.map((stack) => stack.some((frame) => has(frame.place)));
+  for (let step = 1; step <= rows.length; ++step) {
+    const index = (selected + step) % rows.length;
+    if (inSite[rows[index].site] || has(rows[index].label)) return index;
+  }
+  return -1;
+}
+
+function listen() {
+  view.addEventListener("scroll", drawLanes);
+  addEventListener("resize", layOut);
+  view.addEventListener("keydown", (event) => {
+    const index = selected + {ArrowDown: 1, ArrowUp: -1}[event.key];
+    if (!rows[index]) return;
+    event.preventDefault();
+    select(index, rows[index].mark);
+  });
+  byId("memory").addEventListener("click", (event) => {
+    const share = event.offsetX / event.target.clientWidth;
+    select(Math.min(rows.length - 1, Math.floor(share * rows.length)));
+  });
+  byId("search").addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    const index = findNext(event.target.value);
+    event.target.classList.toggle("missing", index < 0);
+    if (index >= 0) select(index);
+  });
+}
+
+if (rows.length) {
+  byId("execution").hidden = false;
+  byId("extent").textContent = data.dropped
+    ? `The last ${count(data.events.length)} of ${count(data.dropped + data.events.length)} events.`
+    : `${count(data.events.length)} events.`;
+  byId("peak").textContent = peak ? `device memory, up to ${formatSize(peak)}` : "no device memory";
+  if (data.marks.length) add(byId("marks"), "h2", {}, "The finding");
+  for (const mark of data.marks) {
+    addButton(byId("marks"), `${nameOf(mark)} ${mark.what}`, mark.style, () => select(mark.row, mark));
+  }
+  layOut();
+  listen();
+  const first = data.marks.find((mark) => mark.style === "failing");
+  select(first?.row ?? (data.kind ? rows.length - 1 : 0), first);
+}
