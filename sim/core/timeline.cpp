@@ -33,8 +33,6 @@ struct Numbering {
   }
 };
 
-}  // namespace
-
 class Recorder {
  public:
   Recorder() {
@@ -261,12 +259,17 @@ class Recorder {
   std::unordered_set<const Agent*> waiting_;  // Those that are marked.
 };
 
+constinit Recorder* recorder = nullptr;
+
+}  // namespace
+
 void start() {
   recorder = new Recorder();
+  detail::on = true;
 }
 
 void stop() {
-  recorder = nullptr;
+  detail::on = false;
 }
 
 void on_step(const Agent& agent) {

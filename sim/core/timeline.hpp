@@ -13,11 +13,12 @@
 
 namespace heddle::sim::timeline {
 
-class Recorder;
-inline Recorder* recorder = nullptr;
+namespace detail {
+inline bool on = false;
+}  // namespace detail
 
 inline bool is_on() {
-  return recorder != nullptr;
+  return detail::on;
 }
 
 void start();

@@ -56,6 +56,7 @@ struct Finding {
   std::string replay_file;
   uint64_t preemptions = 0;  // In the schedule that `replay` gives.
   std::string test;          // Under `heddle test`.
+  std::string suppressed_by;
 };
 
 // The most that any one execution saw. A pass means little where these are zero.
@@ -96,6 +97,7 @@ struct Report {
   Coverage coverage;
   std::vector<Finding> findings;
   std::vector<Finding> obstacles;  // Why the verdict is inconclusive.
+  std::vector<Finding> suppressed;
   std::vector<std::string> notes;  // These fail nothing.
   std::vector<TestResult> tests;
   std::vector<std::string> program;  // With its arguments.
