@@ -38,7 +38,8 @@ constexpr std::array<CommandText, 5> kCommands = {{
 }};
 
 constexpr const char* kOverview =
-    "  heddle nvcc|c++|cc ARGS...   Compile or link as the compiler would, with probes\n\n"
+    "  heddle nvcc|c++|cc ARGS...   Compile or link as the compiler would, with probes\n"
+    "  heddle cmake ARGS...         Configure a CMake project to build that way\n\n"
     "Example:\n"
     "  heddle nvcc app.cu -o app\n"
     "  heddle check -- ./app\n\n"

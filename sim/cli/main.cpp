@@ -5,6 +5,7 @@
 #include <random>
 
 #include "sim/base/units.hpp"
+#include "sim/cli/cmake_command.hpp"
 #include "sim/cli/compilers.hpp"
 #include "sim/cli/doctor_command.hpp"
 #include "sim/cli/fit_command.hpp"
@@ -122,6 +123,9 @@ int run(const std::vector<std::string>& arguments) {
   if (!arguments.empty() && is_compiler(arguments[0])) {
     run_compiler(arguments[0], {arguments.begin() + 1, arguments.end()});
   }
+  if (!arguments.empty() && arguments[0] == "cmake") {
+    run_cmake({arguments.begin() + 1, arguments.end()});
+  }
   const Options options = parse_command_line(arguments);
   if (options.command == Command::kDoctor) return run_doctor(options);
   if (options.command == Command::kMerge) return run_merge(options);
@@ -141,6 +145,11 @@ int run(const std::vector<std::string>& arguments) {
 int main(int count, char** arguments) {
   using namespace heddle::sim;
   try {
+    const std::string name = std::filesystem::path(arguments[0]).filename();
+    if (const std::string tail = name.substr(name.rfind('-') + 1);
+        name.starts_with("heddle-") && is_compiler(tail)) {
+      run_compiler(tail, {arguments + 1, arguments + count});
+    }
     return run({arguments + 1, arguments + count});
   } catch (const Finished&) {
     return 0;

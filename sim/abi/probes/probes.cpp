@@ -89,6 +89,11 @@ bool probed_swap(volatile T* address, T* expected, T desired, int order, int fai
   VOLATILE(read##size, false, size)                       \
   VOLATILE(write##size, true, size)
 
+// clang has these too.
+#define UNALIGNED_VOLATILES(size)                                \
+  ACCESS(unaligned_volatile_read##size, heddle_probe_read, size) \
+  ACCESS(unaligned_volatile_write##size, heddle_probe_write, size)
+
 #define UPDATE(bits, T, name, effect, result)                                             \
   T __tsan_atomic##bits##_##name(volatile T* address, T value, int order) {               \
     return probed_update(address, AtomicEffect::effect, order, CALLER,                    \
@@ -129,6 +134,10 @@ ACCESSES(2)
 ACCESSES(4)
 ACCESSES(8)
 ACCESSES(16)
+UNALIGNED_VOLATILES(2)
+UNALIGNED_VOLATILES(4)
+UNALIGNED_VOLATILES(8)
+UNALIGNED_VOLATILES(16)
 ACCESS(vptr_read, heddle_probe_read, sizeof(void*))
 
 ATOMICS(8, uint8_t)
@@ -143,6 +152,19 @@ void __tsan_read_range(void* address, size_t size) {
 
 void __tsan_write_range(void* address, size_t size) {
   if (heddle_probe_write != nullptr) heddle_probe_write(address, size, CALLER);
+}
+
+// From version 16 on, clang calls these in place of the C library's, which the simulator watches.
+void* __tsan_memcpy(void* to, const void* from, size_t size) {
+  return __builtin_memcpy(to, from, size);
+}
+
+void* __tsan_memmove(void* to, const void* from, size_t size) {
+  return __builtin_memmove(to, from, size);
+}
+
+void* __tsan_memset(void* to, int value, size_t size) {
+  return __builtin_memset(to, value, size);
 }
 
 // A destructor stores the table pointer that is there already, before it has joined its threads.

@@ -1,4 +1,4 @@
-#include "sim/cli/compilers.hpp"
+#include "sim/cli/compiler_arguments.hpp"
 
 #include <gmock/gmock.h>
 
@@ -10,16 +10,38 @@ namespace {
 using testing::Contains;
 using testing::Not;
 
-TEST(Compilers, NvccGetsTheSharedRuntimeAndKeepsPtx) {
-  EXPECT_THAT(sim::nvcc_arguments({"-cudart", "static"}), Contains("-cudart=shared"));
-  EXPECT_THAT(sim::nvcc_arguments({"-arch=native"}), Contains("-arch=sm_90"));
-  EXPECT_THAT(sim::nvcc_arguments({"-gencode", "arch=compute_86,code=sm_86"}),
-              Contains("-gencode=arch=compute_86,code=compute_86"));
-  EXPECT_THAT(sim::nvcc_arguments({"-G"}), Not(Contains("-lineinfo")));
-  EXPECT_THAT(sim::host_arguments({"/x/libcudart_static.a"}), Contains("/x/libcudart.so"));
+Words for_nvcc(const Words& words) {
+  return sim::nvcc_arguments(words).words;
 }
 
-TEST(Compilers, AProbedLibraryAndProgramRunInBothWorlds) {
+Words for_gcc(const Words& words) {
+  return sim::host_arguments(words, sim::HostCompiler::kGcc);
+}
+
+TEST(Compilers, NvccGetsTheSharedRuntimeAndKeepsPtx) {
+  EXPECT_THAT(for_nvcc({"-cudart", "static"}), Contains("-cudart=shared"));
+  EXPECT_THAT(for_nvcc({"-arch=native"}), Contains("-arch=sm_90"));
+  EXPECT_THAT(for_nvcc({"-gencode", "arch=compute_86,code=sm_86"}),
+              Contains("-gencode=arch=compute_86,code=compute_86"));
+  EXPECT_THAT(for_nvcc({"-G"}), Not(Contains("-lineinfo")));
+  EXPECT_EQ(sim::nvcc_arguments({"-ccbin", "clang++"}).host_compiler, "clang++");
+}
+
+TEST(Compilers, WhatWouldHideTheProgramIsDropped) {
+  EXPECT_THAT(for_gcc({"/x/libcudart_static.a"}), Contains("/x/libcudart.so"));
+  EXPECT_THAT(for_gcc({"-fsanitize=address,undefined"}), Contains("-fsanitize=undefined"));
+  EXPECT_EQ(for_gcc({"-flto=auto", "-fsanitize=thread", "-g0"}), for_gcc({}));
+}
+
+TEST(Compilers, AResponseFileIsOpenedOnlyToChangeIt) {
+  const std::string plain = "@" + write_scratch_file("objects.rsp", "a.o b.o");
+  const std::string libraries =
+      "@" + write_scratch_file("libs.rsp", "\"my a.o\"\r\n-lcudart_static");
+  EXPECT_THAT(for_gcc({plain, libraries}),
+              testing::IsSupersetOf(Words{plain, "my a.o", "-lcudart"}));
+}
+
+void expect_a_probed_library_to_run_in_both_worlds(const std::string& compiler) {
   const std::string library =
       write_scratch_file("count.c", "int total; void add(void) { ++total; }");
   const std::string main = write_scratch_file("main.c", R"(
@@ -33,16 +55,80 @@ TEST(Compilers, AProbedLibraryAndProgramRunInBothWorlds) {
       add();
       return pthread_join(thread, 0);
     })");
-  const std::string heddle = built("bin/heddle");
-  ASSERT_EQ(
-      run_command({heddle, "cc", "-Werror", "-shared", "-fPIC", library, "-o", library + ".so"})
-          .output,
-      "");
-  ASSERT_EQ(run_command({heddle, "cc", main, library + ".so", "-o", main + ".exe"}).output, "");
+  const auto compile = [&](Words words) {
+    words.insert(words.begin(),
+                 {"env", "HEDDLE_CC=" + compiler, built("bin/heddle-cc"), "-Werror"});
+    return run_command(words).output;
+  };
+  ASSERT_EQ(compile({"-c", "-fPIC", library, "-o", library + ".o"}), "");
+  ASSERT_EQ(compile({"-shared", library + ".o", "-o", library + ".so"}), "");
+  ASSERT_EQ(compile({main, library + ".so", "-o", main + ".exe"}), "");
   EXPECT_EQ(run_command({main + ".exe"}).status, 0);
   const Finding race = run_heddle({"check", "--", main + ".exe"}).report.findings.at(0);
   EXPECT_THAT(race.message, testing::HasSubstr("thread 'adder'"));
   EXPECT_EQ(race.sites.at(0).file, library);
+}
+
+TEST(Compilers, GccMakesAProbedLibrary) {
+  expect_a_probed_library_to_run_in_both_worlds("gcc");
+}
+
+TEST(Compilers, ClangMakesAProbedLibrary) {
+  if (run_command({"clang", "--version"}).status != 0) GTEST_SKIP() << "there is no clang";
+  expect_a_probed_library_to_run_in_both_worlds("clang");
+}
+
+// A project that asks for all that would keep Heddle out, in a folder with a space in its name.
+TEST(CMakeCommand, BuildsAnUneditedProjectForChecking) {
+  const std::filesystem::path source = scratch_folder() / "their project";
+  write_scratch_file("their project/CMakeLists.txt", R"(
+    cmake_minimum_required(VERSION 3.24)
+    set(CMAKE_CUDA_ARCHITECTURES native)
+    project(Theirs CUDA)
+    if(NOT FROM_THEIR_TOOLCHAIN)
+      message(FATAL_ERROR "The project's toolchain file was not read")
+    endif()
+    add_compile_options(-Werror=all-warnings -Xcompiler=-Werror,-Wall)
+    add_library(fill SHARED fill.cu)
+    add_executable(app main.cu)
+    target_link_libraries(app fill)
+    find_library(static_runtime cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
+    if(static_runtime)
+      target_link_libraries(app ${static_runtime})
+    endif())");
+  write_scratch_file("their project/fill.cu", R"(
+    __global__ void kernel(int* values) { values[threadIdx.x] = 1; }
+    void fill(int* values) { kernel<<<1, 2>>>(values); })");
+  write_scratch_file("their project/main.cu", R"(
+    void fill(int* values);
+    int main() {
+      int* values = nullptr;
+      if (cudaMalloc(&values, sizeof(int)) == cudaSuccess) fill(values);
+    })");
+  const std::string theirs = write_scratch_file("theirs.cmake", "set(FROM_THEIR_TOOLCHAIN ON)");
+  const std::string folder = source / "build";
+  for (const Words& arguments :
+       {Words{"-S", source, "-B", folder, "--toolchain", theirs,
+              "-DCMAKE_CUDA_COMPILER=" HEDDLE_NVCC},
+        Words{folder, "-DCMAKE_CUDA_COMPILER=" HEDDLE_NVCC}, Words{"--build", folder}}) {
+    Words command = {built("bin/heddle"), "cmake"};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    const Result result = run_command(command);
+    ASSERT_EQ(result.status, 0) << result.output;
+    ASSERT_THAT(result.output, Not(testing::HasSubstr("cache to be deleted")));
+  }
+  EXPECT_EQ(run_command({folder + "/app"}).status, 0);
+  const Result result = run_heddle({"check", "--", folder + "/app"});
+  ASSERT_TRUE(result.report.found("out-of-bounds")) << result.output;
+  EXPECT_EQ(result.report.findings[0].sites.at(0).file, source / "fill.cu");
+  EXPECT_TRUE(result.report.coverage.host_probes);
+}
+
+TEST(CMakeCommand, RefusesAFolderThatWouldKeepItsCompilers) {
+  const std::filesystem::path cache = write_scratch_file("plain/CMakeCache.txt", "A:BOOL=ON\n");
+  const Result result = run_command({built("bin/heddle"), "cmake", "-B", cache.parent_path()});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.output, testing::HasSubstr("configured without Heddle"));
 }
 
 }  // namespace

@@ -1,0 +1,22 @@
+// How the compiler wrappers change a command line.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace heddle::sim {
+
+enum class HostCompiler { kGcc, kClang };
+
+// The probes and their specs are left for the compiler to find through LIBRARY_PATH.
+std::vector<std::string> host_arguments(const std::vector<std::string>& given,
+                                        HostCompiler compiler);
+
+struct NvccArguments {
+  std::vector<std::string> words;
+  std::string host_compiler;  // What -ccbin named. It is not among the words.
+};
+
+NvccArguments nvcc_arguments(const std::vector<std::string>& given);
+
+}  // namespace heddle::sim
