@@ -67,3 +67,7 @@ heddle_wrap_compiler(CMAKE_CUDA_HOST_COMPILER CUDAHOSTCXX host-c++ c++ HEDDLE_CX
 unset(ENV{CUDAHOSTCXX})
 # For the old FindCUDA module.
 set(ENV{CUDA_NVCC_EXECUTABLE} "${CMAKE_CUDA_COMPILER}")
+# What `native` means where CMake finds no GPU: the virtual device.
+if(NOT CMAKE_CUDA_ARCHITECTURES_NATIVE)
+  set(CMAKE_CUDA_ARCHITECTURES_NATIVE 90-real)
+endif()
