@@ -5,18 +5,6 @@
 namespace heddle::kernels {
 namespace {
 
-// y = (x - centre) scale + shift
-struct Affine {
-  float centre;
-  float scale;
-  float shift;
-
-  __device__ float operator()(float x) const { return fmaf(x - centre, scale, shift); }
-  __device__ float4 operator()(float4 x) const {
-    return {(*this)(x.x), (*this)(x.y), (*this)(x.z), (*this)(x.w)};
-  }
-};
-
 __device__ inline float inverse_deviation(const Normalization& by, int64_t channel) {
   return 1 / sqrtf(by.variance[channel] + by.epsilon);
 }
@@ -25,21 +13,69 @@ __device__ inline float gamma_of(const Normalization& by, int64_t channel) {
   return by.gamma != nullptr ? by.gamma[channel] : 1;
 }
 
-// In both kernels `axis.inner` counts pieces.
-template <typename Piece>
-__global__ void bias_kernel(Piece* y, const float* bias, Axis axis, int64_t count) {
-  const int64_t index = thread_index();
-  if (index < count) y[index] = Affine{0, 1, bias[index / axis.inner % axis.extent]}(y[index]);
+// The part of an epilogue that is the same throughout a channel.
+struct Affine {
+  __device__ Affine(const Epilogue& epilogue, int64_t channel) {
+    if (epilogue.bias != nullptr) bias = epilogue.bias[channel];
+    if (epilogue.by.mean == nullptr) return;
+    centre = epilogue.by.mean[channel];
+    scale = gamma_of(epilogue.by, channel) * inverse_deviation(epilogue.by, channel);
+    shift = epilogue.beta[channel];
+  }
+
+  __device__ float operator()(float x) const { return fmaf(x + bias - centre, scale, shift); }
+
+  float bias = 0;
+  float centre = 0;
+  float scale = 1;
+  float shift = 0;
+};
+
+__device__ inline float rectified(const Epilogue& epilogue, float x) {
+  return epilogue.rectifies && x < 0 ? 0 : x;
 }
 
-template <typename Piece>
-__global__ void normalize_kernel(const Piece* x, Normalization by, const float* beta, Piece* y,
-                                 Axis axis, int64_t count) {
+__global__ void finish_kernel(const float* x, Epilogue epilogue, float* y, Axis axis,
+                              int64_t count) {
   const int64_t index = thread_index();
   if (index >= count) return;
-  const int64_t channel = index / axis.inner % axis.extent;
-  const float scale = gamma_of(by, channel) * inverse_deviation(by, channel);
-  y[index] = Affine{by.mean[channel], scale, beta[channel]}(x[index]);
+  float value = Affine(epilogue, index / axis.inner % axis.extent)(x[index]);
+  if (epilogue.addend != nullptr) value += epilogue.addend[index];
+  y[index] = rectified(epilogue, value);
+}
+
+// Four elements a thread: of four channels if those come last, and otherwise of one.
+template <bool kChannelsLast>
+__global__ void finish_fours_kernel(const float* x, Epilogue epilogue, float* y, Axis axis,
+                                    int64_t count) {
+  const int64_t index = 4 * thread_index();
+  if (index >= count) return;
+  float4 v = load4(x + index);
+  const int64_t channel = (kChannelsLast ? index : index / axis.inner) % axis.extent;
+  const Affine first(epilogue, channel);
+  const auto of = [&](int step) {
+    return kChannelsLast ? Affine(epilogue, channel + step) : first;
+  };
+  v = {first(v.x), of(1)(v.y), of(2)(v.z), of(3)(v.w)};
+  if (epilogue.addend != nullptr) {
+    const float4 addend = load4(epilogue.addend + index);
+    v = {v.x + addend.x, v.y + addend.y, v.z + addend.z, v.w + addend.w};
+  }
+  store4(y + index, {rectified(epilogue, v.x), rectified(epilogue, v.y), rectified(epilogue, v.z),
+                     rectified(epilogue, v.w)});
+}
+
+__global__ void fold_kernel(const float* weight, Epilogue epilogue, float* folded, float* bias,
+                            Axis sizes, int64_t count) {
+  const int64_t index = thread_index();
+  if (index >= count) return;
+  const int64_t filter = index / (sizes.extent * sizes.inner);
+  const int64_t within = index - filter * sizes.extent * sizes.inner;
+  const int64_t tap = within / sizes.extent;
+  const int64_t channel = within - tap * sizes.extent;
+  const Affine affine(epilogue, filter);
+  folded[index] = affine.scale * weight[(filter * sizes.extent + channel) * sizes.inner + tap];
+  if (within == 0) bias[filter] = affine(0);
 }
 
 // The sum of term(index) over the channel of this block. Every thread gets it.
@@ -110,15 +146,6 @@ void launch_per_channel(void (*kernel)(Parameters...), Axis axis, cudaStream_t s
 
 }  // namespace
 
-void add_bias(float* y, const float* bias, Axis axis, cudaStream_t stream) {
-  if (axis.inner % 4 != 0 || !vector_aligned(y)) {
-    return launch(bias_kernel<float>, axis.size(), stream, y, bias, axis, axis.size());
-  }
-  axis.inner /= 4;
-  launch(bias_kernel<float4>, axis.size(), stream, reinterpret_cast<float4*>(y), bias, axis,
-         axis.size());
-}
-
 void channel_moments(const float* x, float* mean, float* variance, Axis axis, cudaStream_t stream) {
   launch_per_channel(moments_kernel, axis, stream, x, mean, variance);
 }
@@ -128,14 +155,20 @@ void update_average(float* moving, const float* current, float momentum, int64_t
   launch(average_kernel, count, stream, moving, current, momentum, count);
 }
 
-void normalize(const float* x, Normalization by, const float* beta, float* y, Axis axis,
-               cudaStream_t stream) {
-  if (axis.inner % 4 != 0 || !vector_aligned(x, y)) {
-    return launch(normalize_kernel<float>, axis.size(), stream, x, by, beta, y, axis, axis.size());
+void finish(const float* x, const Epilogue& epilogue, float* y, Axis axis, cudaStream_t stream) {
+  const int64_t count = axis.size();
+  const bool channels_last = axis.inner == 1;
+  if ((channels_last ? axis.extent : axis.inner) % 4 != 0 ||
+      !vector_aligned(x, y, epilogue.addend)) {
+    return launch(finish_kernel, count, stream, x, epilogue, y, axis, count);
   }
-  axis.inner /= 4;
-  launch(normalize_kernel<float4>, axis.size(), stream, reinterpret_cast<const float4*>(x), by,
-         beta, reinterpret_cast<float4*>(y), axis, axis.size());
+  launch(channels_last ? finish_fours_kernel<true> : finish_fours_kernel<false>, count / 4, stream,
+         x, epilogue, y, axis, count);
+}
+
+void fold(const float* weight, const Epilogue& epilogue, float* folded, float* bias, Axis sizes,
+          cudaStream_t stream) {
+  launch(fold_kernel, sizes.size(), stream, weight, epilogue, folded, bias, sizes, sizes.size());
 }
 
 void normalize_gradient(const float* x, const float* dy, Normalization by, bool from_batch,

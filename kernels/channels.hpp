@@ -5,9 +5,6 @@
 
 namespace heddle::kernels {
 
-// y += bias
-void add_bias(float* y, const float* bias, Axis axis, cudaStream_t stream);
-
 // The mean and the biased variance of each channel.
 void channel_moments(const float* x, float* mean, float* variance, Axis axis, cudaStream_t stream);
 
@@ -22,9 +19,22 @@ struct Normalization {
   float epsilon;
 };
 
-// y = gamma (x - mean) / sqrt(variance + epsilon) + beta. `y` may be `x`.
-void normalize(const float* x, Normalization by, const float* beta, float* y, Axis axis,
-               cudaStream_t stream);
+// What may follow a convolution, in this order. A null pointer leaves its step out.
+struct Epilogue {
+  const float* bias = nullptr;
+  Normalization by = {};  // gamma (x - mean) / sqrt(variance + epsilon) + beta
+  const float* beta = nullptr;
+  const float* addend = nullptr;  // One for each element.
+  bool rectifies = false;
+};
+
+// y = epilogue(x). `y` may be `x` or the addend.
+void finish(const float* x, const Epilogue& epilogue, float* y, Axis axis, cudaStream_t stream);
+
+// Folds the epilogue's bias and normalization into a convolution. `weight` is (filters, channels,
+// taps), as `sizes` says, and `folded` is (filters, taps, channels).
+void fold(const float* weight, const Epilogue& epilogue, float* folded, float* bias, Axis sizes,
+          cudaStream_t stream);
 
 // With `from_batch`, the mean and the variance are functions of x too.
 void normalize_gradient(const float* x, const float* dy, Normalization by, bool from_batch,

@@ -89,6 +89,12 @@ struct Min {
   __device__ static float combine(float a, float b) { return fminf(a, b); }
 };
 
+template <typename Reducer>
+__device__ float4 combine(float4 a, float4 b) {
+  return {Reducer::combine(a.x, b.x), Reducer::combine(a.y, b.y), Reducer::combine(a.z, b.z),
+          Reducer::combine(a.w, b.w)};
+}
+
 // Every lane of the warp must call this, and every lane gets the result.
 template <typename Reducer>
 __device__ float across_warp(float value) {

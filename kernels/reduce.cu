@@ -70,7 +70,7 @@ __global__ void column_kernel(const float* __restrict__ in, float* __restrict__ 
   const float* column =
       in + (slab / parts.count * axis.extent + begin) * axis.inner + index % axis.inner;
   float value = Reducer::identity();
-#pragma unroll 4
+#pragma unroll 8
   for (int64_t step = 0; step < length; ++step) {
     value = Reducer::combine(value, column[step * axis.inner]);
   }

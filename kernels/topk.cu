@@ -9,6 +9,12 @@ namespace heddle::kernels {
 namespace {
 
 constexpr int kLargestTile = 2 * kBlock;
+// A sifting lane has this many loads in flight.
+constexpr int kSiftedPerLane = 16;
+// Long enough that few batches hold a new candidate, and short enough to balance the warps.
+constexpr int64_t kLongestSift = 16384;
+// About as many warps as a large GPU holds at once.
+constexpr int64_t kEnoughWarps = 8192;
 
 // The runs of one line. Each comes from `span` elements; all but the last hold `length`.
 struct Level {
@@ -25,7 +31,16 @@ Level level_of(const TopK& problem, int64_t span) {
   return {span, runs, length, (runs - 1) * length + (last < length ? last : length)};
 }
 
+bool sifts(const TopK& problem) {
+  return problem.k <= kWarp && problem.axis.extent > kLargestTile;
+}
+
 Level first_level(const TopK& problem) {
+  if (sifts(problem)) {
+    int64_t span = 2 * kSiftedPerLane * kWarp;
+    while (span < kLongestSift && problem.axis.size() / span > kEnoughWarps) span *= 2;
+    return level_of(problem, span);
+  }
   int64_t tile = 2;
   while (tile < problem.axis.extent && tile < kLargestTile) tile *= 2;
   return level_of(problem, tile);
@@ -78,6 +93,54 @@ __global__ void sort_tiles_kernel(const float* x, TopK problem, Level level, uin
     keys[start + at] = static_cast<uint32_t>(tile[at] >> 32);
     positions[start + at] = run * size + static_cast<uint32_t>(tile[at]);
   }
+}
+
+// One warp for each span. Lane i holds the i-th best so far, as its key above its place in the
+// span. Nearly all elements lose to the k-th best, and cost only their load and a comparison.
+__global__ void sift_kernel(const float* __restrict__ x, TopK problem, Level level, uint32_t* keys,
+                            int64_t* positions, int64_t warps) {
+  const int64_t warp = thread_index() / kWarp;
+  if (warp >= warps) return;
+  const unsigned lane = threadIdx.x % kWarp;
+  const int64_t line = warp / level.runs;
+  const int64_t run = warp % level.runs;
+  const auto present =
+      static_cast<unsigned>(min(level.span, problem.axis.extent - run * level.span));
+  const float* source = x + element_of(problem.axis, line, run * level.span);
+  uint64_t held = UINT64_MAX;
+  uint64_t bound = UINT64_MAX;
+#pragma unroll 1
+  for (unsigned begin = 0; begin < present; begin += kSiftedPerLane * kWarp) {
+    uint32_t batch[kSiftedPerLane];
+    uint32_t best = UINT32_MAX;
+#pragma unroll
+    for (unsigned row = 0; row < kSiftedPerLane; ++row) {
+      // Past the end it reads the last element again, so that no load hangs on a branch.
+      const unsigned at = min(begin + row * kWarp + lane, present - 1);
+      batch[row] = key_of(source[at * problem.axis.inner], problem.ascending);
+      best = min(best, batch[row]);
+    }
+    if (!__any_sync(kWholeWarp, (uint64_t{best} << 32 | begin) < bound)) continue;
+      // From the last to the first, or a line that keeps improving would insert every element.
+#pragma unroll
+    for (int row = kSiftedPerLane - 1; row >= 0; --row) {
+      const unsigned at = begin + row * kWarp + lane;
+      uint64_t offered = at < present ? uint64_t{batch[row]} << 32 | at : UINT64_MAX;
+#pragma unroll 1
+      while (const unsigned lanes = __ballot_sync(kWholeWarp, offered < bound)) {
+        const unsigned chosen = kWarp - 1 - __clz(lanes);
+        const uint64_t entering = __shfl_sync(kWholeWarp, offered, chosen);
+        const uint64_t before = __shfl_up_sync(kWholeWarp, held, 1);
+        if (held > entering) held = lane > 0 && before > entering ? before : entering;
+        if (lane == chosen) offered = UINT64_MAX;
+        bound = __shfl_sync(kWholeWarp, held, static_cast<int>(problem.k) - 1);
+      }
+    }
+  }
+  if (lane >= present || lane >= level.length) return;
+  const int64_t target = line * level.kept + run * level.length + lane;
+  keys[target] = static_cast<uint32_t>(held >> 32);
+  positions[target] = run * level.span + static_cast<uint32_t>(held);
 }
 
 // Each element finds its place by counting those of the neighbouring run that come before it.
@@ -144,9 +207,13 @@ void topk(const float* x, const TopK& problem, float* values, void* indices, Ele
   if (problem.axis.size() == 0) return;
   const int64_t lines = problem.axis.outer * problem.axis.inner;
   Level level = first_level(problem);
-  sort_tiles_kernel<<<static_cast<unsigned>(lines * level.runs),
-                      static_cast<unsigned>(level.span / 2), 0, stream>>>(
-      x, problem, level, first.keys, first.positions);
+  const int64_t runs = lines * level.runs;
+  if (sifts(problem)) {
+    launch(sift_kernel, runs * kWarp, stream, x, problem, level, first.keys, first.positions, runs);
+  } else {
+    sort_tiles_kernel<<<static_cast<unsigned>(runs), static_cast<unsigned>(level.span / 2), 0,
+                        stream>>>(x, problem, level, first.keys, first.positions);
+  }
   while (level.runs > 1) {
     const Level merged = level_of(problem, 2 * level.span);
     launch(merge_kernel, lines * level.kept, stream, first.keys, first.positions, level,

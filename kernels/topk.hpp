@@ -2,6 +2,7 @@
 //
 // Tiles are sorted in shared memory, and sorted runs are then merged in pairs. No run keeps more
 // than k elements, so a small k needs little scratch space and a large one is a merge sort.
+// For a k up to 32 and long lines, each warp instead sifts a long span in one pass, in registers.
 #pragma once
 
 #include "kernels/types.hpp"

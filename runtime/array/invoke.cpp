@@ -136,7 +136,7 @@ void push_forward(const OperatorPtr& op, const Arrays& inputs, const Arrays& out
     tensors.reserve(operands.size());
     for (const Operand& operand : operands) {
       if (tensors.size() >= count) operand.buffer->allocate(*run.stream, op->name());
-      tensors.push_back({operand.type, operand.data()});
+      tensors.push_back({operand.type, operand.data(), operand.buffer->variable.last_write()});
     }
     const std::span<const Tensor> all(tensors);
     op->forward(

@@ -1,7 +1,6 @@
 #include "runtime/array/operator.hpp"
 
 #include "runtime/base/error.hpp"
-#include "runtime/engine/stream.hpp"
 
 namespace heddle::runtime {
 

@@ -8,15 +8,16 @@
 #include <vector>
 
 #include "runtime/array/array.hpp"
+#include "runtime/engine/stream.hpp"
 
 namespace heddle::runtime {
 
 class Scratch;
-class Stream;
 
 // An array as a kernel sees it.
 struct Tensor : Type {
   void* data = nullptr;
+  Mark written;  // Differs whenever the values at `data` may. Empty for one inside a graph.
 
   float* floats() const { return static_cast<float*>(data); }
 };
@@ -68,6 +69,8 @@ class Operator {
   // Scratch bytes that `forward` cannot do without.
   virtual size_t workspace(const Types& inputs) const;
 
+  // In a hybridized block it may be recorded as part of a CUDA graph, and then not be called again:
+  // so it only enqueues work, which depends on nothing but the launch.
   virtual void forward(const Launch& launch) const;
   virtual Arrays push(const Arrays& inputs, const Types& outputs) const;
 

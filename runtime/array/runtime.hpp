@@ -26,6 +26,9 @@ struct RuntimeOptions {
   bool allow_tf32 = false;  // Faster convolutions and products, with 10 bits of mantissa.
   bool autotune = true;     // Time the convolution algorithms, or else take cuDNN's advice.
   size_t convolution_workspace = size_t{1} << 30;  // The most that one algorithm may need.
+  // Replay hybridized blocks as CUDA graphs. Turn it off if another thread may call
+  // cudaDeviceSynchronize, which fails while one is being recorded.
+  bool cuda_graphs = true;
 };
 
 class Runtime {

@@ -8,6 +8,7 @@
 #include "runtime/base/defects.hpp"
 #include "runtime/base/device.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/base/spinning.hpp"
 #include "runtime/engine/caller.hpp"
 #include "runtime/engine/workers.hpp"
 
@@ -50,6 +51,7 @@ Engine::Engine(const EngineOptions& options) : options_(options), root_{.engine 
       options.max_pending < 1) {
     reject("an engine needs at least one worker in each lane and room for one pending operation");
   }
+  spin_before_sleeping(mutex_);
 }
 
 Engine::~Engine() {

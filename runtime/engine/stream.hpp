@@ -25,6 +25,8 @@ struct Mark {
   bool reached() const;
   // Blocks the calling thread until it has.
   void synchronize() const;
+
+  bool operator==(const Mark&) const = default;
 };
 
 class Stream {

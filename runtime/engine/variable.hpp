@@ -47,6 +47,9 @@ class Variable {
   Variable(const Variable&) = delete;
   Variable& operator=(const Variable&) = delete;
 
+  // For the holder of a grant. Each write on a GPU leaves another mark.
+  Mark last_write() const { return last_write_; }
+
  private:
   friend class Engine;
 

@@ -5,6 +5,7 @@
 
 #include "runtime/array/invoke.hpp"
 #include "runtime/array/mode.hpp"
+#include "runtime/array/runtime.hpp"
 #include "runtime/base/error.hpp"
 
 namespace heddle::runtime {
@@ -32,9 +33,10 @@ Array Block::operator()(const Array& input) {
 const Block::Variant& Block::variant_for(const Arrays& inputs) {
   Variant wanted{.types = types_of(inputs), .training = this_mode.training};
   for (const Array& input : inputs) wanted.devices.push_back(input.device());
+  if (!inputs.empty()) wanted.runtime = inputs[0].runtime().link();
   const auto found = std::ranges::find_if(variants_, [&](const Variant& known) {
     return known.types == wanted.types && known.devices == wanted.devices &&
-           known.training == wanted.training;
+           known.training == wanted.training && known.runtime == wanted.runtime;
   });
   if (found != variants_.end()) {
     std::rotate(found, found + 1, variants_.end());

@@ -48,6 +48,7 @@ class Block {
     Types types;
     std::vector<Device> devices;
     bool training;
+    std::shared_ptr<Runtime*> runtime;
     std::vector<std::function<Array()>> captures;
     std::shared_ptr<CachedGraph> graph;
   };

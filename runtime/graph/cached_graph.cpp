@@ -5,7 +5,7 @@
 #include "runtime/array/autograd.hpp"
 #include "runtime/array/invoke.hpp"
 #include "runtime/base/error.hpp"
-#include "runtime/graph/memory_plan.hpp"
+#include "runtime/graph/planned_graph.hpp"
 
 namespace heddle::runtime {
 namespace {
@@ -24,79 +24,22 @@ bool plannable(const Graph& graph, bool training) {
 
 }  // namespace
 
-// The whole graph as one operator. Its outputs are the plan's results, then the arena.
-class CachedGraph::Planned final : public Operator {
- public:
-  Planned(const char* name, std::shared_ptr<const Graph> graph, bool training)
-      : Operator(name),
-        graph_(std::move(graph)),
-        plan_(plan_memory(*graph_, training)),
-        updated_(graph_->inputs.size()) {
-    for (const Graph::Node& node : graph_->nodes) {
-      Types types;
-      for (const int input : node.inputs) {
-        const MemoryPlan::Place& place = plan_.places[input];
-        if (place.kind == MemoryPlan::Place::kInput && node.op->updates(types.size(), training)) {
-          updated_[place.at] = true;
-        }
-        types.push_back(graph_->values[input].type);
-      }
-      workspace_ = std::max(workspace_, node.op->workspace(types));
-    }
-  }
-
-  const MemoryPlan& plan() const { return plan_; }
-
-  Types infer(const Types& /*inputs*/) const override { return plan_.results; }
-  bool updates(size_t input, bool /*training*/) const override { return updated_[input]; }
-  size_t workspace(const Types& /*inputs*/) const override { return workspace_; }
-
-  void forward(const Launch& whole) const override {
-    std::vector<Tensor> tensors;
-    for (const Graph::Node& node : graph_->nodes) {
-      if (node.op->form(whole.training) == Form::kView) continue;
-      tensors.clear();
-      for (const int input : node.inputs) tensors.push_back(tensor(whole, input));
-      for (const int output : node.outputs) tensors.push_back(tensor(whole, output));
-      Launch launch = whole;
-      launch.inputs = std::span(tensors).first(node.inputs.size());
-      launch.outputs = std::span(tensors).subspan(node.inputs.size());
-      node.op->forward(launch);
-    }
-  }
-
- private:
-  Tensor tensor(const Launch& whole, int value) const {
-    const Type& type = graph_->values[value].type;
-    const MemoryPlan::Place& place = plan_.places[value];
-    if (place.kind == MemoryPlan::Place::kInput) return {type, whole.inputs[place.at].data};
-    if (place.kind == MemoryPlan::Place::kResult) return {type, whole.outputs[place.at].data};
-    return {type, static_cast<std::byte*>(whole.outputs.back().data) + place.at};
-  }
-
-  std::shared_ptr<const Graph> graph_;
-  MemoryPlan plan_;
-  std::vector<bool> updated_;
-  size_t workspace_ = 0;
-};
-
 CachedGraph::CachedGraph(const char* name, Graph graph, GraphOptions options)
-    : last_use_(graph.values.size()), options_(options) {
-  graph.captures.clear();
-  graph_ = std::make_shared<const Graph>(std::move(graph));
-  for (size_t index = 0; index < graph_->nodes.size(); ++index) {
-    for (const int input : graph_->nodes[index].inputs) last_use_[input] = index;
-    for (const int output : graph_->nodes[index].outputs) last_use_[output] = index;
+    : graph_(std::move(graph)), last_use_(graph_.values.size()), options_(options) {
+  graph_.captures.clear();
+  for (size_t index = 0; index < graph_.nodes.size(); ++index) {
+    for (const int input : graph_.nodes[index].inputs) last_use_[input] = index;
+    for (const int output : graph_.nodes[index].outputs) last_use_[output] = index;
   }
-  for (const int output : graph_->outputs) last_use_[output] = SIZE_MAX;
-  if (plannable(*graph_, this_mode.training)) {
-    planned_ = std::make_shared<Planned>(name, graph_, this_mode.training);
+  for (const int output : graph_.outputs) last_use_[output] = SIZE_MAX;
+  if (plannable(graph_, this_mode.training)) {
+    planned_ = std::make_shared<PlannedGraph>(name, graph_, this_mode.training);
   }
 }
 
 Arrays CachedGraph::run(const Arrays& inputs) const {
-  for (size_t index = 0; index < graph_->inputs.size(); ++index) {
-    const Graph::Value& traced = graph_->values[graph_->inputs[index]];
+  for (size_t index = 0; index < graph_.inputs.size(); ++index) {
+    const Graph::Value& traced = graph_.values[graph_.inputs[index]];
     const Array& input = inputs.at(index);
     if (input.type() != traced.type || input.device() != traced.device) {
       reject("a graph that was traced with ", traced.type, " on ", traced.device, " got ",
@@ -115,34 +58,37 @@ Arrays CachedGraph::run_planned(const Arrays& inputs) const {
   };
   Arrays written;
   for (const Type& type : plan.results) written.push_back(make(type));
-  if (plan.arena_bytes > 0) {
-    const Type arena{{static_cast<int64_t>(plan.arena_bytes / sizeof(float))}};
-    if (options_.static_alloc && !static_arena_.defined()) static_arena_ = make(arena);
-    written.push_back(options_.static_alloc ? static_arena_ : make(arena));
-  }
+  const auto add_arena = [&](size_t bytes, Array& arena) {
+    if (bytes == 0) return;
+    if (!arena.defined()) arena = make({{static_cast<int64_t>(bytes / sizeof(float))}});
+    written.push_back(arena);
+  };
+  Array passing;
+  add_arena(plan.kept_bytes, kept_);
+  add_arena(plan.arena_bytes, options_.static_alloc ? static_arena_ : passing);
   push_forward(planned_, inputs, written);
 
   Arrays outputs;
-  for (const int output : graph_->outputs) {
+  for (const int output : graph_.outputs) {
     const MemoryPlan::Place& place = plan.places[output];
     const Array& base = (place.kind == MemoryPlan::Place::kInput ? inputs : written)[place.at];
-    outputs.push_back(base.view(0, graph_->values[output].type));
+    outputs.push_back(base.view(0, graph_.values[output].type));
   }
   return outputs;
 }
 
 Arrays CachedGraph::run_node_by_node(const Arrays& inputs) const {
-  Arrays values(graph_->values.size());
+  Arrays values(graph_.values.size());
   for (size_t index = 0; index < inputs.size(); ++index) {
-    values[graph_->inputs[index]] = inputs[index];
+    values[graph_.inputs[index]] = inputs[index];
   }
   const auto gather = [&](const std::vector<int>& numbers) {
     Arrays arrays;
     for (const int number : numbers) arrays.push_back(values[number]);
     return arrays;
   };
-  for (size_t index = 0; index < graph_->nodes.size(); ++index) {
-    const Graph::Node& node = graph_->nodes[index];
+  for (size_t index = 0; index < graph_.nodes.size(); ++index) {
+    const Graph::Node& node = graph_.nodes[index];
     Arrays results = invoke(node.op, gather(node.inputs));
     for (size_t at = 0; at < results.size(); ++at) {
       if (last_use_[node.outputs[at]] > index) values[node.outputs[at]] = std::move(results[at]);
@@ -151,7 +97,7 @@ Arrays CachedGraph::run_node_by_node(const Arrays& inputs) const {
       if (last_use_[input] == index) values[input] = {};
     }
   }
-  return gather(graph_->outputs);
+  return gather(graph_.outputs);
 }
 
 }  // namespace heddle::runtime

@@ -12,6 +12,8 @@
 
 namespace heddle::runtime {
 
+class PlannedGraph;
+
 struct GraphOptions {
   // Keeps the arena between runs, which then take turns. Otherwise each gets one from the pool.
   bool static_alloc = false;
@@ -26,16 +28,16 @@ class CachedGraph {
   Arrays run(const Arrays& inputs) const;
 
  private:
-  class Planned;
-
   Arrays run_planned(const Arrays& inputs) const;
   Arrays run_node_by_node(const Arrays& inputs) const;
 
-  std::shared_ptr<const Graph> graph_;  // Without its captures: workers must hold no arrays.
-  std::shared_ptr<const Planned> planned_;
+  Graph graph_;  // Without its captures: workers must hold no arrays.
+  std::shared_ptr<const PlannedGraph> planned_;
   std::vector<size_t> last_use_;  // For each value.
   GraphOptions options_;
-  mutable Array static_arena_;  // Made by the first planned run.
+  // Made by the first planned run.
+  mutable Array static_arena_;
+  mutable Array kept_;
 };
 
 }  // namespace heddle::runtime

@@ -71,6 +71,7 @@ class Planner {
       for (const int output : graph_.nodes[node].outputs) place(node, output);
     }
     plan_.arena_bytes = arena_.size();
+    plan_.kept_bytes = kept_.size();
     return std::move(plan_);
   }
 
@@ -96,6 +97,10 @@ class Planner {
     if (where.kind != Place::kArena) return;
     const Graph::Node& node = graph_.nodes[index];
     const Type& type = graph_.values[value].type;
+    if (node.kept) {
+      where = {Place::kKept, kept_.place(type.bytes(), SIZE_MAX)};
+      return;
+    }
     if (node.op->form(training_) == Operator::Form::kInPlace) {
       for (const int input : node.inputs) {
         const Place& source = plan_.places[input];
@@ -116,6 +121,7 @@ class Planner {
   std::vector<int> base_;         // The value whose memory each one is a view of, or itself.
   std::vector<size_t> last_use_;  // The last node that touches each base.
   Arena arena_;
+  Arena kept_;
   MemoryPlan plan_;
 };
 

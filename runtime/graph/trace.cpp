@@ -32,6 +32,7 @@ class Trace final : public Tracer {
   }
 
   Arrays add(const OperatorPtr& op, const Arrays& inputs, const Types& types) override {
+    graph_.allow_tf32 = inputs[0].runtime().options().allow_tf32;
     Graph::Node node{op};
     for (const Array& input : inputs) node.inputs.push_back(value_of(input));
     const Device device = op->result_device(inputs[0].device());
@@ -84,6 +85,12 @@ class Trace final : public Tracer {
 };
 
 }  // namespace
+
+Types Graph::types_of(const std::vector<int>& numbers) const {
+  Types types;
+  for (const int number : numbers) types.push_back(values[number].type);
+  return types;
+}
 
 Graph trace(const std::function<Arrays(const Arrays&)>& code, const Arrays& arguments) {
   Trace recorder;

@@ -22,13 +22,18 @@ struct Graph {
     OperatorPtr op;
     std::vector<int> inputs;
     std::vector<int> outputs;
+    bool kept =
+        false;  // Reads only the graph's inputs, and need not run while those stay the same.
   };
+
+  Types types_of(const std::vector<int>& numbers) const;
 
   std::vector<Value> values;
   std::vector<Node> nodes;                       // In the order of the calls.
   std::vector<int> inputs;                       // The arguments, then the captures.
   std::vector<std::function<Array()>> captures;  // Each gives the array for the next run.
   std::vector<int> outputs;
+  bool allow_tf32 = false;  // As the runtime of its arrays does.
 };
 
 Graph trace(const std::function<Arrays(const Arrays&)>& code, const Arrays& arguments);

@@ -1,18 +1,18 @@
 // Two-dimensional convolution, with groups and dilation.
 #include "kernels/channels.hpp"
 #include "runtime/array/invoke.hpp"
-#include "runtime/operators/cudnn_convolution.hpp"
 #include "runtime/operators/functions.hpp"
+#include "runtime/operators/fusion.hpp"
 #include "runtime/operators/images.hpp"
 #include "runtime/operators/registry.hpp"
 
 namespace heddle::runtime {
 namespace {
 
-class Convolution final : public Operator {
+class Convolution final : public Rewritable {
  public:
   explicit Convolution(const Attributes& attributes)
-      : Operator("Convolution"),
+      : Rewritable("Convolution"),
         layout_(attributes),
         kernel_(read_pair(attributes, "kernel", 1, false)),
         filters_(attributes.integer("num_filter")),
@@ -53,8 +53,13 @@ class Convolution final : public Operator {
     if (y.shape.size() == 0) return;
     convolve(launch, ConvolutionPass::kForward, geometry_, launch.inputs[0], launch.inputs[1], y);
     if (!has_bias_) return;
-    kernels::add_bias(y.floats(), launch.inputs[2].floats(), y.shape.around(layout_.channel_axis()),
-                      launch.cuda_stream());
+    kernels::finish(y.floats(), {.bias = launch.inputs[2].floats()}, y.floats(),
+                    y.shape.around(layout_.channel_axis()), launch.cuda_stream());
+  }
+
+  std::optional<Fusion> as_fusion(const Types& /*inputs*/) const override {
+    return Fusion{
+        .convolution = geometry_, .adds_bias = has_bias_, .channel_axis = layout_.channel_axis()};
   }
 
   Arrays gradient(const Backward& pass) const override {

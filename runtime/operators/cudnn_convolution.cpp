@@ -22,6 +22,9 @@ class Descriptor {
   Struct* descriptor_ = nullptr;
 };
 
+using TensorDescriptor =
+    Descriptor<cudnnTensorStruct, cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor>;
+
 struct Described {
   Described(const ConvolutionGeometry& geometry, const Shape& x_shape, const Shape& weight_shape,
             const Shape& y_shape, bool tf32) {
@@ -53,7 +56,7 @@ struct Described {
         "cudnnSetConvolutionMathType");
   }
 
-  Descriptor<cudnnTensorStruct, cudnnCreateTensorDescriptor, cudnnDestroyTensorDescriptor> x, y;
+  TensorDescriptor x, y;
   Descriptor<cudnnFilterStruct, cudnnCreateFilterDescriptor, cudnnDestroyFilterDescriptor> weight;
   Descriptor<cudnnConvolutionStruct, cudnnCreateConvolutionDescriptor,
              cudnnDestroyConvolutionDescriptor>
@@ -98,6 +101,7 @@ struct PassOf {
     const auto handle = libraries.cudnn(launch);
     auto algorithms = registry.find(key);
     if (!algorithms) {
+      const std::lock_guard alone(libraries.device_wide_waits());
       auto ranked =
           rank(handle.context, launch.runtime.options(), first, second, convolution, target);
       if (ranked.empty()) throw DeviceError("cuDNN offers no algorithm for this convolution");
@@ -152,6 +156,50 @@ void convolve(const Launch& launch, ConvolutionPass pass, const ConvolutionGeome
   } else {
     WeightPass::run(launch, key, as.x, x.data, as.y, y.data, as.convolution, as.weight,
                     weight.data);
+  }
+}
+
+bool convolve_and_finish(const Launch& launch, const ConvolutionGeometry& geometry, const Tensor& x,
+                         const Tensor& weight, const kernels::Epilogue& epilogue, const Tensor& y) {
+  const RuntimeOptions& options = launch.runtime.options();
+  if (!options.allow_tf32 || !geometry.channels_last || geometry.groups != 1 ||
+      epilogue.bias == nullptr || epilogue.by.mean != nullptr) {
+    return false;
+  }
+  const Described as(geometry, x.shape, weight.shape, y.shape, true);
+  const TensorDescriptor bias;
+  check_cudnn(cudnnSetTensor4dDescriptor(bias, CUDNN_TENSOR_NHWC, CUDNN_DATA_FLOAT, 1,
+                                         static_cast<int>(y.shape[3]), 1, 1),
+              "cudnnSetTensor4dDescriptor");
+  const Descriptor<cudnnActivationStruct, cudnnCreateActivationDescriptor,
+                   cudnnDestroyActivationDescriptor>
+      activation;
+  const auto mode = epilogue.rectifies ? CUDNN_ACTIVATION_RELU : CUDNN_ACTIVATION_IDENTITY;
+  check_cudnn(cudnnSetActivationDescriptor(activation, mode, CUDNN_PROPAGATE_NAN, 0),
+              "cudnnSetActivationDescriptor");
+
+  // The one algorithm that cuDNN fuses with any activation.
+  constexpr auto kAlgorithm = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
+  const auto handle = launch.runtime.libraries().cudnn(launch);
+  size_t bytes = 0;
+  if (cudnnGetConvolutionForwardWorkspaceSize(handle.context, as.x, as.weight, as.convolution, as.y,
+                                              kAlgorithm, &bytes) != CUDNN_STATUS_SUCCESS ||
+      bytes > options.convolution_workspace) {
+    return false;
+  }
+  const float one = 1;
+  const float share = epilogue.addend != nullptr ? 1 : 0;
+  try {
+    const Scratch::Lease lease(launch.scratch, bytes, launch.stream);
+    const cudnnStatus_t status = cudnnConvolutionBiasActivationForward(
+        handle.context, &one, as.x, x.data, as.weight, weight.data, as.convolution, kAlgorithm,
+        lease.at(), bytes, &share, as.y, epilogue.addend != nullptr ? epilogue.addend : y.data,
+        bias, epilogue.bias, activation, as.y, y.data);
+    if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) return false;
+    check_cudnn(status, "a fused cuDNN convolution");
+    return true;
+  } catch (const OutOfMemory&) {
+    return false;
   }
 }
 

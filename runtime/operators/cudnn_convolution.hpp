@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "kernels/channels.hpp"
 #include "runtime/array/operator.hpp"
 
 namespace heddle::runtime {
@@ -23,5 +24,10 @@ enum class ConvolutionPass : uint8_t { kForward, kDataGradient, kWeightGradient 
 // the next is taken.
 void convolve(const Launch& launch, ConvolutionPass pass, const ConvolutionGeometry& geometry,
               const Tensor& x, const Tensor& weight, const Tensor& y);
+
+// The forward pass and its epilogue in one kernel. Returns false, having enqueued nothing, where
+// cuDNN has no fast one or its workspace does not fit.
+bool convolve_and_finish(const Launch& launch, const ConvolutionGeometry& geometry, const Tensor& x,
+                         const Tensor& weight, const kernels::Epilogue& epilogue, const Tensor& y);
 
 }  // namespace heddle::runtime

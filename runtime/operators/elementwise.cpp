@@ -5,6 +5,7 @@
 #include "runtime/array/invoke.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/operators/functions.hpp"
+#include "runtime/operators/fusion.hpp"
 #include "runtime/operators/registry.hpp"
 
 namespace heddle::runtime {
@@ -13,10 +14,10 @@ namespace {
 using kernels::Binary;
 using kernels::Unary;
 
-class UnaryOperator final : public Operator {
+class UnaryOperator final : public Rewritable {
  public:
   explicit UnaryOperator(Unary function)
-      : Operator("an elementwise function", Form::kInPlace), function_(function) {}
+      : Rewritable("an elementwise function", Form::kInPlace), function_(function) {}
 
   Types infer(const Types& inputs) const override {
     expect_floats(inputs, 1);
@@ -27,6 +28,15 @@ class UnaryOperator final : public Operator {
     const Tensor& x = launch.inputs[0];
     kernels::unary(function_, x.floats(), launch.outputs[0].floats(), x.shape.size(),
                    launch.cuda_stream());
+  }
+
+  std::optional<Fusion> as_fusion(const Types& /*inputs*/) const override {
+    if (function_.kind != Unary::kRelu) return std::nullopt;
+    return Fusion{.rectifies = true};
+  }
+
+  OperatorPtr for_channels_last(const Types& /*inputs*/) const override {
+    return make_unary(function_.kind, function_.a, function_.b);
   }
 
   Arrays gradient(const Backward& pass) const override {
@@ -76,10 +86,10 @@ void launch_binary(Binary function, const Launch& launch, const Shape& right) {
                   launch.outputs[0].floats(), walk, launch.cuda_stream());
 }
 
-class BinaryOperator final : public Operator {
+class BinaryOperator final : public Rewritable {
  public:
   explicit BinaryOperator(Binary function)
-      : Operator(kNames.at(static_cast<size_t>(function)), Form::kInPlace), function_(function) {}
+      : Rewritable(kNames.at(static_cast<size_t>(function)), Form::kInPlace), function_(function) {}
 
   Types infer(const Types& inputs) const override {
     expect_floats(inputs, 2);
@@ -88,6 +98,15 @@ class BinaryOperator final : public Operator {
 
   void forward(const Launch& launch) const override {
     launch_binary(function_, launch, launch.inputs[1].shape);
+  }
+
+  std::optional<Fusion> as_fusion(const Types& inputs) const override {
+    if (function_ != Binary::kAdd || inputs[0] != inputs[1]) return std::nullopt;
+    return Fusion{.adds = true};
+  }
+
+  OperatorPtr for_channels_last(const Types& inputs) const override {
+    return inputs[0].shape.rank() == inputs[1].shape.rank() ? make_binary(function_) : nullptr;
   }
 
   Arrays gradient(const Backward& pass) const override {

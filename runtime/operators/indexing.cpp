@@ -8,6 +8,7 @@
 #include "runtime/array/invoke.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/operators/functions.hpp"
+#include "runtime/operators/fusion.hpp"
 #include "runtime/operators/registry.hpp"
 
 namespace heddle::runtime {
@@ -189,10 +190,10 @@ class BroadcastTo final : public Windowed {
 };
 
 // Concatenates along an axis, which stacking first adds.
-class Join final : public Operator {
+class Join final : public Rewritable {
  public:
   Join(const Attributes& attributes, bool stacks)
-      : Operator(stacks ? "stack" : "Concat"),
+      : Rewritable(stacks ? "stack" : "Concat"),
         stacks_(stacks),
         axis_(stacks ? attributes.integer("axis", 0)
                      : attributes.integer("dim", attributes.integer("axis", 1))) {}
@@ -210,6 +211,11 @@ class Join final : public Operator {
       joined = joined.with(axis, joined[axis] + part[axis]);
     }
     return {{joined, inputs[0].dtype}};
+  }
+
+  OperatorPtr for_channels_last(const Types& inputs) const override {
+    if (stacks_ || inputs[0].shape.axis(axis_) != 1) return nullptr;
+    return std::make_shared<Join>(Attributes{{"dim", "3"}}, false);
   }
 
   void forward(const Launch& launch) const override {

@@ -70,9 +70,12 @@ struct Libraries::Handles {
   }
 
   Stream& stream;
+  std::unique_ptr<Stream> recorder;
   std::mutex mutex;  // Under the naive engine, all pushing threads share one stream.
   cudnnHandle_t cudnn = nullptr;
   cublasHandle_t cublas = nullptr;
+  const Stream* cudnn_stream = nullptr;
+  const Stream* cublas_stream = nullptr;
 };
 
 Libraries::Libraries() = default;
@@ -81,7 +84,7 @@ Libraries::~Libraries() = default;
 Libraries::Handles& Libraries::handles_for(Stream& stream) {
   const std::lock_guard lock(mutex_);
   for (const auto& handles : handles_) {
-    if (&handles->stream == &stream) return *handles;
+    if (&handles->stream == &stream || handles->recorder.get() == &stream) return *handles;
   }
   return *handles_.emplace_back(std::make_unique<Handles>(stream));
 }
@@ -93,7 +96,10 @@ Libraries::Handle<cudnnContext> Libraries::cudnn(const Launch& launch) {
     cudnnHandle_t made = nullptr;
     create_with_room(launch, [&] { check_cudnn(cudnnCreate(&made), "cudnnCreate"); });
     handles.cudnn = made;
-    check_cudnn(cudnnSetStream(made, launch.cuda_stream()), "cudnnSetStream");
+  }
+  if (handles.cudnn_stream != &launch.stream) {
+    check_cudnn(cudnnSetStream(handles.cudnn, launch.cuda_stream()), "cudnnSetStream");
+    handles.cudnn_stream = &launch.stream;
   }
   return {std::move(lock), handles.cudnn};
 }
@@ -105,12 +111,22 @@ Libraries::Handle<cublasContext> Libraries::cublas(const Launch& launch) {
     cublasHandle_t made = nullptr;
     create_with_room(launch, [&] { check_cublas(cublasCreate(&made), "cublasCreate"); });
     handles.cublas = made;
-    check_cublas(cublasSetStream(made, launch.cuda_stream()), "cublasSetStream");
     const bool tf32 = launch.runtime.options().allow_tf32;
     check_cublas(cublasSetMathMode(made, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
                  "cublasSetMathMode");
   }
+  if (handles.cublas_stream != &launch.stream) {
+    check_cublas(cublasSetStream(handles.cublas, launch.cuda_stream()), "cublasSetStream");
+    handles.cublas_stream = &launch.stream;
+  }
   return {std::move(lock), handles.cublas};
+}
+
+Stream& Libraries::recorder_for(Stream& stream) {
+  Handles& handles = handles_for(stream);
+  const std::lock_guard lock(mutex_);
+  if (!handles.recorder) handles.recorder = std::make_unique<Stream>(stream.device());
+  return *handles.recorder;
 }
 
 AutotuneRegistry& Libraries::autotune() {

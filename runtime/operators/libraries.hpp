@@ -59,6 +59,12 @@ class Libraries {
 
   AutotuneRegistry& autotune();
 
+  // A stream on which to record CUDA graphs for `stream`, with the same handles.
+  Stream& recorder_for(Stream& stream);
+  // Held to record a graph, and to time algorithms: timing may wait for the whole device, which
+  // CUDA forbids during a recording.
+  std::recursive_mutex& device_wide_waits() { return device_wide_waits_; }
+
   // Destroys the handles. No operation may be pending.
   void close();
 
@@ -68,6 +74,7 @@ class Libraries {
   Handles& handles_for(Stream& stream);
 
   std::mutex mutex_;
+  std::recursive_mutex device_wide_waits_;
   std::vector<std::unique_ptr<Handles>> handles_;
   AutotuneRegistry autotune_;
 };

@@ -4,16 +4,17 @@
 #include "runtime/array/invoke.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/operators/functions.hpp"
+#include "runtime/operators/fusion.hpp"
 #include "runtime/operators/registry.hpp"
 #include "runtime/storage/scratch.hpp"
 
 namespace heddle::runtime {
 namespace {
 
-class BatchNorm final : public Operator {
+class BatchNorm final : public Rewritable {
  public:
   explicit BatchNorm(const Attributes& attributes)
-      : Operator("BatchNorm", Form::kInPlace),
+      : Rewritable("BatchNorm", Form::kInPlace),
         epsilon_(attributes.real("eps", 1e-3F)),
         momentum_(attributes.real("momentum", 0.9F)),
         fixed_gamma_(attributes.flag("fix_gamma", true)),
@@ -42,14 +43,19 @@ class BatchNorm final : public Operator {
     const kernels::Axis axis = channels(in[kData].shape);
     if (axis.size() == 0) return;
     with_statistics(launch, from_batch(launch.training), [&](const kernels::Normalization& by) {
-      kernels::normalize(in[kData].floats(), by, in[kBeta].floats(), launch.outputs[0].floats(),
-                         axis, launch.cuda_stream());
+      kernels::finish(in[kData].floats(), {.by = by, .beta = in[kBeta].floats()},
+                      launch.outputs[0].floats(), axis, launch.cuda_stream());
       if (!from_batch(launch.training)) return;
       kernels::update_average(in[kMean].floats(), by.mean, momentum_, axis.extent,
                               launch.cuda_stream());
       kernels::update_average(in[kVariance].floats(), by.variance, momentum_, axis.extent,
                               launch.cuda_stream());
     });
+  }
+
+  std::optional<Fusion> as_fusion(const Types& inputs) const override {
+    return Fusion{.normalization = {{epsilon_, fixed_gamma_}},
+                  .channel_axis = inputs[kData].shape.axis(axis_)};
   }
 
   // Computes the batch statistics again rather than keep them.

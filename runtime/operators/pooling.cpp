@@ -3,6 +3,7 @@
 
 #include "kernels/reduce.hpp"
 #include "runtime/array/invoke.hpp"
+#include "runtime/operators/fusion.hpp"
 #include "runtime/operators/images.hpp"
 #include "runtime/operators/registry.hpp"
 #include "runtime/storage/scratch.hpp"
@@ -12,10 +13,10 @@ namespace {
 
 using kernels::Pooling;
 
-class PoolingOperator final : public Operator {
+class PoolingOperator final : public Rewritable {
  public:
   explicit PoolingOperator(const Attributes& attributes)
-      : Operator("Pooling"),
+      : Rewritable("Pooling"),
         layout_(attributes),
         global_(attributes.flag("global_pool", false)),
         rounds_up_(attributes.choice("pooling_convention", {"valid", "full"}) == 1) {
@@ -53,6 +54,13 @@ class PoolingOperator final : public Operator {
     kernels::reduce(kind_ == Pooling::kMax ? kernels::Reduction::kMax : kernels::Reduction::kSum,
                     x.floats(), y, axis, averages ? 1 / static_cast<float>(axis.extent) : 1,
                     lease.at<float>(), launch.cuda_stream());
+  }
+
+  OperatorPtr for_channels_last(const Types& /*inputs*/) const override {
+    if (layout_.channels_last) return nullptr;
+    const auto twin = std::make_shared<PoolingOperator>(*this);
+    twin->layout_.channels_last = true;
+    return twin;
   }
 
   Arrays gradient(const Backward& pass) const override {

@@ -131,8 +131,9 @@ class FullyConnected final : public Operator {
     const Shape data = as_matrix(launch.inputs[0].shape);
     multiply(launch, {1, data[0], data[1], units_, false, true});
     if (!has_bias_) return;
-    kernels::add_bias(launch.outputs[0].floats(), launch.inputs[2].floats(), {data[0], units_, 1},
-                      launch.cuda_stream());
+    float* y = launch.outputs[0].floats();
+    kernels::finish(y, {.bias = launch.inputs[2].floats()}, y, {data[0], units_, 1},
+                    launch.cuda_stream());
   }
 
   Arrays gradient(const Backward& pass) const override {

@@ -8,6 +8,7 @@
 
 #include "runtime/base/defects.hpp"
 #include "runtime/base/error.hpp"
+#include "runtime/base/spinning.hpp"
 
 namespace heddle::runtime {
 namespace {
@@ -38,6 +39,7 @@ Stream* join(std::span<const Mark> users) {
 
 Pool::Pool(Device device, const PoolOptions& options)
     : device_(device), options_{options.kind, device.is_gpu() ? options.limit : SIZE_MAX} {
+  spin_before_sleeping(mutex_);
   capacity_ = free_on_device();
 }
 

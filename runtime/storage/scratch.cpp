@@ -2,6 +2,8 @@
 
 #include <heddle/annotate.h>
 
+#include <algorithm>
+
 #include "runtime/base/defects.hpp"
 #include "runtime/base/error.hpp"
 
@@ -10,6 +12,12 @@ namespace heddle::runtime {
 Scratch::Lease::Lease(Scratch& scratch, size_t bytes, Stream& stream)
     : scratch_(scratch), stream_(stream) {
   if (bytes == 0) return;
+  if (scratch.room_) {
+    if (bytes > *scratch.room_) throw Error("scratch space cannot grow while a graph is recorded");
+    data_ = scratch.used_.data();
+    scratch.used_ = {data_, std::max(bytes, scratch.used_.size())};
+    return;
+  }
   lock_ = std::unique_lock(scratch.mutex_);
   if (scratch.allocation_.data == nullptr || scratch.allocation_.bytes < bytes) {
     scratch.grow(bytes, stream);
@@ -39,6 +47,12 @@ bool Scratch::release() {
   if (allocation_.data == nullptr) return false;
   pool_.release(allocation_, {&last_use_, 1});
   return true;
+}
+
+Scratch Scratch::stand_in() {
+  const std::lock_guard lock(mutex_);
+  auto* data = static_cast<std::byte*>(allocation_.data);
+  return {pool_, data != nullptr ? allocation_.bytes : 0, data};
 }
 
 size_t WorkspaceLayout::add(int64_t count, size_t element_size) {

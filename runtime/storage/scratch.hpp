@@ -8,6 +8,8 @@
 
 #include <cstddef>
 #include <mutex>
+#include <optional>
+#include <span>
 
 #include "runtime/storage/pool.hpp"
 
@@ -44,13 +46,24 @@ class Scratch {
   // Gives the memory back to the pool, and returns whether there was any.
   bool release();
 
+  // For recording a CUDA graph, when nothing runs. Its leases give this space's present address,
+  // order nothing, and throw Error if they would have to grow it.
+  Scratch stand_in();
+  // Of a stand-in: all that it has leased.
+  std::span<std::byte> used() const { return used_; }
+
  private:
+  Scratch(Pool& pool, size_t bytes, std::byte* data)
+      : pool_(pool), room_(bytes), used_(data, size_t{0}) {}
+
   void grow(size_t bytes, Stream& stream);
 
   Pool& pool_;
   std::mutex mutex_;
   Allocation allocation_{.account = &MemoryStatistics::workspace};
   Mark last_use_;
+  std::optional<size_t> room_;  // Only in a stand-in.
+  std::span<std::byte> used_;
 };
 
 // Cuts a workspace into typed pieces, each aligned for any type.

@@ -69,8 +69,14 @@ TEST(Kernels, OuterProductAcrossBands) {
 TEST(Kernels, TopKIsAStableSortForAnyK) {
   with_runtime(
       [](Runtime& runtime) {
-        for (const auto& [length, k] :
-             {std::pair{1, 1}, {7, 7}, {512, 3}, {513, 513}, {1100, 5}, {2100, 700}}) {
+        for (const auto& [length, k] : {std::pair{1, 1},
+                                        {7, 7},
+                                        {512, 3},
+                                        {513, 513},
+                                        {1100, 5},
+                                        {1030, 32},
+                                        {1030, 33},
+                                        {2100, 700}}) {
           const Floats values = digits(2 * length);
           const bool least = k % 2 == 0;
           std::vector<int64_t> expected;
@@ -83,6 +89,42 @@ TEST(Kernels, TopKIsAStableSortForAnyK) {
           }
           const Array x = Array::from_vector(runtime, values, {2, length});
           EXPECT_EQ(topk(x, k, 1, least).indices.to_vector<int64_t>(), expected) << length;
+        }
+      },
+      1);
+}
+
+TEST(Kernels, TopKSiftsSortedColumns) {
+  with_runtime(
+      [](Runtime& runtime) {
+        const Array x = counting(runtime, {1500, 2});
+        expect_array(topk(x, 2, 0).values, {2, 2}, {2998, 2999, 2996, 2997}, 0);
+        expect_array(topk(x, 2, 0, true).values, {2, 2}, {0, 1, 2, 3}, 0);
+      },
+      1);
+}
+
+// A view that starts at an odd address takes the kernels that load one float at a time.
+TEST(Kernels, PoolingInFoursAgreesWithPoolingInOnes) {
+  with_runtime(
+      [](Runtime& runtime) {
+        const Array aligned = Array::from_vector(runtime, digits(512), {2, 4, 8, 8});
+        const Array odd = concat({zeros(runtime, {1}), aligned.reshape({-1})}, 0)
+                              .rows(1, 513)
+                              .reshape({2, 4, 8, 8});
+        for (const char* layout : {"NCHW", "NHWC"}) {
+          for (const char* kind : {"max", "avg", "sum"}) {
+            for (const char* padding : {"(0, 0)", "(1, 0)"}) {
+              const Attributes attributes = {{"layout", layout},
+                                             {"pool_type", kind},
+                                             {"kernel", "(2, 2)"},
+                                             {"stride", "(2, 2)"},
+                                             {"pad", padding}};
+              const Array expected = call("Pooling", {odd}, attributes);
+              expect_array(call("Pooling", {aligned}, attributes), expected.shape(),
+                           expected.to_vector(), 0);
+            }
+          }
         }
       },
       1);

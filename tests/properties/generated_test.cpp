@@ -1,7 +1,7 @@
 // Generated programs on the runtime, with and without its defects.
 //
-// HEDDLE_PROGRAMS in the environment sets how many programs are tried without a defect, and
-// HEDDLE_SCHEDULES how many schedules each gets.
+// HEDDLE_PROGRAMS in the environment sets how many programs are tried without a defect,
+// HEDDLE_SCHEDULES how many schedules each gets, and HEDDLE_SEED which they are on a real GPU.
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
@@ -42,13 +42,17 @@ void expect_to_hold(const Program& program) {
   EXPECT_TRUE(outcome.passed()) << outcome;
 }
 
+std::optional<uint64_t> number_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr ? std::optional<uint64_t>(std::stoull(value)) : std::nullopt;
+}
+
 TEST(GeneratedPrograms, KeepEveryProperty) {
-  const char* count = std::getenv("HEDDLE_PROGRAMS");
-  const char* runs = std::getenv("HEDDLE_SCHEDULES");
-  const auto outcome =
-      search_programs(any_program(), {.inputs = count != nullptr ? std::stoull(count) : 200,
-                                      .runs_per_input = runs != nullptr ? std::stoull(runs) : kRuns,
-                                      .seconds = 1e9});
+  const auto outcome = search_programs(
+      any_program(), {.inputs = number_in("HEDDLE_PROGRAMS").value_or(200),
+                      .runs_per_input = number_in("HEDDLE_SCHEDULES").value_or(kRuns),
+                      .seconds = 1e9,
+                      .options = {.seed = number_in("HEDDLE_SEED")}});
   EXPECT_TRUE(outcome.passed()) << outcome;
   std::cout << outcome.inputs << " programs, " << outcome.executions << " executions\n";
 }

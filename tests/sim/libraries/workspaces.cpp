@@ -69,7 +69,8 @@ int main() {
   if (handle == nullptr) return 77;
   for (const auto& [format, math] : {std::pair{CUDNN_TENSOR_NCHW, CUDNN_FMA_MATH},
                                      std::pair{CUDNN_TENSOR_NCHW, CUDNN_DEFAULT_MATH},
-                                     std::pair{CUDNN_TENSOR_NHWC, CUDNN_FMA_MATH}}) {
+                                     std::pair{CUDNN_TENSOR_NHWC, CUDNN_FMA_MATH},
+                                     std::pair{CUDNN_TENSOR_NHWC, CUDNN_DEFAULT_MATH}}) {
     for (const int batch : {1, 32}) {
       for (Geometry geometry : geometries(batch)) {
         geometry.format = format;
