@@ -12,6 +12,16 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -Xcompiler=-g1")
 
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # A project that fetches Heddle gets a fast simulator in its own debug build too.
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+  foreach(language C CXX CUDA)
+    string(APPEND CMAKE_${language}_FLAGS " ${CMAKE_${language}_FLAGS_RELEASE}")
+    set(CMAKE_${language}_FLAGS_${type} "")
+  endforeach()
+  set(CMAKE_CUDA_ARCHITECTURES ${HEDDLE_ARCHITECTURES})
+endif()
+
 # `heddle` finds its libraries at ../lib/heddle, in the build tree as in an installed one.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(HEDDLE_LIBRARY_DIR "${PROJECT_BINARY_DIR}/lib/heddle")
@@ -25,6 +35,11 @@ endif()
 # g++ 12 warns falsely inside std::string concatenation (GCC bug 105651).
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>")
+endif()
+
+if(HEDDLE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
+  string(APPEND CMAKE_CXX_FLAGS_RELEASE " -fsanitize=address,undefined,fuzzer-no-link")
 endif()
 
 include_directories("${PROJECT_SOURCE_DIR}")

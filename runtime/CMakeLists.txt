@@ -16,7 +16,6 @@ endfunction()
 
 # The library for users.
 heddle_runtime_library(heddle_runtime)
-add_library(Heddle::runtime ALIAS heddle_runtime)
 
 # The same sources with probes, and with the switches of base/defects.hpp.
 heddle_runtime_library(heddle_runtime_probed)

@@ -1,0 +1,79 @@
+# The functions that find_package(Heddle) and FetchContent offer. docs/install.md describes them.
+
+cmake_policy(VERSION 3.22)
+
+# heddle_add_probes(TARGET): build it as `heddle nvcc` and `heddle c++` would.
+function(heddle_add_probes target)
+  get_target_property(has_probes ${target} HEDDLE_PROBES)
+  if(has_probes)
+    return()
+  endif()
+  foreach(language C CXX)
+    if(CMAKE_${language}_COMPILER_ID AND NOT CMAKE_${language}_COMPILER_ID STREQUAL "GNU")
+      message(FATAL_ERROR "Heddle's probes need gcc, and ${target} would be built with "
+                          "${CMAKE_${language}_COMPILER}. Configure with -DCMAKE_CXX_COMPILER=g++.")
+    endif()
+  endforeach()
+
+  set(probes "$<TARGET_FILE_DIR:Heddle::probes>")
+  # Before the target's own options, so that its -g wins.
+  target_compile_options(${target} BEFORE PRIVATE
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-g1;-specs=${probes}/probes.specs>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g1;-Xcompiler=-specs=\\\"${probes}/probes.specs\\\">")
+  # nvcc warns of -lineinfo beside -G, which has the lines too.
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+  get_target_property(options ${target} COMPILE_OPTIONS)
+  if(NOT " ${CMAKE_CUDA_FLAGS} ${CMAKE_CUDA_FLAGS_${type}} ${options} " MATCHES "[ ;:]-G[ ;>]")
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
+  endif()
+  target_include_directories(${target} SYSTEM PRIVATE "${probes}/include")
+  # Not target_link_libraries, whose two forms may not be mixed on one target.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Heddle::probes Heddle::annotate)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:Heddle::probes>")
+  set_target_properties(${target} PROPERTIES HEDDLE_PROBES ON CUDA_RUNTIME_LIBRARY Shared)
+
+  # The virtual device executes PTX, which these settings leave out.
+  get_target_property(architectures ${target} CUDA_ARCHITECTURES)
+  if(architectures STREQUAL "native")
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90)
+  elseif(architectures MATCHES "^([0-9]+[a-z]?-real;)*([0-9]+[a-z]?)-real$")
+    set_property(TARGET ${target} APPEND PROPERTY CUDA_ARCHITECTURES "${CMAKE_MATCH_2}-virtual")
+  endif()
+endfunction()
+
+# heddle_add_test(TARGET [[SOURCES] file...] [LIBRARIES library...] [NAME name]
+#                 [OPTIONS option...] [ARGS argument...] [EXPECT kind])
+function(heddle_add_test target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;EXPECT" "SOURCES;LIBRARIES;OPTIONS;ARGS")
+  if(arg_UNPARSED_ARGUMENTS MATCHES "^--")
+    list(PREPEND arg_OPTIONS ${arg_UNPARSED_ARGUMENTS})
+  else()
+    list(PREPEND arg_SOURCES ${arg_UNPARSED_ARGUMENTS})
+  endif()
+  if(NOT TARGET ${target})
+    if(NOT arg_SOURCES)
+      message(FATAL_ERROR "heddle_add_test: ${target} is no target. Add it first, or give SOURCES.")
+    endif()
+    add_executable(${target})
+  endif()
+  if(NOT arg_NAME)
+    set(arg_NAME ${target})
+  endif()
+  if(arg_SOURCES)
+    target_sources(${target} PRIVATE ${arg_SOURCES})
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${arg_LIBRARIES})
+  heddle_add_probes(${target})
+  if(TARGET heddle)
+    add_dependencies(${target} heddle)  # From FetchContent, it is yet to be built.
+  endif()
+
+  set(libraries "$<TARGET_PROPERTY:${target},LINK_LIBRARIES>")
+  set(is_gtest "$<BOOL:$<FILTER:${libraries},INCLUDE,Heddle::sim|gtest|gmock|GTest::>>")
+  add_test(NAME ${arg_NAME} COMMAND $<TARGET_FILE:Heddle::heddle> $<IF:${is_gtest},test,check>
+                                    ${arg_OPTIONS} -- $<TARGET_FILE:${target}> ${arg_ARGS})
+  set_tests_properties(${arg_NAME} PROPERTIES LABELS heddle)
+  if(arg_EXPECT)
+    set_tests_properties(${arg_NAME} PROPERTIES PASS_REGULAR_EXPRESSION "\n${arg_EXPECT}: ")
+  endif()
+endfunction()
