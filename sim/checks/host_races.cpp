@@ -1,6 +1,5 @@
-// Each 64-byte line of memory has a list of the accesses that can still race, with a mask of their
-// bytes. An access drops out when a later one that it happens before would race with all that it
-// would. Whole pages have such a list too, so that a large copy costs little.
+// host_shadow.hpp says where accesses are kept. One drops out of a list when a later one that it
+// happens before would race with all that it would.
 #include "sim/checks/host_races.hpp"
 
 #include <fmt/core.h>
@@ -9,8 +8,8 @@
 #include <array>
 #include <bit>
 
-#include "sim/base/address_table.hpp"
 #include "sim/checks/host_heap.hpp"
+#include "sim/checks/host_shadow.hpp"
 #include "sim/core/stacks.hpp"
 #include "sim/core/world.hpp"
 
@@ -19,61 +18,14 @@ namespace {
 
 using address_map::kPage;
 
-constexpr uint64_t kLine = 64;
 constexpr uint64_t kAllBytes = ~uint64_t{0};
-
-struct Record {
-  uint64_t bytes;
-  uint32_t tick;
-  AgentId agent;
-  Access access;
-  SiteId site;
-};
-
-// A vector that takes one word while it is empty, as most are.
-class Records {
- public:
-  Record* begin() const {
-    return block_ != nullptr ? reinterpret_cast<Record*>(block_ + 1) : nullptr;
-  }
-  Record* end() const { return block_ != nullptr ? begin() + block_->size : nullptr; }
-  bool empty() const { return block_ == nullptr || block_->size == 0; }
-
-  void add(const Record& record) {
-    if (block_ == nullptr || block_->size == block_->capacity) grow();
-    begin()[block_->size++] = record;
-  }
-  // The last record takes its place.
-  void remove(Record& record) { record = begin()[--block_->size]; }
-
- private:
-  struct Block {
-    uint32_t size;
-    uint32_t capacity;
-  };
-
-  [[gnu::noinline]] void grow() {
-    const uint32_t size = block_ != nullptr ? block_->size : 0;
-    const uint32_t capacity = 2 * size + 1;
-    auto* larger = static_cast<Block*>(operator new(sizeof(Block) + capacity * sizeof(Record)));
-    *larger = {size, capacity};
-    std::copy(begin(), end(), reinterpret_cast<Record*>(larger + 1));
-    if (block_ != nullptr) operator delete(block_);
-    block_ = larger;
-  }
-
-  Block* block_ = nullptr;  // Pages are never destroyed.
-};
-
-struct Page {
-  Records whole;
-  uint64_t used_lines = 0;
-  std::array<Records, kPage / kLine> lines;
-};
+// Cells take up to six times the memory that a loop over an array touches. So after this many
+// lines, only one whose list has grown long gets them.
+constexpr uint64_t kLinesWithCellsAtOnce = 1 << 14;
+constexpr size_t kLongList = 4;
 
 struct Shadow {
-  AddressTable<Page> pages;
-  std::array<std::pair<Address, Page*>, 8> recent{};
+  uint64_t lines_with_cells = 0;
   std::vector<Address> lowest_in_stack;
   std::vector<Range> excused;
 };
@@ -181,17 +133,14 @@ inline void compare(const Visit& visit, Records& list, Address base, uint64_t by
   if (stays) list.add({bytes, now.tick, now.agent, visit.access, visit.site});
 }
 
-Page& page_at(Address base) {
-  auto& [known, page] = shadow.recent[(base / kPage ^ base >> 30) % shadow.recent.size()];
-  if (known == base && page != nullptr) return *page;
+HostPage& page_at(Address base) {
+  if (HostPage* page = host_pages.find(base)) return *page;
   if (address_map::kStacks.contains(base)) {
     const size_t slot = stacks::slot_at(base);
     if (slot >= shadow.lowest_in_stack.size()) shadow.lowest_in_stack.resize(slot + 1, kAllBytes);
     shadow.lowest_in_stack[slot] = std::min(shadow.lowest_in_stack[slot], base);
   }
-  known = base;
-  page = &shadow.pages[base];
-  return *page;
+  return host_pages[base];
 }
 
 // Calls `function` with the start of each `unit` that the range touches, and its part of the range.
@@ -206,19 +155,71 @@ uint64_t mask_of(Range part) {
   return kAllBytes >> (kLine - part.size()) << part.begin % kLine;
 }
 
-void visit_page(const Visit& visit, Page& page, Address base, Range part) {
+// Calls `function` with each word that has some of the line's `bytes`, those, and its offset.
+template <typename Function>
+void for_each_word(LineCells& line, uint64_t bytes, Function function) {
+  while (bytes != 0) {
+    const unsigned offset = std::countr_zero(bytes) / Cell::kBytes * Cell::kBytes;
+    function(line.words[offset / Cell::kBytes], bytes >> offset & 0xff, offset);
+    bytes &= ~(uint64_t{0xff} << offset);
+  }
+}
+
+// Says whether the cells now remember the access.
+bool visit_cells(const Visit& visit, LineCells& line, Address base, uint64_t bytes, bool stays) {
+  const VectorClock& clock = visit.agent.clock();
+  const Cell::Stamp now = {visit.agent.tick(), visit.agent.id(), visit.access};
+  bool noted = stays;
+  for_each_word(line, bytes, [&](Cell& cell, unsigned word_bytes, unsigned offset) {
+    cell.check(clock, visit.access, word_bytes, [&](Cell::Stamp earlier, unsigned byte) {
+      report_race(visit, {0, earlier.tick, earlier.agent, earlier.access, SiteId::kNone},
+                  base + offset + byte);
+    });
+    if (stays && !cell.note(clock, now, word_bytes)) noted = false;
+  });
+  return noted;
+}
+
+void summarize(const Records& list, LineCells& line) {
+  line.listed = line.listed_writes = 0;
+  for (const Record& record : list) {
+    line.listed |= record.bytes;
+    line.listed_writes |= writes(record.access) ? record.bytes : 0;
+  }
+}
+
+void visit_line(const Visit& visit, HostPage& page, Address base, uint64_t bytes, bool stays) {
+  const uint64_t index = base % kPage / kLine;
+  Records& list = page.lists[index];
+  LineCells*& line = page.cells[index];
+  const bool suits_cells =
+      stays && visit.site == SiteId::kNone && visit.access != Access::kAtomicWrite;
+  if (stays) page.used_lines |= uint64_t{1} << index;
+  if (line == nullptr) {
+    if (!suits_cells ||
+        (shadow.lines_with_cells >= kLinesWithCellsAtOnce && list.size() < kLongList)) {
+      return compare(visit, list, base, bytes, true, stays);
+    }
+    ++shadow.lines_with_cells;
+    line = new LineCells();
+    summarize(list, *line);
+  }
+  if (visit_cells(visit, *line, base, bytes, suits_cells)) stays = false;
+  if (!stays && !line->is_listed_against(visit.access, bytes)) return;
+  compare(visit, list, base, bytes, true, stays);
+  summarize(list, *line);
+}
+
+void visit_page(const Visit& visit, HostPage& page, Address base, Range part) {
   if (part.size() == kPage) {
     for (uint64_t lines = page.used_lines; lines != 0; lines &= lines - 1) {
-      const int line = std::countr_zero(lines);
-      compare(visit, page.lines[line], base + line * kLine, kAllBytes, true, false);
+      visit_line(visit, page, base + std::countr_zero(lines) * kLine, kAllBytes, false);
     }
     return compare(visit, page.whole, base, kAllBytes, true, !visit.frees);
   }
   if (!page.whole.empty()) compare(visit, page.whole, part.begin, kAllBytes, false, false);
   for_each_part<kLine>(part, [&](Address line_base, Range line_part) {
-    const uint64_t line = line_base % kPage / kLine;
-    page.used_lines |= uint64_t{1} << line;
-    compare(visit, page.lines[line], line_base, mask_of(line_part), true, !visit.frees);
+    visit_line(visit, page, line_base, mask_of(line_part), !visit.frees);
   });
 }
 
@@ -233,15 +234,6 @@ void erase(Records& list, uint64_t bytes) {
 void check_race(const Agent& agent, Range range, Access access, SiteId site) {
   if (range.empty()) return;
   const Visit visit = {agent, access, site};
-  if (range.begin % kLine + range.size() <= kLine) {  // Nearly always.
-    Page& page = page_at(range.begin / kPage * kPage);
-    if (page.whole.empty()) {
-      const uint64_t line = range.begin % kPage / kLine;
-      page.used_lines |= uint64_t{1} << line;
-      return compare(visit, page.lines[line], range.begin / kLine * kLine, mask_of(range), true,
-                     true);
-    }
-  }
   for_each_part<kPage>(
       range, [&](Address base, Range part) { visit_page(visit, page_at(base), base, part); });
 }
@@ -249,18 +241,24 @@ void check_race(const Agent& agent, Range range, Access access, SiteId site) {
 void check_free(const Agent& agent, Range range, SiteId site) {
   const Visit visit = {agent, Access::kWrite, site, true};
   for_each_part<kPage>(range, [&](Address base, Range part) {
-    if (Page* page = shadow.pages.find(base)) visit_page(visit, *page, base, part);
+    if (HostPage* page = host_pages.find(base)) visit_page(visit, *page, base, part);
   });
 }
 
 void forget_accesses(Range range) {
-  if (shadow.pages.empty()) return;
+  if (host_pages.empty()) return;
   for_each_part<kPage>(range, [&](Address base, Range part) {
-    Page* page = shadow.pages.find(base);
+    HostPage* page = host_pages.find(base);
     if (page == nullptr) return;
     erase(page->whole, kAllBytes);  // No access that was in bounds covered more than one block.
     for_each_part<kLine>(part, [&](Address line_base, Range line_part) {
-      erase(page->lines[line_base % kPage / kLine], mask_of(line_part));
+      const uint64_t index = line_base % kPage / kLine;
+      erase(page->lists[index], mask_of(line_part));
+      if (LineCells* line = page->cells[index]) {
+        for_each_word(*line, mask_of(line_part),
+                      [](Cell& cell, unsigned bytes, unsigned /*offset*/) { cell.forget(bytes); });
+        summarize(page->lists[index], *line);
+      }
     });
   });
 }

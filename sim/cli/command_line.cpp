@@ -130,6 +130,7 @@ void add_search_options(CLI::App& app, Options& options) {
               "This machine's share of a campaign, from 0 (as mpirun or Slurm says)",
               [&](auto& text) { parse_shard(text, options); });
   group.flag("--shrink,!--no-shrink", options.shrink, "Cut a failing schedule down (on)");
+  group.flag("--fork", options.fork, "Fork for each execution, and never restore memory in place");
 }
 
 void add_machine_options(CLI::App& app, Settings& settings) {

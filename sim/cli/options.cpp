@@ -82,6 +82,7 @@ Job job_for(const Options& options, uint64_t seed) {
              .preemption_bound = options.preemption_bound,
              .seed = seed,
              .shrink = options.shrink,
+             .fork = options.fork,
              .runs = options.runs.value_or(has_default_budget ? kDefaultRuns : UINT64_MAX),
              .shard = options.shard,
              .shards = options.shards,

@@ -40,6 +40,7 @@ struct Options {
   bool has_shard = false;    // On the command line.
   bool is_launched = false;  // The shard comes from mpirun or Slurm.
   bool shrink = true;
+  bool fork = false;
   bool debug = false;
   bool lists_modelled = false;
   std::optional<double> stall_seconds;

@@ -66,7 +66,8 @@ class Agent {
   }
 
   const VectorClock& clock() const { return clock_; }
-  Epoch epoch() const { return {clock_.at(id_), id_}; }
+  uint32_t tick() const { return clock_.at(id_); }
+  Epoch epoch() const { return {tick(), id_}; }
   // All that `from` covers happens before what this agent does next.
   void acquire(const VectorClock& from) { clock_.join(from); }
   // All that this agent has done happens before whoever acquires `into`.

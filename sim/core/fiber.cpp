@@ -16,16 +16,16 @@ namespace {
 
 using boost::fibers::context;
 
-constinit context* chosen = nullptr;
 constinit context* newest = nullptr;
 constinit Address native_thread_pointer = 0;
 constinit bool can_write_fs = false;
 
-// Boost's dispatcher fiber serves real clocks and other real threads, so it is never picked.
-class ChosenNext final : public boost::fibers::algo::algorithm {
+// The scheduler resumes the fiber of its choice directly, so Boost never has one to pick. Its
+// dispatcher, which serves real clocks and other real threads, never runs.
+class NoReadyQueue final : public boost::fibers::algo::algorithm {
  public:
   void awakened(context* fiber) noexcept override { newest = fiber; }
-  context* pick_next() noexcept override { return chosen; }
+  context* pick_next() noexcept override { return nullptr; }
   bool has_ready_fibers() const noexcept override { return false; }
   void suspend_until(const std::chrono::steady_clock::time_point& /*time*/) noexcept override {}
   void notify() noexcept override {}
@@ -61,7 +61,7 @@ Address Fiber::library_code() {
 void Fiber::adopt_native() {
   can_write_fs = (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0;
   native_thread_pointer = reinterpret_cast<Address>(__builtin_thread_pointer());
-  boost::fibers::use_scheduling_algorithm<ChosenNext>();
+  boost::fibers::use_scheduling_algorithm<NoReadyQueue>();
   context_ = context::active();
   thread_pointer_ = native_thread_pointer;
   running_ = this;
@@ -87,9 +87,8 @@ void Fiber::resume() {
   __builtin_unwind_init();  // Spills the registers, where the search for leaks can see them.
   asm volatile("mov %%rsp, %0" : "=r"(self.stack_pointer_));
   running_ = this;
-  chosen = context_;
   change_thread_pointer(self.thread_pointer_, thread_pointer_);
-  self.context_->suspend();
+  context_->resume();
 }
 
 }  // namespace heddle::sim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -26,28 +27,48 @@ struct Epoch {
 class VectorClock {
  public:
   uint32_t at(AgentId agent) const {
-    return index_of(agent) < ticks_.size() ? ticks_[index_of(agent)] : 0;
+    const size_t index = index_of(agent);
+    if (index < kGroup) [[likely]] {
+      return first_[index];
+    }
+    return index / kGroup <= rest_.size() ? rest_[index / kGroup - 1][index % kGroup] : 0;
   }
 
   // Whether that moment happens before, or is, the one that this clock stands for.
   bool covers(Epoch epoch) const { return epoch.tick <= at(epoch.agent); }
 
   void advance(AgentId agent) {
-    if (index_of(agent) >= ticks_.size()) ticks_.resize(index_of(agent) + 1);
-    ++ticks_[index_of(agent)];
+    const size_t group = index_of(agent) / kGroup;
+    if (group > rest_.size()) rest_.resize(group);
+    ++(group == 0 ? first_ : rest_[group - 1])[index_of(agent) % kGroup];
   }
 
   void join(const VectorClock& other) {
-    if (other.ticks_.size() > ticks_.size()) ticks_.resize(other.ticks_.size());
-    for (size_t index = 0; index < other.ticks_.size(); ++index) {
-      ticks_[index] = std::max(ticks_[index], other.ticks_[index]);
+    join_group(first_, other.first_);
+    if (other.rest_.empty()) return;
+    if (other.rest_.size() > rest_.size()) rest_.resize(other.rest_.size());
+    for (size_t group = 0; group < other.rest_.size(); ++group) {
+      join_group(rest_[group], other.rest_[group]);
     }
   }
 
-  void clear() { ticks_.clear(); }
+  void clear() {
+    first_ = {};
+    rest_.clear();
+  }
 
  private:
-  std::vector<uint32_t> ticks_;
+  // Most programs have no more agents, and their clocks need no allocation.
+  static constexpr size_t kGroup = 16;
+  using Group = std::array<uint32_t, kGroup>;
+
+  // `from` is a copy, so that the compiler may use vector instructions.
+  static void join_group(Group& into, const Group from) {
+    for (size_t index = 0; index < kGroup; ++index) into[index] = std::max(into[index], from[index]);
+  }
+
+  Group first_{};
+  std::vector<Group> rest_;
 };
 
 }  // namespace heddle::sim

@@ -6,6 +6,7 @@
 #include "sim/base/address_table.hpp"
 #include "sim/checks/host_heap.hpp"
 #include "sim/checks/host_races.hpp"
+#include "sim/checks/host_shadow.hpp"
 #include "sim/core/modules.hpp"
 #include "sim/host/heap.hpp"
 #include "sim/host/locks.hpp"
@@ -52,9 +53,12 @@ bool is_shared_with_device(Range range) {
 }
 
 // While races are ignored, a site also tells the search which accesses to interleave.
+bool needs_sites() {
+  return sites().detailed() || !settings().wants(Kind::kRace);
+}
+
 SiteId site_at(Address caller) {
-  if (!sites().detailed() && settings().wants(Kind::kRace)) return SiteId::kNone;
-  return sites().call(self().frame, caller);
+  return needs_sites() ? sites().call(self().frame, caller) : SiteId::kNone;
 }
 
 void check_heap(const Agent& agent, Range range, Access access, SiteId site) {
@@ -66,6 +70,11 @@ void check_heap(const Agent& agent, Range range, Access access, SiteId site) {
 // A thread's own stack is no news to the others, or every spin loop would seem to make progress.
 void note_write(Range range) {
   if (!self().stack.contains(range.begin)) scheduler().progress();
+}
+
+// It stands for a synchronisation object, of which the smallest have four bytes.
+Range head_of(const volatile void* object) {
+  return Range::at(object, sizeof(uint32_t));
 }
 
 bool is_racy_place(Address caller) {
@@ -97,9 +106,13 @@ bool is_racy_place(Address caller) {
   if (watched) memory.on_watched_read(range, site);
 }
 
-bool needs_examining(Range range) {
-  return --memory.until_point == 0 || memory.several_threads || !is_surely_usable(range) ||
-         memory.shared_hull.overlaps(range);
+// Does all that `examine` would for a usual access, unless it returns false.
+[[gnu::always_inline]] inline bool examine_quickly(Range range, Access access, Address caller) {
+  if (--memory.until_point == 0 || !is_surely_usable(range)) return false;
+  if (!memory.several_threads) return !memory.shared_hull.overlaps(range);
+  Thread& thread = self();
+  thread.set_place(caller);
+  return !needs_sites() && checks::check_race_quickly(thread, range.begin, range.size(), access);
 }
 
 }  // namespace
@@ -123,15 +136,17 @@ bool is_race_checked(Address code) {
 void probed_read(Range range, Address caller) {
   memory.repeats = range.begin == memory.last_read ? memory.repeats + 1 : 0;
   memory.last_read = range.begin;
-  if (needs_examining(range) || memory.repeats >= kSpinReads ||
-      memory.watched_hull.overlaps(range)) {
-    examine(range, Access::kRead, caller);
+  if (memory.repeats >= kSpinReads || memory.watched_hull.overlaps(range)) [[unlikely]] {
+    --memory.until_point;
+  } else if (examine_quickly(range, Access::kRead, caller)) {
+    return;
   }
+  examine(range, Access::kRead, caller);
 }
 
 void probed_write(Range range, Address caller) {
   memory.repeats = 0;
-  if (needs_examining(range)) examine(range, Access::kWrite, caller);
+  if (!examine_quickly(range, Access::kWrite, caller)) examine(range, Access::kWrite, caller);
   note_write(range);
 }
 
@@ -188,17 +203,21 @@ void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool ch
 }
 
 void use_object(const volatile void* object) {
-  const Range first_byte = Range::at(object, 1);
-  if (first_byte.begin < address_map::kPage) {
+  const Range head = head_of(object);
+  if (memory.several_threads && !sites().detailed() && is_surely_usable(head) &&
+      checks::check_race_quickly(self(), head.begin, head.size(), Access::kAtomicRead)) {
+    return;
+  }
+  if (head.begin < address_map::kPage) {
     report_and_stop({Kind::kCrash,
                      "A mutex or other synchronisation object was used through a null pointer.",
                      {{self().name(), "uses it", sites().here()}}});
   }
-  access(self(), first_byte, Access::kAtomicRead, sites().here());
+  access(self(), head, Access::kAtomicRead, sites().here());
 }
 
 void replace_object(const volatile void* object) {
-  access(self(), Range::at(object, 1), Access::kWrite, sites().here());
+  access(self(), head_of(object), Access::kWrite, sites().here());
 }
 
 void expect_several_threads() {

@@ -24,6 +24,7 @@ void fields(auto& field, Job& job) {
   field("preemption_bound", job.preemption_bound);
   field("seed", job.seed);
   field("shrink", job.shrink);
+  field("fork", job.fork);
   field("runs", job.runs);
   field("worker", job.worker);
   field("workers", job.workers);

@@ -27,6 +27,7 @@ struct Job {
   std::optional<uint64_t> preemption_bound;
   uint64_t seed = 0;
   bool shrink = true;
+  bool fork = false;  // For each execution, even where memory could be restored in place.
 
   // Executions are numbered within a shard; this worker takes every `workers`-th one.
   uint64_t runs = UINT64_MAX;

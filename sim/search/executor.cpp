@@ -43,7 +43,8 @@ void finish_execution(const std::function<void()>& serve_check) {
   while (controller::run_program() == Request::kNested) serve_check();
 }
 
-Executor::Executor(WorkerStatus& status, Hooks hooks) : status_(status), hooks_(std::move(hooks)) {
+Executor::Executor(WorkerStatus& status, Hooks hooks, bool always_fork)
+    : status_(status), hooks_(std::move(hooks)), always_fork_(always_fork) {
   take_checkpoint();
 }
 
@@ -52,7 +53,7 @@ void Executor::take_checkpoint() {
   files_ = std::make_unique<host::FileCheckpoint>();
   controller::residue().files = false;
   memory_.reset();
-  if (!controller::residue().mappings) {
+  if (!always_fork_ && !controller::residue().mappings) {
     stacks::track_depths(host::lowest_live_address);
     memory_ = Checkpoint::take(kMostRestoredInPlace);
   }

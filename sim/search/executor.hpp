@@ -30,7 +30,7 @@ class Executor {
     const Diversion* output = nullptr;
   };
 
-  Executor(WorkerStatus& status, Hooks hooks);
+  Executor(WorkerStatus& status, Hooks hooks, bool always_fork);
 
   // The result is good until the next call.
   Execution& execute(Chooser& chooser, Mode mode);
@@ -54,6 +54,7 @@ class Executor {
 
   WorkerStatus& status_;
   Hooks hooks_;
+  bool always_fork_;
   std::unique_ptr<Checkpoint> memory_;  // Null: fork.
   std::unique_ptr<host::FileCheckpoint> files_;
   bool dirty_ = false;

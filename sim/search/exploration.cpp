@@ -78,7 +78,7 @@ void check_script_held(const Job& job, Execution& execution) {
 Exploration::Exploration(Link& link, Job job, bool nested, Executor::Hooks hooks)
     : link_(link), job_(std::move(job)), nested_(nested), checks_before_(link.checks_served) {
   if (nested_ && !job_.single) silence_ = std::make_unique<Diversion>(false);
-  executor_ = std::make_unique<Executor>(*link.own, std::move(hooks));
+  executor_ = std::make_unique<Executor>(*link.own, std::move(hooks), job_.fork);
 }
 
 void Exploration::run() {
