@@ -1,65 +1,158 @@
-"""Measures the simulator's speed on host threads, beside its peers in the same run."""
+"""Measures the simulator's speed, beside its peers in the same run. `bench.py [PART...]`.
+
+Commands that are compared take turns on one core, and each gets its least processor time.
+"""
 
 import json
+import os
 import subprocess
+import sys
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-BUILD = Path("build/bench")
+OWN = Path("build/bench")
+PROGRAMS = Path("build/tests/programs")
+SOURCES = Path("tests/bench")
 HEDDLE = "build/bin/heddle"
-SOURCE = "tests/bench/threads.cpp"
-ROUNDS = 3
+REPORT = OWN / "report.json"
+ROUNDS = int(os.environ.get("HEDDLE_ROUNDS", "5"))
+ONE_CORE = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+
+Command = list[object]
 
 
-def compile_programs() -> None:
-    BUILD.mkdir(exist_ok=True)
-    for name, command in {
-        "probed": [HEDDLE, "c++", "-std=c++20", SOURCE],
-        "tsan": ["g++", "-std=c++20", "-fsanitize=thread", SOURCE],
-        "relacy": ["g++", "-std=c++17", "-w", "tests/bench/threads_relacy.cpp"],
-    }.items():
-        subprocess.run([*command, "-O2", "-o", str(BUILD / name)], check=True)
+@dataclass
+class Cost:
+    seconds: float  # Of processor time, with all child processes.
+    wall_seconds: float
+    resident_kib: int  # Of the largest process.
 
 
-def best_seconds(command: list[str]) -> float:
-    times = []
-    for _ in range(ROUNDS):
+def cost_of(command: Command) -> Cost:
+    words = [str(word) for word in command]
+    with open(OWN / "output.txt", "w+") as output:
         start = time.perf_counter()
-        subprocess.run(command, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - start)
-    return min(times)
+        child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall_seconds = time.perf_counter() - start
+        if status != 0:
+            output.seek(0)
+            sys.exit(f"{' '.join(words)} failed:\n{output.read()}")
+    return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, usage.ru_maxrss)
 
 
-def peer_rate(peer: str, program: str, executions: int) -> float:
-    # ThreadSanitizer cannot start under the wide address randomisation of recent kernels.
-    command = ["setarch", "-R", str(BUILD / peer), program, str(executions)]
-    return executions / best_seconds(command)
+def least_costs(*commands: Command, pinned: bool = True) -> list[Cost]:
+    prefix: Command = [*ONE_CORE] if pinned else []
+    rounds = [[cost_of(prefix + command) for command in commands] for _ in range(ROUNDS)]
+    return [min(costs, key=lambda c: c.seconds if pinned else c.wall_seconds) for costs in zip(*rounds)]
 
 
-def heddle_rate(arguments: list[str], executions: int, jobs: int = 1) -> float:
-    options = ["--strategy", "random", "--runs", str(executions), "--jobs", str(jobs)]
-    options += ["--json", str(BUILD / "report.json")]
-    command = [HEDDLE, "check", *options, "--", str(BUILD / "probed"), *arguments]
-    return executions / best_seconds(command)
+def check(runs: int, program: str, *arguments: object, options: str = "--jobs 1") -> Command:
+    search = ["--strategy", "random", "--seed", 1, "--runs", runs, "--json", REPORT]
+    return [HEDDLE, "check", *search, *options.split(), "--", PROGRAMS / program, *arguments]
 
 
-def steps_a_second(threads: int) -> float:
-    rate = heddle_rate(["scaled", str(threads), "50"], 20_000 // threads)
-    steps: int = json.loads((BUILD / "report.json").read_text())["coverage"]["steps"]
-    return rate * steps
+def run(program: str, *arguments: object) -> Command:
+    return [HEDDLE, "run", "--", PROGRAMS / program, *arguments]
+
+
+def threads() -> None:
+    for name, flags in {
+        "tsan": ["-std=c++20", "-fsanitize=thread", SOURCES / "threads.cpp"],
+        "relacy": ["-std=c++17", "-w", SOURCES / "threads_relacy.cpp"],
+    }.items():
+        cost_of(["g++", "-O2", *flags, "-o", OWN / name])
+    many, few = 200_000, 1000
+    for program in ("counter", "buffer"):
+        ours, relacy, tsan = least_costs(
+            check(many, "threads_bench", program),
+            [OWN / "relacy", program, many],
+            # ThreadSanitizer cannot start under the wide address randomisation of recent kernels.
+            ["setarch", "-R", OWN / "tsan", program, few],
+        )
+        rate = many / ours.seconds
+        print(f"{program}: {rate:,.0f} executions/s")
+        for peer, other in (("Relacy", many / relacy.seconds), ("TSan", few / tsan.seconds)):
+            print(f"  {rate / other:.2f} x {peer} ({other:,.0f}/s)")
+
+
+def generated() -> None:
+    runs, restored, forked = 500, 0.0, 0.0
+    seeds = range(1, 5)
+    for seed in seeds:
+        in_place, forking = least_costs(
+            check(runs, "generated_bench", seed),
+            check(runs, "generated_bench", seed, options="--jobs 1 --fork"),
+        )
+        restored += in_place.seconds
+        forked += forking.seconds
+    total = runs * len(seeds)
+    print(f"generated programs: {total / restored:,.0f} executions/s")
+    print(f"  {forked / restored:.2f} x forking ({total / forked:,.0f}/s)")
+
+
+def kernels() -> None:
+    for work, launches, loops in (("saxpy", 20, 200), ("product", 10, 20)):
+        costs = least_costs(
+            *(run("ptx_speed", work, "device", count) for count in (1, 1 + launches)),
+            *([PROGRAMS / "ptx_speed", work, "host", count] for count in (1, 1 + loops)),
+        )
+        ours = (costs[1].seconds - costs[0].seconds) / launches
+        host = (costs[3].seconds - costs[2].seconds) / loops
+        print(f"{work}: {ours * 1e3:.1f} ms, {ours / host:.1f} x a host loop ({host * 1e3:.2f} ms)")
+
+
+def resnet() -> None:
+    peer = [*ONE_CORE, "build/mxnet/bin/python", "tools/bench_mxnet.py", "20"]
+    mxnet = float(subprocess.check_output(peer, env=os.environ | {"OMP_NUM_THREADS": "1"}))
+    print(f"ResNet-50 in MXNet: {mxnet * 1e3:.0f} ms")
+    for mode, passes in (("run", 3), ("footprint", 50)):
+        options = f"--jobs 1 --kernels {mode}"
+        first, more = least_costs(
+            *(check(1, "resnet_bench", count, options=options) for count in (2, 2 + passes))
+        )
+        ours = (more.seconds - first.seconds) / passes
+        print(f"  --kernels {mode}: {ours * 1e3:.1f} ms, {ours / mxnet:.2f} x MXNet")
+
+
+def jobs() -> None:
+    one, two = least_costs(
+        *(check(400_000, "threads_bench", "counter", options=f"--jobs {n}") for n in (1, 2)),
+        pinned=False,
+    )
+    print(f"--jobs 2: {one.wall_seconds / two.wall_seconds:.2f} x --jobs 1")
+
+
+def scaling() -> None:
+    for work, count in (("steps", 1_000_000), ("allocations", 30_000), ("threads", 5_000_000)):
+        small, large = least_costs(*(check(1, "scaling_bench", work, n * count) for n in (1, 10)))
+        print(
+            f"10 x {count:,} {work}: {large.seconds / small.seconds:.1f} x the time, "
+            f"{large.resident_kib / small.resident_kib:.1f} x the memory"
+        )
+    step_seconds = []
+    for count in (20, 200):
+        runs = 40_000 // count
+        (cost,) = least_costs(check(runs, "threads_bench", "scaled", count, 50))
+        steps = json.loads(REPORT.read_text())["coverage"]["steps"]
+        step_seconds.append(cost.seconds / runs / steps)
+    print(f"a step among 200 threads: {step_seconds[1] / step_seconds[0]:.1f} x one among 20")
+    for runs in (10_000, 1_000_000):
+        cost = cost_of(check(runs, "threads_bench", "buffer"))
+        print(f"{runs:,} executions: {cost.resident_kib:,} KiB")
 
 
 def main() -> None:
-    compile_programs()
-    for program in ("counter", "buffer"):
-        rate = heddle_rate([program], 100_000)
-        print(f"{program}: {rate:,.0f} executions/s")
-        for peer, executions in (("relacy", 100_000), ("tsan", 500)):
-            other = peer_rate(peer, program, executions)
-            print(f"  {rate / other:.2f} x {peer} ({other:,.0f}/s)")
-    gain = heddle_rate(["counter"], 200_000, jobs=2) / heddle_rate(["counter"], 200_000)
-    print(f"--jobs 2: {gain:.2f} x --jobs 1")
-    print(f"a step with 200 threads: {steps_a_second(20) / steps_a_second(200):.1f} x one with 20")
+    parts: list[Callable[[], None]] = [threads, generated, kernels, resnet, jobs, scaling]
+    by_name = {part.__name__: part for part in parts}
+    if unknown := [name for name in sys.argv[1:] if name not in by_name]:
+        sys.exit(f"There is no part '{unknown[0]}'. The parts are {', '.join(by_name)}.")
+    OWN.mkdir(exist_ok=True)
+    for name in sys.argv[1:] or by_name:
+        by_name[name]()
+        sys.stdout.flush()
 
 
 if __name__ == "__main__":

@@ -41,6 +41,14 @@ install_lint_tools() {
     own_pip install -q ruff==0.6.9 mypy==1.11.2
 }
 
+# What the benchmarks compare with. MXNet 1.9.1 needs an old NumPy, and so its own environment.
+install_peers() {
+  install_packages relacy-dev python3-venv libquadmath0
+  build/mxnet/bin/python -c 'import mxnet' 2>/dev/null && return
+  python3 -m venv build/mxnet
+  build/mxnet/bin/pip --disable-pip-version-check install -q mxnet==1.9.1 numpy==1.23.5
+}
+
 is_whole_toolkit() {
   "$1/bin/nvcc" --version 2>/dev/null | grep -q 'release 13\.' &&
     [[ -e $1/include/cublas_v2.h ]] &&

@@ -35,19 +35,25 @@ class Cell {
     return cell->split_ ? nullptr : cell;
   }
 
+  bool is_split() const { return split_; }
+
+  // A quick test of a cell that is not split, which is right when it says yes.
+  bool is_all_before(const VectorClock& clock) const {
+    return read_bits_ == 0 && clock.covers({write_tick_, writer_}) && clock.covers(read_.epoch());
+  }
+
   // Remembers an access to all of a cell that is not split. It declines, and changes nothing, if
   // there is a race or the cell would have to change its shape.
   bool try_note(const VectorClock& clock, Stamp now) {
-    if (!clock.covers({write_tick_, writer_})) return false;
     if (now.access == Access::kWrite) {
-      if (read_bits_ != 0 || !clock.covers(read_.epoch())) return false;
+      if (!is_all_before(clock)) return false;
       write_tick_ = now.tick;
       writer_ = now.agent;
       read_ = {};
       return true;
     }
     Stamp& slot = slot_of(now.agent);
-    if (!clock.covers(slot.epoch()) || would_hide(now, slot)) return false;
+    if (!clock.covers({write_tick_, writer_}) || !clock.covers(slot.epoch()) || would_hide(now, slot)) return false;
     slot = now;
     return true;
   }

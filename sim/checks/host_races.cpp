@@ -171,6 +171,10 @@ bool visit_cells(const Visit& visit, LineCells& line, Address base, uint64_t byt
   const Cell::Stamp now = {visit.agent.tick(), visit.agent.id(), visit.access};
   bool noted = stays;
   for_each_word(line, bytes, [&](Cell& cell, unsigned word_bytes, unsigned offset) {
+    if (word_bytes == 0xff && !cell.is_split() &&
+        (stays ? cell.try_note(clock, now) : cell.is_all_before(clock))) {
+      return;
+    }
     cell.check(clock, visit.access, word_bytes, [&](Cell::Stamp earlier, unsigned byte) {
       report_race(visit, {0, earlier.tick, earlier.agent, earlier.access, SiteId::kNone},
                   base + offset + byte);
@@ -201,7 +205,7 @@ void visit_line(const Visit& visit, HostPage& page, Address base, uint64_t bytes
       return compare(visit, list, base, bytes, true, stays);
     }
     ++shadow.lines_with_cells;
-    line = new LineCells();
+    line = new LineCells{.base = base};
     summarize(list, *line);
   }
   if (visit_cells(visit, *line, base, bytes, suits_cells)) stays = false;
@@ -213,7 +217,9 @@ void visit_line(const Visit& visit, HostPage& page, Address base, uint64_t bytes
 void visit_page(const Visit& visit, HostPage& page, Address base, Range part) {
   if (part.size() == kPage) {
     for (uint64_t lines = page.used_lines; lines != 0; lines &= lines - 1) {
-      visit_line(visit, page, base + std::countr_zero(lines) * kLine, kAllBytes, false);
+      const Address line_base = base + std::countr_zero(lines) * kLine;
+      visit_line(visit, page, line_base, kAllBytes, false);
+      recent_line(line_base) = nullptr;
     }
     return compare(visit, page.whole, base, kAllBytes, true, !visit.frees);
   }

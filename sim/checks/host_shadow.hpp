@@ -62,6 +62,7 @@ class Records {
 };
 
 struct LineCells {
+  Address base = 0;
   // The bytes that the line's list has writes of, and any access of.
   uint64_t listed_writes = 0;
   uint64_t listed = 0;
@@ -83,14 +84,28 @@ struct HostPage {
 
 inline constinit AddressTable<HostPage> host_pages;
 
+// A cache of the lines with cells, in pages whose own list is empty.
+inline LineCells*& recent_line(Address address) {
+  static constinit std::array<LineCells*, 512> lines{};
+  return lines[address / kLine * 0x9e3779b97f4a7c15 >> 55];
+}
+
+inline LineCells* plain_line_at(Address address) {
+  LineCells*& recent = recent_line(address);
+  if (recent != nullptr && recent->base == address / kLine * kLine) [[likely]] {
+    return recent;
+  }
+  const HostPage* page = host_pages.find(address / address_map::kPage * address_map::kPage);
+  if (page == nullptr || !page->whole.empty()) return nullptr;
+  return recent = page->cells[address / kLine % HostPage::kLines];
+}
+
 // Does what check_race would for an access with no site, unless it returns false. It calls nothing,
 // so it may run outside the simulator. `access` is no atomic write.
 [[gnu::always_inline]] inline bool check_race_quickly(const Agent& agent, Address address,
                                                       uint64_t size, Access access) {
   if (size - 1 >= Cell::kBytes || ((address | size) & (size - 1)) != 0) return false;
-  const HostPage* page = host_pages.find(address / address_map::kPage * address_map::kPage);
-  if (page == nullptr || !page->whole.empty()) return false;
-  LineCells* line = page->cells[address / kLine % HostPage::kLines];
+  LineCells* line = plain_line_at(address);
   if (line == nullptr) return false;
   if (line->listed != 0 &&
       line->is_listed_against(access, ((uint64_t{1} << size) - 1) << address % kLine)) {

@@ -19,6 +19,24 @@ std::string_view names_in(const Elf64_Dyn* entry, Address bias) {
           table.end};
 }
 
+// The compiler's start files give every module an empty _fini, and one destructor that runs those
+// of the module's exit handlers that are left.
+bool has_own_destructors(const LoadedModule& module) {
+  const auto* entry = static_cast<const Elf64_Dyn*>(module.dynamic_section);
+  if (entry == nullptr) return false;
+  constexpr std::string_view kMarker = "\xf3\x0f\x1e\xfa";                      // endbr64
+  constexpr std::string_view kEmpty = "\x48\x83\xec\x08\x48\x83\xc4\x08\xc3";  // sub, add, ret
+  const size_t given = module.symbol_names.find("__cxa_finalize") != std::string_view::npos ? 1 : 0;
+  for (; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_FINI_ARRAYSZ && entry->d_un.d_val > given * sizeof(Address)) return true;
+    if (entry->d_tag != DT_FINI) continue;
+    const char* code = reinterpret_cast<const char*>(module.bias + entry->d_un.d_ptr);
+    if (std::string_view(code, kMarker.size()) == kMarker) code += kMarker.size();
+    if (std::string_view(code, kEmpty.size()) != kEmpty) return true;
+  }
+  return false;
+}
+
 int describe_module(dl_phdr_info* info, size_t /*size*/, void* modules) {
   LoadedModule module{.path = info->dlpi_name, .bias = info->dlpi_addr, .extent = {~Address{0}, 0}};
   module.thread_local_index = info->dlpi_tls_modid;
@@ -27,8 +45,9 @@ int describe_module(dl_phdr_info* info, size_t /*size*/, void* modules) {
       module.thread_locals = Range::at(info->dlpi_tls_data, segment.p_memsz);
     }
     if (segment.p_type == PT_DYNAMIC) {
-      module.symbol_names = names_in(
-          reinterpret_cast<Elf64_Dyn*>(info->dlpi_addr + segment.p_vaddr), info->dlpi_addr);
+      const auto* entries = reinterpret_cast<Elf64_Dyn*>(info->dlpi_addr + segment.p_vaddr);
+      module.symbol_names = names_in(entries, info->dlpi_addr);
+      module.dynamic_section = entries;
     }
     if (segment.p_type != PT_LOAD) continue;
     const Range range = Range::sized(info->dlpi_addr + segment.p_vaddr, segment.p_memsz);
@@ -59,6 +78,10 @@ Range own_module() {
   static constinit Range extent;
   if (extent.empty()) extent = module_at(reinterpret_cast<Address>(&extent))->extent;
   return extent;
+}
+
+bool any_module_has_destructors() {
+  return std::ranges::any_of(loaded_modules(), has_own_destructors);
 }
 
 uint64_t module_generation() {

@@ -15,6 +15,7 @@ struct LoadedModule {
   Range extent;
   std::vector<Range> writable;
   std::string_view symbol_names;  // Of all that it imports and exports, with nulls between.
+  const void* dynamic_section = nullptr;
   size_t thread_local_index = 0;
   Range thread_locals;  // The running thread's.
 };
@@ -23,6 +24,8 @@ std::vector<LoadedModule> loaded_modules();
 std::optional<LoadedModule> module_at(Address address);
 // The simulator's own library.
 Range own_module();
+// Functions that the loader calls at exit, as against the exit handlers of static objects.
+bool any_module_has_destructors();
 // Changes whenever a module is loaded or unloaded.
 uint64_t module_generation();
 

@@ -3,6 +3,3 @@ heddle_simulated_test(property_tests SOURCES generated_test.cpp LIBRARIES heddle
 
 heddle_unit_test(workload_tests SOURCES workloads_test.cpp LIBRARIES heddle_test_support)
 add_dependencies(workload_tests heddle-workloads)
-
-heddle_test_program(generated_bench SOURCES ../bench/generated.cpp LIBRARIES heddle_programs)
-set_target_properties(generated_bench PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -9,6 +9,7 @@
 #include "sim/base/system_call.hpp"
 #include "sim/checks/host_crash.hpp"
 #include "sim/core/heap.hpp"
+#include "sim/core/modules.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/thread.hpp"
@@ -30,6 +31,8 @@ struct Start {
   char** arguments;
   Hook init;
   void* stack_end;
+  uint64_t modules;  // Their generation.
+  bool has_destructors;
 };
 
 constinit Start start = {};
@@ -60,8 +63,14 @@ void start_program(void* /*unused*/) {
   real_start(run_main, start.count, start.arguments, start.init, nullptr, nullptr, start.stack_end);
 }
 
-void call_hook(void* hook, int /*status*/) {
-  reinterpret_cast<Hook>(hook)();
+// The loader writes to a page of every module as it runs their destructors, and each such page must
+// be restored after every execution. Most programs have none.
+void finish_modules(void* loader_fini, int /*status*/) {
+  if (const SimulatorScope simulator;
+      !start.has_destructors && start.modules == module_generation()) {
+    return;
+  }
+  reinterpret_cast<Hook>(loader_fini)();
 }
 
 }  // namespace
@@ -70,10 +79,10 @@ void call_hook(void* hook, int /*status*/) {
 int __libc_start_main(Main main, int count, char** arguments, Hook init, Hook /*fini*/,
                       Hook loader_fini, void* stack_end) {
   const SimulatorScope simulator;
-  start = {main, count, copy_strings(arguments), init, stack_end};
+  start = {main, count, copy_strings(arguments), init, stack_end, module_generation(), any_module_has_destructors()};
   environ = copy_strings(environ);
   if (loader_fini != nullptr) {
-    host::add_exit_handler(call_hook, reinterpret_cast<void*>(loader_fini), nullptr);
+    host::add_exit_handler(finish_modules, reinterpret_cast<void*>(loader_fini), nullptr);
   }
   host::restart_main_thread(start_program, nullptr);
 }

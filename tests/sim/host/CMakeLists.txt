@@ -1,6 +1,7 @@
 set(scenarios threading.cpp ordering.cpp memory.cpp process.cpp openmp.cpp)
 heddle_test_program(host_scenarios SOURCES ${scenarios})
 heddle_test_program(plain_scenarios SOURCES threading.cpp PLAIN)
+heddle_test_program(failing_destructor SOURCES destructor.cpp PLAIN)
 foreach(program host_scenarios plain_scenarios)
   target_compile_options(${program} PRIVATE -O1)
 endforeach()
@@ -9,4 +10,6 @@ target_include_directories(host_scenarios SYSTEM PRIVATE "${HEDDLE_LIBRARY_DIR}/
 target_link_options(host_scenarios PRIVATE -fopenmp)
 
 heddle_unit_test(host_test SOURCES host_test.cpp LIBRARIES heddle_test_support)
-add_dependencies(host_test host_scenarios plain_scenarios)
+add_dependencies(host_test host_scenarios plain_scenarios failing_destructor)
+
+heddle_unit_test(host_races_test SOURCES races_test.cpp LIBRARIES heddle_core)

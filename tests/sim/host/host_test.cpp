@@ -164,5 +164,21 @@ TEST(HostLimits, EndlessAllocationIsStopped) {
   EXPECT_THAT(result.output, HasSubstr("--host-memory"));
 }
 
+TEST(Exit, RunsTheDestructorsOfModules) {
+  const Result result = check("", {"--runs", "1"}, "failing_destructor");
+  ASSERT_EQ(result.status, 1) << result.output;
+  EXPECT_THAT(result.output, HasSubstr("last_words"));
+}
+
+TEST(Forking, FindsWhatRestoringInPlaceFinds) {
+  const Words options = {"--seed", "3", "--jobs", "1", "--strategy", "random"};
+  Words forking = options;
+  forking.emplace_back("--fork");
+  const Result restored = check("a_static_dies_under_a_thread", options);
+  const Result forked = check("a_static_dies_under_a_thread", forking);
+  EXPECT_EQ(forked.report.findings.at(0).trace_hash, restored.report.findings.at(0).trace_hash);
+  EXPECT_EQ(forked.report.executions, restored.report.executions);
+}
+
 }  // namespace
 }  // namespace heddle::test

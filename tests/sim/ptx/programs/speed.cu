@@ -1,5 +1,5 @@
 // Kernels, and the same sums as scalar host loops. Usage: ptx_speed WORK device|host REPEATS.
-// docs/ptx.md says how to time it.
+// `./dev bench` times it.
 #include <algorithm>
 #include <cstdlib>
 #include <string>
