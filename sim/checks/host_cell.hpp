@@ -2,7 +2,8 @@
 // 2009): the last plain write, and the reads since that no later read stands for.
 //
 // All bytes of a cell have one history. An access to some of them splits it into halves, down to
-// single bytes, and a write of all of them joins it again. Cells keep no sites and no atomic writes.
+// single bytes, and a write of all of them joins it again. Cells keep no sites and no atomic
+// writes.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +26,8 @@ class Cell {
     Epoch epoch() const { return {tick, agent}; }
   };
 
-  // The cell for just these bytes, if there is one. `size` is a power of two that divides `address`.
+  // The cell for just these bytes, if there is one. `size` is a power of two that divides
+  // `address`.
   Cell* part(Address address, uint64_t size) {
     Cell* cell = this;
     for (unsigned width = kBytes; width != size; width /= 2) {
@@ -53,7 +55,9 @@ class Cell {
       return true;
     }
     Stamp& slot = slot_of(now.agent);
-    if (!clock.covers({write_tick_, writer_}) || !clock.covers(slot.epoch()) || would_hide(now, slot)) return false;
+    if (!clock.covers({write_tick_, writer_}) || !clock.covers(slot.epoch()) ||
+        would_hide(now, slot))
+      return false;
     slot = now;
     return true;
   }
@@ -75,7 +79,8 @@ class Cell {
       return;
     }
     const unsigned first = offset + __builtin_ctz(bytes);
-    if (!clock.covers({write_tick_, writer_})) on_race({write_tick_, writer_, Access::kWrite}, first);
+    if (!clock.covers({write_tick_, writer_}))
+      on_race({write_tick_, writer_, Access::kWrite}, first);
     if (!writes(access)) return;
     for (const Stamp& read : reads()) {
       if (!clock.covers(read.epoch()) && conflict(access, read.access)) on_race(read, first);

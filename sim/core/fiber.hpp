@@ -1,8 +1,8 @@
 // A Boost.Fiber fiber with a thread pointer of its own.
 //
-// Boost.Fiber switches stacks; which fiber runs next is always our decision, never that of its ready
-// queue. A fiber never ends and is never unwound: it is abandoned, and its stack is rolled back or
-// used again.
+// Boost.Fiber switches stacks; which fiber runs next is always our decision, never that of its
+// ready queue. A fiber never ends and is never unwound: it is abandoned, and its stack is rolled
+// back or used again.
 #pragma once
 
 #include "sim/base/access.hpp"

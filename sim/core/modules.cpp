@@ -24,7 +24,7 @@ std::string_view names_in(const Elf64_Dyn* entry, Address bias) {
 bool has_own_destructors(const LoadedModule& module) {
   const auto* entry = static_cast<const Elf64_Dyn*>(module.dynamic_section);
   if (entry == nullptr) return false;
-  constexpr std::string_view kMarker = "\xf3\x0f\x1e\xfa";                      // endbr64
+  constexpr std::string_view kMarker = "\xf3\x0f\x1e\xfa";                     // endbr64
   constexpr std::string_view kEmpty = "\x48\x83\xec\x08\x48\x83\xc4\x08\xc3";  // sub, add, ret
   const size_t given = module.symbol_names.find("__cxa_finalize") != std::string_view::npos ? 1 : 0;
   for (; entry->d_tag != DT_NULL; ++entry) {

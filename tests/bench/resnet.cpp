@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "runtime/array/runtime.hpp"
 #include "runtime/graph/symbol_block.hpp"
 #include "runtime/operators/functions.hpp"
 

@@ -44,7 +44,8 @@ void launch_threads(int count) {
 int main(int count, char** arguments) {
   if (count != 3) return 2;
   const std::string work = arguments[1];
-  (work == "steps" ? take_steps : work == "allocations" ? allocate : launch_threads)(
-      std::stoi(arguments[2]));
+  (work == "steps"         ? take_steps
+   : work == "allocations" ? allocate
+                           : launch_threads)(std::stoi(arguments[2]));
   return cudaGetLastError();
 }

@@ -79,7 +79,13 @@ void finish_modules(void* loader_fini, int /*status*/) {
 int __libc_start_main(Main main, int count, char** arguments, Hook init, Hook /*fini*/,
                       Hook loader_fini, void* stack_end) {
   const SimulatorScope simulator;
-  start = {main, count, copy_strings(arguments), init, stack_end, module_generation(), any_module_has_destructors()};
+  start = {main,
+           count,
+           copy_strings(arguments),
+           init,
+           stack_end,
+           module_generation(),
+           any_module_has_destructors()};
   environ = copy_strings(environ);
   if (loader_fini != nullptr) {
     host::add_exit_handler(finish_modules, reinterpret_cast<void*>(loader_fini), nullptr);
