@@ -26,6 +26,13 @@ install_build_packages() {
     liblz4-dev libopenblas-dev
 }
 
+# The tests of the HTML page and of mpirun skip themselves without these. Ubuntu has Chromium only
+# as a snap, which cannot read the tests' files.
+install_peers() {
+  install_packages git openmpi-bin
+  if grep -qs '^ID=debian' /etc/os-release; then install_packages chromium; fi
+}
+
 # Runs pip from a virtual environment under build/.
 own_pip() {
   if [[ ! -x build/venv/bin/pip ]]; then

@@ -43,7 +43,10 @@ class Recorder {
   void on_step(const Agent& agent) {
     close_step();
     const bool is_stream = !agent.is_thread() && !agent.is_clock();
-    open_ = {.agent = &agent, .tick = agent.epoch().tick, .counts = !is_stream};
+    open_ = {.agent = &agent,
+             .tick = agent.epoch().tick,
+             .counts = !is_stream,
+             .releases = agent.next_step().role == Step::Role::kReleases};
     open_.event = {.lane = static_cast<uint32_t>(index_of(agent.id())),
                    .label = labels_(agent.next_step().action),
                    .site = site_numbers_(agent.next_site()),
@@ -100,6 +103,7 @@ class Recorder {
     const Agent* agent = nullptr;
     uint32_t tick = 0;  // Its agent's, when it began.
     bool counts = false;
+    bool releases = false;  // At its start, so that the rest of it has a later tick.
     bool changed_memory = false;
     Timeline::Event event;
     std::vector<uint64_t> after;
@@ -214,13 +218,14 @@ class Recorder {
     std::optional<std::pair<size_t, uint64_t>> best;
     for (auto at = std::ranges::upper_bound(lane.events, *last); at != lane.events.begin();) {
       const Kept& kept = event(*--at);
+      if (kept.releases && kept.tick == witness.when.tick) continue;
       const auto [entry, is_new] = likeness.try_emplace(kept.event.site);
       if (is_new) entry->second = shared_frames(site_numbers_.values[entry->first], witness.site);
       if (!best || entry->second > best->first) best = {entry->second, *at};
       if (kept.tick < witness.when.tick) break;
       if (kept.tick == witness.when.tick && !kept.agent->is_thread()) break;
     }
-    return best->second;
+    return best ? best->second : last;
   }
 
   std::optional<Timeline::Mark> mark_of(const Witness& witness, Kind kind, bool is_first) {

@@ -1,6 +1,7 @@
 #include "sim/protocol/messages.hpp"
 
 #include "sim/protocol/fields.hpp"
+#include "sim/protocol/packing.hpp"
 
 namespace heddle::sim {
 
@@ -98,10 +99,10 @@ void fields(auto& field, Timeline& timeline) {
   field("lanes", timeline.lanes);
   field("labels", timeline.labels);
   field("sites", timeline.sites);
-  field("events", timeline.events);
+  packed_field(field, "events", timeline.events);
   field("dropped_events", timeline.dropped_events);
   field("marks", timeline.marks);
-  field("memory", timeline.memory);
+  packed_field(field, "memory", timeline.memory);
 }
 
 void fields(auto& field, Message& message) {

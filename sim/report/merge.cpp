@@ -77,7 +77,7 @@ class Merger {
   void add(NamedReport part) {
     Report& report = part.report;
     std::erase_if(report.obstacles, [](const Finding& old) { return old.kind == kIncomplete; });
-    if (is_repeat(report)) {
+    if (is_repeat(part)) {
       total_.notes.push_back(part.name + " repeats a search that is counted already.");
       report.executions = 0;
       report.seconds = 0;
@@ -114,13 +114,19 @@ class Merger {
 
  private:
   // Whether its executions are those of a report that came before. Its findings count anyway.
-  bool is_repeat(const Report& report) {
-    bool is_new = false;
-    for (const uint64_t shard : report.campaign.value_or(Campaign{1, {0}}).covered) {
+  bool is_repeat(const NamedReport& part) {
+    const Report& report = part.report;
+    const std::vector<uint64_t> shards = report.campaign.value_or(Campaign{1, {0}}).covered;
+    const auto program = report.campaign ? std::vector<std::string>() : report.program;
+    size_t repeats = 0;
+    for (const uint64_t shard : shards) {
       covered_.insert(shard);
-      is_new = searched_.emplace(report.seed, shard, report.program).second || is_new;
+      repeats += searched_.emplace(report.seed, shard, program).second ? 0 : 1;
     }
-    return !is_new;
+    if (repeats != 0 && repeats != shards.size()) {
+      throw InputError(part.name + " partly overlaps another merge. Merge the shards' own reports");
+    }
+    return repeats != 0;
   }
 
   Report total_;

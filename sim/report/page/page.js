@@ -4,7 +4,6 @@
 
 const ROW = 24;
 const BOX = 18;
-const LETTER = 6.8;  // A generous width for one, by which labels are cut.
 const NARROWEST_LANE = 150;
 
 const byId = (id) => document.getElementById(id);
@@ -73,11 +72,18 @@ const rowsInView = () => Math.ceil(view.clientHeight / ROW);
 
 // The lanes
 
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = "12px system-ui, sans-serif";
+
 function boxOf(row) {
-  const label = row.steps > 1 ? `${row.label} ×${count(row.steps)}` : row.label;
-  const room = Math.floor((laneWidth - 36) / LETTER);
-  const text = label.length > room ? `${label.slice(0, room - 1)}…` : label;
-  return {text, width: text.length * LETTER + 12};
+  let label = row.steps > 1 ? `${row.label} ×${count(row.steps)}` : row.label;
+  // A thread's event is named for its first step, and its plain accesses come after that.
+  if (row.mark && row.mark.site !== row.site && !data.lanes[row.lane].isStream) {
+    label += `, then ${row.mark.what}`;
+  }
+  const share = (laneWidth - 32) / ruler.measureText(label).width;
+  const text = share < 1 ? `${label.slice(0, Math.floor(share * label.length) - 1)}…` : label;
+  return {text, width: ruler.measureText(text).width + 16};
 }
 
 function drawLink(drawing, first, {from, to, style, head}) {
@@ -140,7 +146,8 @@ function layOut() {
   names.replaceChildren();
   for (const lane of lanes) {
     const name = data.lanes[lane].name;
-    add(names, "div", {title: name, style: `width: ${laneWidth}px`}, name);
+    add(names, "div", {title: name, style: `width: ${laneWidth}px`},
+        name.replace(/^thread '(.*)'$/s, "$1"));
   }
   names.style.width = byId("rows").style.width = `${lanes.length * laneWidth}px`;
   byId("rows").style.height = `${rows.length * ROW}px`;
@@ -227,7 +234,7 @@ function select(index, mark) {
   selected = index;
   if (index >= 0) {
     const [top, left] = [index * ROW - view.scrollTop, centreOf(rows[index]) - view.scrollLeft];
-    if (top < 0 || top > view.clientHeight - 2 * ROW) view.scrollTop += top - view.clientHeight / 2;
+    if (top < 0 || top > view.clientHeight - 3 * ROW) view.scrollTop += top - view.clientHeight / 2;
     if (left < 0 || left > view.clientWidth) view.scrollLeft += left - view.clientWidth / 2;
   }
   showDetails(rows[index], mark);

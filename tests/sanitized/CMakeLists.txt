@@ -1,0 +1,17 @@
+# With HEDDLE_SANITIZE: the unit tests that need no simulated process, and the fuzzers. The simulator
+# replaces malloc and threads itself, so it cannot run under a sanitizer. See tools/sanitize.sh.
+if(NOT HEDDLE_SANITIZE)
+  return()
+endif()
+
+set(sim "${PROJECT_SOURCE_DIR}/sim")
+heddle_unit_test(sanitized_test
+  SOURCES ../sim/ptx/executor_test.cpp ../sim/ptx/footprint_test.cpp ../sim/ptx/module_test.cpp
+          ../sim/report/merge_test.cpp ../sim/report/memory_history_test.cpp
+          ../sim/device/shadow_test.cpp "${sim}/device/byte_set.cpp" "${sim}/device/history.cpp"
+  LIBRARIES ptx_test_bench heddle_formats)
+
+add_executable(fuzz_files fuzz_files.cpp "${sim}/cli/replay_file.cpp" "${sim}/protocol/script.cpp")
+target_link_libraries(fuzz_files PRIVATE heddle_formats -fsanitize=fuzzer)
+add_executable(fuzz_ptx fuzz_ptx.cpp)
+target_link_libraries(fuzz_ptx PRIVATE heddle_ptx -fsanitize=fuzzer)

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Runs unit tests under AddressSanitizer and UBSan, then fuzzes the readers of replay files, reports
+# and PTX. `./dev sanitize [SECONDS]` runs this; without a time the fuzzing is short and repeatable.
+set -euo pipefail
+
+build=build/sanitized
+nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)
+[[ -f $build/build.ninja ]] ||
+  cmake -S . -B $build -G Ninja -DHEDDLE_SANITIZE=ON -DHEDDLE_WERROR=OFF \
+    -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CUDA_COMPILER="$nvcc"
+cmake --build $build --parallel "$(nproc)" --target sanitized_test fuzz_files fuzz_ptx
+
+# AddressSanitizer's fixed addresses can collide with those that a recent kernel randomises.
+fixed=(setarch --addr-no-randomize)
+"${fixed[@]}" true 2>/dev/null || fixed=()
+"${fixed[@]}" $build/tests/sanitized_test --gtest_brief=1
+
+# The fuzzers start from real files. What they add is kept only from a run with a time.
+corpus=$build/corpus
+(($#)) || rm -rf $corpus
+mkdir -p $corpus/files $corpus/ptx
+cp $build/tests/sim/ptx/device_code/*.optimized.ptx $corpus/ptx
+build/bin/heddle check --seed 1 --shard 0/2 --json $corpus/files/report.json \
+  --save-replay $corpus/files/replay.json -- build/bin/heddle-workloads custom-op --size full \
+  --batch 100 --defect skip-completion --leave-memory 2GiB >/dev/null || (($? == 1))
+
+budget=(-seed=1 -runs=3000)
+(($# == 0)) || budget=("-max_total_time=$1")
+for reader in files ptx; do
+  "${fixed[@]}" $build/bin/fuzz_$reader "${budget[@]}" -max_len=16384 -timeout=20 -verbosity=0 \
+    -print_funcs=0 -print_final_stats=1 -artifact_prefix=$build/ $corpus/$reader
+done
