@@ -8,10 +8,15 @@ function(heddle_add_probes target)
   if(has_probes)
     return()
   endif()
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Heddle::annotate)
+  set_target_properties(${target} PROPERTIES HEDDLE_PROBES ON CUDA_RUNTIME_LIBRARY Shared)
+  if(HEDDLE_SCRIPTS)  # Under `heddle cmake` the wrappers do the rest.
+    return()
+  endif()
   foreach(language C CXX)
     if(CMAKE_${language}_COMPILER_ID AND NOT CMAKE_${language}_COMPILER_ID STREQUAL "GNU")
-      message(FATAL_ERROR "Heddle's probes need gcc, and ${target} would be built with "
-                          "${CMAKE_${language}_COMPILER}. Configure with -DCMAKE_CXX_COMPILER=g++.")
+      message(FATAL_ERROR "heddle_add_probes needs gcc, and ${target} would be built with "
+                          "${CMAKE_${language}_COMPILER}. Use g++, or configure with `heddle cmake`.")
     endif()
   endforeach()
 
@@ -28,9 +33,8 @@ function(heddle_add_probes target)
   endif()
   target_include_directories(${target} SYSTEM PRIVATE "${probes}/include")
   # Not target_link_libraries, whose two forms may not be mixed on one target.
-  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Heddle::probes Heddle::annotate)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Heddle::probes)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:Heddle::probes>")
-  set_target_properties(${target} PROPERTIES HEDDLE_PROBES ON CUDA_RUNTIME_LIBRARY Shared)
 
   # The virtual device executes PTX, which these settings leave out.
   get_target_property(architectures ${target} CUDA_ARCHITECTURES)

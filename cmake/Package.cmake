@@ -35,7 +35,7 @@ install(DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/" DESTINATION bin USE_SOURC
 install(DIRECTORY "${HEDDLE_LIBRARY_DIR}" DESTINATION lib USE_SOURCE_PERMISSIONS)
 install(DIRECTORY sim/include/ DESTINATION include)
 install(DIRECTORY runtime kernels DESTINATION include/heddle/tensor FILES_MATCHING PATTERN "*.hpp")
-install(DIRECTORY docs examples DESTINATION share/doc/heddle)
+install(DIRECTORY docs examples DESTINATION share/doc/heddle USE_SOURCE_PERMISSIONS)
 install(FILES README.md DESTINATION share/doc/heddle)
 
 include(CMakePackageConfigHelpers)

@@ -21,8 +21,7 @@ corpus=$build/corpus
 mkdir -p $corpus/files $corpus/ptx
 cp $build/tests/sim/ptx/device_code/*.optimized.ptx $corpus/ptx
 build/bin/heddle check --seed 1 --shard 0/2 --json $corpus/files/report.json \
-  --save-replay $corpus/files/replay.json -- build/bin/heddle-workloads custom-op --size full \
-  --batch 100 --defect skip-completion --leave-memory 2GiB >/dev/null || (($? == 1))
+  --save-replay $corpus/files/replay.json -- sleep infinity >/dev/null || (($? == 1))
 
 budget=(-seed=1 -runs=3000)
 (($# == 0)) || budget=("-max_total_time=$1")
