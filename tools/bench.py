@@ -31,7 +31,8 @@ class Cost:
 
 
 def cost_of(command: Command) -> Cost:
-    words = [str(word) for word in command]
+    # The usage of our own child would count the memory that it had while it was still Python.
+    words = ["time", "--format=%M", f"--output={OWN}/memory.txt", *map(str, command)]
     with open(OWN / "output.txt", "w+") as output:
         start = time.perf_counter()
         child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
@@ -40,7 +41,8 @@ def cost_of(command: Command) -> Cost:
         if status != 0:
             output.seek(0)
             sys.exit(f"{' '.join(words)} failed:\n{output.read()}")
-    return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, usage.ru_maxrss)
+    resident_kib = int((OWN / "memory.txt").read_text())
+    return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, resident_kib)
 
 
 def least_costs(*commands: Command, pinned: bool = True) -> list[Cost]:

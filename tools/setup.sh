@@ -50,7 +50,7 @@ install_lint_tools() {
 
 # What the benchmarks compare with. MXNet 1.9.1 needs an old NumPy, and so its own environment.
 install_peers() {
-  install_packages relacy-dev python3-venv libquadmath0
+  install_packages relacy-dev time python3-venv libquadmath0
   build/mxnet/bin/python -c 'import mxnet' 2>/dev/null && return
   python3 -m venv build/mxnet
   build/mxnet/bin/pip --disable-pip-version-check install -q mxnet==1.9.1 numpy==1.23.5

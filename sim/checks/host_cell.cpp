@@ -6,10 +6,9 @@ namespace heddle::sim::checks {
 
 bool Cell::note(const VectorClock& clock, Stamp now, unsigned bytes, unsigned width) {
   if (bytes == all_of(width) && now.access == Access::kWrite) {
-    if (split_ || read_bits_ != 0) clear();
+    clear();
     write_tick_ = now.tick;
     writer_ = now.agent;
-    read_ = {};
     return true;
   }
   if (split_ || bytes != all_of(width)) {
@@ -48,15 +47,14 @@ void Cell::split() {
   halves_ = halves;
 }
 
-void Cell::clear() {
+void Cell::free_parts() {
   if (split_) {
     halves_[0].clear();
     halves_[1].clear();
     delete[] halves_;
-  } else if (read_bits_ != 0) {
+  } else {
     delete[] reads_;
   }
-  *this = Cell();
 }
 
 }  // namespace heddle::sim::checks

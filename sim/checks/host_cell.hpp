@@ -38,6 +38,11 @@ class Cell {
   }
 
   bool is_split() const { return split_; }
+  bool is_empty() const { return write_tick_ == 0 && !has_parts() && read_.tick == 0; }
+  void clear() {
+    if (has_parts()) free_parts();
+    *this = Cell();
+  }
 
   // A quick test of a cell that is not split, which is right when it says yes.
   bool is_all_before(const VectorClock& clock) const {
@@ -99,14 +104,15 @@ class Cell {
     return is_atomic(later.access) && earlier.tick != 0 && !is_atomic(earlier.access);
   }
 
+  bool has_parts() const { return split_ || read_bits_ != 0; }
   std::span<Stamp> reads() { return {read_bits_ == 0 ? &read_ : reads_, size_t{1} << read_bits_}; }
   Stamp& slot_of(AgentId agent) {
     return read_bits_ == 0 ? read_ : reads_[index_of(agent) & all_of(read_bits_)];
   }
 
   void make_room_for_reads();
+  void free_parts();
   void split();
-  void clear();
 
   uint32_t write_tick_ = 0;
   AgentId writer_{};

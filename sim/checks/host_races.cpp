@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "sim/checks/host_heap.hpp"
 #include "sim/checks/host_shadow.hpp"
@@ -192,6 +193,17 @@ void summarize(const Records& list, LineCells& line) {
   }
 }
 
+// Nothing can race on freed bytes. Most blocks die young, so their cells serve again while cached.
+void recycle(LineCells*& line, uint64_t bytes) {
+  for_each_word(*line, bytes, [](Cell& cell, unsigned /*bytes*/, unsigned /*offset*/) {
+    cell.clear();  // Blocks begin at a word, and guards follow them.
+  });
+  if (!std::ranges::all_of(line->words, &Cell::is_empty)) return;
+  recent_line(line->base) = nullptr;
+  --shadow.lines_with_cells;
+  delete std::exchange(line, nullptr);
+}
+
 void visit_line(const Visit& visit, HostPage& page, Address base, uint64_t bytes, bool stays) {
   const uint64_t index = base % kPage / kLine;
   Records& list = page.lists[index];
@@ -209,9 +221,11 @@ void visit_line(const Visit& visit, HostPage& page, Address base, uint64_t bytes
     summarize(list, *line);
   }
   if (visit_cells(visit, *line, base, bytes, suits_cells)) stays = false;
-  if (!stays && !line->is_listed_against(visit.access, bytes)) return;
-  compare(visit, list, base, bytes, true, stays);
-  summarize(list, *line);
+  if (stays || line->is_listed_against(visit.access, bytes)) {
+    compare(visit, list, base, bytes, true, stays);
+    summarize(list, *line);
+  }
+  if (visit.frees) recycle(line, bytes);
 }
 
 void visit_page(const Visit& visit, HostPage& page, Address base, Range part) {

@@ -128,8 +128,13 @@ HeapBlock* find(Address address) {
   const uint64_t slot = (address - kSmallBlocks.begin) / kArenaBytes;
   if (slot >= heap.arenas.size() || heap.arenas[slot].blocks.empty()) return nullptr;
   std::vector<HeapBlock>& blocks = heap.arenas[slot].blocks;
-  const auto after = std::ranges::upper_bound(
-      blocks, address + kGuardBytes, {}, [](const HeapBlock& block) { return block.range.begin; });
+  const auto start_of = [](const HeapBlock& block) { return block.range.begin; };
+  // Most blocks that are looked for are young.
+  constexpr ptrdiff_t kYoung = 16;
+  auto first = blocks.end() - std::min(kYoung, std::ssize(blocks));
+  if (address + kGuardBytes < start_of(*first)) first = blocks.begin();
+  const auto after =
+      std::ranges::upper_bound(first, blocks.end(), address + kGuardBytes, {}, start_of);
   return &*(after == blocks.begin() ? after : after - 1);
 }
 

@@ -18,6 +18,7 @@ struct Deed {
   Range range;
   Access access;
   Epoch epoch;
+  bool frees;
 };
 
 class HostRaces : public testing::Test {
@@ -41,8 +42,11 @@ class HostRaces : public testing::Test {
   bool detector_finds_race(Agent& agent, const Deed& deed) {
     const auto site = static_cast<SiteId>(random_.below(10) == 0);
     outcome().findings.clear();
-    if (site != SiteId::kNone || deed.access == Access::kAtomicWrite ||
-        !checks::check_race_quickly(agent, deed.range.begin, deed.range.size(), deed.access)) {
+    if (deed.frees) {
+      checks::check_free(agent, deed.range, site);
+    } else if (site != SiteId::kNone || deed.access == Access::kAtomicWrite ||
+               !checks::check_race_quickly(agent, deed.range.begin, deed.range.size(),
+                                           deed.access)) {
       checks::check_race(agent, deed.range, deed.access, site);
     }
     return !outcome().findings.empty();
@@ -54,6 +58,7 @@ class HostRaces : public testing::Test {
     for (Agent*& member : team) member = &agents_[random_.below(agents_.size())];
     const uint64_t reads_in_ten = random_.below(10);
     std::vector<Deed> past;
+    Range freed;
     for (int step = 0; step < 400; ++step) {
       Agent& agent = *team[random_.below(team.size())];
       if (random_.below(3) == 0) {
@@ -63,7 +68,10 @@ class HostRaces : public testing::Test {
       }
       const Access access =
           random_.below(10) < reads_in_ten ? Access::kRead : static_cast<Access>(random_.below(4));
-      const Deed deed = {draw_range(base), access, agent.epoch()};
+      const bool frees = access == Access::kWrite && freed.empty() && random_.below(20) == 0;
+      const Range block = Range::sized(base + 16 * random_.below(6), 16 + 16 * random_.below(3));
+      const Deed deed = {frees ? block : draw_range(base), access, agent.epoch(), frees};
+      if (deed.range.overlaps(freed)) continue;
       const bool races = std::ranges::any_of(past, [&](const Deed& old) {
         return old.range.overlaps(deed.range) && conflict(old.access, access) &&
                !agent.clock().covers(old.epoch);
@@ -73,6 +81,7 @@ class HostRaces : public testing::Test {
       ++(races ? racy_ : ordered_);
       if (races) return;
       past.push_back(deed);
+      if (frees) freed = block;
     }
   }
 
