@@ -91,13 +91,33 @@ void Engine::submit(std::unique_ptr<Operation> owned, bool await) {
     progress_.wait(lock, [&] { return scope.own() <= options_.max_pending / 2; });
   }
   if (await) owned->completed_ = &completed;
+  tell_predecessor(*owned);
   admit(*owned.release(), lock, ready);
+  Operation* spent = may_block ? std::exchange(spent_, nullptr) : nullptr;
   lock.unlock();
 
   execute_all(ready);
+  destroy_spent(spent);
   if (!await) return;
   lock.lock();
   progress_.wait(lock, [&] { return completed; });
+}
+
+void Engine::tell_predecessor(Operation& operation) {
+  const Request& request = operation.request_;
+  if (newest_ != nullptr) {
+    Prefetch& prefetch = newest_->successors_;
+    prefetch.add(&operation, operation.size());
+    prefetch.add(request.uses.data(), request.uses.size() * sizeof(Use));
+    for (const auto memory : request.body_memory) prefetch.add(memory.data(), memory.size());
+    // The last use is usually a new array; the others are warm already.
+    if (!request.uses.empty()) prefetch.add(request.uses.back().variable, sizeof(Variable));
+  }
+  if (operation.group_ != nullptr) newest_ = &operation;
+}
+
+void Engine::destroy_spent(Operation* first) {
+  while (first != nullptr) delete std::exchange(first, first->next_spent_);
 }
 
 // Queues on all variables in one critical section, so that every variable sees the same order.
@@ -121,12 +141,19 @@ void Engine::retire(Variable& variable, std::function<void(std::span<const Mark>
   // The use is granted and never released: nothing can follow it.
   auto body = [&variable, deleter = std::move(deleter)](Run& /*run*/) {
     if (planted(Defect::kSkipDeletion) && variable.poison_) return;
-    std::vector<Mark> work = std::move(variable.reads_);
-    work.insert(work.begin(), variable.last_write_);
+    const auto& reads = variable.reads_;
+    if (reads.size() <= 1) {
+      return deleter(std::array{variable.last_write_, reads.empty() ? Mark{} : reads[0]});
+    }
+    std::vector<Mark> work = {variable.last_write_};
+    work.insert(work.end(), reads.begin(), reads.end());
     deleter(work);
   };
   auto operation = std::make_unique<OperationWith<decltype(body)>>(
-      Request{.name = "delete", .lane = Lane::kInline, .uses = {{&variable, Access::kOverwrite}}},
+      Request{.name = "delete",
+              .lane = Lane::kInline,
+              .uses = {{&variable, Access::kOverwrite}},
+              .lingers = true},
       std::move(body));
   operation->deletes_ = true;
   submit(std::move(operation), false);
@@ -229,7 +256,7 @@ void Completion::operator()(std::shared_ptr<Failure> failure, Mark after) const 
 }
 
 void Engine::complete(Operation& operation, const Outcome& outcome) {
-  const std::unique_ptr<Operation> owned(&operation);
+  std::unique_ptr<Operation> owned(&operation);
   Request& request = operation.request_;
   if (request.asynchronous && outcome.ran) heddle_task_complete(&operation);
   if (operation.deletes_) request.uses.clear();
@@ -251,6 +278,8 @@ void Engine::complete(Operation& operation, const Outcome& outcome) {
       progress_.notify_all();
     }
     leave(operation.scope_);
+    if (newest_ == &operation) newest_ = nullptr;
+    if (request.lingers) operation.next_spent_ = std::exchange(spent_, owned.release());
   }
   if (planted(Defect::kReadAfterRelease)) {
     for (const Use& use : request.uses) {

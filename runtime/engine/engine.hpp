@@ -67,7 +67,7 @@ class Engine {
   void push_and_wait(Request request, const std::function<void(Run&)>& body);
 
   // Calls `deleter` after all pushed uses of the variable, which it may destroy, with the GPU work
-  // that may still touch it. Never blocks.
+  // that may still touch it. Never blocks. The deleter lingers, as `Request` explains.
   void retire(Variable& variable, std::function<void(std::span<const Mark>)> deleter);
 
   // Waits for the writes pushed so far, on the GPU too. Throws the variable's poison.
@@ -98,6 +98,8 @@ class Engine {
 
   void submit(std::unique_ptr<Operation> owned, bool await);
   void admit(Operation& operation, std::unique_lock<std::mutex>& lock, Ready& ready);
+  void tell_predecessor(Operation& operation);
+  static void destroy_spent(Operation* first);
   void grant(Variable& variable, Ready& ready);
   void dispatch(Operation& operation, Ready& ready);
   void execute(Operation& operation);
@@ -115,6 +117,8 @@ class Engine {
   std::condition_variable progress_;
   Scope root_;
   std::vector<std::unique_ptr<WorkerGroup>> groups_;  // Started on first use.
+  Operation* newest_ = nullptr;  // The last one pushed for a worker, while it is pending.
+  Operation* spent_ = nullptr;   // The completed ones that linger.
   std::atomic<bool> abandoned_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/engine/prefetch.hpp"
 #include "runtime/engine/variable.hpp"
 
 namespace heddle::runtime {
@@ -30,6 +31,10 @@ struct Request {
   bool asynchronous = false;
   // Runs even if a variable is poisoned, finds the error in Run::inherited, and passes it on.
   bool never_skipped = false;
+  // The body may be destroyed late, by a thread that pushes or waits. Memory is freed fastest by
+  // the thread that allocated it. Not for an asynchronous operation.
+  bool lingers = false;
+  std::array<std::span<const std::byte>, 2> body_memory;  // What the body points at, to prefetch.
 };
 
 // Ends an asynchronous operation. Call it exactly once, from any thread.
@@ -60,13 +65,19 @@ class Operation {
   Operation(const Operation&) = delete;
   Operation& operator=(const Operation&) = delete;
 
+ protected:
+  bool lingers() const { return request_.lingers; }
+
  private:
   friend class Engine;
   friend class Completion;
+  friend struct WorkerGroup;
 
-  // Both destroy the body, so that what it captured is gone before a wait returns.
+  // Both destroy the body, unless it lingers, so that what it captured is gone before a wait
+  // returns.
   virtual void run(Run& run) = 0;
   virtual void skip() = 0;
+  virtual size_t size() const = 0;
 
   Request request_;
   size_t ungranted_ = 0;
@@ -75,6 +86,8 @@ class Operation {
   Stream* stream_ = nullptr;
   bool deletes_ = false;       // Its variable is gone once the body has run.
   bool* completed_ = nullptr;  // Set if a thread waits for this very operation.
+  Operation* next_spent_ = nullptr;
+  Prefetch successors_;  // Under the engine's mutex.
 };
 
 template <typename Body>
@@ -85,6 +98,7 @@ class OperationWith final : public Operation {
 
  private:
   void run(Run& run) override {
+    if (lingers()) return (*body_)(run);
     // An asynchronous operation may complete, and this record die, while the body still runs.
     Body body = std::move(*body_);
     body_.reset();
@@ -92,6 +106,7 @@ class OperationWith final : public Operation {
   }
 
   void skip() override { body_.reset(); }
+  size_t size() const override { return sizeof(*this); }
 
   std::optional<Body> body_;
 };

@@ -48,6 +48,9 @@ void Engine::settle() {
   std::unique_lock lock(mutex_);
   const Scope& scope = caller_scope();
   progress_.wait(lock, [&] { return scope.own() == 0; });
+  Operation* spent = std::exchange(spent_, nullptr);
+  lock.unlock();
+  destroy_spent(spent);
 }
 
 void Engine::synchronize_streams() {

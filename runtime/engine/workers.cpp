@@ -67,6 +67,7 @@ void WorkerGroup::work(Worker& worker, const std::string& name) {
     if (worker.queue.empty()) return;
     Operation* operation = worker.queue.front();
     worker.queue.pop_front();
+    operation->successors_.start();
     lock.unlock();
     engine.execute(*operation);
     lock.lock();
