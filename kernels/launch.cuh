@@ -44,6 +44,10 @@ __device__ inline void store4(float* address, float4 value) {
   *reinterpret_cast<float4*>(address) = value;
 }
 
+__device__ inline float4 scaled(float4 value, float factor) {
+  return {value.x * factor, value.y * factor, value.z * factor, value.w * factor};
+}
+
 template <typename From>
 __device__ void store_as(Element to, void* out, int64_t index, From value) {
   if (to == Element::kFloat32) {

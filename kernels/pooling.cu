@@ -104,7 +104,7 @@ __global__ void halve_kernel(const float4* __restrict__ x, float4* __restrict__ 
       {start, start, start, start},
       kChannelsLast ? combine<Reducer>(a, b)
                     : combine<Reducer>({a.x, a.z, b.x, b.z}, {a.y, a.w, b.y, b.w}));
-  y[index] = {v.x * scale, v.y * scale, v.z * scale, v.w * scale};
+  y[index] = scaled(v, scale);
 }
 
 __global__ void max_gradient_kernel(const float* x, const float* dy, float* dx, Pooling pooling,

@@ -9,10 +9,18 @@ namespace {
 constexpr int64_t kEnoughThreads = int64_t{1} << 18;
 // The least that a thread should add up before splitting its work pays for a second launch.
 constexpr int64_t kLeastPerThread = 256;
+constexpr int kWarpsPerBlock = kBlock / kWarp;
+// Loads that a thread has in flight when it reads strips.
+constexpr int kRowsAtOnce = 8;
 
 // Short rows would leave most of a warp idle, so they get one thread each, as columns do.
 bool warp_per_row(Axis axis) {
   return axis.inner == 1 && axis.extent >= kWarp;
+}
+
+// Wide rows are read four columns a lane, and the warps of a block share out the rows.
+bool block_per_strip(Axis axis) {
+  return axis.inner % 4 == 0 && axis.inner >= 2 * kWarp && axis.extent >= kWarp;
 }
 
 // A long axis with few results is cut into parts, which a second launch combines.
@@ -22,8 +30,9 @@ struct Parts {
 };
 
 Parts cut(Axis axis) {
-  const int64_t lanes = warp_per_row(axis) ? kWarp : 1;
-  const int64_t threads = axis.outer * axis.inner * lanes;
+  const bool strips = block_per_strip(axis);
+  const int64_t lanes = warp_per_row(axis) ? kWarp : (strips ? kWarpsPerBlock : 1);
+  const int64_t threads = axis.outer * axis.inner / (strips ? 4 : 1) * lanes;
   if (threads == 0) return {1, axis.extent};
   const int64_t useful = kEnoughThreads / threads;
   const int64_t possible = axis.extent / (lanes * kLeastPerThread);
@@ -77,6 +86,43 @@ __global__ void column_kernel(const float* __restrict__ in, float* __restrict__ 
   out[index] = value * scale;
 }
 
+// `axis.inner` counts pieces of four floats, and a strip is a warp's width of them.
+template <typename Reducer>
+__global__ void strip_kernel(const float4* __restrict__ in, float4* __restrict__ out, Axis axis,
+                             Parts parts, int64_t strips, float scale) {
+  __shared__ float4 partial[kWarpsPerBlock][kWarp];
+  const unsigned warp = threadIdx.x / kWarp;
+  const unsigned lane = threadIdx.x % kWarp;
+  const int64_t slab = blockIdx.x / strips;
+  const int64_t piece = blockIdx.x % strips * kWarp + lane;
+  const int64_t begin = slab % parts.count * parts.length;
+  const int64_t length = piece < axis.inner ? min(parts.length, axis.extent - begin) : 0;
+  const float4* column = in + (slab / parts.count * axis.extent + begin) * axis.inner + piece;
+  const float start = Reducer::identity();
+  const float4 nothing = {start, start, start, start};
+  float4 value = nothing;
+#pragma unroll 1
+  for (int64_t first = warp; first < length; first += kRowsAtOnce * kWarpsPerBlock) {
+    float4 rows[kRowsAtOnce];
+#pragma unroll
+    for (int at = 0; at < kRowsAtOnce; ++at) {
+      // Past the end it reads the last row again, so that no load hangs on a branch.
+      rows[at] = column[min(first + at * kWarpsPerBlock, length - 1) * axis.inner];
+    }
+#pragma unroll
+    for (int at = 0; at < kRowsAtOnce; ++at) {
+      value = combine<Reducer>(value, first + at * kWarpsPerBlock < length ? rows[at] : nothing);
+    }
+  }
+  partial[warp][lane] = value;
+  __syncthreads();
+  if (warp != 0 || piece >= axis.inner) return;
+  for (int other = 1; other < kWarpsPerBlock; ++other) {
+    value = combine<Reducer>(value, partial[other][lane]);
+  }
+  out[slab * axis.inner + piece] = scaled(value, scale);
+}
+
 template <typename Reducer>
 void reduce_parts(const float* in, float* out, Axis axis, Parts parts, float scale,
                   cudaStream_t stream) {
@@ -84,6 +130,12 @@ void reduce_parts(const float* in, float* out, Axis axis, Parts parts, float sca
   if (warp_per_row(axis)) {
     launch(row_kernel<Reducer>, results * kWarp, stream, in, out, axis, parts, scale,
            vector_aligned(in) && axis.extent % 4 == 0);
+  } else if (block_per_strip(axis) && vector_aligned(in, out)) {
+    axis.inner /= 4;
+    const int64_t strips = divide_up(axis.inner, kWarp);
+    launch(strip_kernel<Reducer>, axis.outer * parts.count * strips * kBlock, stream,
+           reinterpret_cast<const float4*>(in), reinterpret_cast<float4*>(out), axis, parts, strips,
+           scale);
   } else {
     launch(column_kernel<Reducer>, results, stream, in, out, axis, parts, scale);
   }

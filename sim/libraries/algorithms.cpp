@@ -21,82 +21,113 @@ Workspace none(const Problem& /*problem*/) {
 
 Workspace unfolded_input(const Problem& problem) {
   const auto& [input, filter, output, sliding] = problem.convolution;
+  if (problem.channels_last) return std::nullopt;
   return product_of({input[0] * filter[1], filter[2] * filter[3], output[2], output[3]}) *
          size_of(problem.element);
 }
 
-Workspace offsets(const Problem& problem) {
-  return (problem.convolution.output[2] * problem.convolution.output[3] + 1) * sizeof(int32_t);
+uint64_t bytes_of(const Problem& problem, const Extents& sizes) {
+  return product_of(sizes) * size_of(problem.element);
+}
+
+// Tensor cores want NHWC, and the other kernels NCHW. For the other layout cuDNN may copy all
+// three.
+Workspace tables_or_copies(const Problem& problem) {
+  constexpr uint64_t kTables = 1024;
+  const auto& [input, filter, output, sliding] = problem.convolution;
+  if (problem.channels_last == problem.tensor_cores) return kTables;
+  return kTables + bytes_of(problem, input) + bytes_of(problem, filter) + bytes_of(problem, output);
+}
+
+Workspace filter_copy(const Problem& problem) {
+  if (problem.channels_last || problem.convolution.sliding.dilation != Sliding().dilation) {
+    return std::nullopt;
+  }
+  return bytes_of(problem, problem.convolution.filter);
 }
 
 // What the algorithms that work on transformed tiles all need.
-bool slides_plainly(const Problem& problem) {
+bool can_transform(const Problem& problem, int64_t stride = 1) {
   const auto& [input, filter, output, sliding] = problem.convolution;
-  const Sliding plain;
-  return sliding.stride == plain.stride && sliding.dilation == plain.dilation &&
-         sliding.padding[0] < filter[2] && sliding.padding[1] < filter[3] &&
-         problem.element != Element::kDouble;
+  return !problem.channels_last && sliding.stride == std::array{stride, stride} &&
+         sliding.dilation == Sliding().dilation && sliding.padding[0] < filter[2] &&
+         sliding.padding[1] < filter[3] && problem.element != Element::kDouble;
 }
 
 bool has_square_filter(const Problem& problem, int64_t side) {
   return problem.convolution.filter[2] == side && problem.convolution.filter[3] == side;
 }
 
-// How many transformed tiles one group's filters and images make, if an image has `tiles`.
+int64_t steps_over(int64_t length, int64_t step) {
+  return (length + step - 1) / step;
+}
+
+uint64_t groups_at_once(const Convolution& convolution) {
+  return std::min<int64_t>(convolution.sliding.groups, 8);
+}
+
+// How many transformed tiles the filters and the images make, if a channel of the batch has
+// `tiles`.
 uint64_t transformed_tiles(const Convolution& convolution, int64_t tiles) {
   const int64_t channels = convolution.filter[1];
   const int64_t filters = convolution.filter[0] / convolution.sliding.groups;
-  return channels * filters + convolution.input[0] * tiles * (channels + filters);
-}
-
-int64_t tiles_over(const Extents& image, int64_t height, int64_t width) {
-  return (image[2] + height - 1) / height * ((image[3] + width - 1) / width);
-}
-
-Workspace winograd(const Problem& problem) {
-  if (!slides_plainly(problem) || !has_square_filter(problem, 3)) return std::nullopt;
-  // Each filter is copied, and then transformed to 4 x 4.
-  return (9 + 16) * transformed_tiles(problem.convolution, 0) * sizeof(float);
+  return groups_at_once(convolution) * (channels * filters + tiles * (channels + filters));
 }
 
 Workspace winograd_in_stages(const Problem& problem) {
   const bool small = has_square_filter(problem, 3);
-  if (!slides_plainly(problem) || !(small || has_square_filter(problem, 5))) return std::nullopt;
+  if (!can_transform(problem) || !(small || has_square_filter(problem, 5))) return std::nullopt;
+  const Extents& output = problem.convolution.output;
   const int64_t step = small ? 4 : 9;
   const int64_t side = small ? 6 : 13;
-  const int64_t tiles = tiles_over(problem.convolution.output, step, step);
+  const int64_t batch =
+      small && problem.pass == Pass::kFilterGradient ? output[0] : 16 * steps_over(output[0], 16);
+  const int64_t tiles = batch * steps_over(output[2], step) * steps_over(output[3], step);
   return side * side * transformed_tiles(problem.convolution, tiles) * size_of(problem.element);
 }
 
-// The transform of a real square is half a square of complex numbers.
-uint64_t spectrum_bytes(uint64_t side) {
-  return side * (side / 2 + 1) * 2 * sizeof(float);
+// The transform of real numbers is half as many complex ones.
+uint64_t spectrum_bytes(uint64_t height, uint64_t width) {
+  return height * (width / 2 + 1) * 2 * sizeof(float);
 }
 
 Workspace fourier(const Problem& problem) {
   const auto& [input, filter, output, sliding] = problem.convolution;
-  const uint64_t side =
-      std::max<int64_t>({input[2] + 2 * sliding.padding[0], input[3] + 2 * sliding.padding[1], 16});
-  if (!slides_plainly(problem) || problem.channels_last || side > 256) return std::nullopt;
-  return transformed_tiles(problem.convolution, 1) * spectrum_bytes(std::bit_ceil(side));
+  const uint64_t side = std::bit_ceil<uint64_t>(std::max<int64_t>(
+      {input[2] + 2 * sliding.padding[0], input[3] + 2 * sliding.padding[1], 16}));
+  if (!can_transform(problem) || side > 256) return std::nullopt;
+  const uint64_t weights = filter[1] * (filter[0] / sliding.groups);
+  uint64_t sources = input[0] * filter[1];
+  uint64_t results = input[0] * (filter[0] / sliding.groups);
+  if (problem.pass == Pass::kDataGradient) std::swap(sources, results);
+  const uint64_t spectra = problem.pass == Pass::kFilterGradient
+                               ? 2 * std::max(weights, sources + results) + results
+                               : 2 * std::max(weights + sources, results);
+  return groups_at_once(problem.convolution) *
+         (spectra * spectrum_bytes(side, side) + weights * filter[2] * filter[3] * sizeof(float));
 }
 
 Workspace tiled_fourier(const Problem& problem) {
   constexpr int64_t kSide = 32;
   const auto& [input, filter, output, sliding] = problem.convolution;
-  if (!slides_plainly(problem) || problem.channels_last || std::max(filter[2], filter[3]) > kSide) {
+  const bool by_rows = filter[2] == 1;
+  if (!(can_transform(problem) || (can_transform(problem, 2) && !by_rows)) ||
+      std::max(filter[2], filter[3]) > kSide ||
+      (problem.pass == Pass::kFilterGradient && output[2] != 1 && output[3] != 1)) {
     return std::nullopt;
   }
-  if (problem.pass == Pass::kFilterGradient && output[2] != 1 && output[3] != 1)
-    return std::nullopt;
-  return transformed_tiles(problem.convolution, 1) * spectrum_bytes(kSide);
+  // It works on at most two tiles of an image at a time.
+  const bool one_tile =
+      std::max(input[2] + 2 * sliding.padding[0], input[3] + 2 * sliding.padding[1]) <= kSide;
+  const int64_t tiles = input[0] * (by_rows ? input[2] : 1) * (one_tile ? 1 : 2);
+  return transformed_tiles(problem.convolution, tiles) * spectrum_bytes(by_rows ? 1 : kSide, kSide);
 }
 
 constexpr std::array<Algorithm, CUDNN_CONVOLUTION_FWD_ALGO_COUNT> kForward = {{
-    {CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, true, offsets},
+    {CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, true, tables_or_copies},
     {CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM, true, none},
     {CUDNN_CONVOLUTION_FWD_ALGO_GEMM, true, unfolded_input},
-    {CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD, true, winograd},
+    {CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD, true, never},
     {CUDNN_CONVOLUTION_FWD_ALGO_WINOGRAD_NONFUSED, true, winograd_in_stages},
     {CUDNN_CONVOLUTION_FWD_ALGO_FFT, true, fourier},
     {CUDNN_CONVOLUTION_FWD_ALGO_FFT_TILING, true, tiled_fourier},
@@ -104,18 +135,18 @@ constexpr std::array<Algorithm, CUDNN_CONVOLUTION_FWD_ALGO_COUNT> kForward = {{
 }};
 
 constexpr std::array<Algorithm, CUDNN_CONVOLUTION_BWD_DATA_ALGO_COUNT> kDataGradient = {{
-    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_1, true, offsets},
+    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_1, true, tables_or_copies},
     {CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, false, none},
-    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD, true, winograd},
+    {CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD, true, never},
     {CUDNN_CONVOLUTION_BWD_DATA_ALGO_WINOGRAD_NONFUSED, true, winograd_in_stages},
     {CUDNN_CONVOLUTION_BWD_DATA_ALGO_FFT, true, fourier},
     {CUDNN_CONVOLUTION_BWD_DATA_ALGO_FFT_TILING, true, tiled_fourier},
 }};
 
 constexpr std::array<Algorithm, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT> kFilterGradient = {{
-    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, true, offsets},
+    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, true, tables_or_copies},
     {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0, false, none},
-    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_3, false, offsets},
+    {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_3, false, filter_copy},
     {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_WINOGRAD_NONFUSED, true, winograd_in_stages},
     {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT, true, fourier},
     {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT_TILING, true, tiled_fourier},

@@ -33,7 +33,9 @@ TEST(Kernels, ReduceRowsColumnsAndParts) {
                                                      {2, 132, 1},
                                                      {1, 16'388, 1},
                                                      {2, 16'391, 1},
-                                                     {2, 515, 3}}) {
+                                                     {2, 515, 3},
+                                                     {2, 75, 132},
+                                                     {1, 4099, 64}}) {
           const Floats values = digits(shape.size());
           Floats sums(shape[0] * shape[2], 0);
           Floats least(sums.size(), 100);

@@ -37,7 +37,7 @@ StatusText text_of(cublasStatus_t status) {
   for (const StatusText& known : kStatuses) {
     if (known.status == status) return known;
   }
-  return {status, "<unknown>", "<unknown>"};
+  return {status, "unrecognized status", "unrecognized status"};
 }
 
 device::HandleTable<Handle>& handles() {

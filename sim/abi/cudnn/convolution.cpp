@@ -11,7 +11,8 @@ Problem problem_of(Pass pass, const Layout& x, const Layout& w, const Convolutio
                    const Layout& y) {
   const Sliding& sliding = settings.sliding;
   require(x.rank == 4 && w.rank == 4 && y.rank == 4, "a tensor does not have four dimensions");
-  require(x.type == w.type && x.type == y.type, "the tensors differ in their types");
+  require(x.type == w.type && x.type == y.type, "the tensors differ in their types",
+          CUDNN_STATUS_NOT_SUPPORTED);
   require(
       x.view.sizes[1] == w.view.sizes[1] * sliding.groups && w.view.sizes[0] % sliding.groups == 0,
       "the channels of the input and the filter do not match the groups");
@@ -62,7 +63,7 @@ DescribedPass describe(cudnnTensorDescriptor_t x, cudnnTensorDescriptor_t dy,
 uint64_t DescribedPass::workspace_of(int algorithm) const {
   const std::span<const Algorithm> all = algorithms_of(problem.pass);
   const auto found = std::ranges::find(all, algorithm, &Algorithm::number);
-  require(found != all.end(), "there is no such algorithm");
+  require(found != all.end(), "there is no such algorithm", CUDNN_STATUS_NOT_SUPPORTED);
   const std::optional<uint64_t> bytes = found->workspace(problem);
   require(bytes.has_value(), "the algorithm does not apply to this convolution",
           CUDNN_STATUS_NOT_SUPPORTED);

@@ -84,7 +84,10 @@ void products(cublasHandle_t h) {
   show("null alpha", cublasSgemm(h, kN, kN, 3, 4, 5, nullptr, a, 3, b, 5, &kOne, c, 3));
   show("negative batch",
        cublasSgemmStridedBatched(h, kN, kN, 3, 4, 5, &kOne, a, 3, 0, b, 5, 0, &kOne, c, 3, 12, -1));
-  show("zero step", cublasSgemv(h, kN, 3, 5, &kOne, a, 4, b, 0, &kOne, c, 1));
+  show("Sgemv, no step in x", cublasSgemv(h, kN, 3, 5, &kOne, a, 4, b, 0, &kOne, c, 1), c);
+  show("Sgemv, no step in y", cublasSgemv(h, kN, 3, 5, &kOne, a, 4, b, 1, &kOne, c + 300, 0));
+  show("Sger, no step in x", cublasSger(h, 3, 4, &kTwo, a, 0, b, 1, c + 300, 5));
+  show("Sger, no step in y", cublasSger(h, 3, 4, &kTwo, a, 1, b, 0, c + 300, 5));
 }
 
 void vectors(cublasHandle_t h) {
@@ -122,7 +125,11 @@ void vectors(cublasHandle_t h) {
   show("GetMatrix", status, host[7]);
   show("SetVector with no step", cublasSetVector(4, sizeof(float), host.data(), 0, y, 1));
   show("SetMatrix with a small lda", cublasSetMatrix(3, 2, sizeof(float), host.data(), 2, y, 5));
-  show("misaligned workspace", cublasSetWorkspace(h, y + 1, 64));
+  const Array room(1 << 20, 0);
+  for (const size_t bytes : {64, 256, 1 << 20}) {
+    show("misaligned workspace", cublasSetWorkspace(h, room + 1, bytes));
+  }
+  cublasSetStream(h, nullptr);
   for (const int code : {0, 1, 3, 7, 8, 11, 13, 14, 15, 16, 99}) {
     std::printf("= %s: %s\n", cublasGetStatusName(static_cast<cublasStatus_t>(code)),
                 cublasGetStatusString(static_cast<cublasStatus_t>(code)));
@@ -162,11 +169,12 @@ void convolution_errors(cudnnHandle_t h) {
   };
   size_t needed = 0;
   const int status = cudnnGetConvolutionForwardWorkspaceSize(
-      h, as.x, as.w, as.convolution, as.y, CUDNN_CONVOLUTION_FWD_ALGO_GEMM, &needed);
+      h, as.x, as.w, as.convolution, as.y, CUDNN_CONVOLUTION_FWD_ALGO_FFT_TILING, &needed);
   show("workspace", status, needed);
-  show("enough workspace", forward(as.x, as.y, 2, room, needed));
-  show("small workspace", forward(as.x, as.y, 2, room, needed / 2));
-  show("null workspace", forward(as.x, as.y, 2, nullptr, needed));
+  show("enough workspace", forward(as.x, as.y, 5, room, needed));
+  show("small workspace", forward(as.x, as.y, 5, room, needed / 2));
+  show("null workspace", forward(as.x, as.y, 5, nullptr, needed));
+  show("no workspace for precomputing", forward(as.x, as.y, 1));
   show("direct algorithm", forward(as.x, as.y, 3));
   show("unknown algorithm", forward(as.x, as.y, 8));
   show("wrong output", forward(as.x, tensor({2, 6, 7, 7}), 0));
@@ -182,9 +190,12 @@ void convolution_errors(cudnnHandle_t h) {
   show("blank descriptor", forward(blank, as.y, 0));
   show("zero size", cudnnSetTensor4dDescriptor(blank, {}, CUDNN_DATA_FLOAT, 0, 1, 1, 1));
   show("huge tensor", cudnnSetTensor4dDescriptor(blank, {}, CUDNN_DATA_FLOAT, 1, 4096, 4096, 4096));
-  show("huge batch", cudnnSetTensor4dDescriptor(blank, {}, CUDNN_DATA_FLOAT, 4096, 1, 4096, 4096));
+  for (const int batch : {127, 128, 129, 255, 256, 257, 4096}) {
+    show("huge batch",
+         cudnnSetTensor4dDescriptor(blank, {}, CUDNN_DATA_FLOAT, batch, 1, 4096, 4096));
+  }
   Sizes sizes = {1, 1, 1, 1};
-  for (const int rank : {0, 2, 3, 9}) {
+  for (const int rank : {0, 1, 2, 3, 9}) {
     const std::array<int, 9> ones = {1, 1, 1, 1, 1, 1, 1, 1, 1};
     show("rank",
          cudnnSetTensorNdDescriptor(blank, CUDNN_DATA_FLOAT, rank, ones.data(), ones.data()));
@@ -194,6 +205,19 @@ void convolution_errors(cudnnHandle_t h) {
   const Described other({{2, 4, 8, 8}, {6, 4, 3, 3}});
   show("filter too large", cudnnGetConvolutionNdForwardOutputDim(
                                other.convolution, tensor({1, 4, 1, 1}), other.w, 4, sizes.data()));
+  const Described wide({{8, 64, 14, 14},
+                        {64, 64, 3, 3},
+                        1,
+                        1,
+                        1,
+                        CUDNN_TENSOR_NCHW,
+                        CUDNN_CROSS_CORRELATION,
+                        CUDNN_DEFAULT_MATH});
+  const Array images(count_of(wide.output)), result(count_of(wide.output), 0);
+  show("no workspace for tensor cores",
+       cudnnConvolutionForward(h, &kOne, wide.x, images, wide.w, images, wide.convolution,
+                               CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, nullptr, 0, &kZero,
+                               wide.y, result));
   int count = 0;
   cudnnConvolutionFwdAlgoPerf_t best;
   show("no results wanted", cudnnFindConvolutionForwardAlgorithm(
