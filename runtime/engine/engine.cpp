@@ -93,11 +93,13 @@ void Engine::submit(std::unique_ptr<Operation> owned, bool await) {
   if (await) owned->completed_ = &completed;
   tell_predecessor(*owned);
   admit(*owned.release(), lock, ready);
-  Operation* spent = may_block ? std::exchange(spent_, nullptr) : nullptr;
+  // One for one, so that the allocator hands its memory straight to the next push.
+  std::unique_ptr<Operation> spent(spent_);
+  if (spent) spent_ = spent->next_spent_;
   lock.unlock();
 
   execute_all(ready);
-  destroy_spent(spent);
+  spent.reset();
   if (!await) return;
   lock.lock();
   progress_.wait(lock, [&] { return completed; });
@@ -114,10 +116,6 @@ void Engine::tell_predecessor(Operation& operation) {
     if (!request.uses.empty()) prefetch.add(request.uses.back().variable, sizeof(Variable));
   }
   if (operation.group_ != nullptr) newest_ = &operation;
-}
-
-void Engine::destroy_spent(Operation* first) {
-  while (first != nullptr) delete std::exchange(first, first->next_spent_);
 }
 
 // Queues on all variables in one critical section, so that every variable sees the same order.

@@ -99,7 +99,6 @@ class Engine {
   void submit(std::unique_ptr<Operation> owned, bool await);
   void admit(Operation& operation, std::unique_lock<std::mutex>& lock, Ready& ready);
   void tell_predecessor(Operation& operation);
-  static void destroy_spent(Operation* first);
   void grant(Variable& variable, Ready& ready);
   void dispatch(Operation& operation, Ready& ready);
   void execute(Operation& operation);

@@ -50,7 +50,7 @@ void Engine::settle() {
   progress_.wait(lock, [&] { return scope.own() == 0; });
   Operation* spent = std::exchange(spent_, nullptr);
   lock.unlock();
-  destroy_spent(spent);
+  while (spent != nullptr) delete std::exchange(spent, spent->next_spent_);
 }
 
 void Engine::synchronize_streams() {

@@ -35,7 +35,9 @@ uint64_t bytes_of(const Problem& problem, const Extents& sizes) {
 Workspace tables_or_copies(const Problem& problem) {
   constexpr uint64_t kTables = 1024;
   const auto& [input, filter, output, sliding] = problem.convolution;
-  if (problem.channels_last == problem.tensor_cores) return kTables;
+  if (problem.channels_last == problem.tensor_cores && problem.pass != Pass::kFilterGradient) {
+    return kTables;
+  }
   return kTables + bytes_of(problem, input) + bytes_of(problem, filter) + bytes_of(problem, output);
 }
 

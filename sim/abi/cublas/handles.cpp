@@ -115,8 +115,7 @@ HEDDLE_EXPORT cublasStatus_t cublasGetStream_v2(cublasHandle_t handle, cudaStrea
 HEDDLE_EXPORT cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void* workspace,
                                                    size_t bytes) {
   return call("cublasSetWorkspace", handle, [&](Handle& self) {
-    require(reinterpret_cast<Address>(workspace) % 256 == 0,
-            "the workspace is not aligned to 256 bytes");
+    // cuBLAS takes any address, though its manual asks for a multiple of 256.
     self.workspace = device::Box::of(workspace, workspace == nullptr ? 0 : bytes);
   });
 }

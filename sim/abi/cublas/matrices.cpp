@@ -70,8 +70,9 @@ void gemv(Handle& self, int64_t m, int64_t n, Factors factors, const Matrix& a, 
           int64_t x_step, void* y, int64_t y_step) {
   if (a.transposed()) std::swap(m, n);
   const View matrix = a.view(m, n);
-  require(x_step != 0 && y_step != 0, "a step is zero");
   if (m == 0 || n == 0) return;
+  // cuBLAS takes a step of zero here, though its manual says otherwise.
+  if (y_step == 0 && m > 1) refuse("cuBLAS's gemv with a step of zero in its result");
   enqueue(self.stream(), {.inputs = {matrix, vector_at(x, a.element, n, x_step)},
                           .output = vector_at(y, a.element, m, y_step),
                           .arithmetic = product(m, 1, n, a.transposed(), false),

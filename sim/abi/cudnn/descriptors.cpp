@@ -51,8 +51,8 @@ Element element_of(cudnnDataType_t type) {
 }
 
 Extents extents_of(int rank, const int* values) {
-  require(rank >= 3 && rank <= CUDNN_DIM_MAX, "the number of dimensions is out of range",
-          rank > 0 ? CUDNN_STATUS_NOT_SUPPORTED : CUDNN_STATUS_BAD_PARAM);
+  require(rank >= 2 && rank <= CUDNN_DIM_MAX, "the number of dimensions is out of range",
+          rank > CUDNN_DIM_MAX ? CUDNN_STATUS_NOT_SUPPORTED : CUDNN_STATUS_BAD_PARAM);
   if (rank > 4) refuse_option("more than four dimensions");
   Extents extents = {1, 1, 1, 1};
   std::copy_n(&required(values), rank, extents.begin());
@@ -72,8 +72,8 @@ Layout packed(cudnnDataType_t type, cudnnTensorFormat_t format, int rank, const 
   require(format == CUDNN_TENSOR_NCHW || format == CUDNN_TENSOR_NHWC, "there is no such format");
   Layout layout = {type, rank, format, {0, element_of(type), extents_of(rank, sizes)}};
   const auto [n, c, h, w] = layout.view.sizes;
-  require(static_cast<double>(c * h) * static_cast<double>(w) <= INT32_MAX,
-          "a stride does not fit 32 bits", CUDNN_STATUS_NOT_SUPPORTED);
+  require(static_cast<double>(n * c) * static_cast<double>(h * w) <= INT32_MAX,
+          "the tensor has 2^31 elements or more", CUDNN_STATUS_NOT_SUPPORTED);
   layout.view.strides = format == CUDNN_TENSOR_NCHW ? packed_strides(layout.view.sizes)
                                                     : Extents{h * w * c, 1, w * c, c};
   return layout;

@@ -1,6 +1,7 @@
 // The modelled cuBLAS and cuDNN, and footprint mode, through the real `heddle`.
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <sstream>
 
 #include "tests/support/heddle_command.hpp"
@@ -41,14 +42,33 @@ INSTANTIATE_TEST_SUITE_P(
     testing::ValuesIn(lines_of(run_command({test_program("library_scenarios"), "--list"}).output)),
     [](const auto& info) { return name_in(info.param); });
 
-TEST(LibraryTranscript, RaisesNoAlarm) {
+// What the program printed on an H200, with cuBLAS 13.1 and cuDNN 9.19.
+Words recorded(const std::string& name) {
+  std::stringstream text;
+  text << std::ifstream(RECORDINGS "/gpu_" + name + ".txt").rdbuf();
+  return lines_of(text.str());
+}
+
+TEST(LibraryTranscript, IsWhatAGpuPrinted) {
   const Result result = run_heddle({"run", "--", test_program("library_transcript")});
   EXPECT_EQ(result.status, 0) << result.output;
-  EXPECT_THAT(
-      lines_of(result.output, "= "),
-      testing::IsSupersetOf({"= null handle: 1, 0.0000", "= small lda: 7, 0.0000",
-                             "= small workspace: 2000, 0.0000", "= direct algorithm: 3000, 0.0000",
-                             "= cudnnDestroy: 0, 0.0000"}));
+  EXPECT_THAT(lines_of(result.output, "= "), testing::ElementsAreArray(recorded("transcript")));
+}
+
+TEST(LibraryWorkspaces, TheSameAlgorithmsApplyAsOnAGpu) {
+  const Words real = recorded("workspaces");
+  const Result result = run_heddle({"run", "--", test_program("library_workspaces")});
+  Words simulated = lines_of(result.output);
+  std::erase_if(simulated, [](const auto& line) { return line.find('|') == std::string::npos; });
+  ASSERT_EQ(simulated.size(), 208);
+  ASSERT_EQ(real.size(), 208);
+  const auto without_numbers = [](std::string line) {
+    std::erase_if(line, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return line;
+  };
+  for (size_t index = 0; index < real.size(); ++index) {
+    EXPECT_EQ(without_numbers(simulated[index]), without_numbers(real[index])) << real[index];
+  }
 }
 
 TEST(LibraryTranscript, IsTheSameOnAGpu) {

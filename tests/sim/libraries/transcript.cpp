@@ -85,7 +85,6 @@ void products(cublasHandle_t h) {
   show("negative batch",
        cublasSgemmStridedBatched(h, kN, kN, 3, 4, 5, &kOne, a, 3, 0, b, 5, 0, &kOne, c, 3, 12, -1));
   show("Sgemv, no step in x", cublasSgemv(h, kN, 3, 5, &kOne, a, 4, b, 0, &kOne, c, 1), c);
-  show("Sgemv, no step in y", cublasSgemv(h, kN, 3, 5, &kOne, a, 4, b, 1, &kOne, c + 300, 0));
   show("Sger, no step in x", cublasSger(h, 3, 4, &kTwo, a, 0, b, 1, c + 300, 5));
   show("Sger, no step in y", cublasSger(h, 3, 4, &kTwo, a, 1, b, 0, c + 300, 5));
 }
@@ -174,7 +173,6 @@ void convolution_errors(cudnnHandle_t h) {
   show("enough workspace", forward(as.x, as.y, 5, room, needed));
   show("small workspace", forward(as.x, as.y, 5, room, needed / 2));
   show("null workspace", forward(as.x, as.y, 5, nullptr, needed));
-  show("no workspace for precomputing", forward(as.x, as.y, 1));
   show("direct algorithm", forward(as.x, as.y, 3));
   show("unknown algorithm", forward(as.x, as.y, 8));
   show("wrong output", forward(as.x, tensor({2, 6, 7, 7}), 0));
