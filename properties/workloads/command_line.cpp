@@ -77,6 +77,8 @@ constexpr Option kOptions[] = {
      }},
     {"--no-autotune", "", "take cuDNN's advice on convolution algorithms, without timing them",
      [](Command& command, std::string_view) { command.settings.runtime.autotune = false; }},
+    {"--tf32", "", "let cuDNN and cuBLAS round inputs to TF32, for tensor cores",
+     [](Command& command, std::string_view) { command.settings.runtime.allow_tf32 = true; }},
     {"--workspace", "SIZE", "the most that a convolution algorithm may need (1GiB)",
      [](Command& command, std::string_view value) {
        command.settings.runtime.convolution_workspace = sim::parse_size(value);

@@ -9,4 +9,3 @@ target_compile_options(library_scenarios PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 heddle_unit_test(libraries_test SOURCES libraries_test.cpp LIBRARIES heddle_test_support)
 add_dependencies(libraries_test library_transcript library_workspaces library_scenarios)
-target_compile_definitions(libraries_test PRIVATE RECORDINGS="${CMAKE_CURRENT_SOURCE_DIR}")

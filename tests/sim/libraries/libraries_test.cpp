@@ -1,7 +1,6 @@
 // The modelled cuBLAS and cuDNN, and footprint mode, through the real `heddle`.
 #include <gmock/gmock.h>
 
-#include <fstream>
 #include <sstream>
 
 #include "tests/support/heddle_command.hpp"
@@ -44,9 +43,7 @@ INSTANTIATE_TEST_SUITE_P(
 
 // What the program printed on an H200, with cuBLAS 13.1 and cuDNN 9.19.
 Words recorded(const std::string& name) {
-  std::stringstream text;
-  text << std::ifstream(RECORDINGS "/gpu_" + name + ".txt").rdbuf();
-  return lines_of(text.str());
+  return lines_of(read_file(source_file("tests/sim/libraries/gpu_" + name + ".txt")));
 }
 
 TEST(LibraryTranscript, IsWhatAGpuPrinted) {

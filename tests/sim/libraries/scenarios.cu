@@ -150,7 +150,7 @@ SCENARIO(relies_on_the_winner, "crash") {
 }
 
 SCENARIO(search_without_room, "pass") {
-  const Described as({{64, 1024, 128, 128}, {4096, 1024, 1, 1}});
+  const Described as({{127, 1024, 128, 128}, {1024, 1024, 7, 7}, 3});
   int count = 0;
   cudnnConvolutionFwdAlgoPerf_t best;
   REQUIRE(cudnnFindConvolutionForwardAlgorithm(new_cudnn(), as.x, as.w, as.convolution, as.y, 1,
