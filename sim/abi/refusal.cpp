@@ -4,11 +4,11 @@
 
 HEDDLE_EXPORT void heddle_refuse_call(const char* name) {
   const heddle::sim::SimulatorScope simulator;
-  const std::string_view text = name;
-  const bool is_driver_call = text.size() > 2 && text.starts_with("cu") && text[2] < 'a';
+  // NVIDIA's own libraries begin with this call, and nobody else makes it.
+  const bool is_private = std::string_view(name) == "cuGetExportTable";
   heddle::sim::refuse(
-      name, is_driver_call ? "This is a call to the CUDA driver. If the program does not make "
-                             "it itself, it or one of its libraries has the CUDA runtime linked "
-                             "in statically: build with `heddle nvcc`, or `-cudart shared`."
-                           : "");
+      name, is_private ? "The program, or one of its libraries, has the CUDA runtime linked in "
+                         "statically. Build it with `heddle nvcc`, or `-cudart shared`; of "
+                         "NVIDIA's libraries only cuBLAS and cuDNN can be used."
+                       : "");
 }

@@ -73,6 +73,12 @@ void check_growth();
 void note_undestroyed_handles();
 void note_out_of_memory(int device, uint64_t bytes, bool injected);
 
+// Pools that nobody annotated
+
+// A call is given `range` of the allocation. It is empty if only a pointer is given.
+void watch_for_pool(const device::Allocation& allocation, Range range);
+void note_unannotated_pools();
+
 // api-misuse, by the running thread in its present call
 
 // `what` follows the call's name: "was given ...".

@@ -62,7 +62,7 @@ std::vector<Witness> by_site(const Blocks& blocks, std::string_view state) {
 Blocks live_blocks() {
   Blocks blocks = driver().annotated_pools.handed_out();
   for (const auto& [address, allocation] : driver().memory.held()) {
-    if (!allocation->is_variable()) blocks.push_back(allocation);
+    if (!allocation->is_variable() && !allocation->is_reservation()) blocks.push_back(allocation);
   }
   std::erase_if(blocks, [](const Block* block) { return block->is_pool; });
   return blocks;
@@ -83,7 +83,8 @@ void report_unreachable_memory() {
     if (allocation->kind == device::MemoryKind::kRegistered) continue;
     const Range contents =
         allocation->contents ? allocation->contents->backing() : allocation->range;
-    candidates.push_back({allocation->range, contents, allocation->is_variable()});
+    const bool is_root = allocation->is_variable() || allocation->mappings > 0;
+    candidates.push_back({allocation->range, contents, is_root});
     blocks.push_back(allocation);
   }
   if (std::ranges::all_of(candidates, &host::LeakCandidate::root)) return;

@@ -33,8 +33,10 @@ std::string place_of(Range range, const device::Block* nearest) {
     return fmt::format("at {} runs {} past its end", nearest->describe(range.begin),
                        format_size(range.end - block.end));
   }
-  return fmt::format("at {} lies in no block that its pool has handed out",
-                     nearest->describe(range.begin));
+  return fmt::format("at {} lies {}", nearest->describe(range.begin),
+                     nearest->is_reservation()
+                         ? "where cuMemMap and cuMemSetAccess have put no memory"
+                         : "in no block that its pool has handed out");
 }
 
 }  // namespace

@@ -174,7 +174,8 @@ std::string describe_modelled() {
   std::map<std::string, Names> calls;
   const ElfFile simulator = read_elf(library_folder() / "libheddle-sim.so").value();
   for (const std::string& name : simulator.exports) {
-    if (name.starts_with("_") || name.starts_with("heddle_") || name.ends_with("_ptsz") ||
+    if (name.starts_with("_") || name.starts_with("heddle_") ||
+        name.starts_with("InitializeInjection") || name.ends_with("_ptsz") ||
         name.ends_with("_ptds") || refused.contains(name))
       continue;
     calls[std::ranges::find_if(kGroups,

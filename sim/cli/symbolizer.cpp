@@ -8,6 +8,8 @@
 #include <array>
 #include <filesystem>
 
+#include "sim/base/range_label.hpp"
+
 namespace heddle::sim {
 namespace {
 
@@ -150,6 +152,10 @@ Symbolizer::~Symbolizer() = default;
 void Symbolizer::resolve(Site& site) {
   std::vector<Frame> stack;
   for (Frame& raw : site.stack) {
+    if (raw.file == kRangeLabelFile) {
+      site.what += ", in the NVTX range '" + raw.function + "'";
+      continue;
+    }
     if (raw.offset == 0) {
       raw.file = fs::path(raw.file).lexically_normal();
       stack.push_back(raw);

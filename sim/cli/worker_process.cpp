@@ -43,6 +43,7 @@ std::vector<std::pair<std::string, std::string>> environment_for(const Job& job)
            (search_path != nullptr && *search_path != 0 ? std::string(":") + search_path : "")},
       {"LD_PRELOAD", kPreloaded},
       {"LD_BIND_NOW", "1"},  // Or every execution would look its functions up again.
+      {"NVTX_INJECTION64_PATH", "libheddle-sim.so"},
       {"OPENBLAS_NUM_THREADS", "1"}};
   if (!job.private_folder.empty()) variables.emplace_back("TMPDIR", job.private_folder + "/tmp");
   return variables;

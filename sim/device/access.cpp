@@ -25,6 +25,7 @@ void explain_stray(const checks::Attempt& attempt, const Block& block) {
   if (const Block* part = holder_of(block.parts, attempt.range.begin)) {
     return explain_stray(attempt, *part);
   }
+  if (block.is_reservation()) return checks::report_out_of_bounds(attempt, &block);
   checks::report_out_of_bounds(attempt, &nearest_part(block, attempt.range.begin));
 }
 
@@ -54,15 +55,22 @@ Allocation* report_stray(const checks::Attempt& attempt) {
     checks::report_out_of_bounds(attempt, memory.nearest(attempt.range.begin));
     return nullptr;
   }
+  if (allocation->is_reservation()) driver().virtual_memory.refuse_if_aliased(attempt.range);
   const Block* coming = driver().annotated_pools.unborn_block(attempt.range);
   const bool early = coming != nullptr && coming->beginning.serial < attempt.deed.serial &&
                      allocation->life == Life::kLive;
   explain_stray(attempt, early ? *coming : *allocation);
-  const bool mapped = allocation->range.contains(attempt.range) && allocation->life != Life::kEnded;
+  const Block* memory_there =
+      allocation->is_reservation() ? holder_of(allocation->parts, attempt.range.begin) : allocation;
+  const bool mapped = memory_there != nullptr && memory_there->range.contains(attempt.range) &&
+                      memory_there->life != Life::kEnded;
   return mapped ? allocation : nullptr;
 }
 
 bool can_reach(const Device& device, const Allocation& allocation) {
+  if (allocation.kind == MemoryKind::kReserved) {
+    return driver().virtual_memory.admits(allocation, device.ordinal);
+  }
   if (allocation.on_host() || allocation.device == device.ordinal) return true;
   return allocation.pool != nullptr ? allocation.pool->reachable_from.contains(device.ordinal)
                                     : device.peers.contains(allocation.device);

@@ -10,24 +10,6 @@
 namespace heddle::sim::device {
 namespace {
 
-Allocation& allocate_or_fail(MemoryKind kind, int device, uint64_t bytes) {
-  require(!checks::check_size(bytes), cudaErrorMemoryAllocation);
-  const bool injected = settings().fail_allocations && kind != MemoryKind::kPinned &&
-                        scheduler().choose(Choice::kFailAllocation, 2) == 1;
-  Allocation* allocation =
-      injected ? nullptr
-               : driver().memory.allocate(kind, device, bytes,
-                                          deed_of_call(Access::kWrite, Role::kAllocate));
-  if (allocation == nullptr) {
-    if (injected || kind < MemoryKind::kManaged) {
-      checks::note_out_of_memory(device, bytes, injected);
-    }
-    fail(cudaErrorMemoryAllocation);
-  }
-  scheduler().progress();
-  return *allocation;
-}
-
 // The allocation that a freeing call is given, which must be of one of `kinds`.
 Allocation& allocation_to_free(void* pointer, std::initializer_list<MemoryKind> kinds) {
   const auto address = reinterpret_cast<Address>(pointer);
@@ -89,11 +71,30 @@ void check_capture_rules(const Stream& stream) {
 
 }  // namespace
 
+Allocation& allocate_or_fail(MemoryKind kind, int device, uint64_t bytes) {
+  require(!checks::check_size(bytes), cudaErrorMemoryAllocation);
+  const bool injected = settings().fail_allocations && kind != MemoryKind::kPinned &&
+                        scheduler().choose(Choice::kFailAllocation, 2) == 1;
+  Allocation* allocation =
+      injected ? nullptr
+               : driver().memory.allocate(kind, device, bytes,
+                                          deed_of_call(Access::kWrite, Role::kAllocate));
+  if (allocation == nullptr) {
+    if (injected || kind < MemoryKind::kManaged) {
+      checks::note_out_of_memory(device, bytes, injected);
+    }
+    fail(cudaErrorMemoryAllocation);
+  }
+  scheduler().progress();
+  return *allocation;
+}
+
 void* allocate(MemoryKind kind, uint64_t bytes, unsigned flags) {
   forbid_unsafe_call();
   if (bytes == 0) return nullptr;
   Allocation& allocation = allocate_or_fail(kind, current_device().ordinal, bytes);
   allocation.flags = flags;
+  allocation.context = owning_context();
   return reinterpret_cast<void*>(allocation.range.begin);
 }
 

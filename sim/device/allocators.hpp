@@ -6,6 +6,7 @@
 
 namespace heddle::sim::device {
 
+Allocation& allocate_or_fail(MemoryKind kind, int device, uint64_t bytes);
 // On the current device. Null for 0 bytes; fails the call if there is no room.
 void* allocate(MemoryKind kind, uint64_t bytes, unsigned flags = 0);
 void free_device_memory(void* pointer);

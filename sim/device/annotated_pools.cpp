@@ -88,6 +88,10 @@ void AnnotatedPools::hand_out(const void* pool, Range range, Stream* stream) {
 
   Block* parent = held_block(range.begin);
   if (parent == nullptr) parent = driver().memory.find(range.begin);
+  if (parent != nullptr && parent->is_reservation()) {
+    parent->is_pool = true;
+    if (Block* mapping = holder_of(parent->parts, range.begin)) parent = mapping;
+  }
   if (parent != nullptr && (!parent->held || !parent->range.contains(range))) {
     const checks::Attempt attempt{scheduler().current(),
                                   deed_of_call(Access::kWrite, Role::kHandOut), range};

@@ -10,6 +10,7 @@ Allocation* memory_argument(const Box& box, Access access) {
   Allocation* allocation = memory.find(box.begin);
   if (allocation == nullptr && !address_map::kDeviceAddresses.contains(box.begin)) return nullptr;
   if (allocation != nullptr && allocation->held && allocation->range.contains(box.hull())) {
+    checks::watch_for_pool(*allocation, box.hull());
     return allocation;
   }
 

@@ -9,12 +9,19 @@
 
 namespace heddle::sim::device {
 
+bool Block::is_reservation() const {
+  return allocation == this && allocation->kind == MemoryKind::kReserved;
+}
+
 std::string Block::description() const {
-  static constexpr std::array kNouns = {
-      "device allocation",  "stream-ordered allocation", "device heap block", "device variable",
-      "managed allocation", "managed variable",          "pinned allocation", "registered range"};
-  const char* noun =
-      allocation == this ? kNouns[static_cast<size_t>(allocation->kind)] : "pool block";
+  static constexpr std::array kNouns = {"device allocation",      "stream-ordered allocation",
+                                        "device heap block",      "device variable",
+                                        "reserved address range", "physical allocation",
+                                        "managed allocation",     "managed variable",
+                                        "pinned allocation",      "registered range"};
+  const char* noun = allocation == this ? kNouns[static_cast<size_t>(allocation->kind)]
+                     : parent != nullptr && parent->is_reservation() ? "mapping"
+                                                                     : "pool block";
   const std::string size =
       range.size() < 1024 ? fmt::format("{}-byte", range.size()) : format_size(range.size());
   return name.empty() ? fmt::format("the {} {}", size, noun)

@@ -16,6 +16,7 @@
 namespace heddle::sim::device {
 
 struct Allocation;
+struct Context;
 class MemoryPool;
 
 enum class Life : uint8_t { kUnborn, kLive, kEnded };
@@ -37,6 +38,7 @@ struct Block {
   // them may be touched.
   std::map<Address, Block*> parts;
 
+  bool is_reservation() const;
   // "the 4 KiB pool block 'weights'"
   std::string description() const;
   // "offset 512 of the 4 KiB pool block 'weights'"
@@ -48,6 +50,8 @@ enum class MemoryKind : uint8_t {
   kStreamOrdered,
   kDeviceHeap,  // From malloc in a kernel.
   kVariable,
+  kReserved,  // Virtual memory's addresses,
+  kPhysical,  // and what is mapped to them.
   kManaged,
   kManagedVariable,
   kPinned,
@@ -60,8 +64,10 @@ struct Allocation : Block {
   unsigned flags = 0;
   uint64_t charge = 0;  // How much of the device's memory it takes.
   MemoryPool* pool = nullptr;
-  bool in_graph = false;      // It begins a new life at each launch of its graph.
-  bool synchronizes = false;  // Some kernel has released through an atomic in it.
+  Context* context = nullptr;  // Null for the primary one.
+  int mappings = 0;            // Of physical memory.
+  bool in_graph = false;       // It begins a new life at each launch of its graph.
+  bool synchronizes = false;   // Some kernel has released through an atomic in it.
 
   // For memory that the host cannot touch. The rest is the host's to keep and to check.
   std::optional<Contents> contents;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "sim/base/range_label.hpp"
 #include "sim/checks/device_checks.hpp"
 #include "sim/device/modules.hpp"
 #include "sim/device/ordering.hpp"
@@ -60,6 +61,14 @@ Device& current_device() {
   return device_numbered(this_thread().device);
 }
 
+SiteId site_of_call(const ThreadState& thread) {
+  const SiteId site = sites().here();
+  if (thread.ranges.empty() || !sites().detailed()) return site;
+  std::string label;
+  for (const auto& range : thread.ranges) label += (label.empty() ? "" : " > ") + range.name;
+  return sites().source(site, label, kRangeLabelFile, 0);
+}
+
 Work work_of_call(std::function<Progress(Stream&)> run) {
   const ThreadState& thread = this_thread();
   return {
@@ -79,6 +88,7 @@ void start_runtime() {
     wind_up();  // The body of heddle::check ends without unloading.
     checks::report_unreachable_memory();
     checks::note_undestroyed_handles();
+    checks::note_unannotated_pools();
   });
 }
 
@@ -95,27 +105,34 @@ void let_pending_work_end() {
   }
 }
 
-void reset_device(Device& device) {
+void reset_device(Device& device, const Context* context) {
   wait_for_device(device, Ordering::kOrdered);
   for (Stream* stream : driver().created_streams) {
-    if (&stream->device() == &device && !stream->destroyed()) stream->destroy();
+    if (&stream->device() != &device || stream->context != context) continue;
+    if (!stream->destroyed()) stream->destroy();
   }
   for (const auto& event : driver().events.all()) {
-    if (event->device == device.ordinal && !event->destroyed()) event->destroy();
+    if (event->device != device.ordinal || event->context != context) continue;
+    if (!event->destroyed()) event->destroy();
   }
 
   Memory& memory = driver().memory;
   for (const auto& [address, allocation] : std::map(memory.held())) {
-    if (allocation->device != device.ordinal || allocation->kind == MemoryKind::kStreamOrdered ||
-        allocation->kind == MemoryKind::kManagedVariable) {
+    const MemoryKind kind = allocation->kind;
+    const bool outlives_contexts = kind == MemoryKind::kStreamOrdered ||
+                                   kind == MemoryKind::kManagedVariable ||
+                                   kind == MemoryKind::kReserved || kind == MemoryKind::kPhysical;
+    if (allocation->device != device.ordinal || allocation->context != context ||
+        outlives_contexts) {
       continue;
     }
     memory.let_go(*allocation);
     memory.end_life(*allocation, deed_of_call(Access::kWrite, Role::kFree));
   }
-  unload_modules(device.ordinal);
-
   device.failure = cudaSuccess;
+  if (context != nullptr) return;
+
+  unload_modules(device.ordinal);
   device.flags = 0;
   device.limits.clear();
   device.heap_used = 0;

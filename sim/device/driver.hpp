@@ -13,11 +13,13 @@
 #include <vector>
 
 #include "sim/device/annotated_pools.hpp"
+#include "sim/device/contexts.hpp"
 #include "sim/device/events.hpp"
 #include "sim/device/graph.hpp"
 #include "sim/device/memory.hpp"
 #include "sim/device/memory_pool.hpp"
 #include "sim/device/stream.hpp"
+#include "sim/device/virtual_memory.hpp"
 
 namespace heddle::sim::device {
 
@@ -36,6 +38,7 @@ struct Device {
   VectorClock retired;                   // What those had done.
   std::vector<Stream*> ahead_of_legacy;  // Blocking streams with work after the last legacy work.
 
+  Context* primary = nullptr;
   MemoryPool* default_pool = nullptr;
   MemoryPool* current_pool = nullptr;
 };
@@ -49,7 +52,17 @@ struct ThreadState {
     cudaStream_t stream = nullptr;
   };
 
-  int device = 0;
+  // An NVTX range. One that was pushed has no id.
+  struct OpenRange {
+    std::string name;
+    const void* domain = nullptr;
+    uint64_t id = 0;
+  };
+
+  int device = 0;         // That of its current context, if it has one, or else
+  int chosen_device = 0;  // the last that it gave to cudaSetDevice.
+  std::vector<Context*> contexts;
+  std::vector<OpenRange> ranges;
   cudaError_t last_error = cudaSuccess;
   cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
   bool runs_host_functions = false;
@@ -61,6 +74,7 @@ struct ThreadState {
 
   // The call that it is in.
   std::string_view call;
+  std::string_view driver_call;  // Empty in a call of the runtime.
   SiteId site = SiteId::kNone;
 };
 
@@ -71,7 +85,9 @@ struct Driver {
   std::vector<std::unique_ptr<ThreadState>> threads;  // By agent.
   Memory memory;
   AnnotatedPools annotated_pools;
+  VirtualMemory virtual_memory;
 
+  HandleTable<Context> contexts{HandleKind::kContext, "context", cudaErrorDeviceUninitialized};
   HandleTable<Stream> streams{HandleKind::kStream, "stream", cudaErrorInvalidResourceHandle};
   HandleTable<Event> events{HandleKind::kEvent, "event", cudaErrorInvalidResourceHandle};
   HandleTable<MemoryPool> pools{HandleKind::kMemoryPool, "memory pool", cudaErrorInvalidValue};
@@ -101,6 +117,9 @@ inline void require_working(const Device& device) {
   require(device.failure == cudaSuccess, device.failure);
 }
 
+// Where the thread is, with its open NVTX ranges.
+SiteId site_of_call(const ThreadState& thread);
+
 // Work, and an access, that come from the running thread's present call.
 Work work_of_call(std::function<Progress(Stream&)> run = {});
 Deed deed_of_call(Access access, Role role);
@@ -111,8 +130,9 @@ void start_runtime();
 // needs some thread's help. Work is checked only as it runs, so this comes before an execution ends
 // or reports what may be only the symptom of a race.
 void let_pending_work_end();
-// Destroys the device's streams, events and memory, once its work has ended.
-void reset_device(Device& device);
+// Destroys a context's streams, events and memory, once the device's work has ended. Null stands
+// for the primary context.
+void reset_device(Device& device, const Context* context = nullptr);
 // Writes out what kernels have printed, as a real runtime does when it waits.
 void flush_printed();
 

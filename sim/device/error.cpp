@@ -1,5 +1,7 @@
 #include "sim/device/error.hpp"
 
+#include <cuda.h>
+
 #include <algorithm>
 #include <iterator>
 
@@ -32,6 +34,9 @@ constexpr Wording kWordings[] = {
     HEDDLE_ERROR(cudaErrorInvalidDeviceFunction, "invalid device function"),
     HEDDLE_ERROR(cudaErrorNoDevice, "no CUDA-capable device is detected"),
     HEDDLE_ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
+    HEDDLE_ERROR(cudaErrorDeviceUninitialized, "invalid device context"),
+    HEDDLE_ERROR(cudaErrorContextIsDestroyed, "context is destroyed"),
+    HEDDLE_ERROR(cudaErrorFileNotFound, "file not found"),
     HEDDLE_ERROR(cudaErrorNoKernelImageForDevice,
                  "no kernel image is available for execution on the device"),
     HEDDLE_ERROR(cudaErrorUnsupportedLimit, "limit is not supported on this architecture"),
@@ -85,6 +90,54 @@ constexpr Wording kWordings[] = {
 };
 #undef HEDDLE_ERROR
 
+#define HEDDLE_ERROR(name) \
+  { CUDA_ERROR_##name, "CUDA_ERROR_" #name }
+constexpr std::pair<int, const char*> kDriverNames[] = {
+    {CUDA_SUCCESS, "CUDA_SUCCESS"},
+    HEDDLE_ERROR(INVALID_VALUE),
+    HEDDLE_ERROR(OUT_OF_MEMORY),
+    HEDDLE_ERROR(NOT_INITIALIZED),
+    HEDDLE_ERROR(DEINITIALIZED),
+    HEDDLE_ERROR(NO_DEVICE),
+    HEDDLE_ERROR(INVALID_DEVICE),
+    HEDDLE_ERROR(INVALID_CONTEXT),
+    HEDDLE_ERROR(NO_BINARY_FOR_GPU),
+    HEDDLE_ERROR(UNSUPPORTED_LIMIT),
+    HEDDLE_ERROR(PEER_ACCESS_UNSUPPORTED),
+    HEDDLE_ERROR(FILE_NOT_FOUND),
+    HEDDLE_ERROR(INVALID_HANDLE),
+    HEDDLE_ERROR(ILLEGAL_STATE),
+    HEDDLE_ERROR(NOT_FOUND),
+    HEDDLE_ERROR(NOT_READY),
+    HEDDLE_ERROR(ILLEGAL_ADDRESS),
+    HEDDLE_ERROR(PEER_ACCESS_ALREADY_ENABLED),
+    HEDDLE_ERROR(PEER_ACCESS_NOT_ENABLED),
+    HEDDLE_ERROR(CONTEXT_IS_DESTROYED),
+    HEDDLE_ERROR(ASSERT),
+    HEDDLE_ERROR(HOST_MEMORY_ALREADY_REGISTERED),
+    HEDDLE_ERROR(HOST_MEMORY_NOT_REGISTERED),
+    HEDDLE_ERROR(HARDWARE_STACK_ERROR),
+    HEDDLE_ERROR(ILLEGAL_INSTRUCTION),
+    HEDDLE_ERROR(MISALIGNED_ADDRESS),
+    HEDDLE_ERROR(INVALID_ADDRESS_SPACE),
+    HEDDLE_ERROR(INVALID_PC),
+    HEDDLE_ERROR(LAUNCH_FAILED),
+    HEDDLE_ERROR(COOPERATIVE_LAUNCH_TOO_LARGE),
+    HEDDLE_ERROR(NOT_PERMITTED),
+    HEDDLE_ERROR(NOT_SUPPORTED),
+    HEDDLE_ERROR(STREAM_CAPTURE_UNSUPPORTED),
+    HEDDLE_ERROR(STREAM_CAPTURE_INVALIDATED),
+    HEDDLE_ERROR(STREAM_CAPTURE_MERGE),
+    HEDDLE_ERROR(STREAM_CAPTURE_UNMATCHED),
+    HEDDLE_ERROR(STREAM_CAPTURE_UNJOINED),
+    HEDDLE_ERROR(STREAM_CAPTURE_ISOLATION),
+    HEDDLE_ERROR(STREAM_CAPTURE_IMPLICIT),
+    HEDDLE_ERROR(CAPTURED_EVENT),
+    HEDDLE_ERROR(STREAM_CAPTURE_WRONG_THREAD),
+    HEDDLE_ERROR(UNKNOWN),
+};
+#undef HEDDLE_ERROR
+
 Wording wording_of(cudaError_t code) {
   const auto* wording = std::ranges::find(kWordings, code, &Wording::code);
   if (wording != std::end(kWordings)) return *wording;
@@ -99,6 +152,18 @@ const char* error_name(cudaError_t code) {
 
 const char* error_text(cudaError_t code) {
   return wording_of(code).text;
+}
+
+cudaError_t as_driver_error(cudaError_t code) {
+  if (code == cudaErrorInvalidDeviceFunction) return cudaErrorInvalidResourceHandle;
+  return code > cudaErrorCudartUnloading && code < cudaErrorNoDevice ? cudaErrorInvalidValue : code;
+}
+
+const char* driver_error_name(cudaError_t code) {
+  for (const auto& [number, name] : kDriverNames) {
+    if (number == code) return name;
+  }
+  return nullptr;
 }
 
 }  // namespace heddle::sim::device

@@ -18,6 +18,7 @@ Event& create_event(unsigned flags) {
   require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0);
   Event& event = driver().events.create();
   event.device = current_device().ordinal;
+  event.context = owning_context();
   event.flags = flags;
   return event;
 }

@@ -12,6 +12,7 @@ namespace heddle::sim::device {
 
 struct Event : Handled {
   int device = 0;
+  Context* context = nullptr;  // Null for the primary one.
   unsigned flags = 0;
   CompletionPointer record;  // Null if it was never recorded.
   // If its latest record was made in a capture: which, and the nodes that it follows there.

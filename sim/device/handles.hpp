@@ -24,6 +24,7 @@ enum class HandleKind : uint8_t {
   kGraph,
   kGraphNode,
   kExecutableGraph,
+  kContext,
   kFirstFree,  // For the libraries above the device.
 };
 

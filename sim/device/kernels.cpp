@@ -55,6 +55,19 @@ std::string broken_limit(const KernelLaunch& launch, const Function& function,
   return "";
 }
 
+// Pointers may be members of structures, so every aligned word counts.
+void watch_pointers(const std::vector<std::byte>& parameters) {
+  for (size_t offset = 0; offset + sizeof(Address) <= parameters.size();
+       offset += sizeof(Address)) {
+    Address word = 0;
+    std::memcpy(&word, &parameters[offset], sizeof word);
+    if (!address_map::kDeviceAddresses.contains(word)) continue;
+    if (const Allocation* allocation = driver().memory.find(word)) {
+      checks::watch_for_pool(*allocation, {word, word});
+    }
+  }
+}
+
 [[noreturn]] void reject(const KernelLaunch& launch, const std::string& why, cudaError_t code) {
   if (launch.unchecked) checks::remember_failed_launch(find_function(launch.function)->name, why);
   fail(code);
@@ -89,6 +102,7 @@ Work kernel_work(const KernelLaunch& launch, const Device& device) {
     const ptx::Parameter& parameter = kernel.parameters[index];
     std::memcpy(&config.parameters[parameter.offset], launch.arguments[index], parameter.size);
   }
+  watch_pointers(config.parameters);
 
   Work work = work_of_call(run_of(kernel, std::move(config)));
   work.name = kernel.name;

@@ -54,7 +54,8 @@ Allocation* Memory::allocate(MemoryKind kind, int device, uint64_t bytes, const 
   }
 
   // Variables and the device heap are part of the context, which the device's size leaves out.
-  const bool charged = kind == MemoryKind::kDevice || kind == MemoryKind::kStreamOrdered;
+  const bool charged = kind == MemoryKind::kDevice || kind == MemoryKind::kStreamOrdered ||
+                       kind == MemoryKind::kPhysical;
   const uint64_t step = kind == MemoryKind::kDevice ? step_for(bytes) : kSmallStep;
   const uint64_t charge = charged ? round_up(bytes, step) : 0;
   if (charge > free_bytes(device)) return nullptr;
@@ -65,6 +66,12 @@ Allocation* Memory::allocate(MemoryKind kind, int device, uint64_t bytes, const 
   note_device_bytes(used_[device]);
   if (timeline::is_on()) add_to_timeline(allocation, true);
   return &allocation;
+}
+
+Allocation* Memory::reserve(uint64_t bytes, uint64_t alignment, const Deed& origin) {
+  if (alignment > kLargeBackings.size()) return nullptr;
+  next_address_ = round_up(next_address_, alignment);
+  return allocate(MemoryKind::kReserved, 0, bytes, origin);
 }
 
 Allocation& Memory::add_registered(Range range, int device, const Deed& origin) {

@@ -20,6 +20,8 @@ class Memory {
 
   // Null if the device, or the host, has no room. `origin` says who asked.
   Allocation* allocate(MemoryKind kind, int device, uint64_t bytes, const Deed& origin);
+  // Addresses with no memory of the device's behind them. Null if there are too few.
+  Allocation* reserve(uint64_t bytes, uint64_t alignment, const Deed& origin);
   Allocation& add_registered(Range range, int device, const Deed& origin);
 
   // The program has let go of it: its bytes are free for others.

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <unordered_map>
 
 #include "sim/core/heap.hpp"
 #include "sim/device/driver.hpp"
+#include "sim/ptx/fat_binary.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -28,7 +30,11 @@ Registry& registry() {
   return *instance;
 }
 
-using ParsedModules = std::map<const void*, std::unique_ptr<ptx::Module>>;
+struct ParsedModules {
+  std::map<const void*, std::unique_ptr<ptx::Module>> registered;
+  // By their PTX, since another execution may load something else from the same address.
+  std::map<std::vector<std::string>, std::unique_ptr<ptx::Module>> loaded;
+};
 
 // Runs `body`, which may change modules, and turns its failure into a refusal.
 template <typename Body>
@@ -50,7 +56,7 @@ ptx::Module& module_of(FatBinary& binary) {
   if (binary.module == nullptr) {
     binary.module = in_lasting_memory([&] {
       std::unique_ptr<ptx::Module>& module =
-          lasting<ParsedModules>(LastingRoot::kModules)[binary.image];
+          lasting<ParsedModules>(LastingRoot::kModules).registered[binary.image];
       if (module == nullptr) module = ptx::Module::load(binary.image);
       return module.get();
     });
@@ -88,6 +94,25 @@ FatBinary& register_binary(const void* image) {
   return binary;
 }
 
+FatBinary& load_image(const void* image) {
+  const char* bytes = static_cast<const char*>(image);
+  if (std::strncmp(bytes, "\177ELF", 4) == 0) {
+    refuse("a module of machine code", "Load PTX, or a fat binary that holds some.");
+  }
+  FatBinary& binary = register_binary(nullptr);
+  binary.module = in_lasting_memory([&] {
+    const bool is_fat = std::strncmp(bytes, "\x50\xed\x55\xba", 4) == 0 ||
+                        std::strncmp(bytes, "\xb1\x43\x62\x46", 4) == 0;
+    const std::vector<std::string> texts =
+        is_fat ? ptx::extract_ptx(image) : std::vector<std::string>{bytes};
+    std::unique_ptr<ptx::Module>& module =
+        lasting<ParsedModules>(LastingRoot::kModules).loaded[texts];
+    if (module == nullptr) module = ptx::Module::load_text(texts);
+    return module.get();
+  });
+  return binary;
+}
+
 FatBinary& binary_named(const void* handle) {
   return registry().binaries.get(handle);
 }
@@ -119,12 +144,32 @@ Function* find_function(const void* stub_or_handle) {
 Function& function_named(const void* stub_or_handle) {
   Function* function = find_function(stub_or_handle);
   if (function == nullptr) fail(cudaErrorInvalidResourceHandle);
+  if (function->binary->destroyed()) binary_named(function->binary->handle<void*>());
   if (function->kernel == nullptr) {
     ptx::Module& module = module_of(*function->binary);
     function->kernel = in_lasting_memory([&] { return module.prepare(function->name); });
     if (function->kernel == nullptr) refuse_missing("kernel", function->name);
   }
   return *function;
+}
+
+Function& function_in(FatBinary& binary, std::string_view name) {
+  ptx::Module& module = module_of(binary);
+  const ptx::Kernel* kernel = in_lasting_memory([&] { return module.prepare(name); });
+  require(kernel != nullptr, cudaErrorSymbolNotFound);
+  Function*& function = binary.found[kernel];
+  if (function == nullptr) {
+    function = &register_function(binary, nullptr, kernel->name.c_str());
+    function->kernel = kernel;
+  }
+  return *function;
+}
+
+Allocation& variable_in(FatBinary& binary, std::string_view name) {
+  const std::span<const ptx::Variable> variables = module_of(binary).variables();
+  require(std::ranges::count(variables, name, &ptx::Variable::name) > 0, cudaErrorSymbolNotFound);
+  return *driver().memory.find(
+      load_variables(binary, current_device())[variable_index(binary, name)]);
 }
 
 const std::vector<Address>& load_variables(FatBinary& binary, const Device& device) {

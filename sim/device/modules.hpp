@@ -16,10 +16,12 @@
 namespace heddle::sim::device {
 
 struct Device;
+struct Function;
 
 struct FatBinary : Handled {
   const void* image = nullptr;
   ptx::Module* module = nullptr;
+  std::map<const ptx::Kernel*, Function*> found;  // By name, through the driver.
   // Where the program keeps the address of each managed variable.
   std::vector<std::pair<void**, std::string_view>> managed_pointers;
   std::map<int, std::vector<Address>> variable_addresses;  // By device.
@@ -36,6 +38,8 @@ struct Function : Handled {
 };
 
 FatBinary& register_binary(const void* image);
+// For the driver: PTX text or a fat binary, which need not outlive the call.
+FatBinary& load_image(const void* image);
 FatBinary& binary_named(const void* handle);
 // `stub` is the host function that stands for the kernel; null if there is none.
 Function& register_function(FatBinary& binary, const void* stub, const char* name);
@@ -46,6 +50,10 @@ void register_managed_variable(FatBinary& binary, void** pointer, const char* na
 Function* find_function(const void* stub_or_handle);
 // The same, ready to launch. Fails the call if there is none.
 Function& function_named(const void* stub_or_handle);
+
+// These fail the call if the module has none of that name.
+Function& function_in(FatBinary& binary, std::string_view name);
+Allocation& variable_in(FatBinary& binary, std::string_view name);
 
 // The addresses of the module's variables on `device`, allocated and initialised on first use.
 const std::vector<Address>& load_variables(FatBinary& binary, const Device& device);

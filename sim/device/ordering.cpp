@@ -63,6 +63,7 @@ Stream& create_stream(unsigned flags, int priority) {
   Stream& stream =
       create_hidden_stream("stream " + std::to_string(created.size() + 1), current_device(),
                            flags == 0 ? Stream::Type::kBlocking : Stream::Type::kNonBlocking);
+  stream.context = owning_context();
   stream.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
   created.push_back(&stream);
   return stream;

@@ -71,6 +71,7 @@ constexpr Attribute kAttributes[] = {
     {cudaDevAttrMemoryPoolsSupported, 1, HEDDLE_FIELD(memoryPoolsSupported)},
     {cudaDevAttrNumaId, -1, HEDDLE_FIELD(deviceNumaId)},
     {cudaDevAttrGpuOverlap, 1},
+    {static_cast<cudaDeviceAttr>(102), 1},  // Virtual memory, which only the driver has a name for.
     {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
     {cudaDevAttrMemSyncDomainCount, 1},
     // In kilohertz. A kernel's clock ticks once a nanosecond.

@@ -18,6 +18,7 @@
 namespace heddle::sim::device {
 
 struct Capture;
+struct Context;
 struct Device;
 struct GraphNode;
 class Stream;
@@ -87,6 +88,7 @@ class Stream final : public Agent, public Handled {
   void advance() override;
   std::optional<Witness> waiting_for() override;
 
+  Context* context = nullptr;  // Null for the primary one.
   int priority = 0;
   std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> attributes;
   // While it is being captured: into what, and the nodes that its next work would follow.

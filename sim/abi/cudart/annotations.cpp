@@ -11,7 +11,7 @@ void annotate(const char* name, const Body& body) {
   const SimulatorScope scope;
   ThreadState& thread = this_thread();
   thread.call = name;
-  thread.site = sites().here();
+  thread.site = site_of_call(thread);
   body();
 }
 

@@ -66,8 +66,7 @@ HEDDLE_EXPORT cudaError_t cudaGetDevice(int* device) {
 }
 
 HEDDLE_EXPORT cudaError_t cudaSetDevice(int device) {
-  return call(__func__, CallType::kLocal,
-              [&] { this_thread().device = device_numbered(device).ordinal; });
+  return call(__func__, CallType::kLocal, [&] { use_primary_context(device_numbered(device)); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {

@@ -1,0 +1,246 @@
+// Modules and libraries, their kernels, and launches. A module and a library are the same thing
+// here, and so are a function and a kernel.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "sim/abi/driver/front.hpp"
+#include "sim/device/kernels.hpp"
+
+namespace {
+
+template <typename Handle>
+CUresult load(const char* name, Needs needs, Handle* module, const void* image) {
+  return driver_call(name, needs, [&] {
+    require(module != nullptr && image != nullptr);
+    *module = load_image(image).handle<Handle>();
+  });
+}
+
+template <typename Handle>
+CUresult load_file(const char* name, Needs needs, Handle* module, const char* path) {
+  // As the program, so that it sees a file that this execution wrote.
+  const int file = path != nullptr ? open(path, O_RDONLY) : -1;
+  if (file < 0) return driver_call(name, needs, [] { fail(cudaErrorFileNotFound); });
+  const SimulatorScope scope;
+  std::string image;
+  std::array<char, 4096> buffer;
+  for (ssize_t count = 0; (count = read(file, buffer.data(), buffer.size())) > 0;) {
+    image.append(buffer.data(), count);
+  }
+  close(file);
+  return load(name, needs, module, image.c_str());
+}
+
+template <typename Handle>
+CUresult find_kernel(const char* name, Handle* function, const void* module, const char* kernel) {
+  return driver_call(name, kInit, [&] {
+    require(function != nullptr && kernel != nullptr);
+    *function = function_in(binary_named(module), kernel).handle<Handle>();
+  });
+}
+
+CUresult find_variable(const char* name, CUdeviceptr* address, size_t* bytes, const void* module,
+                       const char* variable) {
+  return driver_call(name, kContext, [&] {
+    require(variable != nullptr);
+    const Range range = variable_in(binary_named(module), variable).range;
+    if (address != nullptr) *address = range.begin;
+    if (bytes != nullptr) *bytes = range.size();
+  });
+}
+
+int attribute_value(const Function& function, const Device& device,
+                    CUfunction_attribute attribute) {
+  const cudaFuncAttributes all = attributes_of(function, device);
+  // In the order of CUfunction_attribute. The rest concern clusters.
+  const std::array<int64_t, 10> values = {all.maxThreadsPerBlock,
+                                          static_cast<int64_t>(all.sharedSizeBytes),
+                                          static_cast<int64_t>(all.constSizeBytes),
+                                          static_cast<int64_t>(all.localSizeBytes),
+                                          all.numRegs,
+                                          all.ptxVersion,
+                                          all.binaryVersion,
+                                          all.cacheModeCA,
+                                          all.maxDynamicSharedSizeBytes,
+                                          all.preferredShmemCarveout};
+  require(attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX);
+  return attribute < std::ssize(values) ? static_cast<int>(values[attribute]) : 0;
+}
+
+// `extra` may give the arguments as one packed buffer.
+std::vector<void*> arguments_in(void** extra, const ptx::Kernel& kernel) {
+  std::byte* buffer = nullptr;
+  size_t bytes = 0;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = static_cast<std::byte*>(extra[1]);
+    } else {
+      require(extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE);
+      bytes = required(static_cast<size_t*>(extra[1]));
+    }
+  }
+  std::vector<void*> arguments;
+  for (const ptx::Parameter& parameter : kernel.parameters) {
+    require(buffer != nullptr && parameter.offset + parameter.size <= bytes);
+    arguments.push_back(buffer + parameter.offset);
+  }
+  return arguments;
+}
+
+cudaError_t launch_with(const cudaLaunchConfig_t& config, CUfunction function, void** arguments,
+                        void** extra) {
+  if (extra == nullptr) return cudaLaunchKernelExC(&config, function, arguments);
+  std::vector<void*> unpacked;
+  const cudaError_t status = call("", CallType::kLocal, [&] {
+    require(arguments == nullptr);
+    unpacked = arguments_in(extra, *function_named(function).kernel);
+  });
+  return status != cudaSuccess ? status : cudaLaunchKernelExC(&config, function, unpacked.data());
+}
+
+CUresult launch_configured(const CUlaunchConfig* config, CUstream stream, CUfunction function,
+                           void** arguments, void** extra) {
+  return DriverCall("cuLaunchKernelEx", {true, stream}).run([&] {
+    return launch_with({{config->gridDimX, config->gridDimY, config->gridDimZ},
+                        {config->blockDimX, config->blockDimY, config->blockDimZ},
+                        config->sharedMemBytes,
+                        stream,
+                        twin_of<cudaLaunchAttribute>(config->attrs),
+                        config->numAttrs},
+                       function, arguments, extra);
+  });
+}
+
+}  // namespace
+
+HEDDLE_EXPORT CUresult cuModuleLoad(CUmodule* module, const char* path) {
+  return load_file(__func__, kContext, module, path);
+}
+
+HEDDLE_EXPORT CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return load(__func__, kContext, module, image);
+}
+
+// The options steer a compiler that does not run, so its logs are empty.
+HEDDLE_EXPORT CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
+                                          CUjit_option* options, void** values) {
+  for (unsigned index = 0; options != nullptr && values != nullptr && index < count; ++index) {
+    const CUjit_option option = options[index];
+    if (option == CU_JIT_INFO_LOG_BUFFER || option == CU_JIT_ERROR_LOG_BUFFER) {
+      if (values[index] != nullptr) *static_cast<char*>(values[index]) = '\0';
+    } else if (option == CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES ||
+               option == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) {
+      values[index] = nullptr;
+    }
+  }
+  return load(__func__, kContext, module, image);
+}
+
+HEDDLE_EXPORT CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) {
+  return load(__func__, kContext, module, image);
+}
+
+HEDDLE_EXPORT CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*,
+                                         void**, unsigned, CUlibraryOption*, void**, unsigned) {
+  return load(__func__, kInit, library, image);
+}
+
+HEDDLE_EXPORT CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option*,
+                                             void**, unsigned, CUlibraryOption*, void**, unsigned) {
+  return load_file(__func__, kInit, library, path);
+}
+
+HEDDLE_EXPORT CUresult cuModuleUnload(CUmodule module) {
+  return driver_call(__func__, kInit, [&] { binary_named(module).destroy(); });
+}
+
+HEDDLE_EXPORT CUresult cuLibraryUnload(CUlibrary library) {
+  return driver_call(__func__, kInit, [&] { binary_named(library).destroy(); });
+}
+
+HEDDLE_EXPORT CUresult cuLibraryGetModule(CUmodule* module, CUlibrary library) {
+  return driver_call(__func__, kContext,
+                     [&] { required(module) = binary_named(library).handle<CUmodule>(); });
+}
+
+HEDDLE_EXPORT CUresult cuModuleGetFunction(CUfunction* function, CUmodule module,
+                                           const char* name) {
+  return find_kernel(__func__, function, module, name);
+}
+
+HEDDLE_EXPORT CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {
+  return find_kernel(__func__, kernel, library, name);
+}
+
+HEDDLE_EXPORT CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* bytes, CUmodule module,
+                                         const char* name) {
+  return find_variable("cuModuleGetGlobal", address, bytes, module, name);
+}
+
+HEDDLE_EXPORT CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t* bytes, CUlibrary library,
+                                          const char* name) {
+  return find_variable(__func__, address, bytes, library, name);
+}
+
+HEDDLE_DRIVER(cuKernelGetFunction, kContext, (CUfunction * function, CUkernel kernel),
+              cudaGetFuncBySymbol(function, kernel))
+HEDDLE_DRIVER(cuFuncGetName, kInit, (const char** name, CUfunction function),
+              cudaFuncGetName(name, function))
+HEDDLE_DRIVER(cuKernelGetName, kInit, (const char** name, CUkernel kernel),
+              cudaFuncGetName(name, kernel))
+
+HEDDLE_EXPORT CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute,
+                                          CUfunction function) {
+  return driver_call(__func__, kInit, [&] {
+    required(value) = attribute_value(function_named(function), current_device(), attribute);
+  });
+}
+
+HEDDLE_EXPORT CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute,
+                                            CUkernel kernel, CUdevice device) {
+  return driver_call(__func__, kInit, [&] {
+    required(value) = attribute_value(function_named(kernel), device_numbered(device), attribute);
+  });
+}
+
+HEDDLE_DRIVER(cuFuncSetAttribute, kInit,
+              (CUfunction function, CUfunction_attribute attribute, int value),
+              cudaFuncSetAttribute(function, static_cast<cudaFuncAttribute>(attribute), value))
+HEDDLE_DRIVER(cuKernelSetAttribute, kInit,
+              (CUfunction_attribute attribute, int value, CUkernel kernel, CUdevice device),
+              cudaKernelSetAttributeForDevice(kernel, static_cast<cudaFuncAttribute>(attribute),
+                                              value, device))
+HEDDLE_DRIVER(cuFuncSetCacheConfig, kInit, (CUfunction function, CUfunc_cache preference),
+              cudaFuncSetCacheConfig(function, static_cast<cudaFuncCache>(preference)))
+HEDDLE_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, kInit,
+              (int* blocks, CUfunction function, int threads, size_t shared),
+              cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared))
+
+HEDDLE_DRIVER_IN_STREAM(
+    cuLaunchKernel,
+    (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+     unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void** arguments,
+     void** extra),
+    launch_with({{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream}, function,
+                arguments, extra))
+HEDDLE_DRIVER_IN_STREAM(cuLaunchCooperativeKernel,
+                        (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                         CUstream stream, void** arguments),
+                        cudaLaunchCooperativeKernel(function, {grid_x, grid_y, grid_z},
+                                                    {block_x, block_y, block_z}, arguments, shared,
+                                                    stream))
+
+HEDDLE_EXPORT CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function,
+                                        void** arguments, void** extra) {
+  if (config == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  return launch_configured(config, config->hStream, function, arguments, extra);
+}
+
+HEDDLE_EXPORT CUresult cuLaunchKernelEx_ptsz(const CUlaunchConfig* config, CUfunction function,
+                                             void** arguments, void** extra) {
+  if (config == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  return launch_configured(config, own(config->hStream), function, arguments, extra);
+}

@@ -1,0 +1,64 @@
+#include "sim/device/contexts.hpp"
+
+#include "sim/device/driver.hpp"
+
+namespace heddle::sim::device {
+
+Context& primary_context(Device& device) {
+  if (device.primary == nullptr) {
+    device.primary = &driver().contexts.create();
+    device.primary->device = device.ordinal;
+  }
+  return *device.primary;
+}
+
+bool is_primary(const Context& context) {
+  return driver().devices[context.device].primary == &context;
+}
+
+Context* current_context() {
+  const std::vector<Context*>& stack = this_thread().contexts;
+  return stack.empty() ? nullptr : stack.back();
+}
+
+Context* owning_context() {
+  Context* context = current_context();
+  return context == nullptr || is_primary(*context) ? nullptr : context;
+}
+
+void push_context(Context& context) {
+  ThreadState& thread = this_thread();
+  thread.contexts.push_back(&context);
+  thread.device = context.device;
+}
+
+Context* pop_context() {
+  ThreadState& thread = this_thread();
+  Context* popped = current_context();
+  if (popped != nullptr) thread.contexts.pop_back();
+  thread.device = thread.contexts.empty() ? thread.chosen_device : thread.contexts.back()->device;
+  return popped;
+}
+
+void use_primary_context(Device& device) {
+  this_thread().chosen_device = device.ordinal;
+  pop_context();
+  push_context(primary_context(device));
+  device.primary->used_by_runtime = true;
+}
+
+void release_primary_context(Device& device) {
+  Context& context = primary_context(device);
+  require(context.retains > 0, cudaErrorDeviceUninitialized);
+  --context.retains;
+  if (!context.active()) reset_device(device);
+}
+
+void destroy_context(Context& context) {
+  require(!is_primary(context), cudaErrorDeviceUninitialized);
+  reset_device(device_numbered(context.device), &context);
+  context.destroy();
+  if (current_context() == &context) pop_context();
+}
+
+}  // namespace heddle::sim::device
