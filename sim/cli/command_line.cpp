@@ -177,6 +177,10 @@ void add_finding_options(CLI::App& app, Options& options) {
              })
       ->delimiter(',');
   group.flag("--keep-going", options.settings.keep_going, "Collect every distinct finding");
+  group.value("--suppressions", "FILE", "Pass over the findings that it lists; may be repeated",
+              [&](auto& text) { options.suppressions.load(text); });
+  group.file("--write-suppressions", options.outputs.suppressions,
+             "Keep going, and list every finding there");
   add_report_options(group, options.outputs);
   group.file("--perfetto", options.outputs.perfetto, "Write the execution as a Perfetto trace");
   group.file("--memory-snapshot", options.outputs.memory_snapshot,
@@ -284,6 +288,7 @@ Options parse_command_line(const std::vector<std::string>& arguments) {
     }
     options.program = std::exchange(options.files, {});
   }
+  if (!options.outputs.suppressions.empty()) options.settings.keep_going = true;
   validate(options);
   return options;
 }

@@ -82,6 +82,8 @@ bool is_compiler(const std::string& name) {
 
 void run_compiler(const std::string& name, const Words& arguments) {
   for (const char* variable : {"CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
+    // Moved ahead of the C++ library's headers, it would hide itself from their #include_next.
+    if (include_folder() == "/usr/include") break;
     prepend_to_variable(variable, include_folder());
   }
   execute(name == "nvcc" ? nvcc_command(arguments)

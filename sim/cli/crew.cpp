@@ -67,6 +67,7 @@ class Crew {
     Job job = orders_.job;
     job.worker = members_.size();
     job.seconds = 0;
+    job.has_suppressions = orders_.has_suppressions;
     job.capture_output = job.capture_output && job.worker == 0;
     WorkerStatus& status = status_->workers[job.worker];
     members_.push_back({std::make_unique<WorkerProcess>(orders_.program, orders_.arguments, job,
@@ -106,6 +107,9 @@ class Crew {
     const Message::Type type = message.type;
     if (type == Message::Type::kHello) {
       member.greeted = true;
+    } else if (message.question) {
+      const bool hides = orders_.checks->hides(std::move(*message.question));
+      member.process->channel().send(hides ? kHideAnswer : "");
     } else if (type == Message::Type::kCheck) {
       harvest_.served_checks = true;
       member.check.emplace();

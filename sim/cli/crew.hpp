@@ -26,7 +26,7 @@ struct Harvest {
   void add(Message message);
 };
 
-// Answers the program's calls of heddle::check.
+// Answers the program's calls of heddle::check, and the workers' questions about findings.
 class CheckServer {
  public:
   virtual ~CheckServer() = default;
@@ -34,6 +34,7 @@ class CheckServer {
   virtual Job begin_check(const std::string& options) = 0;
   // The JSON report for the program; or nothing, to stop it there.
   virtual std::optional<std::string> end_check(Harvest harvest) = 0;
+  virtual bool hides(Finding finding) = 0;
 };
 
 struct Orders {
@@ -44,6 +45,7 @@ struct Orders {
   double stall_seconds = 0;
   uint64_t host_memory = 0;
   CheckServer* checks = nullptr;
+  bool has_suppressions = false;
   bool shows_progress = false;
 };
 

@@ -20,7 +20,8 @@ std::string exact_size(uint64_t bytes) {
 }  // namespace
 
 std::vector<std::string*> Outputs::named() {
-  std::vector<std::string*> paths = {&json, &junit, &html, &perfetto, &memory_snapshot, &replay};
+  std::vector<std::string*> paths = {&json,   &junit,       &html, &perfetto, &memory_snapshot,
+                                     &replay, &suppressions};
   std::erase_if(paths, [](const std::string* path) { return path->empty(); });
   return paths;
 }

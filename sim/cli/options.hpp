@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/cli/suppressions.hpp"
 #include "sim/protocol/messages.hpp"
 
 namespace heddle::sim {
@@ -17,6 +18,7 @@ struct Outputs {
   std::string html;
   std::string perfetto;
   std::string memory_snapshot;
+  std::string suppressions;
   std::string replay;
 
   bool need_timeline() const {
@@ -45,6 +47,7 @@ struct Options {
   bool lists_modelled = false;
   std::optional<double> stall_seconds;
   uint64_t host_memory = uint64_t{8} << 30;
+  Suppressions suppressions;
   Outputs outputs;
   std::vector<std::string> files;    // What is named before `--`.
   std::vector<std::string> program;  // With its arguments.

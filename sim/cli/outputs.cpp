@@ -50,6 +50,9 @@ void write_report(const Report& report, const Options& options) {
   const Outputs& outputs = options.outputs;
   if (!outputs.json.empty()) write_file(outputs.json, to_json(report));
   if (!outputs.junit.empty()) write_file(outputs.junit, to_junit(report));
+  if (!outputs.suppressions.empty()) {
+    write_file(outputs.suppressions, baseline_of(report, options.suppressions));
+  }
 }
 
 void write_views(const Report& report, const Timeline& timeline, const Outputs& outputs) {

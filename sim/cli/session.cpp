@@ -62,7 +62,8 @@ Orders Session::orders_for(Job job, Wiring wiring) {
           .wiring = wiring,
           .stall_seconds = options_.stall_seconds.value_or(wiring.shows_output ? 300 : 30),
           .host_memory = options_.host_memory,
-          .checks = this};
+          .checks = this,
+          .has_suppressions = !options_.suppressions.rules.empty()};
 }
 
 Report Session::explore(uint64_t seed, const std::string& last_words) {
@@ -94,6 +95,7 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
   }
   Report report = report_of(std::move(harvest), options_, 0);
   merge_checks(report);
+  if (last_words.empty() || output_.find(last_words) == std::string::npos) require_expected(report);
   report.seconds = stopwatch.seconds();
   return report;
 }
@@ -197,6 +199,42 @@ std::optional<std::string> Session::end_check(Harvest harvest) {
   return json;
 }
 
+// `heddle test` gives each test such a filter, and so do the replays of its findings.
+std::string Session::test_name() const {
+  constexpr std::string_view kFilter = "--gtest_filter=";
+  const std::string& last = options_.program.back();
+  return last.starts_with(kFilter) ? last.substr(kFilter.size()) : "";
+}
+
+bool Session::hides(Finding finding) {
+  symbolizer_.resolve(finding);
+  finding.test = test_name();
+  for (const Suppression& rule : options_.suppressions.rules) {
+    if (!rule.matches(finding)) continue;
+    matched_rules_.insert(rule.text);
+    if (finding.suppressed_by.empty()) finding.suppressed_by = rule.text;
+  }
+  if (finding.suppressed_by.empty()) return false;
+  fold_into(hidden_, std::move(finding));
+  return true;
+}
+
+void Session::require_expected(Report& report) const {
+  if (!report.passed()) return;
+  for (const Suppression& rule : options_.suppressions.rules) {
+    if (!rule.expected || !rule.covers_test(test_name()) || matched_rules_.contains(rule.text)) {
+      continue;
+    }
+    report.findings.push_back(
+        {.kind = std::string(name_of(Kind::kCrash)),
+         .message = fmt::format(
+             "An expected finding did not occur in {}. If it is cured, remove the line: {}",
+             format_count(report.executions, "execution"), rule.text),
+         .suppressed_by = rule.text});
+  }
+  report.verdict = verdict_of(report);
+}
+
 // A test that fails after a check did is taken to fail because of it.
 void Session::merge_checks(Report& report) {
   if (checks_ > 0) {
@@ -212,6 +250,8 @@ void Session::merge_checks(Report& report) {
     fold_into(report, std::move(checks_total_));
     report.seconds = seconds;
   }
+  report.suppressed = hidden_;
+  for (Finding& hidden : report.suppressed) hidden.occurrences = 1;
   report.verdict = verdict_of(report);
   for (Finding& finding : report.findings) save_replay(finding);
 }
@@ -254,6 +294,9 @@ void Session::add_replay(Finding& finding, const Failure& failure, uint64_t chec
                      .options = spell_settings(options_.settings),
                      .seed = spell(failure.script),
                      .steps = failure.steps};
+  for (const std::string& path : options_.suppressions.paths) {
+    append(file.options, {"--suppressions", path});
+  }
   if (check != 0) {
     file.seed = fmt::format("{}/{}/{}", root_, check, file.seed);
   } else if (checks_ > 0 || (recording_ && !recording_->script)) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,7 @@ class Session final : private CheckServer {
  private:
   Job begin_check(const std::string& options) override;
   std::optional<std::string> end_check(Harvest harvest) override;
+  bool hides(Finding finding) override;
 
   Orders orders_for(Job job, Wiring wiring);
   void confirm(Failure& failure, std::vector<std::string>& notes);
@@ -47,6 +49,8 @@ class Session final : private CheckServer {
   void add_replay(Finding& finding, const Failure& failure, uint64_t check);
   void save_replay(Finding& finding);
   void merge_checks(Report& report);
+  std::string test_name() const;
+  void require_expected(Report& report) const;
 
   Options options_;
   const Program& program_;
@@ -57,6 +61,8 @@ class Session final : private CheckServer {
   std::optional<Recording> recording_;
   bool saves_replays_ = true;
   std::map<std::string, std::string> unsaved_;  // Replay files, by path.
+  std::vector<Finding> hidden_;
+  std::set<std::string> matched_rules_;
 
   uint64_t checks_ = 0;
   Options check_options_;

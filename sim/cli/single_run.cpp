@@ -58,7 +58,7 @@ std::optional<Timeline> record_timeline(const Report& report, Options options,
   if (was_interrupted()) return std::nullopt;
   // If the program calls heddle::check, the first call's execution says more than its own.
   Recording recording = {.root = root_seed_of(report.seed), .check = 1};
-  if (!report.findings.empty()) {
+  if (!report.findings.empty() && !report.findings[0].replay.empty()) {
     const std::vector<std::string>& command = report.findings[0].replay;
     const std::vector<std::string> arguments(command.begin() + 1, command.end());
     Options replay = parse_command_line(arguments);

@@ -34,6 +34,7 @@ std::vector<std::string> parse_listing(const std::string& listing) {
 std::vector<std::string> list_tests(Options options, const Program& program, Symbolizer& symbolizer,
                                     Report& total) {
   options.program.emplace_back("--gtest_list_tests");
+  options.suppressions = {};
   options.settings = {.device_memory = options.settings.device_memory,
                       .devices = options.settings.devices};
   Session session(options, program, symbolizer);

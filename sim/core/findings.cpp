@@ -16,6 +16,11 @@ constexpr size_t kMaxNotes = 50;
 constexpr size_t kMaxBackground = 4;  // The first is kept: it is often the cause of the others.
 
 constinit Outcome current_outcome;
+bool (*suppressor)(const RawFinding&) = nullptr;
+
+bool is_reported(const RawFinding& finding) {
+  return settings().wants(finding.kind) && (suppressor == nullptr || !suppressor(finding));
+}
 
 bool same_place(const RawFinding& first, const RawFinding& second) {
   const bool has_site = !first.witnesses.empty() && first.witnesses[0].site != SiteId::kNone;
@@ -42,19 +47,31 @@ Outcome& outcome() {
   return current_outcome;
 }
 
+void set_suppressor(bool (*hides)(const RawFinding&)) {
+  suppressor = hides;
+}
+
+bool has_suppressor() {
+  return suppressor != nullptr;
+}
+
+bool may_go_on_after_findings() {
+  return settings().keep_going || has_suppressor();
+}
+
 Census& census() {
   return current_outcome.census;
 }
 
 void report(RawFinding finding) {
   if (is_obstacle(finding.kind)) report_and_stop(std::move(finding));
-  if (!settings().wants(finding.kind)) return;
+  if (!is_reported(finding)) return;
   record(std::move(finding));
   if (!settings().keep_going) end_execution();
 }
 
 void report_and_stop(RawFinding finding) {
-  if (is_obstacle(finding.kind) || settings().wants(finding.kind)) record(std::move(finding));
+  if (is_obstacle(finding.kind) || is_reported(finding)) record(std::move(finding));
   end_execution();
 }
 

@@ -25,6 +25,13 @@ struct Outcome {
 
 Outcome& outcome();
 
+// Decides which findings are treated as if their kind were ignored. It goes by their sites, so with
+// one every execution is detailed.
+void set_suppressor(bool (*hides)(const RawFinding&));
+bool has_suppressor();
+// Whether an execution can outlive a finding of a kind that is wanted.
+bool may_go_on_after_findings();
+
 // Abandons every thread where it stands, and returns control to whoever began the execution.
 [[noreturn]] void end_execution();
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/core/outcome.hpp"
 #include "sim/device/access.hpp"
 #include "sim/device/allocators.hpp"
 #include "sim/device/driver.hpp"
@@ -37,7 +38,7 @@ std::string coordinates(uint64_t index, ptx::Dim3 size) {
 // collected, a bad access that has been reported stops only its own launch.
 bool spares_device(int error) {
   const Settings& asked = settings();
-  return asked.keep_going &&
+  return may_go_on_after_findings() &&
          ((error == cudaErrorIllegalAddress && asked.wants(Kind::kOutOfBounds)) ||
           (error == cudaErrorMisalignedAddress && asked.wants(Kind::kMisaligned)));
 }
@@ -172,7 +173,7 @@ class KernelRun final : public ptx::Environment {
       suspicion_ = std::move(finding);
       return;
     }
-    if (!suspicion_ || settings().keep_going) sim::report(std::move(finding));
+    if (!suspicion_ || may_go_on_after_findings()) sim::report(std::move(finding));
   }
 
   Address allocate(uint64_t bytes, const ptx::Origin& origin) override {

@@ -11,6 +11,7 @@
 #include "sim/base/system_call.hpp"
 #include "sim/checks/host_heap.hpp"
 #include "sim/checks/host_races.hpp"
+#include "sim/core/outcome.hpp"
 #include "sim/core/region.hpp"
 #include "sim/core/stacks.hpp"
 #include "sim/host/memory.hpp"
@@ -172,7 +173,7 @@ void retire(HeapBlock& block, bool is_write) {
     return;
   }
   std::memset(&usable_bytes(block.range.begin), 0, block.range.size() / 16 + 1);
-  if (settings().wants(Kind::kUseAfterFree) && !settings().keep_going) {
+  if (settings().wants(Kind::kUseAfterFree) && !may_go_on_after_findings()) {
     std::memset(bytes_at(block.range.begin), kPoison, std::min(block.range.size(), kMostPoisoned));
   }
   quarantine(block);

@@ -26,6 +26,7 @@ void fields(auto& field, Job& job) {
   field("seed", job.seed);
   field("shrink", job.shrink);
   field("fork", job.fork);
+  field("has_suppressions", job.has_suppressions);
   field("runs", job.runs);
   field("worker", job.worker);
   field("workers", job.workers);
@@ -109,6 +110,7 @@ void fields(auto& field, Message& message) {
   field("type", message.type);
   field("text", message.text);
   field("failure", message.failure);
+  field("question", message.question);
   field("timeline", message.timeline);
   field("executions", message.executions);
   field("census", message.census);

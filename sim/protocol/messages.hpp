@@ -21,6 +21,9 @@ namespace heddle::sim {
 // Names the descriptors of the socket and of the Status page, as "800,801".
 inline constexpr const char* kChannelVariable = "HEDDLE_CHANNEL";
 
+// To a question about a finding. Any other line has it reported.
+inline constexpr const char* kHideAnswer = "hide";
+
 struct Job {
   Settings settings;
   std::string strategy = "auto";
@@ -28,6 +31,7 @@ struct Job {
   uint64_t seed = 0;
   bool shrink = true;
   bool fork = false;  // For each execution, even where memory could be restored in place.
+  bool has_suppressions = false;  // Ask about each finding.
 
   // Executions are numbered within a shard; this worker takes every `workers`-th one.
   uint64_t runs = UINT64_MAX;
@@ -60,13 +64,23 @@ struct Failure {
 };
 
 struct Message {
-  enum class Type : uint8_t { kHello, kFailure, kNote, kOutput, kCheck, kTimeline, kDone };
+  enum class Type : uint8_t {
+    kHello,
+    kFailure,
+    kNote,
+    kOutput,
+    kCheck,
+    kQuestion,
+    kTimeline,
+    kDone
+  };
 
   Type type = Type::kHello;
   // kNote: the note. kCheck: its options. kOutput: what was captured.
   std::string text;
   std::optional<Failure> failure;
   std::optional<Timeline> timeline;
+  std::optional<Finding> question;
   uint64_t executions = 0;
   Census census;
   std::vector<std::string> assumptions;  // If the search was exhaustive.

@@ -56,6 +56,7 @@ void fields(auto& field, Finding& finding) {
   field("background", finding.background);
   field("last_steps", finding.last_steps);
   field("output", finding.output);
+  field("suppressed_by", finding.suppressed_by);
 }
 
 }  // namespace heddle

@@ -50,6 +50,7 @@ void fold_into(Report& total, Report part) {
   total.coverage.host_probes |= part.coverage.host_probes;
   for (Finding& finding : part.findings) fold_into(total.findings, std::move(finding));
   for (Finding& obstacle : part.obstacles) fold_into(total.obstacles, std::move(obstacle));
+  for (Finding& hidden : part.suppressed) fold_into(total.suppressed, std::move(hidden));
   for (std::string& note : part.notes) {
     if (std::ranges::find(total.notes, note) == total.notes.end())
       total.notes.push_back(std::move(note));

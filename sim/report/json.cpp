@@ -44,6 +44,7 @@ void fields(auto& field, Report& report) {
   field("coverage", report.coverage);
   field("findings", report.findings);
   field("obstacles", report.obstacles);
+  field("suppressed", report.suppressed);
   field("notes", report.notes);
   field("tests", report.tests);
 }

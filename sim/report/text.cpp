@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include "sim/base/units.hpp"
@@ -115,6 +116,7 @@ class Page {
     for (const Finding& finding : report.findings) add_finding(finding, kRed);
     for (const Finding& obstacle : report.obstacles) add_finding(obstacle, kYellow);
     for (const std::string& note : report.notes) text_ += "note: " + wrapped(note, 6, 6) + "\n";
+    add_suppressed(report.suppressed);
     if (report.exhaustive) {
       text_ += "The search covered every execution, assuming that:\n";
       for (const std::string& line : report.assumptions)
@@ -183,6 +185,16 @@ class Page {
                          paint(kBold, skipped > 0 ? "The end of its output:" : "Its output:"));
     for (size_t index = skipped; index < lines.size(); ++index)
       text_ += "    | " + lines[index] + "\n";
+  }
+
+  void add_suppressed(const std::vector<Finding>& hidden) {
+    if (hidden.empty()) return;
+    std::map<std::string, uint64_t> by_rule;
+    for (const Finding& finding : hidden) ++by_rule[finding.suppressed_by];
+    text_ += fmt::format("Suppressions hid {}:\n", format_count(hidden.size(), "finding"));
+    for (const auto& [rule, count] : by_rule) {
+      text_ += fmt::format("  {:>4}  {}\n", count, printable_line(rule));
+    }
   }
 
   void add_fit(const Report& report) {

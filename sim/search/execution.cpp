@@ -44,6 +44,12 @@ std::string hexadecimal(uint64_t hash) {
 
 }  // namespace
 
+Finding finding_of(const RawFinding& raw) {
+  return {.kind = std::string(name_of(raw.kind)),
+          .message = raw.message,
+          .sites = sites_of(raw.witnesses, loaded_modules())};
+}
+
 void Execution::collect() {
   const Outcome& ended = outcome();
   trace_hash = scheduler().trace_hash();

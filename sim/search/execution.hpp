@@ -12,6 +12,11 @@
 
 namespace heddle::sim {
 
+struct RawFinding;
+
+// Its kind, message and sites.
+Finding finding_of(const RawFinding& raw);
+
 struct Execution {
   std::vector<Finding> findings;  // Obstacles too. Host frames are only modules and offsets.
   std::vector<std::string> notes;

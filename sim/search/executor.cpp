@@ -13,6 +13,7 @@
 #include "sim/core/controller.hpp"
 #include "sim/core/heap.hpp"
 #include "sim/core/modules.hpp"
+#include "sim/core/outcome.hpp"
 #include "sim/core/stacks.hpp"
 #include "sim/host/thread.hpp"
 
@@ -101,7 +102,7 @@ Execution& Executor::execute(Chooser& chooser, Mode mode) {
 
 void Executor::run_to_end(const Mode& mode) {
   scheduler().set_chooser(&recorder_);
-  sites().set_detailed(mode.detailed);
+  sites().set_detailed(mode.detailed || has_suppressor());
   if (hooks_.prepare) hooks_.prepare();
   finish_execution(hooks_.serve_check);
   if (mode.output != nullptr) fflush(stdout);
@@ -141,7 +142,7 @@ Script Executor::script() const {
 void Executor::skip_common_start() {
   rewind();
   scheduler().set_chooser(new Gate());
-  sites().set_detailed(false);
+  sites().set_detailed(has_suppressor());
   controller::pause_before_side_effect(true);
   if (hooks_.prepare) hooks_.prepare();
   if (controller::run_program() != Request::kPaused) {

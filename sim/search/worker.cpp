@@ -15,6 +15,7 @@
 #include "sim/core/timeline.hpp"
 #include "sim/core/world.hpp"
 #include "sim/search/exploration.hpp"
+#include "sim/search/suppressor.hpp"
 
 namespace heddle::sim::worker {
 namespace {
@@ -148,7 +149,8 @@ void connect() {
   const LastingScope rolled_back(false);
   detail::world->settings = job.settings;
   outcome().traps = job.debug && job.script;
-  sites().set_detailed(job.single || job.settings.keep_going);
+  if (job.has_suppressions) ask_about_findings(link);
+  sites().set_detailed(job.single || may_go_on_after_findings());
   if (job.timeline) timeline::start();
   scheduler().set_pulse(&link.own->pulse);
   if (!job.private_folder.empty()) host::keep_files_in(job.private_folder);
