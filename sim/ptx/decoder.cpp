@@ -85,7 +85,7 @@ void Decoder::decode() {
     decode_statement(statement);
   }
   for (int64_t index = 0; Instruction & instruction : function_.instructions) {
-    if (instruction.control == Control::kBranch) {
+    if (instruction.control == Control::kBranch && instruction.immediate >= 0) {
       instruction.immediate = static_cast<int64_t>(starts[instruction.immediate]) - index;
     }
     ++index;
@@ -247,6 +247,14 @@ void Decoder::move(Operand to, Operand from, Type type) {
   const bool is_exact = to.storage == from.storage && !from.negated;
   emit(move_handler(to.storage, from.storage, type.is_signed()), {to}, {from},
        is_exact ? Flow::kMove : Flow::kExtract);
+}
+
+// Its distance is negative, and so is not taken for the number of a statement.
+Instruction& Decoder::branch_back(size_t target) {
+  Instruction& instruction = emit(nullptr, {}, {});
+  instruction.control = Control::kBranch;
+  instruction.immediate = static_cast<int64_t>(target - (next_instruction() - 1));
+  return instruction;
 }
 
 Instruction& Decoder::branch(const Label& target) {

@@ -75,6 +75,9 @@ class Decoder {
   // Copies between rows of any storage, extending as `type` says.
   void move(Operand to, Operand from, Type type);
   Instruction& branch(const Label& target);
+  // For a loop within one statement.
+  size_t next_instruction() const { return function_.instructions.size(); }
+  Instruction& branch_back(size_t target);
 
   Translator& translator() { return translator_; }
   const Unit& unit() const { return *symbol_.unit; }

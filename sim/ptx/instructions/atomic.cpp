@@ -197,6 +197,13 @@ void decode_update(Decoder& decoder) {
 }
 
 void decode_fence(Decoder& decoder) {
+  // Bulk copies are made by their threads, so nothing needs ordering with them.
+  if (decoder.take(".proxy")) {
+    Decoder::require(decoder.take(".async"));
+    take_block_space(decoder);
+    return;
+  }
+  decoder.take(".mbarrier_init");
   MemoryUse use{.order = MemoryOrder::kAcquireRelease};
   take_ordering(decoder, use);
   decoder.emit(run_fence, {}, {}).memory = use;

@@ -271,6 +271,7 @@ void decode_store(Decoder& decoder) {
 // The copy is made at once, so there is nothing to commit or to wait for.
 void decode_asynchronous_copy(Decoder& decoder) {
   Decoder::require(decoder.take(".async"));
+  if (decoder.take(".bulk")) return decode_bulk_copy(decoder);
   if (decoder.take(".mbarrier")) return decode_arrival_of_copies(decoder);
   if (decoder.take_one({".commit_group", ".wait_group", ".wait_all"})) return;
   Decoder::require(decoder.take(".global") && decoder.take_space() == Space::kShared);
@@ -318,8 +319,14 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use, Type type,
                  std::vector<Operand> values) {
+  Decoder::Pointer pointer = decoder.address(address, use.space);
+  pointer.offset = static_cast<int64_t>(static_cast<uint64_t>(pointer.offset) + skip);
+  emit_access(decoder, pointer, use, type, std::move(values));
+}
+
+Instruction& emit_access(Decoder& decoder, const Decoder::Pointer& pointer, MemoryUse use,
+                         Type type, std::vector<Operand> values) {
   Decoder::require(type != kPred);
-  const Decoder::Pointer pointer = decoder.address(address, use.space);
   use.space = pointer.space;
   use.is_slot = pointer.is_slot;
   use.strong = use.strong && use.space != Space::kLocal;
@@ -328,9 +335,10 @@ void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse 
   Instruction& instruction =
       use.writes ? decoder.emit(handler, {}, values, Flow::kAccess)
                  : decoder.emit(handler, values, std::span(&pointer.base, 1), Flow::kAccess);
-  instruction.immediate = static_cast<int64_t>(static_cast<uint64_t>(pointer.offset) + skip);
+  instruction.immediate = pointer.offset;
   instruction.mode.type = type;
   instruction.memory = use;
+  return instruction;
 }
 
 std::span<const Opcode> memory_opcodes() {

@@ -9,24 +9,31 @@ namespace heddle::sim::ptx {
 namespace {
 
 struct State {
-  uint64_t pending : 31;
-  uint64_t expected : 32;
+  uint64_t pending : 20;
+  uint64_t expected : 20;
+  uint64_t bytes : 23;  // Still to come. It wraps if they come before they are announced.
   uint64_t phase : 1;
 };
 
 // In the operand of an arrival, above the count.
 constexpr uint64_t kDrops = uint64_t{1} << 32;
+constexpr int kBytesShift = 33;
+constexpr uint32_t kLargestCount = (1 << 20) - 1;
 
 State state_of(uint64_t word) {
   return std::bit_cast<State>(word);
 }
 
 uint64_t initial_state(uint32_t count) {
-  return std::bit_cast<uint64_t>(State{count & INT32_MAX, count, 0});
+  return std::bit_cast<uint64_t>(State{count & kLargestCount, count & kLargestCount, 0, 0});
 }
 
-uint64_t arrival(uint32_t count, uint64_t flags) {
-  return count | flags;
+uint64_t arrival(uint32_t count, uint64_t flags, uint32_t bytes) {
+  return count | flags | uint64_t{bytes} << kBytesShift;
+}
+
+uint32_t taken_away(uint32_t bytes) {
+  return -bytes;
 }
 
 bool has_passed_token(uint64_t word, uint64_t token) {
@@ -39,17 +46,24 @@ bool has_passed_parity(uint64_t word, uint32_t parity) {
 
 MemoryUse take_use(Decoder& decoder, MemoryOrder usual) {
   MemoryUse use{
-      .space = decoder.take_space(), .elements = 1, .order = usual, .scope = Scope::kBlock};
+      .space = take_block_space(decoder), .elements = 1, .order = usual, .scope = Scope::kBlock};
   take_ordering(decoder, use);
   Decoder::require(decoder.take(".b64"));
   return use;
 }
 
-void emit_arrival(Decoder& decoder, const Term& address, Operand token, Operand count, bool drops) {
-  MemoryUse use = take_use(decoder, MemoryOrder::kRelease);
+struct Arrival {
+  Operand count;
+  Operand bytes;  // More to wait for.
+  bool drops = false;
+};
+
+void emit_arrival(Decoder& decoder, const Term& address, MemoryUse use, Operand token,
+                  const Arrival& what) {
   use.reads = use.writes = use.strong = true;
   const Operand operand = decoder.temporary(kU64);
-  decoder.emit(lanewise<arrival>(), {operand}, {count, decoder.constant(drops ? kDrops : 0, kU64)});
+  decoder.emit(lanewise<arrival>(), {operand},
+               {what.count, decoder.constant(what.drops ? kDrops : 0, kU64), what.bytes});
   const Decoder::Pointer pointer = decoder.address(address, use.space);
   use.space = pointer.space;
   Instruction& update =
@@ -76,18 +90,42 @@ uint64_t after_arrival(uint64_t word, uint64_t operand) {
   const auto count = static_cast<uint32_t>(operand);
   if ((operand & kDrops) != 0) state.expected -= count;
   state.pending -= count;
-  if (count != 0 && state.pending == 0)
-    state = {state.expected & INT32_MAX, state.expected, !state.phase};
+  state.bytes += operand >> kBytesShift;
+  if (operand != 0 && state.pending == 0 && state.bytes == 0) {
+    state = {state.expected, state.expected, 0, !state.phase};
+  }
   return std::bit_cast<uint64_t>(state);
+}
+
+Space take_block_space(Decoder& decoder) {
+  return decoder.take(".shared::cluster") ? Space::kShared : decoder.take_space();
+}
+
+void emit_bytes_arrived(Decoder& decoder, const Term& address, Operand bytes) {
+  const Operand fewer = decoder.temporary(kU32);
+  decoder.emit(lanewise<taken_away>(), {fewer}, {bytes});
+  const MemoryUse use{.space = Space::kShared,
+                      .elements = 1,
+                      .order = MemoryOrder::kRelease,
+                      .scope = Scope::kBlock};
+  emit_arrival(decoder, address, use, decoder.temporary(kU64), {decoder.constant(0, kU32), fewer});
 }
 
 void decode_barrier_object(Decoder& decoder) {
   if (decoder.take_one({".test_wait", ".try_wait"})) return decode_test(decoder);
+  const Operand none = decoder.constant(0, kU32);
+  const bool has_bytes = decoder.take(".expect_tx");
   if (const auto drops = decoder.take_one({".arrive", ".arrive_drop"})) {
     decoder.take(".noComplete");
-    const Operand count =
-        decoder.term_count() > 2 ? decoder.input(2, kU32) : decoder.constant(1, kU32);
-    return emit_arrival(decoder, decoder.term(1), decoder.output(0, kU64), count, *drops != 0);
+    const Operand one = decoder.constant(1, kU32);
+    const Operand given = decoder.term_count() > 2 ? decoder.input(2, kU32) : one;
+    return emit_arrival(decoder, decoder.term(1), take_use(decoder, MemoryOrder::kRelease),
+                        decoder.output(0, kU64),
+                        {has_bytes ? one : given, has_bytes ? given : none, *drops != 0});
+  }
+  if (has_bytes) {
+    return emit_arrival(decoder, decoder.term(0), take_use(decoder, MemoryOrder::kRelaxed),
+                        decoder.temporary(kU64), {none, decoder.input(1, kU32)});
   }
   MemoryUse use = take_use(decoder, MemoryOrder::kRelaxed);
   if (decoder.need_one({".inval", ".init"}) == 0) return;
@@ -100,8 +138,9 @@ void decode_barrier_object(Decoder& decoder) {
 // The thread's copies are complete already. Without .noinc it adds to the count what it takes.
 void decode_arrival_of_copies(Decoder& decoder) {
   Decoder::require(decoder.take(".arrive"));
-  emit_arrival(decoder, decoder.term(0), decoder.temporary(kU64),
-               decoder.constant(decoder.take(".noinc"), kU32), false);
+  emit_arrival(decoder, decoder.term(0), take_use(decoder, MemoryOrder::kRelease),
+               decoder.temporary(kU64),
+               {decoder.constant(decoder.take(".noinc"), kU32), decoder.constant(0, kU32)});
 }
 
 }  // namespace heddle::sim::ptx

@@ -55,6 +55,9 @@ bool take_ordering(Decoder& decoder, MemoryUse& use);
 // A load into `values`, or a store of them, `skip` bytes after `address`.
 void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use, Type type,
                  std::vector<Operand> values);
+Instruction& emit_access(Decoder& decoder, const Decoder::Pointer& pointer, MemoryUse use,
+                         Type type, std::vector<Operand> values);
+void decode_bulk_copy(Decoder& decoder);
 void run_strong_access(Warp& warp, const Instruction& instruction, Mask lanes);
 void emit_refusal(Decoder& decoder, Refusal refusal);
 

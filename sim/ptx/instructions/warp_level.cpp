@@ -128,6 +128,15 @@ void synchronize(Warp& warp, const Instruction&, Mask lanes) {
   }
 }
 
+void elect(Warp& warp, const Instruction& instruction, Mask lanes) {
+  for (const uint32_t lane : each(lanes)) {
+    const uint32_t leader = first_lane(partners(warp.exchange, lane));
+    warp.set(instruction.operands[0], lane, leader);
+    warp.set(instruction.operands[1], lane, lane == leader);
+  }
+  taint_result(warp, instruction, lanes, 0, 0);
+}
+
 void active_mask(Warp& warp, const Instruction& instruction, Mask lanes) {
   for (const uint32_t lane : each(lanes)) warp.set(instruction.operands[0], lane, lanes);
 }
@@ -182,6 +191,12 @@ void decode_reduce(Decoder& decoder) {
                   {.type = type, .variant = kind});
 }
 
+void decode_election(Decoder& decoder) {
+  const auto [leader, is_leader] = value_and_predicate(decoder);
+  emit_rendezvous(decoder, elect, {leader, is_leader},
+                  {decoder.constant(0, kU32), decoder.input(1, kU32)}, {});
+}
+
 void decode_active_mask(Decoder& decoder) {
   decoder.simple(active_mask, decoder.take_type(), {});
 }
@@ -191,6 +206,7 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
     {"vote", decode_vote},
     {"match", decode_match},
     {"redux", decode_reduce},
+    {"elect", decode_election},
     {"activemask", decode_active_mask},
 });
 

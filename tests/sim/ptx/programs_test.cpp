@@ -12,6 +12,15 @@ TEST(Programs, ThrustAndCubRaiseNoAlarm) {
   EXPECT_EQ(result.status, 0) << result.output;
 }
 
+TEST(Programs, ThrustRunsOnNewerArchitecturesAndWithoutOptimisation) {
+  for (const char* name : {"ptx_hopper", "ptx_debug"}) {
+    const Result result = run_heddle({"check", "--runs", "3", "--", test_program(name)});
+    EXPECT_EQ(result.status, 0) << result.output;
+    const Result hasty = run_heddle({"check", "--runs", "3", "--", test_program(name), "no wait"});
+    EXPECT_TRUE(hasty.report.found("race")) << hasty.output;
+  }
+}
+
 TEST(Programs, SeparatelyCompiledDeviceCodeIsLinked) {
   const Result result = run_heddle({"run", "--", test_program("ptx_separate")});
   EXPECT_EQ(result.status, 0);

@@ -1,0 +1,74 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/heddle_command.hpp"
+
+namespace heddle::test {
+namespace {
+
+using testing::HasSubstr;
+
+Result check_with(const std::string& rules, const Words& program = {test_program("flawed")},
+                  const std::string& command = "check") {
+  Words arguments = {
+      command, "--runs", "200", "--suppressions", write_scratch_file("known.txt", rules), "--"};
+  arguments.insert(arguments.end(), program.begin(), program.end());
+  return run_heddle(arguments);
+}
+
+TEST(Suppressions, TheSearchGoesOnPastAHiddenFinding) {
+  const Result result = check_with("race function:vendor::*  # Theirs.");
+  ASSERT_EQ(result.report.findings.size(), 1) << result.output;
+  EXPECT_EQ(result.report.findings[0].kind, "out-of-bounds");
+  EXPECT_EQ(result.report.suppressed.at(0).suppressed_by, "race function:vendor::*");
+  EXPECT_THAT(result.output, HasSubstr("Suppressions hid 1 finding"));
+  EXPECT_EQ(replay(result.report.findings[0]).report.findings.at(0).trace_hash,
+            result.report.findings[0].trace_hash);
+}
+
+TEST(Suppressions, EveryConditionMustHold) {
+  for (const char* rule :
+       {"race file:flawed.cpp", "* stack:main", "race function:vendor::count_hit()",
+        "\xEF\xBB\xBF# Saved on Windows\r\n\r\n\trace\tfile: \"cli/*.cpp\"\r\n"}) {
+    EXPECT_FALSE(check_with(rule).report.found("race")) << rule;
+  }
+  for (const char* rule : {"leak", "race file:awed.cpp", "race function:main", "race test:Other.*",
+                           "race function:vendor::count_hit function:clear_too_much"}) {
+    EXPECT_TRUE(check_with(rule).report.found("race")) << rule;
+  }
+}
+
+TEST(Suppressions, ABadLineIsNamed) {
+  for (const char* rule : {"rcae", "not-modelled", "race count_hit", "race file:", "expect",
+                           "race file:a.cpp fun:b"}) {
+    const Result result = check_with(std::string("leak\n") + rule);
+    EXPECT_EQ(result.status, 2) << rule;
+    EXPECT_THAT(result.output, HasSubstr("known.txt, line 2"));
+  }
+}
+
+TEST(Suppressions, ABaselineHidesWhatWasThereAndNothingNew) {
+  const std::string file = scratch_folder() / "baseline.txt";
+  const std::string program = test_program("flawed");
+  EXPECT_EQ(run_heddle({"check", "--write-suppressions", file, "--", program, "old"}).status, 1);
+  const std::string first = read_file(file);
+  EXPECT_EQ(check_with(first, {program, "old"}).status, 0);
+  EXPECT_TRUE(check_with(first).report.found("out-of-bounds"));
+
+  run_heddle({"check", "--suppressions", file, "--write-suppressions", file, "--", program});
+  EXPECT_THAT(read_file(file), testing::StartsWith(first));
+  EXPECT_EQ(check_with(read_file(file)).report.suppressed.size(), 2);
+}
+
+TEST(Suppressions, AnUneditedTestCanExpectAFinding) {
+  const Words tests = {test_program("checked_tests"),
+                       "--gtest_filter=Bad.WithNoCheck:*.SkipsItself"};
+  const Result met = check_with("expect crash test:Bad.*", tests, "test");
+  EXPECT_EQ(met.status, 0) << met.output;
+  const Result unmet = check_with("crash\nexpect deadlock", tests, "test");
+  ASSERT_EQ(unmet.report.findings.size(), 1) << unmet.output;
+  EXPECT_EQ(unmet.report.findings[0].test, "Bad.WithNoCheck");
+  EXPECT_THAT(unmet.report.findings[0].message, HasSubstr("did not occur"));
+}
+
+}  // namespace
+}  // namespace heddle::test

@@ -1,0 +1,13 @@
+# A toolkit need not have a libcuda.so to link with, so the simulator's library stands in for it.
+heddle_test_program(driver_scenarios SOURCES driver.cpp virtual_memory.cpp per_thread.cpp labels.cpp
+                    LIBRARIES heddle_cuda_headers heddle_simulator ${CMAKE_DL_LIBS})
+target_compile_options(driver_scenarios PRIVATE -O0)
+target_link_options(driver_scenarios PRIVATE "LINKER:-rpath,$ORIGIN/plugins,--enable-new-dtags")
+
+add_library(driver_plugin MODULE plugin.cu)
+heddle_use_probes(driver_plugin)
+set_target_properties(driver_plugin PROPERTIES CUDA_ARCHITECTURES 80-virtual
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/programs/plugins")
+
+heddle_unit_test(driver_test SOURCES driver_test.cpp LIBRARIES heddle_test_support heddle_cli)
+add_dependencies(driver_test driver_scenarios driver_plugin)

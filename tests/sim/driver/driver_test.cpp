@@ -1,0 +1,72 @@
+// Checks every scenario with the real `heddle`, and what the reports say about some of them.
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "sim/cli/elf_file.hpp"
+#include "tests/support/heddle_command.hpp"
+
+namespace heddle::test {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::Not;
+
+Result check(const std::string& name) {
+  return run_heddle({"check", "--runs", "50", "--", test_program("driver_scenarios"), name});
+}
+
+TEST(DriverScenarios, GetTheirVerdicts) {
+  std::istringstream lines(
+      run_heddle({"run", "--", test_program("driver_scenarios"), "--list"}).output);
+  int count = 0;
+  for (std::string name, expected; lines >> name >> expected; ++count) {
+    const Result result = check(name);
+    const Report& report = result.report;
+    SCOPED_TRACE(name + "\n" + result.output);
+    if (result.status != 1) {
+      EXPECT_EQ(result.status == 0 ? "pass" : report.obstacles.at(0).kind, expected);
+      continue;
+    }
+    EXPECT_EQ(report.findings.at(0).kind, expected);
+    EXPECT_EQ(replay(report.findings[0]).report.findings.at(0).trace_hash,
+              report.findings[0].trace_hash);
+  }
+  EXPECT_GT(count, 25);
+}
+
+TEST(DriverReports, NameTheDriversOwnCall) {
+  EXPECT_THAT(check("per_thread_plain_copies").output, HasSubstr("in cuMemcpyDtoD"));
+  EXPECT_THAT(check("an_entry_point_that_is_not_modelled_refuses").output,
+              HasSubstr("does not model cuArrayDestroy"));
+}
+
+TEST(DriverReports, CarryNvtxRangesAndNames) {
+  const std::vector<Site> sites = check("a_race_inside_ranges").report.findings.at(0).sites;
+  EXPECT_THAT(sites.at(0).what, testing::EndsWith("in the NVTX range 'epoch 3'"));
+  EXPECT_EQ(sites.at(1).who, "stream 'upload'");
+  EXPECT_THAT(sites.at(1).what, testing::EndsWith("in the NVTX range 'epoch 3 > prefetch'"));
+}
+
+TEST(DriverReports, WarnOnlyOfAPoolThatIsNotAnnotated) {
+  const auto warning = Contains(HasSubstr("cut the 4 MiB device allocation into blocks"));
+  EXPECT_THAT(check("an_unannotated_pool").report.notes, warning);
+  EXPECT_THAT(check("an_array_in_chunks").report.notes, Not(warning));
+}
+
+TEST(StandIns, AModelledCallHasItsPerThreadTwin) {
+  const auto exports = [](const std::string& name) {
+    return sim::read_elf(built("lib/heddle/" + name)).value().exports;
+  };
+  const std::set<std::string> modelled = exports("libheddle-sim.so");
+  for (const char* library : {"libcudart.so.13", "libcuda.so.1"}) {
+    for (const std::string& refused : exports(library)) {
+      if (!refused.ends_with("_ptsz") && !refused.ends_with("_ptds")) continue;
+      EXPECT_FALSE(modelled.contains(refused.substr(0, refused.size() - 5))) << refused;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace heddle::test
