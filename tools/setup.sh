@@ -69,7 +69,7 @@ install_toolkit() {
   own_pip install -q --no-deps --upgrade --target "$packages" \
     nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 \
     nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-culibos==13.0.85 \
-    nvidia-cublas==13.1.0.3 nvidia-cudnn-cu13==9.19.0.56 || return
+    nvidia-nvtx==13.0.85 nvidia-cublas==13.1.0.3 nvidia-cudnn-cu13==9.19.0.56 || return
   rm -rf build/cuda
   mv "$packages/nvidia/cu13" build/cuda
   mv "$packages"/nvidia/cudnn/include/*.h build/cuda/include/

@@ -50,9 +50,9 @@ bool is_system_library(const fs::path& path) {
 // Asked to, the loader lists "name => path (address)" for each library in place of starting.
 std::vector<fs::path> libraries_of(const fs::path& program, std::vector<std::string>& problems) {
   prepend_to_variable("LD_LIBRARY_PATH", library_folder());
-  setenv("HEDDLE_PROGRAM", fs::absolute(program).c_str(), 1);
+  setenv("HEDDLE_PROGRAM", fs::canonical(program).c_str(), 1);
   FILE* pipe = popen("LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD='libheddle-sim.so " HEDDLE_STAND_INS
-                     "' \"$HEDDLE_PROGRAM\" </dev/null",
+                     "' /lib64/ld-linux-x86-64.so.2 \"$HEDDLE_PROGRAM\" </dev/null",
                      "r");
   std::vector<fs::path> libraries;
   if (pipe == nullptr) return libraries;
@@ -118,6 +118,13 @@ void examine_device_code(const fs::path& path, const std::function<void(const st
   }
 }
 
+// Where the symbols have been stripped, the runtime's own messages still give it away.
+bool has_runtime_messages(const fs::path& path) {
+  const std::string constants = read_section(path, ".rodata");
+  return constants.find("cuGetExportTable") != std::string::npos &&
+         constants.find("cudaErrorInsufficientDriver") != std::string::npos;
+}
+
 std::string paragraph_of(const Names& names) {
   std::string text;
   size_t column = 0;
@@ -132,9 +139,13 @@ std::string paragraph_of(const Names& names) {
 }  // namespace
 
 std::vector<std::string> diagnose(const std::string& program) {
-  const fs::path path = find_program(program);
+  std::error_code error;
+  // A library need not be executable.
+  const bool is_file =
+      program.find('/') != std::string::npos && fs::is_regular_file(program, error);
+  const fs::path path = is_file ? fs::path(program) : find_program(program);
   const std::optional<ElfFile> main = read_elf(path);
-  if (!main || !main->has_interpreter || !main->is_x86_64) (void)Program(program);  // Says why not.
+  if (!main || main->needed.empty() || !main->is_x86_64) (void)Program(program);  // Says why not.
   std::vector<std::string> problems;
   std::vector<fs::path> files = libraries_of(path, problems);
   std::erase_if(files, is_system_library);
@@ -147,7 +158,7 @@ std::vector<std::string> diagnose(const std::string& program) {
     };
     const std::optional<ElfFile> elf = read_elf(file);
     if (!elf) continue;
-    if (elf->has_static_cuda_runtime()) {
+    if (elf->has_static_cuda_runtime() || has_runtime_messages(file)) {
       add("has the CUDA runtime linked in statically; build it with `heddle nvcc` or `-cudart "
           "shared`");
     }

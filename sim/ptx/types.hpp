@@ -75,11 +75,12 @@ inline constexpr Names<Type, 22> kTypeNames = {{
 
 enum class Space : uint8_t { kGeneric, kGlobal, kConstant, kShared, kLocal, kParameter, kRegister };
 
-inline constexpr Names<Space, 9> kSpaceNames = {{
+inline constexpr Names<Space, 10> kSpaceNames = {{
     {".global", Space::kGlobal},
     {".const", Space::kConstant},
     {".shared", Space::kShared},
     {".shared::cta", Space::kShared},
+    {".shared::cluster", Space::kShared},  // Every cluster is one block.
     {".local", Space::kLocal},
     {".param", Space::kParameter},
     {".param::entry", Space::kParameter},

@@ -7,6 +7,7 @@
 
 #include "sim/abi/export.hpp"
 #include "sim/checks/host_deadlock.hpp"
+#include "sim/checks/host_races.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
 
@@ -81,6 +82,12 @@ HEDDLE_EXPORT void heddle_probe_present(const void* code) {
   if (inside_simulator()) return;
   const SimulatorScope simulator;
   host::add_probed_module(address_of(code));
+}
+
+HEDDLE_EXPORT void heddle_probe_excuse(const void* address, size_t size) {
+  if (inside_simulator()) return;
+  const SimulatorScope simulator;
+  checks::excuse_races(Range::at(address, size));
 }
 
 HEDDLE_EXPORT void heddle_hook_task_begin(const void* task, const char* name) {

@@ -30,4 +30,6 @@ void heddle_probe_enter(const void* caller);
 void heddle_probe_leave();
 // `code` lies in the module that has probes.
 void heddle_probe_present(const void* code);
+// Races on these bytes are a library's own affair.
+void heddle_probe_excuse(const void* address, size_t size);
 }

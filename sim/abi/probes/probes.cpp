@@ -14,6 +14,11 @@
 #pragma weak heddle_probe_enter
 #pragma weak heddle_probe_leave
 #pragma weak heddle_probe_present
+#pragma weak heddle_probe_excuse
+
+// NVTX's state in this module, if it has any. Threads read its first word plainly while one of them
+// swaps it, before NVTX has told the simulator anything.
+extern "C" [[gnu::weak]] unsigned nvtxGlobals_v3;
 
 namespace {
 
@@ -192,6 +197,9 @@ void __tsan_func_exit() {
 
 void __tsan_init() {
   if (heddle_probe_present != nullptr) heddle_probe_present(reinterpret_cast<void*>(&__tsan_init));
+  if (heddle_probe_excuse != nullptr && &nvtxGlobals_v3 != nullptr) {
+    heddle_probe_excuse(&nvtxGlobals_v3, sizeof nvtxGlobals_v3);
+  }
 }
 
 // Libraries call these when they see __SANITIZE_THREAD__. The mutex hints describe locks built

@@ -200,7 +200,7 @@ void decode_fence(Decoder& decoder) {
   // Bulk copies are made by their threads, so nothing needs ordering with them.
   if (decoder.take(".proxy")) {
     Decoder::require(decoder.take(".async"));
-    take_block_space(decoder);
+    decoder.take_space();
     return;
   }
   decoder.take(".mbarrier_init");

@@ -51,7 +51,7 @@ void decode_bulk_copy(Decoder& decoder) {
   Decoder::require(decoder.take(".global"));
   if (decoder.take(".prefetch")) return;
   const bool to_shared = decoder.need_one({".bulk_group", ".mbarrier::complete_tx::bytes"}) == 1;
-  Decoder::require(take_block_space(decoder) == Space::kShared);
+  Decoder::require(decoder.take_space() == Space::kShared);
   const Operand bytes = decoder.input(2, kU32);
   emit_copy_loop(
       decoder, decoder.address(decoder.term(0), to_shared ? Space::kShared : Space::kGlobal),

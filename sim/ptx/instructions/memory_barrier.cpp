@@ -46,7 +46,7 @@ bool has_passed_parity(uint64_t word, uint32_t parity) {
 
 MemoryUse take_use(Decoder& decoder, MemoryOrder usual) {
   MemoryUse use{
-      .space = take_block_space(decoder), .elements = 1, .order = usual, .scope = Scope::kBlock};
+      .space = decoder.take_space(), .elements = 1, .order = usual, .scope = Scope::kBlock};
   take_ordering(decoder, use);
   Decoder::require(decoder.take(".b64"));
   return use;
@@ -95,10 +95,6 @@ uint64_t after_arrival(uint64_t word, uint64_t operand) {
     state = {state.expected, state.expected, 0, !state.phase};
   }
   return std::bit_cast<uint64_t>(state);
-}
-
-Space take_block_space(Decoder& decoder) {
-  return decoder.take(".shared::cluster") ? Space::kShared : decoder.take_space();
 }
 
 void emit_bytes_arrived(Decoder& decoder, const Term& address, Operand bytes) {

@@ -9,8 +9,6 @@ namespace heddle::sim::ptx {
 inline constexpr uint8_t kArrivalUpdate = 0xff;
 uint64_t after_arrival(uint64_t word, uint64_t operand);
 
-// Every cluster is one block, so its shared memory is the block's.
-Space take_block_space(Decoder& decoder);
 // Tells the barrier at `address` that a copy has brought so many bytes.
 void emit_bytes_arrived(Decoder& decoder, const Term& address, Operand bytes);
 

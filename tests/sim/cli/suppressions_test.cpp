@@ -49,12 +49,16 @@ TEST(Suppressions, ABadLineIsNamed) {
 TEST(Suppressions, ABaselineHidesWhatWasThereAndNothingNew) {
   const std::string file = scratch_folder() / "baseline.txt";
   const std::string program = test_program("flawed");
-  EXPECT_EQ(run_heddle({"check", "--write-suppressions", file, "--", program, "old"}).status, 1);
+  EXPECT_EQ(
+      run_heddle({"check", "--runs", "50", "--write-suppressions", file, "--", program, "old"})
+          .status,
+      1);
   const std::string first = read_file(file);
   EXPECT_EQ(check_with(first, {program, "old"}).status, 0);
   EXPECT_TRUE(check_with(first).report.found("out-of-bounds"));
 
-  run_heddle({"check", "--suppressions", file, "--write-suppressions", file, "--", program});
+  run_heddle({"check", "--runs", "50", "--suppressions", file, "--write-suppressions", file, "--",
+              program});
   EXPECT_THAT(read_file(file), testing::StartsWith(first));
   EXPECT_EQ(check_with(read_file(file)).report.suppressed.size(), 2);
 }

@@ -2,7 +2,7 @@
 heddle_test_program(driver_scenarios SOURCES driver.cpp virtual_memory.cpp per_thread.cpp labels.cpp
                     LIBRARIES heddle_cuda_headers heddle_simulator ${CMAKE_DL_LIBS})
 target_compile_options(driver_scenarios PRIVATE -O0)
-target_link_options(driver_scenarios PRIVATE "LINKER:-rpath,$ORIGIN/plugins,--enable-new-dtags")
+set_target_properties(driver_scenarios PROPERTIES BUILD_RPATH "$ORIGIN/plugins")
 
 add_library(driver_plugin MODULE plugin.cu)
 heddle_use_probes(driver_plugin)
@@ -10,4 +10,6 @@ set_target_properties(driver_plugin PROPERTIES CUDA_ARCHITECTURES 80-virtual
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/programs/plugins")
 
 heddle_unit_test(driver_test SOURCES driver_test.cpp LIBRARIES heddle_test_support heddle_cli)
+target_compile_definitions(driver_test PRIVATE
+  "HEDDLE_STATIC_RUNTIME=\"$<TARGET_FILE:CUDA::cudart_static>\"")
 add_dependencies(driver_test driver_scenarios driver_plugin)

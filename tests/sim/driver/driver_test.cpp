@@ -55,6 +55,30 @@ TEST(DriverReports, WarnOnlyOfAPoolThatIsNotAnnotated) {
   EXPECT_THAT(check("an_array_in_chunks").report.notes, Not(warning));
 }
 
+// As RMM's and many others are built, and shipped.
+TEST(Doctor, FindsAStaticRuntimeInAStrippedLibrary) {
+  const std::string archive = HEDDLE_STATIC_RUNTIME;
+  const std::string library = scratch_folder() / "libtheirs.so";
+  const std::string main = scratch_folder() / "main";
+  const std::string source = write_scratch_file(
+      "theirs.c", "int cudaFree(void*); int start(void) { return cudaFree(0); }");
+  ASSERT_EQ(run_command({"gcc", "-shared", "-fPIC", "-s", source, archive, "-o", library}).output,
+            "");
+  ASSERT_EQ(
+      run_command({"gcc",
+                   write_scratch_file("main.c", "int start(void); int main(void) { start(); }"),
+                   library, "-o", main})
+          .output,
+      "");
+  for (const std::string& file : {main, library}) {
+    EXPECT_THAT(run_command({built("bin/heddle"), "doctor", file}).output,
+                HasSubstr("libtheirs.so: has the CUDA runtime linked in statically"));
+  }
+  const Result result = run_heddle({"check", "--", main});
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.report.obstacles.at(0).message, HasSubstr("linked in statically"));
+}
+
 TEST(StandIns, AModelledCallHasItsPerThreadTwin) {
   const auto exports = [](const std::string& name) {
     return sim::read_elf(built("lib/heddle/" + name)).value().exports;
@@ -62,6 +86,7 @@ TEST(StandIns, AModelledCallHasItsPerThreadTwin) {
   const std::set<std::string> modelled = exports("libheddle-sim.so");
   for (const char* library : {"libcudart.so.13", "libcuda.so.1"}) {
     for (const std::string& refused : exports(library)) {
+      if (refused == "cuGetProcAddress_v2_ptsz") continue;  // It is inline, in cuda.h.
       if (!refused.ends_with("_ptsz") && !refused.ends_with("_ptds")) continue;
       EXPECT_FALSE(modelled.contains(refused.substr(0, refused.size() - 5))) << refused;
     }

@@ -96,7 +96,7 @@ SCENARIO(an_annotated_resource_that_orders_its_streams, "pass") {
 }
 
 SCENARIO(an_annotated_resource_that_does_not, "race") {
-  reuse_on_two_streams(false, 0);
+  reuse_on_two_streams(false, 100);
 }
 
 SCENARIO(a_block_of_an_annotated_resource_is_overrun, "out-of-bounds") {

@@ -3,6 +3,7 @@
 #include <thrust/reduce.h>
 #include <thrust/transform.h>
 
+#include <algorithm>
 #include <cassert>
 #include <cuda/barrier>
 #include <numeric>
