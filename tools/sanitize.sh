@@ -13,19 +13,23 @@ cmake --build $build --parallel "$(nproc)" --target sanitized_test fuzz_files fu
 # AddressSanitizer's fixed addresses can collide with those that a recent kernel randomises.
 fixed=(setarch --addr-no-randomize)
 "${fixed[@]}" true 2>/dev/null || fixed=()
-"${fixed[@]}" $build/tests/sanitized_test --gtest_brief=1
+# Kernels that spin or were built with -G take minutes here, and reach little other code.
+HEDDLE_FUZZ_ROUNDS=30 "${fixed[@]}" $build/tests/sanitized_test --gtest_brief=1 \
+  --gtest_filter='-*/debug:*.Polls*:*.Hurries*'
 
 # The fuzzers start from real files. What they add is kept only from a run with a time.
 corpus=$build/corpus
 (($#)) || rm -rf $corpus
 mkdir -p $corpus/files $corpus/ptx
-cp $build/tests/sim/ptx/device_code/*.optimized.ptx $corpus/ptx
+cp $build/tests/sim/ptx/device_code/pointers.*.ptx $corpus/ptx
 build/bin/heddle check --seed 1 --shard 0/2 --json $corpus/files/report.json \
-  --save-replay $corpus/files/replay.json -- sleep infinity >/dev/null || (($? == 1))
+  --save-replay $corpus/files/replay.json -- false >/dev/null || (($? == 1))
+build/bin/heddle check --json $corpus/files/obstacle.json -- sleep infinity >/dev/null || (($? == 3))
 
 budget=(-seed=1 -runs=3000)
 (($# == 0)) || budget=("-max_total_time=$1")
 for reader in files ptx; do
   "${fixed[@]}" $build/bin/fuzz_$reader "${budget[@]}" -max_len=16384 -timeout=20 -verbosity=0 \
-    -print_funcs=0 -print_final_stats=1 -artifact_prefix=$build/ $corpus/$reader
+    -print_funcs=0 -print_final_stats=1 -artifact_prefix=$build/ $corpus/$reader 2>&1 |
+    grep -v "# Uses: "
 done

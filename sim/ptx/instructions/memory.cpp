@@ -45,10 +45,14 @@ Element states_under(const LaneAccess& access, const Backing& backing) {
   const size_t span = access.highest - access.lowest + access.bytes;
   if (span <= kShortSpan && span >= sizeof(uint64_t) && backing.lane_stride == 0) {
     // Quicker than going lane by lane, and usually the bytes between are defined too.
-    ByteState* first = backing.states + access.lowest;
-    uint64_t between = element_at<uint64_t>(first, span - sizeof(uint64_t));
+    const auto word_at = [first = backing.states + access.lowest](size_t index) {
+      uint64_t word = 0;  // It need not be aligned.
+      std::memcpy(&word, first + index, sizeof(word));
+      return word;
+    };
+    uint64_t between = word_at(span - sizeof(uint64_t));
     for (size_t skip = 0; skip + sizeof(uint64_t) < span; skip += sizeof(uint64_t)) {
-      between |= element_at<uint64_t>(first, skip);
+      between |= word_at(skip);
     }
     if (between == 0) return 0;
   }
