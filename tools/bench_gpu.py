@@ -1,6 +1,6 @@
 """Measures the runtime on a GPU beside PyTorch, on the same inputs, and compares their results.
 
-usage: python3 tools/bench_gpu.py [RUNTIME_BENCH [small]]
+usage: python3 tools/bench_gpu.py RUNTIME_BENCH [chain|topk|pooling|custom-op|resnet ...]
 """
 
 import statistics
@@ -49,7 +49,7 @@ class Results:
 
     def __init__(self, command: list[str], folder: str) -> None:
         self.folder = Path(folder)
-        run = subprocess.run([command[0], folder, *command[1:]], stdout=subprocess.PIPE, text=True)
+        run = subprocess.run(command, stdout=subprocess.PIPE, text=True)
         self.times = {name: float(ms) for name, ms in map(str.split, run.stdout.splitlines())}
         self.wrong = run.returncode != 0
 
@@ -207,19 +207,25 @@ def custom_op(results: Results) -> None:
     results.report("custom-op", peer, ways[1](), 0, "")
 
 
+WORKS = {"chain": chain, "topk": topk, "pooling": pooling, "custom-op": custom_op, "resnet": resnet}
+
+
 def main() -> int:
+    names = sys.argv[2:] or list(WORKS)
+    if len(sys.argv) < 2 or not set(names) <= set(WORKS):
+        sys.exit(__doc__)
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = True
     torch.backends.cuda.matmul.allow_tf32 = True
     with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
-        results = Results(sys.argv[1:] or ["build/tests/programs/runtime_bench"], folder)
+        results = Results([sys.argv[1], folder, *names], folder)
         cudnn = torch.backends.cudnn.version()
         print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, cuDNN {cudnn}")
-        for work in (chain, topk, pooling, custom_op, resnet):
+        for name in names:
             try:
-                work(results)
+                WORKS[name](results)
             except (OSError, KeyError, RuntimeError) as error:
-                print(f"{work.__name__} failed: {error}; the runtime took {results.times}")
+                print(f"{name} failed: {error}; the runtime took {results.times}")
                 results.wrong = True
         return int(results.wrong)
 

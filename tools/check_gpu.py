@@ -48,8 +48,9 @@ def count_outcomes(command: list[str], runs: int, together: int) -> None:
         for status, output in pool.map(outcome, [command] * runs, [HANG] * runs):
             live = re.findall(r"live ([\d.]+ \w+)", output)
             growth = f"live {live[0]} to {live[-1]}; " if len(live) > 1 else ""
-            last = output.strip().split("\n")[-1]
-            counts[f"{status}; {growth}{last[:110]}"] += 1
+            errors = re.findall(r"^error: .*", output, re.MULTILINE)
+            telling = (errors or output.splitlines() or ["no output"])[-1]
+            counts[f"{status}; {growth}{telling.split('; live')[0]}"] += 1
     rows = "".join(f"  {count} of {runs}: {what}\n" for what, count in counts.most_common())
     print(f"{' '.join(command)}\n{rows}", flush=True)
 

@@ -1,6 +1,6 @@
 // Times the runtime on a GPU, for tools/bench_gpu.py.
 //
-//   runtime_bench FOLDER [small]
+//   runtime_bench FOLDER [small] WORK...
 //
 // It prints a name and the milliseconds of one step on each line, and saves every input and result
 // as FOLDER/NAME.npy, for the peer to start from and to check. `small` sizes suit the simulator.
@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <map>
 
 #include "properties/workloads/resnet.hpp"
 #include "runtime/io/npy.hpp"
@@ -136,15 +137,25 @@ void custom_op(Bench& bench) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  if (count < 2) {
-    std::fputs("usage: runtime_bench FOLDER [small]\n", stderr);
+  const std::map<std::string_view, void (*)(Bench&)> works = {{"chain", chain},
+                                                              {"topk", top_k},
+                                                              {"pooling", pooling},
+                                                              {"custom-op", custom_op},
+                                                              {"resnet", resnet}};
+  const bool small = count > 2 && arguments[2] == std::string_view("small");
+  const std::vector<std::string_view> names(arguments + std::min(small ? 3 : 2, count),
+                                            arguments + count);
+  if (names.empty() ||
+      !std::ranges::all_of(names, [&](auto name) { return works.contains(name); })) {
+    std::fputs("usage: runtime_bench FOLDER [small] chain|topk|pooling|custom-op|resnet...\n",
+               stderr);
     return 2;
   }
   int status = 0;
-  for (const auto work : {chain, top_k, pooling, custom_op, resnet}) {
+  for (const std::string_view name : names) {
     try {
-      Bench bench{arguments[1], count > 2};
-      work(bench);
+      Bench bench{arguments[1], small};
+      works.at(name)(bench);
     } catch (const Error& error) {
       std::fprintf(stderr, "runtime_bench: %s\n", error.what());
       status = 1;
