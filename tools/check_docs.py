@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 PAGES = ["README", "install", "checking", "testing", "command-line", "reports", "campaigns"]
 # CI runs ./dev itself, and is neither an administrator nor a cluster.
 NOT_RUN = ("./dev ", "sudo ", "sbatch ")
+COMMAND = r"heddle (check|test|run|replay|fit|merge|doctor) ([^`\n]*)"
 
 
 def shell(command: str, folder: Path) -> subprocess.CompletedProcess[str]:
@@ -65,7 +66,7 @@ def run_page(text: str, folder: Path) -> list[str]:
 
 def unknown_options(text: str) -> list[str]:
     problems = []
-    for name, words in re.findall(r"heddle (check|test|run|replay|fit|merge|doctor) ([^`\n]*)", text):
+    for name, words in re.findall(COMMAND, text):
         known = re.findall(r"--[a-z-]+", shell(f"heddle {name} --help", Path()).stdout)
         for option in re.findall(r"--[a-z-]+", f" {words} ".split(" -- ")[0]):
             if option not in known:

@@ -24,7 +24,8 @@ mkdir -p $corpus/files $corpus/ptx
 cp $build/tests/sim/ptx/device_code/pointers.*.ptx $corpus/ptx
 build/bin/heddle check --seed 1 --shard 0/2 --json $corpus/files/report.json \
   --save-replay $corpus/files/replay.json -- false >/dev/null || (($? == 1))
-build/bin/heddle check --json $corpus/files/obstacle.json -- sleep infinity >/dev/null || (($? == 3))
+build/bin/heddle check --json $corpus/files/obstacle.json -- sleep infinity >/dev/null ||
+  (($? == 3))
 
 budget=(-seed=1 -runs=3000)
 (($# == 0)) || budget=("-max_total_time=$1")

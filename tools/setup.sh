@@ -28,7 +28,7 @@ install_build_packages() {
 
 # The tests of the HTML page and of mpirun skip themselves without these. Ubuntu has Chromium only
 # as a snap, which cannot read the tests' files.
-install_peers() {
+install_test_tools() {
   install_packages git openmpi-bin
   if grep -qs '^ID=debian' /etc/os-release; then install_packages chromium; fi
 }

@@ -24,6 +24,18 @@ Failure obstacle(Kind kind, std::string message, uint64_t execution) {
           .final = true};
 }
 
+// A stalled worker can tell where the program is, but not what it has been doing there.
+void blame_printing(Failure& failure) {
+  for (Finding& finding : failure.findings) {
+    if (finding.kind != name_of(Kind::kLimit) ||
+        finding.message.find("--stall") == std::string::npos)
+      continue;
+    finding.message =
+        "A thread printed or wrote for longer than --stall with no scheduling point, and may never "
+        "stop. If it does stop, raise --stall.";
+  }
+}
+
 std::string describe_end(int status) {
   if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
   return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
@@ -105,6 +117,7 @@ class Crew {
 
   void hear(Member& member, Message message) {
     const Message::Type type = message.type;
+    if (message.failure && member.watchdog.saw_flood()) blame_printing(*message.failure);
     if (type == Message::Type::kHello) {
       member.greeted = true;
     } else if (message.question) {

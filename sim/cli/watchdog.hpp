@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "sim/base/stopwatch.hpp"
 #include "sim/protocol/status.hpp"
@@ -21,17 +22,23 @@ class Watchdog {
   Complaint look();
 
   double seconds_stalled() const { return since_pulse_.seconds(); }
+  // Whether the program has kept writing while it took no step.
+  bool saw_flood() const { return saw_flood_; }
   void set_stall_seconds(double seconds) { stall_seconds_ = seconds; }
   // The worker was waiting for us.
   void excuse() { since_pulse_ = {}; }
 
  private:
+  void look_for_flood(int process);
+
   const WorkerStatus* status_;
   double stall_seconds_;
   uint64_t most_memory_;
   uint64_t pulse_ = 0;
   Stopwatch since_pulse_;
   Stopwatch since_content_;
+  std::optional<uint64_t> written_at_stall_;
+  bool saw_flood_ = false;
 };
 
 }  // namespace heddle::sim

@@ -117,7 +117,7 @@ function drawLanes() {
   const [width, height] = [lanes.length * laneWidth, (end - first) * ROW];
   const drawing = byId("drawing");
   drawing.replaceChildren();
-  Object.assign(drawing.style, {top: `${first * ROW}px`, width: `${width}px`, height: `${height}px`});
+  drawing.style.cssText = `top: ${first * ROW}px; width: ${width}px; height: ${height}px`;
   const head = add(drawing, "marker", {id: "head", markerUnits: "userSpaceOnUse", markerWidth: 8,
                                        markerHeight: 8, refX: 8, refY: 4, orient: "auto"});
   add(head, "path", {d: "M0 0L8 4L0 8z"});
@@ -184,7 +184,8 @@ function drawMemory() {
   }
   pen.strokeStyle = colours.getPropertyValue("--ink");
   const left = Math.min(x(view.scrollTop / ROW), width - 3);
-  pen.strokeRect(left + 0.5, 0.5, Math.min(Math.max(x(rowsInView()), 2), width - left - 1), height - 1);
+  const shown = Math.min(Math.max(x(rowsInView()), 2), width - left - 1);
+  pen.strokeRect(left + 0.5, 0.5, shown, height - 1);
 }
 
 // The side panel
@@ -280,7 +281,8 @@ if (rows.length) {
   byId("peak").textContent = peak ? `device memory, up to ${formatSize(peak)}` : "no device memory";
   if (data.marks.length) add(byId("marks"), "h2", {}, "The finding");
   for (const mark of data.marks) {
-    addButton(byId("marks"), `${nameOf(mark)} ${mark.what}`, mark.style, () => select(mark.row, mark));
+    addButton(byId("marks"), `${nameOf(mark)} ${mark.what}`, mark.style,
+              () => select(mark.row, mark));
   }
   layOut();
   listen();

@@ -106,6 +106,13 @@ TEST(Workers, AKilledOneLosesNoFindingOfTheOthers) {
   EXPECT_THAT(report.obstacles.at(0).message, testing::HasSubstr("Worker 0 was killed"));
 }
 
+TEST(Workers, OneThatPrintsWithoutEndIsToldSo) {
+  if (!std::filesystem::exists("/proc/self/io")) GTEST_SKIP() << "this kernel counts no output";
+  EXPECT_THAT(
+      run_script("heddle check --jobs 1 --stall 1s -- host_scenarios printing_without_end").output,
+      testing::HasSubstr("limit: A thread printed or wrote"));
+}
+
 TEST(Workers, NoneOutlivesHeddleEvenInAnEndlessLoop) {
   const Result result = run_script(kStartSearch + R"(
     start --time 1h -- host_scenarios looping_unseen
