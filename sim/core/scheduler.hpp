@@ -81,6 +81,7 @@ class Scheduler {
   uint64_t steps() const { return steps_; }
   // Covers every step and choice so far, and no address.
   uint64_t trace_hash() const { return trace_hash_; }
+  void restart_trace_hash(uint64_t start) { trace_hash_ = start; }
   // The last steps, oldest first. Empty unless the execution is detailed.
   std::vector<Witness> recent_steps() const;
 

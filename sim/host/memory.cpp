@@ -220,6 +220,11 @@ void replace_object(const volatile void* object) {
   access(self(), head_of(object), Access::kWrite, sites().here());
 }
 
+void restart_access_count() {
+  memory.until_point = kAccessesPerPoint;
+  memory.repeats = 0;
+}
+
 void expect_several_threads() {
   memory.several_threads = true;
 }

@@ -29,6 +29,9 @@ void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool ch
 void use_object(const volatile void* object);
 void replace_object(const volatile void* object);
 
+// A long computation has a scheduling point every so many accesses. This starts the count again.
+void restart_access_count();
+
 void expect_several_threads();
 // Until there are two threads, or a device can see the memory, no access needs remembering.
 bool can_race(Range range);

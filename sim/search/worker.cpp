@@ -8,12 +8,14 @@
 #include <cstdlib>
 
 #include "sim/base/assert.hpp"
+#include "sim/base/random.hpp"
 #include "sim/core/address_map.hpp"
 #include "sim/core/controller.hpp"
 #include "sim/core/heap.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/core/world.hpp"
+#include "sim/host/memory.hpp"
 #include "sim/search/exploration.hpp"
 #include "sim/search/suppressor.hpp"
 
@@ -54,11 +56,15 @@ void serve_check() {
   link.send({.type = Message::Type::kCheck, .text = check_options});
   Job job = decode_job(receive());
   ++link.checks_served;
-  const auto prepare = [settings = job.settings, debug = job.debug, records = job.timeline] {
+  const auto prepare = [settings = job.settings, debug = job.debug, records = job.timeline,
+                        number = link.checks_served] {
     const LastingScope rolled_back(false);
     detail::world->settings = settings;
     outcome() = {.traps = debug};
     if (!records) timeline::stop();
+    // How much the test has computed so far depends on earlier reports, which hold real times.
+    scheduler().restart_trace_hash(scramble(number));
+    host::restart_access_count();
     in_body = true;
   };
   std::make_unique<Exploration>(link, std::move(job), true, Executor::Hooks{.prepare = prepare})

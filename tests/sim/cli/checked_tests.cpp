@@ -55,6 +55,19 @@ TEST(Bad, InsideACheck) {
   (void)heddle::check({.needs_gpu = false}, [] { EXPECT_EQ(add_twice_without_a_lock(), 2); });
 }
 
+TEST(Bad, AfterWorkThatDependsOnRealTime) {
+  const auto count_to = [](uint64_t end) {
+    static uint64_t count;
+    for (count = 0; count < end;) ++count;
+  };
+  const double seconds = heddle::check({.runs = 1, .needs_gpu = false}, [] {}).seconds;
+  count_to(static_cast<uint64_t>(seconds * 1e9) % 1'000'000);
+  (void)heddle::check({.needs_gpu = false}, [&] {
+    count_to(10'000);
+    EXPECT_EQ(add_twice_without_a_lock(), 2);
+  });
+}
+
 TEST(Bad, Always) {
   (void)heddle::check({.needs_gpu = false}, [] { EXPECT_EQ(1 + 1, 3); });
 }

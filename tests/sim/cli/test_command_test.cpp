@@ -24,7 +24,8 @@ TEST(TestCommand, NamesWhatItSkipsAndPassesTheRest) {
 }
 
 TEST(TestCommand, AFailedExpectationFailsItsTestAndReplays) {
-  for (const char* name : {"Bad.InsideACheck", "Bad.WithNoCheck"}) {
+  for (const char* name :
+       {"Bad.InsideACheck", "Bad.AfterWorkThatDependsOnRealTime", "Bad.WithNoCheck"}) {
     const Result result = run_tests(name);
     ASSERT_EQ(result.status, 1) << result.output;
     const Finding& finding = result.report.findings.at(0);
