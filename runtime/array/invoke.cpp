@@ -129,7 +129,8 @@ void push_forward(const OperatorPtr& op, const Arrays& inputs, const Arrays& out
   }
   auto workspace = announce_workspace(runtime, storage.pool, op->workspace(types_of(inputs)));
   request.lingers = !workspace;
-  request.body_memory = {std::as_bytes(std::span(operands)), std::as_bytes(std::span(op.get(), 1))};
+  request.body_memory = {std::as_bytes(std::span(operands)),
+                         std::span(reinterpret_cast<const std::byte*>(op.get()), sizeof(Operator))};
 
   runtime.engine().push(std::move(request), [op, &runtime, &storage, training,
                                              count = inputs.size(), operands = std::move(operands),

@@ -22,8 +22,7 @@ class Prefetch {
                          bytes < kMostBytes ? bytes : kMostBytes};
   }
 
-  void
-  start() const {
+  void start() const {
     for (const auto [address, bytes] : std::span(pieces_).first(count_)) {
       // By offsets, so that where the memory lies changes nothing in what this code does.
       for (size_t offset = 0; offset < bytes + kLine - 1; offset += kLine) {

@@ -50,7 +50,8 @@ def draw(symbol: str, params: str) -> None:
         key = (("aux:" if name.endswith(("_mean", "_var")) else "arg:") + name).encode()
         names.append(struct.pack("<Q", len(key)) + key)
     count = struct.pack("<Q", len(arrays))
-    Path(params).write_bytes(b"".join([struct.pack("<QQ", 0x112, 0), count, *arrays, count, *names]))
+    magic = struct.pack("<QQ", 0x112, 0)
+    Path(params).write_bytes(b"".join([magic, count, *arrays, count, *names]))
 
 
 def record(symbol: str, params: str, shape: str, folder: str) -> None:
