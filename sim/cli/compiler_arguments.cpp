@@ -136,13 +136,9 @@ Words host_arguments(const Words& given, HostCompiler compiler) {
   // A later -g wins. gcc's specs give the sanitizer to the compiler proper and not to the linker.
   Words words = {"-g1", "-specs=probes.specs"};
   if (compiler == HostCompiler::kClang) {
-    words = {"-g1",
-             "-gdwarf-aranges",
-             "-Qunused-arguments",
-             "-fsanitize=thread",
-             "-fno-sanitize-link-runtime",
-             "-mllvm",
-             "-tsan-distinguish-volatile"};
+    words = {
+        "-g1",    "-Qunused-arguments",        "-fsanitize=thread", "-fno-sanitize-link-runtime",
+        "-mllvm", "-tsan-distinguish-volatile"};
   }
   for (const std::string& word : with_response_files(given)) {
     // Link-time optimisation would make the code where the specs do not reach.

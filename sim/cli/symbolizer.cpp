@@ -100,13 +100,24 @@ class Symbolizer::Module {
   }
 
  private:
+  // libdw goes by an index that clang leaves out, or leaves incomplete.
+  Dwarf_Die* unit_at(Dwarf_Addr address, Dwarf_Addr& bias) const {
+    const auto holds = [&](Dwarf_Die* unit) { return dwarf_haspc(unit, address - bias) == 1; };
+    Dwarf_Die* unit = dwfl_module_addrdie(module_, address, &bias);
+    if (unit != nullptr && holds(unit)) return unit;
+    for (unit = nullptr; (unit = dwfl_module_nextcu(module_, unit, &bias)) != nullptr;) {
+      if (holds(unit)) break;
+    }
+    return unit;
+  }
+
   std::vector<Frame> look_up(uint64_t offset) const {
     Frame frame = {.module = path_, .offset = offset};
     if (module_ == nullptr) return {frame};
     const Dwarf_Addr address = offset - 1;  // Inside the call.
     Dwarf_Addr bias = 0;
     std::vector<Frame> frames;
-    if (Dwarf_Die* unit = dwfl_module_addrdie(module_, address, &bias)) {
+    if (Dwarf_Die* unit = unit_at(address, bias)) {
       if (Dwarf_Line* line = dwarf_getsrc_die(unit, address - bias)) {
         frame.file = full_path(unit, dwarf_linesrc(line, nullptr, nullptr));
         dwarf_lineno(line, &frame.line);
