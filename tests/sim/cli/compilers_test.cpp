@@ -107,10 +107,9 @@ TEST(CMakeCommand, BuildsAnUneditedProjectForChecking) {
     })");
   const std::string theirs = write_scratch_file("theirs.cmake", "set(FROM_THEIR_TOOLCHAIN ON)");
   const std::string folder = source / "build";
-  for (const Words& arguments :
-       {Words{"-S", source, "-B", folder, "--toolchain", theirs,
-              "-DCMAKE_CUDA_COMPILER=" HEDDLE_NVCC},
-        Words{folder, "-DCMAKE_CUDA_COMPILER=" HEDDLE_NVCC}, Words{"--build", folder}}) {
+  const std::string nvcc = "-DCMAKE_CUDA_COMPILER=" HEDDLE_NVCC;
+  for (const Words& arguments : {Words{"-S", source, "-B", folder, "--toolchain", theirs, nvcc},
+                                 Words{folder, nvcc}, Words{"--build", folder}}) {
     Words command = {built("bin/heddle"), "cmake"};
     command.insert(command.end(), arguments.begin(), arguments.end());
     const Result result = run_command(command);
