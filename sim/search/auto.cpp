@@ -18,7 +18,9 @@ class Pairs {
   void begin() {
     constexpr size_t kMostObjects = 1 << 18;
     ++execution_;
-    if (last_.size() > kMostObjects) last_.clear();
+    if (objects_ <= kMostObjects) return;
+    last_ = {};
+    objects_ = 0;
   }
 
   // Whether this step completes a new pair.
@@ -27,6 +29,7 @@ class Pairs {
     if (step.object == Step::kPrivate) return false;
     const Use use = {execution_, classes_.of_next_step(agent), agent.id(), step.changes_object};
     const Use before = std::exchange(last_[step.object], use);
+    objects_ += before.execution == 0 ? 1 : 0;
     return before.execution == execution_ && before.agent != use.agent &&
            (before.changes || use.changes) &&
            seen_.insert(uint64_t{before.step_class} << 32 | use.step_class).second;
@@ -42,7 +45,8 @@ class Pairs {
 
   uint64_t execution_ = 0;
   StepClasses classes_;
-  std::unordered_map<Address, Use> last_;
+  AddressTable<Use> last_;
+  size_t objects_ = 0;
   std::unordered_set<uint64_t> seen_;
 };
 

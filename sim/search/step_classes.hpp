@@ -3,9 +3,10 @@
 // Numbers are given in order of first sight, so they do not depend on where code was loaded.
 #pragma once
 
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "sim/base/address_table.hpp"
 #include "sim/search/pickers.hpp"
 
 namespace heddle::sim {
@@ -13,25 +14,19 @@ namespace heddle::sim {
 class StepClasses {
  public:
   uint32_t of_next_step(const Agent& agent) {
-    const Key key = {agent.place(), agent.next_step().action.data()};
-    auto& [known, number] = entry_for(recent_, agent.id());
-    if (known != key) {
-      known = key;
-      number = numbers_.try_emplace(key, numbers_.size()).first->second;
+    const char* action = agent.next_step().action.data();
+    Actions& known = by_place_[agent.place()];
+    for (const auto& [text, number] : known) {
+      if (text == action) return number;
     }
-    return number;
+    return known.emplace_back(action, count_++).second;
   }
 
  private:
-  using Key = std::pair<Address, const char*>;
-  struct Hash {
-    size_t operator()(const Key& key) const {
-      return key.first * 31 + reinterpret_cast<Address>(key.second);
-    }
-  };
+  using Actions = std::vector<std::pair<const char*, uint32_t>>;
 
-  std::unordered_map<Key, uint32_t, Hash> numbers_;
-  std::vector<std::pair<Key, uint32_t>> recent_;
+  AddressTable<Actions> by_place_;
+  uint32_t count_ = 0;
 };
 
 }  // namespace heddle::sim
