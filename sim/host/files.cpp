@@ -9,51 +9,14 @@
 
 #include "sim/core/controller.hpp"
 #include "sim/host/entropy.hpp"
+#include "sim/host/overlay.hpp"
 
 namespace heddle::sim::host {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct Overlay {
-  std::string folder;
-  std::set<std::string> redirected;
-};
-
 constinit Overlay* overlay = nullptr;
-
-bool is_under(std::string_view path, std::string_view folder) {
-  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
-}
-
-// One spelling for each path. A final symbolic link is not followed: it may be what is removed.
-fs::path full_path(int directory, const fs::path& path) {
-  std::error_code error;
-  const fs::path base = directory == AT_FDCWD
-                            ? fs::current_path(error)
-                            : fs::read_symlink("/proc/self/fd/" + std::to_string(directory), error);
-  fs::path full = (base / path).lexically_normal();
-  if (!full.has_filename()) full = full.parent_path();
-  return fs::weakly_canonical(full.parent_path(), error) / full.filename();
-}
-
-std::string copy_of(const fs::path& real) {
-  return overlay->folder + "/changed" + real.string();
-}
-
-void make_copy(const fs::path& real, FileUse use) {
-  std::error_code error;
-  const fs::path copy = copy_of(real);
-  if (!overlay->redirected.contains(real.parent_path()) && fs::exists(real.parent_path(), error)) {
-    fs::create_directories(copy.parent_path(), error);
-  }
-  if (fs::is_directory(real, error)) {
-    fs::create_directory(copy, error);
-  } else if (fs::exists(real, error)) {
-    if (use == FileUse::kChange) fs::copy_file(real, copy, error);
-    close(open(copy.c_str(), O_CREAT | O_WRONLY, 0666));
-  }
-}
 
 std::string entropy_file() {
   std::vector<std::byte> bytes(256 << 10);
@@ -67,7 +30,7 @@ std::set<std::string> list_private_files() {
   std::set<std::string> paths;
   std::error_code error;
   if (overlay == nullptr) return paths;
-  for (fs::recursive_directory_iterator entry(overlay->folder, error), end; entry != end;
+  for (fs::recursive_directory_iterator entry(overlay->folder(), error), end; entry != end;
        entry.increment(error)) {
     paths.insert(entry->path());
   }
@@ -76,35 +39,33 @@ std::set<std::string> list_private_files() {
 
 }  // namespace
 
-void keep_files_in(std::string folder) {
-  overlay = new Overlay{std::move(folder)};
+void keep_files_in(const std::string& folder) {
+  overlay = new Overlay(folder);
 }
 
-std::string redirect(int directory, const char* path, FileUse use) {
+std::string redirect(int directory, const char* path, FileUse use, bool follows) {
   controller::will_use_files();
   const std::string_view text = path;
-  if (use == FileUse::kRead && (text == "/dev/urandom" || text == "/dev/random")) {
+  if (use == FileUse::kOpen && (text == "/dev/urandom" || text == "/dev/random")) {
     return entropy_file();
   }
-  if (overlay == nullptr || text.empty() ||
-      (use == FileUse::kRead && overlay->redirected.empty())) {
-    return path;
-  }
+  const bool only_reads = use == FileUse::kRead || use == FileUse::kOpen;
+  if (overlay == nullptr || text.empty() || (only_reads && !overlay->has_changes())) return path;
   const int saved_errno = errno;
-  const fs::path real = full_path(directory, path);
-  std::error_code error;
-  std::string result = path;
-  if (overlay->redirected.contains(real)) {
-    result = copy_of(real);
-  } else if (use != FileUse::kRead && !is_under(real.native(), overlay->folder) &&
-             !is_under(real.native(), "/proc") && !text.starts_with("/dev/std") &&
-             !fs::is_character_file(real, error)) {
-    make_copy(real, use);
-    overlay->redirected.insert(real);
-    result = copy_of(real);
-  }
+  std::string result = overlay->redirect(directory, path, use, follows);
   errno = saved_errno;
   return result;
+}
+
+std::string_view path_as_known(std::string_view path) {
+  return overlay != nullptr ? overlay->as_known(path) : path;
+}
+
+int open_private_copy(int descriptor) {
+  std::error_code error;
+  const fs::path path = fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor), error);
+  if (overlay == nullptr || !path.is_absolute() || !fs::exists(path, error)) return -1;
+  return open(redirect(AT_FDCWD, path.c_str(), FileUse::kChange, true).c_str(), O_RDONLY);
 }
 
 FileCheckpoint::FileCheckpoint() : private_files_(list_private_files()) {

@@ -13,15 +13,22 @@ namespace heddle::sim::host {
 
 enum class FileUse {
   kRead,
+  kOpen,  // For reading; if it is a folder, for listing.
   kChange,
   kReplace,  // Its contents need not be copied.
+  kCreate,   // The call fails if there is one.
 };
 
 // Until this is called, files are real. TMPDIR should name the subfolder "tmp".
-void keep_files_in(std::string folder);
+void keep_files_in(const std::string& folder);
 
 // The path to give to the system in place of `path`, which may be relative to `directory`.
-std::string redirect(int directory, const char* path, FileUse use);
+// Only a call that acts on a final link itself may say that it never `follows` one.
+std::string redirect(int directory, const char* path, FileUse use, bool follows);
+// The reverse, for an absolute path that the system gave. The result is never longer.
+std::string_view path_as_known(std::string_view path);
+// For calls that change a file through a descriptor that only reads. -1 if it has no path.
+int open_private_copy(int descriptor);
 
 // Descriptors from here up are the simulator's own.
 inline constexpr int kFirstOwnDescriptor = 800;

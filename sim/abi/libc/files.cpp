@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <functional>
@@ -18,6 +19,8 @@ using libc::Words;
 namespace {
 
 constexpr FileUse kRead = FileUse::kRead;
+constexpr FileUse kOpen = FileUse::kOpen;
+constexpr FileUse kCreate = FileUse::kCreate;
 constexpr FileUse kChange = FileUse::kChange;
 constexpr FileUse kReplace = FileUse::kReplace;
 
@@ -26,7 +29,13 @@ struct Path {
   int word;
   FileUse use;
   bool is_at = false;
+  bool follows = true;
 };
+
+// For a call that acts on a link itself.
+Path unfollowed(int word, FileUse use, bool is_at = false) {
+  return {word, use, is_at, false};
+}
 
 long with_paths(Words& words, const std::function<long()>& real,
                 std::initializer_list<Path> paths) {
@@ -37,24 +46,53 @@ long with_paths(Words& words, const std::function<long()>& real,
     std::string* text = texts.data();
     for (const Path& path : paths) {
       if (words[path.word] == 0) continue;
-      *text = host::redirect(path.is_at ? static_cast<int>(words[path.word - 1]) : AT_FDCWD,
-                             reinterpret_cast<const char*>(words[path.word]), path.use);
+      *text =
+          host::redirect(path.is_at ? static_cast<int>(words[path.word - 1]) : AT_FDCWD,
+                         reinterpret_cast<const char*>(words[path.word]), path.use, path.follows);
       words[path.word] = reinterpret_cast<long>(text++->c_str());
     }
   }
   return real();
 }
 
-FileUse use_of_flags(long flags) {
-  if ((flags & O_TMPFILE) == O_TMPFILE) return kRead;
-  if ((flags & O_TRUNC) != 0) return kReplace;
-  return (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY ? kRead : kChange;
+long with_known_path(long result) {
+  const SimulatorScope simulator;
+  auto* path = reinterpret_cast<char*>(result);
+  if (path == nullptr) return result;
+  const std::string_view known = host::path_as_known(path);
+  std::memmove(path, known.data(), known.size());
+  path[known.size()] = '\0';
+  return result;
+}
+
+long with_private_file(Words& words, const std::function<long()>& real) {
+  const SimulatorScope simulator;
+  const int copy = host::open_private_copy(static_cast<int>(words[0]));
+  if (copy < 0) return real();
+  words[0] = copy;
+  const long result = real();
+  close(copy);
+  return result;
+}
+
+// The flags follow the path.
+Path opened(const Words& words, int word, bool is_at = false) {
+  const long flags = words[word + 1];
+  if ((flags & O_TMPFILE) == O_TMPFILE) return {word, kRead, is_at};
+  if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL)) return unfollowed(word, kCreate, is_at);
+  const bool only_reads = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
+  const FileUse use = (flags & O_TRUNC) != 0 ? kReplace : only_reads ? kOpen : kChange;
+  return {word, use, is_at, (flags & O_NOFOLLOW) == 0};
+}
+
+bool follows(long at_flags) {
+  return (at_flags & AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 FileUse use_of_mode(long text) {
   const char* mode = reinterpret_cast<const char*>(text);
   if (mode[0] == 'w') return kReplace;
-  return mode[0] == 'a' || std::strchr(mode, '+') != nullptr ? kChange : kRead;
+  return mode[0] == 'a' || std::strchr(mode, '+') != nullptr ? kChange : kOpen;
 }
 
 // The C library's own would draw on real randomness, and open the file unseen.
@@ -87,49 +125,72 @@ long make_folder(long pattern) {
 
 #define PATHS(name, ...) FORWARD(name, return with_paths(words, real, {__VA_ARGS__}))
 #define PATHS_AND_64(name, ...) PATHS(name, __VA_ARGS__) PATHS(name##64, __VA_ARGS__)
+#define GIVES_PATH(name, ...) \
+  FORWARD(name, return with_known_path(with_paths(words, real, {__VA_ARGS__})))
+#define CHANGES_OPEN_FILE(name) FORWARD(name, return with_private_file(words, real))
 #define MAKES_FILE(name, suffix, flags)                    \
   FORWARD(name, return make_file(words[0], suffix, flags)) \
   FORWARD(name##64, return make_file(words[0], suffix, flags))
 
 // clang-format off
-PATHS_AND_64(open, {0, use_of_flags(words[1])})
-PATHS(__open_2, {0, use_of_flags(words[1])})
-PATHS(__open64_2, {0, use_of_flags(words[1])})
-PATHS_AND_64(openat, {1, use_of_flags(words[2]), true})
+PATHS_AND_64(open, opened(words, 0))
+PATHS(__open_2, opened(words, 0))
+PATHS(__open64_2, opened(words, 0))
+PATHS_AND_64(openat, opened(words, 1, true))
+PATHS(__openat_2, opened(words, 1, true))
+PATHS(__openat64_2, opened(words, 1, true))
 PATHS_AND_64(creat, {0, kReplace})
 PATHS_AND_64(fopen, {0, use_of_mode(words[1])})
 PATHS_AND_64(freopen, {0, use_of_mode(words[1])})
 PATHS_AND_64(truncate, {0, kChange})
 PATHS_AND_64(stat, {0, kRead})
-PATHS_AND_64(lstat, {0, kRead})
-PATHS_AND_64(fstatat, {1, kRead, true})
-PATHS(statx, {1, kRead, true})
+PATHS_AND_64(lstat, unfollowed(0, kRead))
+PATHS_AND_64(fstatat, {1, kRead, true, follows(words[3])})
+PATHS(statx, {1, kRead, true, follows(words[2])})
 PATHS(access, {0, kRead})
 PATHS(faccessat, {1, kRead, true})
-PATHS(readlink, {0, kRead})
-PATHS(realpath, {0, kRead})
-PATHS(opendir, {0, kRead})
+PATHS(readlink, unfollowed(0, kRead))
+PATHS(readlinkat, unfollowed(1, kRead, true))
+GIVES_PATH(realpath, {0, kRead})
+GIVES_PATH(__realpath_chk, {0, kRead})
+GIVES_PATH(canonicalize_file_name, {0, kRead})
+PATHS(opendir, {0, kOpen})
+PATHS_AND_64(scandir, {0, kOpen})
 PATHS(chdir, {0, kRead})
-PATHS(mkdir, {0, kReplace})
-PATHS(mkdirat, {1, kReplace, true})
-PATHS(mkfifo, {0, kReplace})
-PATHS(rmdir, {0, kReplace})
-PATHS(remove, {0, kReplace})
-PATHS(unlink, {0, kReplace})
-PATHS(unlinkat, {1, kReplace, true})
-PATHS(rename, {0, kChange}, {1, kReplace})
-PATHS(renameat, {1, kChange, true}, {3, kReplace, true})
-PATHS(renameat2, {1, kChange, true}, {3, kChange, true})
-PATHS(link, {0, kChange}, {1, kReplace})
-PATHS(linkat, {1, kChange, true}, {3, kReplace, true})
-PATHS(symlink, {1, kReplace})
-PATHS(symlinkat, {2, kReplace, true})
+PATHS(mkdir, unfollowed(0, kCreate))
+PATHS(mkdirat, unfollowed(1, kCreate, true))
+PATHS(mkfifo, unfollowed(0, kCreate))
+PATHS(mkfifoat, unfollowed(1, kCreate, true))
+PATHS(mknod, unfollowed(0, kCreate))
+PATHS(rmdir, unfollowed(0, kReplace))
+PATHS(remove, unfollowed(0, kReplace))
+PATHS(unlink, unfollowed(0, kReplace))
+PATHS(unlinkat, unfollowed(1, kReplace, true))
+PATHS(rename, unfollowed(0, kChange), unfollowed(1, kChange))
+PATHS(renameat, unfollowed(1, kChange, true), unfollowed(3, kChange, true))
+PATHS(renameat2, unfollowed(1, kChange, true), unfollowed(3, kChange, true))
+PATHS(link, {0, kChange}, unfollowed(1, kCreate))
+PATHS(linkat, {1, kChange, true}, unfollowed(3, kCreate, true))
+PATHS(symlink, unfollowed(1, kCreate))
+PATHS(symlinkat, unfollowed(2, kCreate, true))
 PATHS(chmod, {0, kChange})
-PATHS(fchmodat, {1, kChange, true})
+PATHS(lchmod, unfollowed(0, kChange))
+PATHS(fchmodat, {1, kChange, true, follows(words[3])})
 PATHS(chown, {0, kChange})
+PATHS(lchown, unfollowed(0, kChange))
+PATHS(fchownat, {1, kChange, true, follows(words[4])})
 PATHS(utime, {0, kChange})
 PATHS(utimes, {0, kChange})
-PATHS(utimensat, {1, kChange, true})
+PATHS(lutimes, unfollowed(0, kChange))
+PATHS(utimensat, {1, kChange, true, follows(words[3])})
+PATHS(setxattr, {0, kChange})
+PATHS(removexattr, {0, kChange})
+CHANGES_OPEN_FILE(fchmod)
+CHANGES_OPEN_FILE(fchown)
+CHANGES_OPEN_FILE(futimens)
+CHANGES_OPEN_FILE(futimes)
+CHANGES_OPEN_FILE(fsetxattr)
+CHANGES_OPEN_FILE(fremovexattr)
 MAKES_FILE(mkstemp, 0, 0)
 MAKES_FILE(mkostemp, 0, words[1])
 MAKES_FILE(mkstemps, words[1], 0)
@@ -153,7 +214,7 @@ PATHS(memfd_create)
 // The kernel writes these answers straight into the program's memory, which must be writable.
 PATHS_AND_64(fstat)
 PATHS_AND_64(getrlimit)
-PATHS(getcwd)
+GIVES_PATH(getcwd)
 PATHS(sysinfo)
 PATHS(times)
 PATHS(uname)

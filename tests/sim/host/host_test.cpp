@@ -140,6 +140,25 @@ TEST(HostFiles, ExploringLeavesThemAloneAndRunningDoesNot) {
   EXPECT_FALSE(std::filesystem::exists(doomed));
 }
 
+TEST(HostFiles, LinksAndFoldersBehaveAsRealOnesAndLeadNowhereReal) {
+  namespace fs = std::filesystem;
+  const fs::path log = write_scratch_file("linked/log", "log");
+  const fs::path kept = write_scratch_file("linked/sub/kept", "kept");
+  const fs::path inside = write_scratch_file("linked/full/inside", "");
+  const fs::perms permissions = fs::status(kept).permissions();
+  const Words program = {test_program("host_scenarios"), "changing_links_and_folders",
+                         log.parent_path()};
+  const Result explored =
+      run_heddle({"check", "--runs", "40", "--", program[0], program[1], program[2]});
+  EXPECT_EQ(explored.status, 0) << explored.output;
+  EXPECT_EQ(read_file(log), "log");
+  EXPECT_EQ(fs::status(kept).permissions(), permissions);
+  EXPECT_TRUE(fs::exists(inside));
+  const std::string temporary =
+      "TMPDIR=" + fs::path(write_scratch_file("own/file", "")).parent_path().string();
+  EXPECT_EQ(run_command({"env", temporary, program[0], program[1], program[2]}).status, 0);
+}
+
 TEST(HostFiles, EveryExecutionGetsTheSameInput) {
   const std::string program = test_program("host_scenarios");
   EXPECT_EQ(run_heddle({"check", "--jobs", "2", "--", program, "echoing"}, "42").status, 0);

@@ -1,6 +1,7 @@
 // The process's start and end, its files, and what is not modelled.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
@@ -154,6 +155,33 @@ SCENARIO(changing_files, "") {
   REQUIRE(fs::file_size(folder / "log") == 8 && fs::file_size(folder / "new/deep/moved") == 3);
   REQUIRE(!fs::exists(folder / "doomed") && fs::remove_all(folder / "new") == 3);
   std::fputs(", unflushed", std::fopen((folder / "log").c_str(), "a"));
+}
+
+SCENARIO(changing_links_and_folders, "") {
+  fs::current_path(scenario_arguments[0]);
+  make_a_choice();
+  const auto entries = [](const char* path) {
+    return std::distance(fs::directory_iterator(path), {});
+  };
+  REQUIRE(fchmod(open("sub/kept", O_RDONLY), 0400) == 0);
+  fs::create_symlink(fs::absolute("log"), "absolute");
+  fs::create_symlink("log", "relative");
+  fs::create_symlink(fs::absolute("log"), fs::temp_directory_path() / "link");
+  for (const fs::path& link :
+       {fs::path("absolute"), fs::path("relative"), fs::temp_directory_path() / "link"}) {
+    std::ofstream(link, std::ios::app) << "+";
+  }
+  REQUIRE(fs::file_size("log") == 6 && fs::is_symlink("relative") && entries(".") == 5);
+  REQUIRE(!fs::create_directory("sub") && fs::create_directory("new/") && rmdir("sub") != 0);
+  REQUIRE(fs::file_size("new/../sub/kept") == 4 && !fs::exists("missing/../log"));
+  REQUIRE(fs::canonical("new") == fs::current_path() / "new");
+  fs::rename("sub", "new/moved");
+  REQUIRE(!fs::exists("sub/kept") && fs::file_size("new/moved/kept") == 4);
+  std::ofstream("full/more") << 1;
+  REQUIRE(entries("full") == 2 && fs::remove_all("full") == 3 && !fs::exists("full"));
+  const fs::path inner = fs::absolute("new");
+  fs::current_path("new");
+  REQUIRE(fs::current_path() == inner && fs::file_size("../log") == 6);
 }
 
 SCENARIO(echoing, "") {
