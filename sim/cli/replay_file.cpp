@@ -1,9 +1,11 @@
 #include "sim/cli/replay_file.hpp"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <filesystem>
 
+#include "sim/base/random.hpp"
 #include "sim/protocol/fields.hpp"
 
 namespace heddle::sim {
@@ -53,7 +55,11 @@ std::string default_replay_path(const ReplayFile& file) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (access(folder.c_str(), W_OK) != 0) folder = fs::temp_directory_path(error);
-  return folder / (fs::path(file.program[0]).filename().string() + "-" + file.trace_hash + ".json");
+  // Not the trace's hash, which the tests of one program may share.
+  uint64_t hash = 0;
+  for (const char letter : to_json(file)) hash = scramble(hash + static_cast<uint8_t>(letter));
+  return folder /
+         fmt::format("{}-{:016x}.json", fs::path(file.program[0]).filename().string(), hash);
 }
 
 }  // namespace heddle::sim

@@ -50,7 +50,8 @@ std::vector<std::string> list_tests(Options options, const Program& program, Sym
         filter != options.program.end()
             ? fmt::format("{} matches no test", *filter)
             : fmt::format(
-                  "{} lists no GoogleTest tests. For an ordinary program use `heddle check`",
+                  "{} lists no GoogleTest tests. Check its arguments, or for an ordinary program "
+                  "use `heddle check`",
                   options.program[0]));
   }
   return names;
@@ -91,13 +92,19 @@ std::optional<Remark> find_remark(const std::string& output, const std::string& 
   return remark;
 }
 
+Finding finding_for(const Remark& failure) {
+  return {
+      .kind = std::string(name_of(Kind::kCrash)),
+      .message = "a test assertion failed: " + failure.text,
+      .sites = {{.who = "the test", .what = "fails", .file = failure.file, .line = failure.line}}};
+}
+
 void explain_exit(Finding& finding) {
   if (!finding.message.starts_with("The program exited")) return;
   const std::optional<Remark> failure = find_remark(finding.output, "Failure");
   if (!failure) return;
-  finding.message = "a test assertion failed: " + failure->text;
-  finding.sites = {
-      {.who = "the test", .what = "fails", .file = failure->file, .line = failure->line}};
+  finding.message = finding_for(*failure).message;
+  finding.sites = finding_for(*failure).sites;
   finding.output.erase(finding.output.find(failure->file + ":"));
   const size_t start = finding.output.find("[ RUN      ]");
   finding.output.erase(0, start != std::string::npos ? finding.output.find('\n', start) + 1 : 0);
@@ -111,25 +118,47 @@ bool is_refused_fork(const Finding& obstacle) {
   });
 }
 
+// Status 0 does not show that a test ran and held: GoogleTest's own words must. Gives the reason if
+// the test is to count as skipped.
+std::string judge_by_output(const std::string& name, const std::string& output, Report& report) {
+  const auto says = [&](const std::string& words) { return output.find(words) != output.npos; };
+  const bool forks = std::erase_if(report.obstacles, is_refused_fork) > 0;
+  if (!forks && (!report.passed() || says("[       OK ] " + name))) return "";
+  // A failure that a suppression hid has been judged already.
+  const bool was_hidden =
+      std::ranges::count(report.suppressed, name_of(Kind::kCrash), &Finding::kind);
+  if (const std::optional<Remark> failure = find_remark(output, "Failure")) {
+    if (was_hidden) return "";
+    report.findings.push_back(finding_for(*failure));
+    report.verdict = Verdict::kFail;
+    return "";
+  }
+  if (forks) return "it is a death test, which needs another process";
+  if (!report.suppressed.empty() && !says("[  SKIPPED ] " + name)) return "";
+  const std::optional<Remark> skip = find_remark(output, "Skipped");
+  if (skip && !skip->text.empty()) return skip->text.substr(0, skip->text.find('\n'));
+  if (says("[  SKIPPED ] " + name)) return "it skipped itself";
+  if (says("[ RUN      ] " + name)) return "the program ended before the test did";
+  if (says("[==========]")) return "GoogleTest did not run it";
+  report.notes.emplace_back(
+      "GoogleTest's usual output is missing, so tests are judged by the exit status alone.");
+  return "";
+}
+
 Report explore_test(Options options, const std::string& name, const Program& program,
                     Symbolizer& symbolizer, uint64_t seed) {
   TestResult result = {
       .name = name, .verdict = Verdict::kSkipped, .reason = excuse_for(name, options)};
   if (!result.reason.empty()) return {.tests = {result}};
-  std::erase_if(options.program,
-                [](const std::string& word) { return word.starts_with("--gtest_filter"); });
+  std::erase_if(options.program, [](const std::string& word) {
+    return word.starts_with("--gtest_filter") || word.starts_with("--gtest_brief") ||
+           word.starts_with("--gtest_color");
+  });
   options.program.push_back("--gtest_filter=" + name);
   Session session(options, program, symbolizer);
   Report report = session.explore(seed, "[  SKIPPED ] " + name);
-  if (std::erase_if(report.obstacles, is_refused_fork) > 0) {
-    result.reason = "it is a death test, which needs another process";
-  } else if (report.passed() &&
-             session.output().find("[  SKIPPED ] " + name) != std::string::npos) {
-    const std::optional<Remark> skip = find_remark(session.output(), "Skipped");
-    result.reason = skip && !skip->text.empty() ? skip->text : "it skipped itself";
-  } else {
-    result.verdict = report.verdict;
-  }
+  result.reason = judge_by_output(name, session.output(), report);
+  if (result.reason.empty()) result.verdict = report.verdict;
   for (Finding& finding : report.findings) explain_exit(finding), finding.test = name;
   for (Finding& obstacle : report.obstacles) obstacle.test = name;
   result.executions = report.executions;
@@ -143,7 +172,19 @@ Report explore_test(Options options, const std::string& name, const Program& pro
 Report explore_tests(const Options& options, const Program& program, uint64_t seed) {
   Symbolizer symbolizer(program.path());
   Report total = {.seed = std::to_string(seed)};
-  for (const std::string& name : list_tests(options, program, symbolizer, total)) {
+  // These would hide whether a test ran, or keep it from running alone.
+  for (const char* name :
+       {"GTEST_BRIEF", "GTEST_COLOR", "GTEST_SHARD_INDEX", "GTEST_TOTAL_SHARDS"}) {
+    unsetenv(name);
+  }
+  const std::vector<std::string> names = list_tests(options, program, symbolizer, total);
+  for (const Suppression& rule : options.suppressions.rules) {
+    const auto is_covered = [&](const std::string& name) { return rule.covers_test(name); };
+    if (rule.expected && std::ranges::none_of(names, is_covered)) {
+      total.notes.push_back("No test that was run is named by the line: " + rule.text);
+    }
+  }
+  for (const std::string& name : names) {
     Report report = explore_test(options, name, program, symbolizer, seed);
     const TestResult& result = report.tests[0];
     fmt::print("{:<12} {} ({})\n", name_of(result.verdict), printable_line(name),

@@ -72,6 +72,35 @@ TEST(Bad, Always) {
   (void)heddle::check({.needs_gpu = false}, [] { EXPECT_EQ(1 + 1, 3); });
 }
 
+TEST(Bad, BeforeADeath) {
+  EXPECT_EQ(1 + 1, 3);
+  EXPECT_DEATH(std::abort(), "");
+}
+
+TEST(Bad, BeforeLeavingWithSuccess) {
+  EXPECT_EQ(1 + 1, 3);
+  std::exit(0);
+}
+
+TEST(Bad, LeavesWithSuccess) {
+  std::exit(0);
+}
+
+TEST(Bad, AlsoAlways) {
+  FAIL();
+}
+
+TEST(Bad, AlsoAlwaysAlike) {
+  FAIL() << "too";
+}
+
+class Guard : public testing::Environment {
+  void SetUp() override {
+    if (std::getenv("SKIP_ALL") != nullptr) GTEST_SKIP() << "no card";
+  }
+};
+const testing::Environment* const kGuard = testing::AddGlobalTestEnvironment(new Guard());
+
 TEST(Bad, WithNoCheck) {
   EXPECT_EQ(add_twice_without_a_lock(), 2) << "an update was lost";
 }

@@ -46,6 +46,29 @@ TEST(TestCommand, NothingToRunIsNoPass) {
   EXPECT_EQ(run_tests("*.SkipsItself").status, 3);
 }
 
+TEST(TestCommand, OnlyATestThatRanToItsEndPasses) {
+  EXPECT_EQ(run_tests("Bad.BeforeADeath").status, 1);
+  EXPECT_EQ(run_tests("Bad.BeforeLeavingWithSuccess").status, 1);
+  EXPECT_EQ(run_tests("Bad.LeavesWithSuccess").status, 3);
+
+  setenv("SKIP_ALL", "1", 1);
+  const Result guarded = run_tests("Bad.AlsoAlways");
+  unsetenv("SKIP_ALL");
+  EXPECT_EQ(guarded.status, 3) << guarded.output;
+
+  setenv("GTEST_TOTAL_SHARDS", "2", 1);
+  setenv("GTEST_SHARD_INDEX", "1", 1);
+  EXPECT_EQ(run_tests("Bad.AlsoAlways").status, 1);
+  unsetenv("GTEST_TOTAL_SHARDS");
+  unsetenv("GTEST_SHARD_INDEX");
+}
+
+TEST(TestCommand, EachFindingHasItsOwnReplayFile) {
+  const std::vector<Finding> findings = run_tests("Bad.AlsoAlways*").report.findings;
+  ASSERT_EQ(findings.size(), 2);
+  EXPECT_NE(findings[0].replay_file, findings[1].replay_file);
+}
+
 TEST(Check, StartedDirectlyRunsTheBodyOnce) {
   EXPECT_EQ(run_command({test_program("checked_tests"), "--gtest_filter=Good.*"}).status, 0);
   const Result bad = run_command({test_program("checked_tests"), "--gtest_filter=Bad.Always"});
