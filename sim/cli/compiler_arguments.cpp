@@ -183,7 +183,13 @@ NvccArguments nvcc_arguments(const Words& arguments) {
       const std::string& word = given[index];
       has_lines = has_lines || word == "-G" || word == "--device-debug" || word == "-lineinfo" ||
                   word == "--generate-line-info";
-      words.push_back(with_shared_runtime(word));
+      // nvcc takes no versioned library as an input file.
+      const fs::path path = word;
+      if (path.filename() == "libcudart_static.a" && !word.starts_with('-')) {
+        words.insert(words.end(), {"-L" + fs::absolute(path).parent_path().string(), "-lcudart"});
+      } else {
+        words.push_back(with_shared_runtime(word));
+      }
     }
   }
   if (needs_ptx == "-code") needs_ptx = virtual_architecture_in(architecture);

@@ -91,6 +91,7 @@ TEST(CMakeCommand, BuildsAnUneditedProjectForChecking) {
     add_compile_options(-Werror=all-warnings -Xcompiler=-Werror,-Wall)
     add_library(fill SHARED fill.cu)
     add_executable(app main.cu)
+    set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
     target_link_libraries(app fill)
     find_library(static_runtime cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
     if(static_runtime)
