@@ -66,7 +66,7 @@ std::vector<fs::path> libraries_of(const fs::path& program, std::vector<std::str
       libraries.emplace_back(line.substr(begin, line.rfind(" (") - begin));
     }
   }
-  pclose(pipe);
+  if (pclose(pipe) != 0) problems.emplace_back("the loader failed to list the libraries");
   return libraries;
 }
 
@@ -145,7 +145,8 @@ std::vector<std::string> diagnose(const std::string& program) {
       program.find('/') != std::string::npos && fs::is_regular_file(program, error);
   const fs::path path = is_file ? fs::path(program) : find_program(program);
   const std::optional<ElfFile> main = read_elf(path);
-  if (!main || main->needed.empty() || !main->is_x86_64) (void)Program(program);  // Says why not.
+  if (!main || main->is_cut_short || main->needed.empty() || !main->is_x86_64)
+    (void)Program(program);  // Says why not.
   std::vector<std::string> problems;
   std::vector<fs::path> files = libraries_of(path, problems);
   std::erase_if(files, is_system_library);

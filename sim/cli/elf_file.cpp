@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 
@@ -71,9 +72,15 @@ std::optional<ElfFile> read_elf(const std::filesystem::path& path) {
   if (gelf_getehdr(elf.get(), &header) == nullptr) return std::nullopt;
   ElfFile file = {.is_x86_64 =
                       header.e_machine == EM_X86_64 && header.e_ident[EI_CLASS] == ELFCLASS64};
+  size_t bytes = 0;
+  elf_rawfile(elf.get(), &bytes);
+  file.is_cut_short =
+      std::max(header.e_shoff + uint64_t{header.e_shnum} * header.e_shentsize,
+               header.e_phoff + uint64_t{header.e_phnum} * header.e_phentsize) > bytes;
   GElf_Phdr segment;
   for (int index = 0; gelf_getphdr(elf.get(), index, &segment) != nullptr; ++index) {
     file.has_interpreter |= segment.p_type == PT_INTERP;
+    file.is_cut_short |= segment.p_type == PT_LOAD && segment.p_offset + segment.p_filesz > bytes;
   }
   size_t names = 0;
   elf_getshdrstrndx(elf.get(), &names);

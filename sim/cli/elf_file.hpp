@@ -11,6 +11,7 @@ namespace heddle::sim {
 
 struct ElfFile {
   bool is_x86_64 = false;
+  bool is_cut_short = false;
   bool has_interpreter = false;
   std::vector<std::string> needed;
   std::set<std::string> imports;  // Weak ones, and variables that it copies, too.

@@ -65,6 +65,9 @@ int run_search(Options options) {
   std::fflush(stdout);
   Report report = explore(options, program, recording.root);
   report.program = options.program;
+  if (program.has_input() && !report.findings.empty()) {
+    report.notes.emplace_back("A replay needs the same standard input as this search had.");
+  }
   if (options.shards > 1) report.campaign = {options.shards, {options.shard}};
   write_report(report, options);
   if (options.outputs.need_timeline()) {

@@ -51,7 +51,10 @@ void write_report(const Report& report, const Options& options) {
   if (!outputs.json.empty()) write_file(outputs.json, to_json(report));
   if (!outputs.junit.empty()) write_file(outputs.junit, to_junit(report));
   if (!outputs.suppressions.empty()) {
-    write_file(outputs.suppressions, baseline_of(report, options.suppressions));
+    std::error_code error;
+    const bool exists = std::filesystem::is_regular_file(outputs.suppressions, error);
+    const std::string old = exists ? read_text_file(outputs.suppressions) : "";
+    write_file(outputs.suppressions, baseline_of(report, options.suppressions, old));
   }
 }
 

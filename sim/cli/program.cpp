@@ -23,6 +23,8 @@ ElfFile examine(const fs::path& path) {
   if (!elf) {
     reject("is not a compiled program. If it is a script, name the program that it starts");
   }
+  if (elf->is_cut_short)
+    reject("is cut short: part of the file is missing. Build or copy it again");
   if (!elf->is_x86_64) reject("is not an x86-64 program, which is all that Heddle runs");
   if (!elf->has_interpreter) {
     reject(

@@ -21,6 +21,7 @@ class Program {
 
   // Reads our standard input, so that every execution can be given the same.
   void keep_input();
+  bool has_input() const { return input_.get() >= 0; }
   // A path that gives that input from its start.
   std::string input_path() const;
 

@@ -181,14 +181,17 @@ void Suppressions::load(const std::string& path) {
   text += contents + (contents.empty() || contents.ends_with('\n') ? "" : "\n");
 }
 
-std::string baseline_of(const Report& report, const Suppressions& known) {
+std::string baseline_of(const Report& report, const Suppressions& known, const std::string& old) {
   std::set<std::string> lines;
   for (const Finding& finding : report.findings) {
     if (finding.suppressed_by.empty()) lines.insert(rule_for(finding));
   }
-  std::string text =
-      known.text.empty() ? "# Known findings. Give this file to --suppressions.\n" : known.text;
-  for (const std::string& line : lines) text += line + "\n";
+  std::string text = known.text;
+  if (text.find(old) == std::string::npos) text.insert(0, old.ends_with('\n') ? old : old + "\n");
+  if (text.empty()) text = "# Known findings. Give this file to --suppressions.\n";
+  for (const std::string& line : lines) {
+    if (("\n" + text).find("\n" + line + "\n") == std::string::npos) text += line + "\n";
+  }
   return text;
 }
 

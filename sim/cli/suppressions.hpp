@@ -40,7 +40,8 @@ struct Suppressions {
   void load(const std::string& path);
 };
 
-// A file that keeps the known suppressions, and adds one for each finding of the report.
-std::string baseline_of(const Report& report, const Suppressions& known);
+// A file that keeps its `old` text and the known suppressions, and adds one for each finding of the
+// report.
+std::string baseline_of(const Report& report, const Suppressions& known, const std::string& old);
 
 }  // namespace heddle::sim

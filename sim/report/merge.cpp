@@ -107,12 +107,34 @@ class Merger {
     }
     std::ranges::stable_sort(total_.findings, {}, &Finding::execution);
     total_.tests = one_for_each_name(total_.tests);
+    settle_expectations();
     total_.verdict = verdict_of(total_);
     if (!total_.passed()) total_.fit_bytes.reset();
     return std::move(total_);
   }
 
  private:
+  // A shard that misses an expected finding says so, but one shard that meets it is enough.
+  void settle_expectations() {
+    std::set<std::string> settled;
+    std::erase_if(total_.findings, [&](const Finding& missed) {
+      const bool is_met =
+          !missed.suppressed_by.empty() &&
+          std::ranges::any_of(total_.suppressed, [&](const Finding& hidden) {
+            return hidden.suppressed_by == missed.suppressed_by && hidden.test == missed.test;
+          });
+      if (is_met) settled.insert(missed.test);
+      return is_met;
+    });
+    for (TestResult& test : total_.tests) {
+      const auto has_any = [&](const std::vector<Finding>& findings) {
+        return std::ranges::count(findings, test.name, &Finding::test) > 0;
+      };
+      if (!settled.contains(test.name) || has_any(total_.findings)) continue;
+      test.verdict = has_any(total_.obstacles) ? Verdict::kInconclusive : Verdict::kPass;
+    }
+  }
+
   // Whether its executions are those of a report that came before. Its findings count anyway.
   bool is_repeat(const NamedReport& part) {
     const Report& report = part.report;

@@ -63,6 +63,36 @@ TEST(Suppressions, ABaselineHidesWhatWasThereAndNothingNew) {
   EXPECT_EQ(check_with(read_file(file)).report.suppressed.size(), 2);
 }
 
+TEST(Suppressions, ABaselineKeepsWhatItsFileHeld) {
+  const std::string file = write_scratch_file("mine.txt", "leak  # Mine.");
+  const Words command = {
+      "check", "--runs", "50", "--write-suppressions", file, "--", test_program("flawed")};
+  run_heddle(command);
+  const std::string first = read_file(file);
+  EXPECT_THAT(first, testing::AllOf(testing::StartsWith("leak  # Mine.\n"), HasSubstr("race")));
+  run_heddle(command);
+  EXPECT_EQ(read_file(file), first);
+}
+
+TEST(Suppressions, OneShardThatMeetsAnExpectationIsEnough) {
+  const std::string rules = write_scratch_file("expected.txt", "expect crash test:Bad.*");
+  constexpr int kShards = 12;
+  Words merge = {built("bin/heddle"), "merge"};
+  int missed = 0;
+  for (int shard = 0; shard < kShards; ++shard) {
+    merge.push_back(scratch_folder() / ("shard" + std::to_string(shard) + ".json"));
+    missed += run_command({merge[0], "test", "--seed", "1", "--strategy", "random", "--runs",
+                           std::to_string(kShards), "--shard",
+                           std::to_string(shard) + "/" + std::to_string(kShards), "--suppressions",
+                           rules, "--json", merge.back(), "--", test_program("checked_tests"),
+                           "--gtest_filter=Bad.WithNoCheck"})
+                  .status;
+  }
+  ASSERT_GT(missed, 0);
+  const Result merged = run_command(merge);
+  EXPECT_EQ(merged.status, 0) << merged.output;
+}
+
 TEST(Suppressions, AnUneditedTestCanExpectAFinding) {
   const Words tests = {test_program("checked_tests"),
                        "--gtest_filter=Bad.WithNoCheck:*.SkipsItself"};

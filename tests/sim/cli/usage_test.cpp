@@ -31,6 +31,14 @@ TEST(Usage, ProgramsThatCannotRunAreNamed) {
   expect_refusal({"check", "--", source_file("README.md")}, 2, "not an executable");
 }
 
+TEST(Usage, AProgramThatIsCutShortIsRefused) {
+  const std::string cut =
+      write_scratch_file("cut", read_file(test_program("flawed")).substr(0, 3000));
+  std::filesystem::permissions(cut, std::filesystem::perms::owner_all);
+  expect_refusal({"check", "--", cut}, 2, "cut short");
+  EXPECT_EQ(run_command({built("bin/heddle"), "doctor", cut}).status, 2);
+}
+
 TEST(Usage, ASizeMayHaveASpace) {
   EXPECT_EQ(run_heddle({"check", "--device-memory", "16", "GiB", "--runs", "3", "--", "true"})
                 .report.executions,
