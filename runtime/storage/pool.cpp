@@ -195,7 +195,9 @@ void Pool::throw_out_of_memory(size_t bytes) const {
            format_bytes(statistics_.workspace), ", waiting to be freed ",
            format_bytes(statistics_.waiting), ", cached ", format_bytes(statistics_.cached));
   if (device_.is_gpu()) message += text(", free ", format_bytes(free_on_device()));
-  throw OutOfMemory(message + ". Use smaller arrays, or drop those that are no longer needed.");
+  message += ". Use smaller arrays, or drop those that are no longer needed.";
+  if (statistics_.workspace > 0) throw OutOfMemoryBesideScratch(message);
+  throw OutOfMemory(message);
 }
 
 }  // namespace heddle::runtime

@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "runtime/base/device.hpp"
+#include "runtime/base/error.hpp"
 #include "runtime/engine/stream.hpp"
 
 namespace heddle::runtime {
@@ -52,6 +53,12 @@ struct Allocation {
   size_t bytes = 0;  // As requested.
   size_t MemoryStatistics::*account = &MemoryStatistics::live;
   void* data = nullptr;
+};
+
+// Scratch space held some of the memory at the moment when a request failed.
+class OutOfMemoryBesideScratch : public OutOfMemory {
+ public:
+  using OutOfMemory::OutOfMemory;
 };
 
 class Pool {

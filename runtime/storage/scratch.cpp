@@ -42,11 +42,9 @@ void Scratch::grow(size_t bytes, Stream& stream) {
   last_use_ = stream.mark();
 }
 
-bool Scratch::release() {
+void Scratch::release() {
   const std::lock_guard lock(mutex_);
-  if (allocation_.data == nullptr) return false;
   pool_.release(allocation_, {&last_use_, 1});
-  return true;
 }
 
 Scratch Scratch::stand_in() {

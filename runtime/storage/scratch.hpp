@@ -43,8 +43,8 @@ class Scratch {
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
 
-  // Gives the memory back to the pool, and returns whether there was any.
-  bool release();
+  // Gives the memory back to the pool.
+  void release();
 
   // For recording a CUDA graph, when nothing runs. Its leases give this space's present address,
   // order nothing, and throw Error if they would have to grow it.

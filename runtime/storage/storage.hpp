@@ -14,9 +14,8 @@ struct Storage {
   void allocate(Allocation& allocation, Stream& stream) {
     try {
       pool.allocate(allocation, stream);
-    } catch (const OutOfMemory&) {
-      // Another thread may have given the scratch space back since, which fills the cache.
-      if (!scratch.release() && pool.statistics().cached == 0) throw;
+    } catch (const OutOfMemoryBesideScratch&) {
+      scratch.release();  // Unless another thread has since; there is new room either way.
       pool.allocate(allocation, stream);
     }
   }

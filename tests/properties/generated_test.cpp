@@ -66,6 +66,17 @@ TEST(GeneratedPrograms, AnArrayThatIsKeptCannotStarveAnEarlierOne) {
                          }});
 }
 
+TEST(GeneratedPrograms, TwoWorkersMayBothNeedTheScratchSpaceToGo) {
+  expect_to_hold(Program{.memory = Memory::kJustEnough,
+                         .instructions = {
+                             {.verb = Verb::kStage, .number = 65},
+                             {.verb = Verb::kUpload},
+                             {.verb = Verb::kFill},
+                             {.verb = Verb::kStage},
+                             {.verb = Verb::kUpload},
+                         }});
+}
+
 // Defects hang or corrupt memory, so they are not for a real GPU.
 bool simulated() {
   return check({.runs = 2, .needs_gpu = false}, [] {}).executions == 2;
