@@ -18,12 +18,24 @@ namespace fs = std::filesystem;
 
 constinit Overlay* overlay = nullptr;
 
+fs::path path_of(int descriptor) {
+  std::error_code error;
+  return fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor), error);
+}
+
 std::string entropy_file() {
   std::vector<std::byte> bytes(256 << 10);
   draw_entropy(bytes);
   const int file = memfd_create("entropy", MFD_CLOEXEC);
   if (write(file, bytes.data(), bytes.size()) < 0) return "";
   return "/proc/self/fd/" + std::to_string(file);
+}
+
+// Launchers such as `time` leave their logs open, and a position to restore slows every execution.
+bool is_outside_output(int descriptor) {
+  if (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO) return true;
+  return overlay != nullptr && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY &&
+         !path_of(descriptor).native().starts_with(overlay->folder());
 }
 
 std::set<std::string> list_private_files() {
@@ -63,7 +75,7 @@ std::string_view path_as_known(std::string_view path) {
 
 int open_private_copy(int descriptor) {
   std::error_code error;
-  const fs::path path = fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor), error);
+  const fs::path path = path_of(descriptor);
   if (overlay == nullptr || !path.is_absolute() || !fs::exists(path, error)) return -1;
   return open(redirect(AT_FDCWD, path.c_str(), FileUse::kChange, true).c_str(), O_RDONLY);
 }
@@ -76,8 +88,8 @@ FileCheckpoint::FileCheckpoint() : private_files_(list_private_files()) {
   for (const int number : numbers) {
     struct stat status = {};
     if (number >= kFirstOwnDescriptor || fstat(number, &status) != 0) continue;
-    const bool is_output = number == STDOUT_FILENO || number == STDERR_FILENO;
-    const long position = S_ISREG(status.st_mode) && !is_output ? lseek(number, 0, SEEK_CUR) : -1;
+    const long position =
+        S_ISREG(status.st_mode) && !is_outside_output(number) ? lseek(number, 0, SEEK_CUR) : -1;
     descriptors_.push_back({number, fcntl(number, F_DUPFD, kFirstOwnDescriptor), position});
     has_positions_ = has_positions_ || position >= 0;
   }
