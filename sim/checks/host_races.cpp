@@ -29,6 +29,7 @@ struct Shadow {
   uint64_t lines_with_cells = 0;
   std::vector<Address> lowest_in_stack;
   std::vector<Range> excused;
+  bool (*is_intended)(Address) = nullptr;
 };
 
 constinit Shadow shadow;
@@ -68,10 +69,14 @@ const char* missing_order(const Agent& earlier, const Agent& later) {
   return "No event orders the two streams, as cudaStreamWaitEvent would.";
 }
 
+bool is_excused(Address address) {
+  const auto holds_it = [&](Range range) { return range.contains(address); };
+  return std::ranges::any_of(shadow.excused, holds_it) ||
+         (shadow.is_intended != nullptr && shadow.is_intended(address));
+}
+
 [[gnu::noinline]] void report_race(const Visit& visit, const Record& earlier, Address address) {
-  if (std::ranges::any_of(shadow.excused, [&](Range range) { return range.contains(address); })) {
-    return;
-  }
+  if (is_excused(address)) return;
   if (!settings().wants(Kind::kRace)) {
     if (Chooser* chooser = scheduler().chooser()) {
       chooser->on_race(sites().address_of(visit.site));
@@ -291,6 +296,10 @@ void forget_stack_accesses(size_t slot) {
 
 void excuse_races(Range range) {
   shadow.excused.push_back(range);
+}
+
+void excuse_races_where(bool (*is_intended)(Address)) {
+  shadow.is_intended = is_intended;
 }
 
 }  // namespace heddle::sim::checks

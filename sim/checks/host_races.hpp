@@ -19,5 +19,7 @@ void forget_stack_accesses(size_t slot);
 
 // Races here are intended, as in the standard streams.
 void excuse_races(Range range);
+// The same for memory that is recognised only once it races. There is one such test.
+void excuse_races_where(bool (*is_intended)(Address));
 
 }  // namespace heddle::sim::checks
