@@ -25,6 +25,10 @@ std::string_view missing_order(Distance distance, const MemoryUse& first, const 
     return "threads of different blocks use an atomic operation whose scope is one block. Use the "
            "device-wide form";
   }
+  if (first.copy == CopyKind::kSmall || first.copy == CopyKind::kBulkToGlobal) {
+    return "an asynchronous copy lasts until its thread has waited for it, and there is no barrier "
+           "between that wait and the other thread's access";
+  }
   if (distance == Distance::kSameWarp) {
     return "there is no __syncwarp() or __syncthreads() between them. The lanes of a warp do not "
            "run in lockstep";
@@ -67,6 +71,11 @@ class Checker {
         lane += size >> shift;
       }
     });
+  }
+
+  void renew(Mask lanes) {
+    is_renewal_ = true;
+    check(lanes);
   }
 
  private:
@@ -131,6 +140,7 @@ class Checker {
 
   // Whether the piece stores what the write `old` did.
   bool stores_the_same(const Stamp& old, const Run& piece) const {
+    if (is_renewal_) return true;
     const uint32_t lane = piece.first.thread % kLanes;
     const uint32_t rival = old.thread % kLanes;
     // The lanes of this very instruction have not reached memory yet.
@@ -227,7 +237,8 @@ class Checker {
   Warp& warp_;
   const LaneAccess& access_;
   const MemoryUse& use_;
-  const Stamp stamp_;  // Of lane 0.
+  const Stamp stamp_;        // Of lane 0.
+  bool is_renewal_ = false;  // The bytes are in memory already, and no longer in registers.
 };
 
 }  // namespace
@@ -262,10 +273,20 @@ void SharedRaces::replay_log() {
   logged_parts_ = 0;
 }
 
-void SharedRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
+uint64_t SharedRaces::parts_of(const LaneAccess& access) const {
   const Range hull = access.hull();
-  const uint64_t parts = (uint64_t{2} << ((hull.end - 1) >> part_shift_)) -
-                         (uint64_t{1} << (hull.begin >> part_shift_));
+  return (uint64_t{2} << ((hull.end - 1) >> part_shift_)) -
+         (uint64_t{1} << (hull.begin >> part_shift_));
+}
+
+void SharedRaces::renew(Warp& warp, const LaneAccess& access, Mask lanes) {
+  if (access.instruction->memory.writes) written_parts_ |= parts_of(access);
+  has_stamps_ = true;
+  Checker(shadow_, warp, access, warp.block.order.time).renew(lanes);
+}
+
+void SharedRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
+  const uint64_t parts = parts_of(access);
   const MemoryUse& use = access.instruction->memory;
   if (!use.writes && !use.strong && (parts & written_parts_) == 0) {
     log_.emplace_back(access, &warp, warp.block.order.time);

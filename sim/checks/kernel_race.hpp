@@ -39,6 +39,8 @@ class SharedRaces {
   void forget();
 
   void check(Warp& warp, const LaneAccess& access, Mask lanes);
+  // The access of an asynchronous copy, checked when it began, has lasted until now.
+  void renew(Warp& warp, const LaneAccess& access, Mask lanes);
 
  private:
   struct LoggedRead {
@@ -50,6 +52,7 @@ class SharedRaces {
     uint32_t time;
   };
 
+  uint64_t parts_of(const LaneAccess& access) const;
   void replay_log();
 
   Shadow shadow_;

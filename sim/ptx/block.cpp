@@ -42,6 +42,7 @@ void Block::start(uint64_t linear_index, bool shuffles_warps) {
   clear({{}, grid.code.dynamic_shared_offset, grid.config.dynamic_shared_bytes});
   order = {.block = static_cast<uint32_t>(index)};
   races.forget();
+  copies.forget();
   departures.clear();
   next_warp = 0;
   live_warps = kAllLanes >> (kLanes - warps.size());

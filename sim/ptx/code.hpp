@@ -84,6 +84,7 @@ struct Operand {
   bool negated = false;
 
   bool is_register() const { return bank == Bank::kFrame; }
+  Operand inverted() const { return {offset, bank, storage, !negated}; }
   bool operator==(const Operand&) const = default;
 };
 
@@ -119,6 +120,9 @@ struct Mode {
   bool flag : 1 = false;  // A modifier that only one opcode has.
 };
 
+// The asynchronous copies: cp.async, and cp.async.bulk in either direction.
+enum class CopyKind : uint8_t { kNone, kSmall, kBulkToShared, kBulkToGlobal };
+
 // How an instruction touches memory.
 struct MemoryUse {
   Space space = Space::kGeneric;
@@ -134,6 +138,12 @@ struct MemoryUse {
   bool peeks = false;       // A plain load of what an atomic instruction is about to update.
   MemoryOrder order = MemoryOrder::kRelaxed;
   Scope scope = Scope::kDevice;
+  CopyKind copy = CopyKind::kNone;  // If it is the shared side of an asynchronous copy.
+
+  Access access() const {
+    if (strong) return writes ? Access::kAtomicWrite : Access::kAtomicRead;
+    return writes ? Access::kWrite : Access::kRead;
+  }
 };
 
 struct Warp;
@@ -228,8 +238,9 @@ struct Route {
 };
 
 struct Refusal {
-  std::string instruction;  // "mma.sync.aligned.m16n8k16", or the function that is called.
+  std::string instruction;  // "mma.sync.aligned.m16n8k16"
   std::string reason;       // May be empty.
+  std::string_view before;  // The PTX up to it, whose lines are counted only if it is reached.
 };
 
 struct Code {

@@ -102,7 +102,7 @@ void Decoder::decode_statement(const Statement& statement) {
     function_.instructions.resize(first);
     std::string spelling(statement.opcode);
     for (const std::string_view modifier : statement.modifiers) spelling += modifier;
-    emit_refusal(*this, {spelling, refused.reason});
+    emit_refusal(*this, {spelling, refused.reason, {unit().text.data(), statement.opcode.data()}});
   };
   try {
     const Opcode* opcode = find_opcode(statement);
@@ -124,20 +124,25 @@ void Decoder::apply_guard(size_t first) {
   if (statement_->guard.name.empty()) return;
   std::vector<Instruction>& instructions = function_.instructions;
   require(is_register(statement_->guard.name));
-  Operand guard = input(statement_->guard, kPred);
-  const bool is_compound = instructions.size() > first + 1;
-  if (is_compound) {
-    // The statement may change its own guard.
-    const Operand copy = temporary(kPred);
-    move(copy, guard, kPred);
+  const Operand guard = input(statement_->guard, kPred);
+  const auto move_last_to_front = [&] {
     std::rotate(instructions.begin() + first, instructions.end() - 1, instructions.end());
-    guard = copy;
+  };
+  if (std::ranges::any_of(std::span(instructions).subspan(first), &Instruction::is_guarded)) {
+    // An instruction has room for one guard, so the whole statement is skipped instead.
+    const auto next = static_cast<uint32_t>(statement_ - body_.statements.data() + 1);
+    branch({.statement = next}).guard = guard.inverted();
+    return move_last_to_front();
+  }
+  Operand kept = guard;
+  if (instructions.size() > first + 1) {
+    // The statement may change its own guard.
+    kept = temporary(kPred);
+    move(kept, guard, kPred);
+    move_last_to_front();
     ++first;
   }
-  for (Instruction& instruction : std::span(instructions).subspan(first)) {
-    require(!instruction.is_guarded());
-    instruction.guard = guard;
-  }
+  for (Instruction& instruction : std::span(instructions).subspan(first)) instruction.guard = kept;
 }
 
 const SourceLine* Decoder::source_line(int location) {

@@ -63,6 +63,8 @@ class Decoder {
   Slot call_slot(const Term& term);
   const Label& label(std::string_view name) const;
   bool is_register(std::string_view name) const;
+  // Of the register that `term` names, or kNone.
+  Storage storage(const Term& term) const;
 
   // Instructions.
   Instruction& emit(Handler handler, std::span<const Operand> outputs,

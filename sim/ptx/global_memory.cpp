@@ -35,9 +35,9 @@ const KnownWindow* GlobalMemory::resolve(Warp& warp, const Instruction& instruct
     warp.grid.halt(warp, instruction, kIllegalAddress);
     return nullptr;
   }
-  size_t& oldest = oldest_[writes(access)];
-  return &(
-      windows_[writes(access)][oldest++ % kRemembered] = {window, !may_write(warp.grid, window)});
+  KnownWindow& known = windows_[writes(access)][oldest_[writes(access)]++ % kRemembered];
+  known = {window, !may_write(warp.grid, window)};
+  return &known;
 }
 
 }  // namespace heddle::sim::ptx

@@ -70,8 +70,9 @@ void mark_peeks(const Code& code, Function& function) {
   for (Instruction& instruction : function.instructions) {
     const MemoryUse& use = instruction.memory;
     if (instruction.control == Control::kBarrier) loads.clear();
-    if (use.reads && !use.strong)
+    if (use.reads && !use.strong) {
       loads.emplace_back(&instruction, numbering.address_of(instruction));
+    }
     if (use.writes && use.is_slot && instruction.immediate == first_slot) {
       first_argument = numbering.of(instruction.input(1));
     }

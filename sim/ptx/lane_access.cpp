@@ -65,6 +65,7 @@ std::string describe_access(const Warp& warp, const Instruction& instruction, Sp
   if (use.reads && use.writes) verb = "updates";
   std::string_view manner;
   if (use.strong) manner = use.legacy && use.reads != use.writes ? "(volatile) " : "atomically ";
+  if (use.copy != CopyKind::kNone) manner = "asynchronously ";
   return fmt::format("{} {} {}at {}", verb, format_count(instruction.access_bytes(), "byte"),
                      manner, describe_place(warp, space, address));
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sim/base/random.hpp"
+#include "sim/checks/kernel_copies.hpp"
 #include "sim/checks/kernel_race.hpp"
 #include "sim/checks/kernel_uninitialized.hpp"
 #include "sim/ptx/code.hpp"
@@ -209,6 +210,7 @@ struct Block {
   std::vector<Departure> departures;
   BlockOrder order;
   SharedRaces races;
+  CopiesInFlight copies;
 };
 
 struct Grid {

@@ -53,6 +53,11 @@ bool Decoder::is_register(std::string_view name) const {
   return find_register(name).first != nullptr;
 }
 
+Storage Decoder::storage(const Term& term) const {
+  const Declaration* declaration = find_register(term.name).first;
+  return declaration != nullptr ? storage_of(declaration->type) : Storage::kNone;
+}
+
 std::optional<Operand> Decoder::register_named(std::string_view name) {
   const auto key = find_register(name);
   if (key.first == nullptr) return std::nullopt;

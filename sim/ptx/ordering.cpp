@@ -78,8 +78,9 @@ bool happens_before(Moment moment, const Warp& warp, uint32_t lane) {
     if (moment.thread / kLanes == warp.index) {
       if (moment.time < warp.order.time) return true;
       const auto& pair_times = warp.order.pair_times;
-      if (!pair_times.empty() && moment.time < pair_times[lane][moment.thread % kLanes])
+      if (!pair_times.empty() && moment.time < pair_times[lane][moment.thread % kLanes]) {
         return true;
+      }
     }
   }
   return knows(block.known, moment) ||

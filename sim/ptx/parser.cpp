@@ -58,10 +58,14 @@ Declaration parse_attributes(Lexer& lexer) {
   result.space = *space;
   uint32_t elements = 1;
   bool describes_pointee = false;
+  bool has_type = false;
   while (lexer.token() == Token::kDirective) {
     const std::string_view word = lexer.next();
     if (const auto type = named(kTypeNames, word)) {
       result.type = *type;
+      has_type = true;
+    } else if (word == ".texref" || word == ".samplerref" || word == ".surfref") {
+      has_type = true;  // Every instruction that could use it is refused.
     } else if (word == ".align") {
       const uint64_t alignment = lexer.integer();
       if (!std::has_single_bit(alignment) || alignment > kMaxAlignment) {
@@ -78,6 +82,7 @@ Declaration parse_attributes(Lexer& lexer) {
       describes_pointee = true;
     }
   }
+  if (!has_type) lexer.fail("a type before this");
   result.size = result.type.bytes * elements;
   result.alignment = std::max<uint32_t>(result.alignment, result.size);
   return result;

@@ -19,6 +19,7 @@ enum Source : size_t {
   kWorkspace,  // Of cooperative groups, whose address comes in two halves.
   kFirstRoot
 };
+// Roots that do not fit count as loaded.
 using Sources = std::bitset<192>;
 
 Sources only(size_t source) {
@@ -124,8 +125,11 @@ class Tracer {
       if (access.mode.type.is_float()) value = {};
       if (Sources* cell = slot_of(access, element)) {
         // Arguments of different calls share their places.
-        const bool is_argument = access.immediate >= function_->arguments_begin;
-        is_argument ? void(*cell = value) : add(*cell, value);
+        if (access.immediate >= function_->arguments_begin) {
+          *cell = value;
+        } else {
+          add(*cell, value);
+        }
       }
       if (address[kStack]) add(stack_, value);
       if (address[kShared]) add(shared_, value);
@@ -175,6 +179,7 @@ class Tracer {
     for (const Operand& input : instruction.inputs()) all |= sources_of(input);
     if (!is_sum || !all[kLoaded] || !has_base(all)) return all;
     all.reset(kLoaded).set(kMixed);
+    // A term that may be either a root or a loaded value keeps both.
     for (const Operand& input : instruction.inputs()) {
       if (has_base(sources_of(input))) all |= sources_of(input);
     }
@@ -196,8 +201,7 @@ class Tracer {
 
   void add_route(const Instruction& instruction) {
     const MemoryUse& use = instruction.memory;
-    Route route{.access = static_cast<Access>(use.writes | use.strong << 1),
-                .source = instruction.source};
+    Route route{.access = use.access(), .source = instruction.source};
     if (instruction.refuses && std::ranges::count(kHarmless, instruction.opcode) == 0) {
       route.access = Access::kWrite;
       route.doubt = Doubt::kAlways;

@@ -99,12 +99,15 @@ void read_clock(Warp& warp, const Instruction& instruction, Mask lanes) {
   for (const uint32_t lane : each(lanes)) warp.set(instruction.operands[0], lane, now);
 }
 
+// A parameter's preset has one argument for its offset and its size, which is less than this.
+constexpr uint32_t kSizes = 16;
+
 uint64_t parameter_value(const Place& place, uint32_t offset_and_size) {
   const std::vector<std::byte>& bytes = place.config.parameters;
-  const size_t offset = std::min<size_t>(offset_and_size / 16, bytes.size());
+  const size_t offset = std::min<size_t>(offset_and_size / kSizes, bytes.size());
   uint64_t value = 0;
-  std::copy_n(bytes.begin() + offset, std::min<size_t>(offset_and_size % 16, bytes.size() - offset),
-              reinterpret_cast<std::byte*>(&value));
+  const size_t size = std::min<size_t>(offset_and_size % kSizes, bytes.size() - offset);
+  std::copy_n(bytes.data() + offset, size, reinterpret_cast<std::byte*>(&value));
   return value;
 }
 
@@ -148,7 +151,7 @@ std::vector<std::string_view> special_register_names() {
 }
 
 Preset parameter_preset(uint32_t offset, Type type) {
-  return {parameter_value, offset * 16 + type.bytes, storage_of(type)};
+  return {parameter_value, offset * kSizes + type.bytes, storage_of(type)};
 }
 
 Preset variable_preset(uint32_t variable) {

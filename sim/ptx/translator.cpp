@@ -16,6 +16,8 @@ namespace {
 // Far beyond any GPU's, so that only damaged PTX meets them.
 constexpr uint64_t kMaxSharedBytes = uint64_t{1} << 24;
 constexpr uint64_t kMaxParameterBytes = uint64_t{1} << 20;
+// Code that relies on more alignment than it declares works on a GPU, for the first variable.
+constexpr uint32_t kSharedAlignment = 128;
 constexpr uint32_t kDynamicSharedAlignment = 1024;
 constexpr std::string_view kReservedName = "scratch space of cooperative groups";
 constexpr uint32_t kReservedBytes = 288;
@@ -82,8 +84,7 @@ uint32_t Translator::place_shared(std::string_view name, uint64_t size, uint32_t
   if (const auto known = shared_offsets_.find(name.data()); known != shared_offsets_.end()) {
     return known->second;
   }
-  // Code that relies on more alignment than it declares works on a GPU, for the first variable.
-  const uint32_t offset = round_up(shared_end_ + kSharedGap, std::max(alignment, 128U));
+  const uint32_t offset = round_up(shared_end_ + kSharedGap, std::max(alignment, kSharedAlignment));
   if (offset + size > kMaxSharedBytes) Decoder::refuse("its shared memory is too big");
   shared_end_ = offset + size;
   code_.shared_variables.push_back(

@@ -157,9 +157,8 @@ void for_each_access(Warp& warp, const Instruction& instruction, Mask lanes, Vis
         if ((first & (access.bytes - 1)) != 0) {
           return report_misaligned(warp, instruction, first_lane(lanes), Space::kGlobal, first);
         }
-        const auto kind = static_cast<Access>(use.writes | use.strong << 1);
         backing.window = warp.grid.global.find(warp, instruction, first_lane(lanes),
-                                               Range::sized(first, access.bytes), kind);
+                                               Range::sized(first, access.bytes), use.access());
         if (backing.window == nullptr) return;
         const Range& range = backing.window->range;
         access.base = first - std::min<uint64_t>(first - range.begin, INT32_MAX);
@@ -176,6 +175,15 @@ void for_each_access(Warp& warp, const Instruction& instruction, Mask lanes, Vis
     if (!check_alignment(warp, access)) return;
     visit(access, backing);
   }
+}
+
+// Before `lanes` of an access reach shared memory.
+inline void check_shared_races(Warp& warp, const LaneAccess& access, Mask lanes) {
+  Block& block = warp.block;
+  if (block.copies.concern(access)) [[unlikely]] {
+    block.copies.check(warp, access, lanes);
+  }
+  if (warp.grid.checks_races) block.races.check(warp, access, lanes);
 }
 
 // Loads and stores in shared and local memory: the slow part, for bytes that are not all defined.

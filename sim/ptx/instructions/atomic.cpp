@@ -104,8 +104,9 @@ void announce(Warp& warp, const LaneAccess& access, const Backing& backing, uint
     if (use.writes) store_states(warp, access, backing, lane);
     return;
   }
-  if (backing.window == nullptr || !GlobalMemory::is_shared_with_environment(*backing.window))
+  if (backing.window == nullptr || !GlobalMemory::is_shared_with_environment(*backing.window)) {
     return;
+  }
   Environment& environment = *warp.grid.environment;
   const Range range = access.range(lane);
   // An update defines the memory, so the question comes first.
@@ -123,6 +124,9 @@ void announce(Warp& warp, const LaneAccess& access, const Backing& backing, uint
 
 void order_and_check(Warp& warp, const LaneAccess& access, uint32_t lane, bool writes) {
   const bool is_shared = access.space == Space::kShared;
+  if (is_shared && warp.block.copies.concern(access)) {
+    warp.block.copies.check(warp, access, lane_bit(lane));
+  }
   if (!warp.grid.checks_races || (!is_shared && access.space != Space::kGlobal)) return;
   const MemoryUse& use = access.instruction->memory;
   Releases& releases = is_shared ? warp.block.order.releases : warp.grid.releases;
@@ -197,7 +201,7 @@ void decode_update(Decoder& decoder) {
 }
 
 void decode_fence(Decoder& decoder) {
-  // Bulk copies are made by their threads, so nothing needs ordering with them.
+  // A bulk copy is made by its own thread, so no fence is needed to order the two.
   if (decoder.take(".proxy")) {
     Decoder::require(decoder.take(".async"));
     decoder.take_space();

@@ -8,8 +8,6 @@
 namespace heddle::sim::ptx {
 namespace {
 
-enum Logic : uint8_t { kAnd, kOr, kXor };
-
 template <class T>
 constexpr uint32_t kBits = sizeof(T) * 8;
 
@@ -126,8 +124,8 @@ uint32_t find_nth(uint32_t mask, uint32_t base, int32_t offset) {
 uint32_t look_up_bits(uint32_t a, uint32_t b, uint32_t c, uint32_t table) {
   uint32_t result = 0;
   for (uint32_t row = 0; row < 8; ++row) {
-    if ((table >> row & 1) != 0)
-      result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+    if ((table >> row & 1) == 0) continue;
+    result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
   }
   return result;
 }
@@ -169,7 +167,8 @@ void decode_logic(Decoder& decoder) {
 void decode_not(Decoder& decoder) {
   const Type type = decoder.take_type();
   const Operand value = decoder.input(1, type);
-  emit_logic(decoder, kXor, type, decoder.output(0, type), value, decoder.constant(~0ULL, type));
+  emit_logic(decoder, Logic::kXor, type, decoder.output(0, type), value,
+             decoder.constant(~0ULL, type));
 }
 
 uint32_t is_zero_32(const Mode& mode, uint32_t value) {
@@ -285,9 +284,9 @@ void decode_permute(Decoder& decoder) {
 }
 
 constexpr auto kOpcodes = std::to_array<Opcode>({
-    {"and", decode_logic<kAnd>},
-    {"or", decode_logic<kOr>},
-    {"xor", decode_logic<kXor>},
+    {"and", decode_logic<Logic::kAnd>},
+    {"or", decode_logic<Logic::kOr>},
+    {"xor", decode_logic<Logic::kXor>},
     {"not", decode_not},
     {"cnot", decode_logical_not},
     {"lop3", decode_look_up_bits},
@@ -308,12 +307,13 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-void emit_logic(Decoder& decoder, uint8_t operation, Type type, Operand to, Operand a, Operand b) {
+void emit_logic(Decoder& decoder, Logic operation, Type type, Operand to, Operand a, Operand b) {
   const std::array handlers = {logic_handler<std::bit_and<>>(type),
                                logic_handler<std::bit_or<>>(type),
                                logic_handler<std::bit_xor<>>(type)};
   constexpr std::array kFlows = {Flow::kAnd, Flow::kOr, Flow::kCompute};
-  decoder.emit(handlers[operation], {to}, {a, b}, kFlows[operation]).mode.type = type;
+  const auto index = static_cast<size_t>(operation);
+  decoder.emit(handlers[index], {to}, {a, b}, kFlows[index]).mode.type = type;
 }
 
 std::span<const Opcode> bit_opcodes() {

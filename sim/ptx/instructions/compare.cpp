@@ -99,7 +99,8 @@ class Test {
     const Operand outcome = logic_ ? decoder_.temporary(kPred) : to;
     decoder_.emit(handler_for(comparison_.relation, type_), {outcome}, {first, second}).mode.flag =
         comparison_.inverts != negated;
-    if (logic_) emit_logic(decoder_, *logic_, kPred, to, outcome, decoder_.input(3, kPred));
+    if (!logic_) return;
+    emit_logic(decoder_, Logic{*logic_}, kPred, to, outcome, decoder_.input(3, kPred));
   }
 
  private:

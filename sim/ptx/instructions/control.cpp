@@ -14,13 +14,14 @@ constexpr uint64_t kLongestSleep = 1'000'000;  // Nanoseconds, as on a GPU.
 
 void refuse(Warp& warp, const Instruction& instruction, Mask lanes) {
   const Refusal& refusal = warp.grid.code.refusals[instruction.immediate];
+  const std::string message = fmt::format(
+      "The PTX instruction '{}' is not modelled{}{}. It is at line {} of the program's PTX. "
+      "`heddle doctor` lists all such instructions of a program; building for sm_80 avoids many.",
+      refusal.instruction, refusal.reason.empty() ? "" : " here: ", refusal.reason,
+      std::ranges::count(refusal.before, '\n') + 1);
   warp.grid.raise(
       warp, instruction,
-      {Kind::kNotModelled,
-       fmt::format("The PTX instruction '{}' is not modelled{}{}. `heddle doctor` lists all such "
-                   "instructions of a program; building for sm_80 avoids many.",
-                   refusal.instruction, refusal.reason.empty() ? "" : " here: ", refusal.reason),
-       {{warp.origin(instruction, first_lane(lanes)), "reaches it"}}});
+      {Kind::kNotModelled, message, {{warp.origin(instruction, first_lane(lanes)), "reaches it"}}});
 }
 
 void trap(Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -104,8 +105,8 @@ void decode_barrier(Decoder& decoder) {
   if (decoder.take(".warp")) return decode_warp_barrier(decoder);
   decoder.take(".cta");
   const bool reduces = decoder.take(".red");
-  const auto kind = BarrierKind{reduces ? decoder.need_one({".popc", ".and", ".or"})
-                                        : uint8_t(3 + decoder.need_one({".sync", ".arrive"}))};
+  const auto kind = BarrierKind{decoder.need_one({".popc", ".and", ".or", ".sync", ".arrive"})};
+  Decoder::require(reduces == (kind < BarrierKind::kWait));
   const bool has_count = decoder.term_count() == (reduces ? 4 : 2);
   std::vector<Operand> outputs;
   if (reduces) outputs.push_back(decoder.output(0, decoder.take_type()));

@@ -2,7 +2,6 @@
 #include <cstring>
 
 #include "sim/ptx/instructions/addressing.hpp"
-#include "sim/ptx/instructions/memory_barrier.hpp"
 #include "sim/ptx/instructions/table.hpp"
 
 namespace heddle::sim::ptx {
@@ -145,9 +144,7 @@ void load(Warp& warp, const Instruction& instruction, Mask lanes) {
       if (states_under<Element>(access, backing) != 0) {
         for (const uint32_t lane : each(access.lanes)) note_states(warp, access, backing, lane);
       }
-      if (access.space == Space::kShared && warp.grid.checks_races) {
-        warp.block.races.check(warp, access, access.lanes);
-      }
+      if (access.space == Space::kShared) check_shared_races(warp, access, access.lanes);
     }
     std::byte* data = access.data;
     for (const Operand& output : instruction.outputs()) {
@@ -180,9 +177,7 @@ void store(Warp& warp, const Instruction& instruction, Mask lanes) {
   for_each_access(warp, instruction, lanes, [&](const LaneAccess& access, const Backing& backing) {
     if (backing.window == nullptr) {
       define_states<Element>(warp, access, backing);
-      if (access.space == Space::kShared && warp.grid.checks_races) {
-        warp.block.races.check(warp, access, access.lanes);
-      }
+      if (access.space == Space::kShared) check_shared_races(warp, access, access.lanes);
     } else if (GlobalMemory::is_shared_with_environment(*backing.window)) {
       announce_store(warp, access, *backing.window);
     }
@@ -211,12 +206,6 @@ Handler handler_for(const MemoryUse& use, Type type) {
       plain_handler<uint8_t>(use.writes), plain_handler<uint16_t>(use.writes),
       plain_handler<uint32_t>(use.writes), plain_handler<uint64_t>(use.writes)};
   return handlers[std::countr_zero(type.bytes)];
-}
-
-void ignore_cache_hints(Decoder& decoder) {
-  decoder.take_one({".ca", ".cg", ".cs", ".lu", ".cv", ".wb", ".wt"});
-  decoder.ignore_prefixed(".L1");
-  decoder.ignore_prefixed(".L2");
 }
 
 MemoryUse take_use(Decoder& decoder) {
@@ -272,32 +261,6 @@ void decode_store(Decoder& decoder) {
   emit_access(decoder, decoder.term(0), 0, use, type, values);
 }
 
-// The copy is made at once, so there is nothing to commit or to wait for.
-void decode_asynchronous_copy(Decoder& decoder) {
-  Decoder::require(decoder.take(".async"));
-  if (decoder.take(".bulk")) return decode_bulk_copy(decoder);
-  if (decoder.take(".mbarrier")) return decode_arrival_of_copies(decoder);
-  if (decoder.take_one({".commit_group", ".wait_group", ".wait_all"})) return;
-  Decoder::require(decoder.take(".global") && decoder.take_space() == Space::kShared);
-  ignore_cache_hints(decoder);
-  const uint64_t bytes = decoder.term(2).value;
-  const Term& given = decoder.term(decoder.term_count() > 3 ? 3 : 2);
-  Decoder::require(bytes == 4 || bytes == 8 || bytes == 16);
-  if (!given.is_number() || given.value > bytes) {
-    Decoder::refuse("its source size is not a constant");
-  }
-  const auto copy = [&](uint32_t skip, Type type, uint8_t count) {
-    std::vector<Operand> values(count, decoder.constant(0, type));
-    if (skip < given.value) {
-      for (Operand& value : values) value = decoder.temporary(type);
-      emit_access(decoder, decoder.term(1), skip, {Space::kGlobal, count, true}, type, values);
-    }
-    emit_access(decoder, decoder.term(0), skip, {Space::kShared, count, false, true}, type, values);
-  };
-  if (given.value == bytes) return copy(0, kU32, bytes / 4);
-  for (uint32_t skip = 0; skip < bytes; ++skip) copy(skip, {Family::kBits, 1}, 1);
-}
-
 void decode_prefetch(Decoder& decoder) {
   decoder.take_space();
   ignore_cache_hints(decoder);
@@ -321,11 +284,17 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use, Type type,
-                 std::vector<Operand> values) {
+void ignore_cache_hints(Decoder& decoder) {
+  decoder.take_one({".ca", ".cg", ".cs", ".lu", ".cv", ".wb", ".wt"});
+  decoder.ignore_prefixed(".L1");
+  decoder.ignore_prefixed(".L2");
+}
+
+Instruction& emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use,
+                         Type type, std::vector<Operand> values) {
   Decoder::Pointer pointer = decoder.address(address, use.space);
   pointer.offset = static_cast<int64_t>(static_cast<uint64_t>(pointer.offset) + skip);
-  emit_access(decoder, pointer, use, type, std::move(values));
+  return emit_access(decoder, pointer, use, type, std::move(values));
 }
 
 Instruction& emit_access(Decoder& decoder, const Decoder::Pointer& pointer, MemoryUse use,

@@ -73,11 +73,43 @@ void emit_arrival(Decoder& decoder, const Term& address, MemoryUse use, Operand 
   update.memory = use;
 }
 
+// Calls visit(offset in shared memory, lanes) for each barrier that `lanes` name.
+template <class Visit>
+void for_each_barrier(const Warp& warp, const Instruction& instruction, Mask lanes, Visit visit) {
+  while (lanes != 0) {
+    const uint64_t base = warp.get(instruction.input(0), first_lane(lanes));
+    Mask agreeing = 0;
+    for (const uint32_t lane : each(lanes)) {
+      if (warp.get(instruction.input(0), lane) == base) agreeing |= lane_bit(lane);
+    }
+    visit(static_cast<uint32_t>(base + instruction.immediate), agreeing);
+    lanes &= ~agreeing;
+  }
+}
+
+template <CopyKind kKind>
+void track_copies(Warp& warp, const Instruction& instruction, Mask lanes) {
+  for_each_barrier(warp, instruction, lanes, [&](uint32_t barrier, Mask agreeing) {
+    warp.block.copies.track(warp, agreeing, kKind, barrier);
+  });
+}
+
+void end_tracked_copies(Warp& warp, const Instruction& instruction, Mask lanes) {
+  for_each_barrier(warp, instruction, lanes,
+                   [&](uint32_t barrier, Mask) { warp.block.copies.test(barrier); });
+}
+
+void emit_for_barrier(Decoder& decoder, Handler handler, const Term& address, Space space) {
+  const Decoder::Pointer pointer = decoder.address(address, space);
+  decoder.emit(handler, {}, {pointer.base}).immediate = pointer.offset;
+}
+
 void decode_test(Decoder& decoder) {
   MemoryUse use = take_use(decoder, MemoryOrder::kAcquire);
   use.reads = use.strong = true;
   const Operand word = decoder.temporary(kU64);
   emit_access(decoder, decoder.term(1), 0, use, kU64, {word});
+  emit_for_barrier(decoder, end_tracked_copies, decoder.term(1), use.space);
   const bool by_parity = decoder.take(".parity");
   decoder.emit(by_parity ? lanewise<has_passed_parity>() : lanewise<has_passed_token>(),
                {decoder.output(0, kPred)}, {word, decoder.input(2, by_parity ? kU32 : kU64)});
@@ -98,6 +130,7 @@ uint64_t after_arrival(uint64_t word, uint64_t operand) {
 }
 
 void emit_bytes_arrived(Decoder& decoder, const Term& address, Operand bytes) {
+  emit_for_barrier(decoder, track_copies<CopyKind::kBulkToShared>, address, Space::kShared);
   const Operand fewer = decoder.temporary(kU32);
   decoder.emit(lanewise<taken_away>(), {fewer}, {bytes});
   const MemoryUse use{.space = Space::kShared,
@@ -131,11 +164,12 @@ void decode_barrier_object(Decoder& decoder) {
   emit_access(decoder, decoder.term(0), 0, use, kU64, {word});
 }
 
-// The thread's copies are complete already. Without .noinc it adds to the count what it takes.
+// The thread's bytes have moved already. Without .noinc it adds to the count what it takes.
 void decode_arrival_of_copies(Decoder& decoder) {
   Decoder::require(decoder.take(".arrive"));
-  emit_arrival(decoder, decoder.term(0), take_use(decoder, MemoryOrder::kRelease),
-               decoder.temporary(kU64),
+  const MemoryUse use = take_use(decoder, MemoryOrder::kRelease);
+  emit_for_barrier(decoder, track_copies<CopyKind::kSmall>, decoder.term(0), use.space);
+  emit_arrival(decoder, decoder.term(0), use, decoder.temporary(kU64),
                {decoder.constant(decoder.take(".noinc"), kU32), decoder.constant(0, kU32)});
 }
 

@@ -35,8 +35,9 @@ const Opcode* find_opcode(const Statement& statement) {
   for (const Group& group : kGroups) {
     for (const Opcode& opcode : group.opcodes()) {
       if (opcode.name != statement.opcode) continue;
-      if (!group.needs_float || std::ranges::any_of(statement.modifiers, names_float))
+      if (!group.needs_float || std::ranges::any_of(statement.modifiers, names_float)) {
         return &opcode;
+      }
     }
   }
   return nullptr;

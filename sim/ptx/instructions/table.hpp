@@ -39,8 +39,8 @@ std::span<const Builtin> builtins();
 // What one family lends to the others.
 Handler move_handler(Storage to, Storage from, bool is_signed);
 Handler add_handler(Storage storage);
-// For `and`, `or` and `xor`, in that order.
-void emit_logic(Decoder& decoder, uint8_t operation, Type type, Operand to, Operand a, Operand b);
+enum class Logic : uint8_t { kAnd, kOr, kXor };
+void emit_logic(Decoder& decoder, Logic operation, Type type, Operand to, Operand a, Operand b);
 // Makes the bits of a cell above `type`, which are otherwise arbitrary, those of its value.
 void emit_extension(Decoder& decoder, Operand to, Operand from, Type type);
 // An integer input, so extended.
@@ -49,15 +49,16 @@ Operand extended_input(Decoder& decoder, size_t index, Type type);
 Operand emit_as_float(Decoder& decoder, Operand value, Type type, int half, bool flush);
 void emit_pack(Decoder& decoder, Operand to, std::span<const Operand> parts, Type whole);
 void decode_conversion(Decoder& decoder);
+void decode_asynchronous_copy(Decoder& decoder);
 void decode_warp_barrier(Decoder& decoder);
 // Takes .relaxed, .gpu and the like. Returns whether there was a memory order.
 bool take_ordering(Decoder& decoder, MemoryUse& use);
 // A load into `values`, or a store of them, `skip` bytes after `address`.
-void emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use, Type type,
-                 std::vector<Operand> values);
+Instruction& emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use,
+                         Type type, std::vector<Operand> values);
 Instruction& emit_access(Decoder& decoder, const Decoder::Pointer& pointer, MemoryUse use,
                          Type type, std::vector<Operand> values);
-void decode_bulk_copy(Decoder& decoder);
+void ignore_cache_hints(Decoder& decoder);
 void run_strong_access(Warp& warp, const Instruction& instruction, Mask lanes);
 void emit_refusal(Decoder& decoder, Refusal refusal);
 

@@ -37,7 +37,7 @@ INSTANTIATE_TEST_SUITE_P(Builds, Executor, testing::Values("optimized", "debug")
 TEST_P(Executor, RunsKernelsThatCheckThemselves) {
   const auto bench = load("language");
   for (const char* kernel : {"arithmetic", "state_spaces", "calls", "warp_functions", "barriers",
-                             "groups", "barrier_object", "grid_barrier"}) {
+                             "groups", "barrier_object", "partial_copies", "grid_barrier"}) {
     for (bench->config.order = 0; bench->config.order < kOrders; ++bench->config.order) {
       bench->faults.clear();
       bench->config.cooperative = kernel == std::string("grid_barrier");
@@ -133,6 +133,11 @@ constexpr auto kCases = std::to_array<Case>({
     {"race_without_fence", Kind::kRace, "__threadfence()"},
     {"race_past_volatile_flag", Kind::kRace, "block 3 thread 127"},
     {"race_past_relaxed_load", Kind::kRace, "block 2 thread 44"},
+    {"race_with_own_copy", Kind::kRace, "writes 4 bytes asynchronously at offset"},
+    {"race_with_uncommitted_copy", Kind::kRace, "thread 77"},
+    {"race_of_wait_after_barrier", Kind::kRace, "no barrier between that wait"},
+    {"race_to_overwrite_copy", Kind::kRace, "in flight"},
+    {"race_with_tracked_copy", Kind::kRace, "Wait on the copy's barrier"},
     {"barrier_on_both_sides", Kind::kBarrierDivergence, "different __syncthreads()"},
     {"barrier_skipped", Kind::kBarrierDivergence, "has gone past it"},
     {"barrier_with_wrong_mask", Kind::kBarrierDivergence, "is lane 16 and gives mask 0x0000ffff"},
@@ -169,8 +174,8 @@ TEST_P(Executor, FindsEachBugAndPassesItsCure) {
 
 TEST_P(Executor, PassesIdiomsThatOnlyLookWrong) {
   const auto bench = load("findings");
-  for (const char* kernel :
-       {"harmless_padding", "harmless_early_returns", "harmless_first_guess"}) {
+  for (const char* kernel : {"harmless_padding", "harmless_early_returns", "harmless_first_guess",
+                             "harmless_clamped_copies"}) {
     for (bench->config.order = 0; bench->config.order < kOrders; ++bench->config.order) {
       EXPECT_EQ(provoke(*bench, kernel, false).end, SliceEnd::kFinished);
       EXPECT_EQ(bench->findings(), "") << kernel;

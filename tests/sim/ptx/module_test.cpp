@@ -64,6 +64,19 @@ TEST(Module, NamesTheLineOfDamage) {
                   HasSubstr("line 5 (  add.s32 %r1 %r2;): expected ';' but found '%r2'")));
 }
 
+TEST(Module, NamesTheLineOfAVariableWithoutAType) {
+  EXPECT_THAT([] { Bench(kHeader + ".global .u33 count;"); },
+              ThrowsMessage<LoadError>(AllOf(HasSubstr("line 4"), HasSubstr("expected a type"))));
+}
+
+TEST(Module, NamesTheLineOfAStatementThatMakesNoSense) {
+  for (const char* statement : {"bra nowhere;", "mov.u32 %r, %gone;", "add.s32 %r, %r;", "mvo;"}) {
+    Bench bench(kHeader + ".entry k() {\n.reg .b32 %r;\n" + statement + "\n}");
+    EXPECT_EQ(bench.run("k", 1, 1).end, SliceEnd::kFaulted) << statement;
+    EXPECT_THAT(bench.findings(), HasSubstr("at line 6 of the program's PTX"));
+  }
+}
+
 TEST(Module, LinksVisibleNamesAndKeepsOthersApart) {
   const std::array texts = {kHeader + R"(
       .extern .func (.param .b32 result) other();

@@ -1,7 +1,10 @@
 // Kernels that are wrong if `bug` is set and right otherwise, and some that only look wrong.
 // `memory` is zeroed, and `fresh` has never been written.
+#include <cuda_pipeline_primitives.h>
+
 #include <cassert>
 #include <cuda/atomic>
+#include <cuda/barrier>
 
 #define KERNEL(name) extern "C" __global__ void name(int* memory, int* fresh, bool bug)
 
@@ -118,6 +121,58 @@ KERNEL(race_past_relaxed_load) {
   }
 }
 
+// Two stages: the older group must have arrived while the newer is in flight.
+KERNEL(race_with_own_copy) {
+  __shared__ int stages[2][128];
+  for (int* stage : stages) {
+    __pipeline_memcpy_async(stage + threadIdx.x, memory + THREAD, sizeof(int));
+    __pipeline_commit();
+  }
+  __pipeline_wait_prior(1);
+  fresh[THREAD] = stages[bug][threadIdx.x];
+  __pipeline_wait_prior(0);
+}
+
+KERNEL(race_with_uncommitted_copy) {
+  __shared__ int values[128];
+  __pipeline_memcpy_async(values + threadIdx.x, memory + THREAD, sizeof(int));
+  if (!bug || threadIdx.x != 77) __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+  fresh[THREAD] = values[127 - threadIdx.x];
+}
+
+KERNEL(race_of_wait_after_barrier) {
+  __shared__ int values[128];
+  __pipeline_memcpy_async(values + threadIdx.x, memory + THREAD, sizeof(int));
+  __pipeline_commit();
+  __syncthreads();
+  __pipeline_wait_prior(0);
+  if (!bug) __syncwarp();
+  fresh[THREAD] = values[threadIdx.x ^ 1];
+}
+
+KERNEL(race_to_overwrite_copy) {
+  __shared__ int values[128];
+  __pipeline_memcpy_async(values + threadIdx.x, memory + THREAD, sizeof(int));
+  __pipeline_commit();
+  if (!bug) __pipeline_wait_prior(0);
+  values[threadIdx.x] = 1;
+  __pipeline_wait_prior(0);
+  __syncthreads();
+  fresh[THREAD] = values[127 - threadIdx.x];
+}
+
+KERNEL(race_with_tracked_copy) {
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  __shared__ int values[128];
+  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+  __syncthreads();
+  cuda::memcpy_async(values + threadIdx.x, memory + THREAD, sizeof(int), barrier);
+  bug ? __syncthreads() : barrier.arrive_and_wait();
+  fresh[THREAD] = values[127 - threadIdx.x];
+}
+
 KERNEL(barrier_on_both_sides) {
   if (bug && threadIdx.x < 64) {
     memory[THREAD] = 1;
@@ -180,8 +235,9 @@ KERNEL(undefined_sum) {
 }
 
 KERNEL(undefined_top_byte) {
-  for (int byte = 0; byte < (bug ? 3 : 4); ++byte)
+  for (int byte = 0; byte < (bug ? 3 : 4); ++byte) {
     reinterpret_cast<char*>(fresh + THREAD)[byte] = 1;
+  }
   __syncthreads();
   memory[THREAD] = fresh[THREAD ^ 1] * 2;
 }
@@ -265,4 +321,14 @@ KERNEL(harmless_first_guess) {
   int old = *memory;
   for (int assumed = -1; assumed != old;) old = atomicCAS(memory, assumed = old, old + 1);
   if (int(THREAD) > memory[1]) atomicMax(&memory[1], THREAD);
+}
+
+KERNEL(harmless_clamped_copies) {
+  __shared__ int values[50];
+  const int index = min(int(threadIdx.x), 49);
+  __pipeline_memcpy_async(values + index, memory + index, sizeof(int));
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+  fresh[THREAD] = values[49 - index];
 }

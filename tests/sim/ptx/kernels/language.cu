@@ -150,6 +150,31 @@ KERNEL(barrier_object) {
   barrier.arrive_and_wait();
 }
 
+// Each thread copies as many bytes of ones as its number says, and gets zeros for the rest.
+KERNEL(partial_copies) {
+  __shared__ alignas(16) char bytes[128][16];
+  int* ones = memory + 4 * (blockIdx.x * blockDim.x + threadIdx.x);
+  for (int index = 0; index < 4; ++index) ones[index] = 0x01010101;
+  const auto target = unsigned(__cvta_generic_to_shared(bytes[threadIdx.x]));
+  const auto has_ones = [&](int count) {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+    for (int index = 0; index < 16; ++index) {
+      if (bytes[threadIdx.x][index] != (index < count)) return false;
+    }
+    return true;
+  };
+  const int size = threadIdx.x % 17;
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(target),
+               "l"(size == 0 ? nullptr : ones), "r"(size));
+  assert(has_ones(size));
+  // Only odd threads copy again, and some of those ignore the source.
+  asm volatile(
+      "{ .reg .pred odd, ignores; setp.ne.u32 odd, %2, 0; setp.eq.u32 ignores, %3, 0;"
+      "@odd cp.async.cg.shared.global [%0], [%1], 16, ignores; }" ::"r"(target),
+      "l"(ones), "r"(threadIdx.x % 2), "r"(threadIdx.x % 3));
+  assert(has_ones(threadIdx.x % 2 == 0 ? size : threadIdx.x % 3 == 0 ? 0 : 16));
+}
+
 KERNEL(grid_barrier) {
   const cg::grid_group grid = cg::this_grid();
   for (int round = 1; round <= 3; ++round) {
