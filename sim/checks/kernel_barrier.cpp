@@ -83,7 +83,7 @@ void check_departure(Warp& warp, const Path& path, const Departure& departure) {
                   {Kind::kBarrierDivergence,
                    "Some threads of a block skip a __syncthreads() at which others wait. All of "
                    "them must reach it, so move it out of the condition.",
-                   {{warp.origin(*path.next, first_lane(path.lanes)), "waits at the barrier"},
+                   {{warp.origin(path), "waits at the barrier"},
                     {departure.origin, "has gone past it, and ends here"}}});
 }
 
@@ -151,8 +151,7 @@ void report_stuck_block(Block& block) {
       if (named.size() == kMostParties || std::ranges::count(named, path.next) != 0) continue;
       last = warp.get();
       named.push_back(path.next);
-      fault.parties.push_back(
-          {warp->origin(*path.next, first_lane(path.lanes)), describe_wait(*warp, path)});
+      fault.parties.push_back({warp->origin(path), describe_wait(*warp, path)});
     }
   }
   block.grid.raise(*last, *named.back(), fault);

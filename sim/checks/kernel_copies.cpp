@@ -55,7 +55,7 @@ void CopiesInFlight::check(Warp& warp, const LaneAccess& access, Mask lanes) {
   bytes_.resize(warp.block.shared.data.size());
   count_users(access, lanes, 1);
   WarpCopies& own = of(warp);
-  own.copies.push_back({access, lanes, own.committed(kind), {}});
+  own.copies.push_back({access, warp.site(*access.instruction), lanes, own.committed(kind), {}});
   ++count_;
 }
 
@@ -75,23 +75,24 @@ void CopiesInFlight::report(Warp& warp, const LaneAccess& access, uint32_t lane,
                             Address byte) const {
   const Instruction& instruction = *access.instruction;
   if (warp.grid.reported.contains({&instruction, Kind::kRace})) return;
-  const auto party = [](const Warp& accessor, const LaneAccess& made, uint32_t by) {
-    return Fault::Party{
-        accessor.origin(*made.instruction, by),
-        describe_access(accessor, *made.instruction, Space::kShared, made.address(by))};
+  const auto describe = [&](const LaneAccess& made, uint32_t by) {
+    return describe_access(warp, *made.instruction, Space::kShared, made.address(by));
   };
   for (size_t index = 0; index < warps_.size(); ++index) {
     for (const Copy& copy : warps_[index].copies) {
       if (!copy.access.instruction->memory.writes && !instruction.memory.writes) continue;
       for (const uint32_t copier : each(copy.flying)) {
         if (!copy.access.range(copier).contains(byte)) continue;
+        const Origin began{warp.grid.sites[copy.site].source, warp.block.index,
+                           warp.block.warps[index]->thread(copier)};
         return warp.grid.raise(
             warp, instruction,
             {Kind::kRace,
              fmt::format("A thread uses shared memory while an asynchronous copy is in flight "
                          "there. {}.",
                          missing_wait(copy.kind(), !copy.trackers.empty())),
-             {party(*warp.block.warps[index], copy.access, copier), party(warp, access, lane)}});
+             {{began, describe(copy.access, copier)},
+              {warp.origin(instruction, lane), describe(access, lane)}}});
       }
     }
   }
@@ -114,7 +115,8 @@ void CopiesInFlight::wait(Warp& warp, Mask lanes, CopyKind kind, uint32_t newest
     land(copy, ended);
     // Others must now be ordered after this wait, unless a barrier tells them of the copy.
     for (const Tracker& tracker : copy.trackers) ended &= ~tracker.lanes;
-    if (ended != 0 && warp.grid.checks_races) warp.block.races.renew(warp, copy.access, ended);
+    if (ended == 0 || !warp.grid.checks_races) continue;
+    warp.block.races.renew(warp, copy.access, ended, copy.site);
   }
   drop_landed(own);
 }

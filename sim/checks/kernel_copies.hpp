@@ -42,6 +42,7 @@ class CopiesInFlight {
     CopyKind kind() const { return access.instruction->memory.copy; }
 
     LaneAccess access;
+    uint32_t site = 0;
     Mask flying = 0;
     LaneCounts group{};  // How many groups each lane had committed before.
     std::vector<Tracker> trackers;

@@ -46,12 +46,12 @@ bool trusts_lockstep(const MemoryUse& load, const MemoryUse& store) {
 // Checks one instruction's access against a shadow, and records it there.
 class Checker {
  public:
-  Checker(Shadow& shadow, Warp& warp, const LaneAccess& access, uint32_t time)
+  Checker(Shadow& shadow, Warp& warp, const LaneAccess& access, uint32_t time, uint32_t site)
       : shadow_(shadow),
         warp_(warp),
         access_(access),
         use_(access.instruction->memory),
-        stamp_{warp.block.order.block, time, warp.thread(0), access.instruction->site, 0} {}
+        stamp_{warp.block.order.block, time, warp.thread(0), site, 0} {}
 
   void check(Mask lanes) {
     // The first and the last stand for all the lanes that read one place.
@@ -135,7 +135,7 @@ class Checker {
   }
 
   const Instruction& instruction_of(const Stamp& stamp) const {
-    return *warp_.grid.code.sites[stamp.site];
+    return *warp_.grid.sites[stamp.site].instruction;
   }
 
   // Whether the piece stores what the write `old` did.
@@ -224,13 +224,15 @@ class Checker {
     const auto describe = [&](const Instruction& accessor) {
       return describe_access(warp_, accessor, access_.space, byte - byte % accessor.access_bytes());
     };
-    warp_.grid.raise(warp_, instruction,
-                     {Kind::kRace,
-                      fmt::format("Two threads of a kernel race in {} memory: {}.",
-                                  access_.space == Space::kShared ? "shared" : "global",
-                                  missing_order(distance(old, piece.first), earlier.memory, use_)),
-                      {{{earlier.source, old.block, old.thread}, describe(earlier)},
-                       {warp_.origin(instruction, lane), describe(instruction)}}});
+    warp_.grid.raise(
+        warp_, instruction,
+        {Kind::kRace,
+         fmt::format("Two threads of a kernel race in {} memory: {}.",
+                     access_.space == Space::kShared ? "shared" : "global",
+                     missing_order(distance(old, piece.first), earlier.memory, use_)),
+         {{{warp_.grid.sites[old.site].source, old.block, old.thread}, describe(earlier)},
+          {{warp_.grid.sites[stamp_.site].source, warp_.block.index, warp_.thread(lane)},
+           describe(instruction)}}});
   }
 
   Shadow& shadow_;
@@ -244,7 +246,8 @@ class Checker {
 }  // namespace
 
 [[gnu::flatten]] void GlobalRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
-  Checker(shadow_, warp, access, warp.block.order.time).check(lanes);
+  Checker(shadow_, warp, access, warp.block.order.time, warp.site(*access.instruction))
+      .check(lanes);
   if (shadow_.bytes() <= kMaxShadowBytes) return;
   warp.grid.raise(warp, *access.instruction,
                   {Kind::kLimit,
@@ -266,7 +269,7 @@ void SharedRaces::forget() {
 
 void SharedRaces::replay_log() {
   for (const LoggedRead& read : log_) {
-    Checker(shadow_, *read.warp, read.access, read.time).check(read.access.lanes);
+    Checker(shadow_, *read.warp, read.access, read.time, read.site).check(read.access.lanes);
   }
   has_stamps_ = true;
   log_.clear();
@@ -279,17 +282,17 @@ uint64_t SharedRaces::parts_of(const LaneAccess& access) const {
          (uint64_t{1} << (hull.begin >> part_shift_));
 }
 
-void SharedRaces::renew(Warp& warp, const LaneAccess& access, Mask lanes) {
+void SharedRaces::renew(Warp& warp, const LaneAccess& access, Mask lanes, uint32_t site) {
   if (access.instruction->memory.writes) written_parts_ |= parts_of(access);
   has_stamps_ = true;
-  Checker(shadow_, warp, access, warp.block.order.time).renew(lanes);
+  Checker(shadow_, warp, access, warp.block.order.time, site).renew(lanes);
 }
 
 void SharedRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
   const uint64_t parts = parts_of(access);
   const MemoryUse& use = access.instruction->memory;
   if (!use.writes && !use.strong && (parts & written_parts_) == 0) {
-    log_.emplace_back(access, &warp, warp.block.order.time);
+    log_.emplace_back(access, &warp, warp.block.order.time, warp.site(*access.instruction));
     logged_parts_ |= parts;
     if (log_.size() == kLongestLog) replay_log();
     return;
@@ -299,7 +302,8 @@ void SharedRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
     written_parts_ |= parts;
   }
   has_stamps_ = true;
-  Checker(shadow_, warp, access, warp.block.order.time).check(lanes);
+  Checker(shadow_, warp, access, warp.block.order.time, warp.site(*access.instruction))
+      .check(lanes);
 }
 
 }  // namespace heddle::sim::ptx

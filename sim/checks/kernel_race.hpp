@@ -40,16 +40,17 @@ class SharedRaces {
 
   void check(Warp& warp, const LaneAccess& access, Mask lanes);
   // The access of an asynchronous copy, checked when it began, has lasted until now.
-  void renew(Warp& warp, const LaneAccess& access, Mask lanes);
+  void renew(Warp& warp, const LaneAccess& access, Mask lanes, uint32_t site);
 
  private:
   struct LoggedRead {
-    LoggedRead(const LaneAccess& access, Warp* warp, uint32_t time)
-        : access(access), warp(warp), time(time) {}
+    LoggedRead(const LaneAccess& access, Warp* warp, uint32_t time, uint32_t site)
+        : access(access), warp(warp), time(time), site(site) {}
 
     LaneAccess access;
     Warp* warp;
     uint32_t time;
+    uint32_t site;
   };
 
   uint64_t parts_of(const LaneAccess& access) const;

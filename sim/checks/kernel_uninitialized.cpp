@@ -162,7 +162,11 @@ void load_undefined(Warp& warp, const Instruction& load, uint32_t element, uint3
                     ByteState state, Space space, Address address) {
   if (!warp.grid.checks_definedness) return;
   const Mask bit = lane_bit(lane);
-  Taint taint{.load = &load, .address = address, .thread = warp.thread(lane), .space = space};
+  Taint taint{.load = &load,
+              .source = warp.origin(load, lane).source,
+              .address = address,
+              .thread = warp.thread(lane),
+              .space = space};
   (state == ByteState::kPartial ? taint.partial : taint.undefined) = bit;
   if (state == ByteState::kComputed) taint.computed = bit;
   if (load.memory.writes) return require_defined(warp, load, taint, bit, "updates it atomically");
@@ -183,7 +187,7 @@ void require_defined(Warp& warp, const Instruction& instruction, const Taint& ta
     warp.grid.environment->on_undefined_steering();
   }
   if (warp.grid.reported.contains({&instruction, Kind::kUninitialized})) return;
-  const Origin load{taint.load->source, warp.block.index, taint.thread};
+  const Origin load{taint.source, warp.block.index, taint.thread};
   const std::string_view memory = taint.space == Space::kShared  ? "shared"
                                   : taint.space == Space::kLocal ? "local"
                                                                  : "global";

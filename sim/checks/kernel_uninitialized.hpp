@@ -33,6 +33,7 @@ struct Taint {
   Mask undefined = 0;
   Mask computed = 0;  // Those that are more than copies.
   const Instruction* load = nullptr;
+  const SourceLine* source = nullptr;  // Of the load, with the calls that led to it.
   Address address = 0;
   uint32_t thread = 0;
   Space space = Space::kGlobal;

@@ -86,6 +86,7 @@ Frame& frame_for(Warp& warp, const Instruction& instruction, const Function& cal
   frame.function = &callee;
   frame.caller = &caller;
   frame.call = &instruction;
+  frame.called_at = nullptr;
   frame.depth = caller.depth + 1;
   frame.next_callee = std::exchange(caller.first_callee, &frame);
   return frame;
@@ -114,6 +115,7 @@ void enter(Warp& warp, const Instruction& instruction, const Function& callee, M
 void enter_kernel(Warp& warp) {
   const Function& kernel = warp.grid.code.functions[0];
   warp.kernel_frame.function = &kernel;
+  warp.frame = &warp.kernel_frame;
   push(warp, warp.kernel_frame, kernel.instructions[0], warp.live);
 }
 

@@ -130,7 +130,7 @@ struct MemoryUse {
   bool reads = false;
   bool writes = false;
   bool strong = false;      // Atomic, volatile, or with a memory order.
-  bool legacy = false;      // Strong, but written without a memory order.
+  bool legacy = false;      // Strong, but without a memory order in the source.
   bool swaps = false;       // A compare-and-swap.
   bool is_slot = false;     // It names a parameter, a result or an argument of a call.
   bool is_operand = false;  // A volatile load that feeds arithmetic, and so is no flag.

@@ -22,12 +22,12 @@ struct Dim3 {
   uint32_t z = 1;
 };
 
-// A place in device source. It lives as long as its module.
+// A place in device source. It lives at least as long as the launch that names it.
 struct SourceLine {
   std::string_view function;  // Mangled, as in the PTX.
   std::string_view file;      // Empty without -lineinfo or -G.
   int line = 0;
-  const SourceLine* inlined_at = nullptr;
+  const SourceLine* inlined_at = nullptr;  // Or called.
 };
 
 // Which instruction of which thread does something. A range that several lanes access together

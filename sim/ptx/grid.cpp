@@ -16,7 +16,8 @@ Grid::Grid(const Kernel& kernel, LaunchConfig launch)
       code(*kernel.code),
       config(std::move(launch)),
       threads_per_block(config.block.x * config.block.y * config.block.z),
-      random(config.order) {
+      random(config.order),
+      sites(code) {
   fill_presets(presets, Bank::kLaunch, {code, config});
 }
 

@@ -17,6 +17,7 @@
 #include "sim/ptx/code.hpp"
 #include "sim/ptx/global_memory.hpp"
 #include "sim/ptx/ordering.hpp"
+#include "sim/ptx/sites.hpp"
 
 namespace heddle::sim::ptx {
 
@@ -43,6 +44,7 @@ struct Frame {
   const Function* function = nullptr;
   Frame* caller = nullptr;
   const Instruction* call = nullptr;
+  const SourceLine* called_at = nullptr;  // Null until `Sites` has worked it out.
   Frame* first_callee = nullptr;
   Frame* next_callee = nullptr;
   Mask lanes = 0;
@@ -128,7 +130,10 @@ struct Warp {
   }
 
   uint32_t thread(uint32_t lane) const { return index * kLanes + lane; }
+  // For an instruction of the frame in use, and for a path that waits.
   Origin origin(const Instruction& instruction, uint32_t lane) const;
+  Origin origin(const Path& path) const;
+  uint32_t site(const Instruction& access) const;
   // Makes `frame` the one whose registers operands name.
   void use(Frame* used) {
     frame = used;
@@ -246,6 +251,7 @@ struct Grid {
   Random random;
 
   std::vector<Row> presets;
+  Sites sites;
   GlobalMemory global;
   GlobalRaces races;
   Releases releases;
@@ -256,5 +262,15 @@ struct Grid {
   std::vector<Fault> suspicions;
   uint64_t suspected_at = 0;  // `executed` at the first of them.
 };
+
+// The kernel's own function is the common case, and needs no looking up.
+inline Origin Warp::origin(const Instruction& instruction, uint32_t lane) const {
+  return {frame->caller == nullptr ? instruction.source : grid.sites.source_of(instruction, *frame),
+          block.index, thread(lane)};
+}
+
+inline uint32_t Warp::site(const Instruction& access) const {
+  return frame->caller == nullptr ? access.site : grid.sites.number_of(access, *frame);
+}
 
 }  // namespace heddle::sim::ptx

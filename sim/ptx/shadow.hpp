@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "sim/ptx/ordering.hpp"
+#include "sim/ptx/sites.hpp"
 
 namespace heddle::sim::ptx {
 
@@ -27,7 +28,7 @@ struct Stamp {
   uint32_t block;
   uint32_t time;
   uint32_t thread : 10;
-  uint32_t site : 20;
+  uint32_t site : Sites::kNumberBits;
   uint32_t spread : 2;  // The Distance within which others wrote the same value, unordered.
 };
 

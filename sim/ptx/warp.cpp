@@ -196,8 +196,9 @@ Turn Warp::take_turn() {
   return live == 0 ? Turn::kFinished : turn;
 }
 
-Origin Warp::origin(const Instruction& instruction, uint32_t lane) const {
-  return {instruction.source, block.index, thread(lane)};
+Origin Warp::origin(const Path& path) const {
+  return {grid.sites.source_of(*path.next, *path.frame), block.index,
+          thread(first_lane(path.lanes))};
 }
 
 }  // namespace heddle::sim::ptx

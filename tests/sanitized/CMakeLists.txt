@@ -7,6 +7,7 @@ endif()
 set(sim "${PROJECT_SOURCE_DIR}/sim")
 heddle_unit_test(sanitized_test
   SOURCES ../sim/ptx/executor_test.cpp ../sim/ptx/footprint_test.cpp ../sim/ptx/module_test.cpp
+          ../sim/ptx/bulk_copy_test.cpp
           ../sim/report/merge_test.cpp ../sim/report/memory_history_test.cpp
           ../sim/device/shadow_test.cpp "${sim}/device/byte_set.cpp" "${sim}/device/history.cpp"
   LIBRARIES ptx_test_bench heddle_formats)

@@ -170,7 +170,11 @@ void run_fence(Warp& warp, const Instruction& instruction, Mask lanes) {
 template <bool kReturns>
 void decode_update(Decoder& decoder) {
   MemoryUse use{.space = decoder.take_space(), .reads = true, .writes = true, .strong = true};
-  use.legacy = !take_ordering(decoder, use);
+  // From compute_100 on, atomicCAS names the order .relaxed. Unlike cuda::atomic, it has no scope.
+  const bool has_scope = std::ranges::any_of(std::array{".cta", ".cluster", ".gpu", ".sys"},
+                                             [&](const char* scope) { return decoder.has(scope); });
+  const bool has_order = take_ordering(decoder, use);
+  use.legacy = !has_order || (!has_scope && use.order == MemoryOrder::kRelaxed);
   const auto vector = decoder.take_one({".v2", ".v4"});
   use.elements = vector ? 2 << *vector : 1;
   const uint8_t update = decoder.need_one(

@@ -41,7 +41,7 @@ class Bench final : public Environment {
   Slice finish(Launch& launch);
   template <class... Arguments>
   Slice run(const char* name, uint32_t blocks, uint32_t threads, const Arguments&... arguments) {
-    return finish(*start(name, {blocks}, {threads}, arguments...));
+    return finish(*launches_.emplace_back(start(name, {blocks}, {threads}, arguments...)));
   }
 
   // Every fault so far, as "kind: message", with a line for each party.
@@ -80,6 +80,7 @@ class Bench final : public Environment {
                                      const std::vector<const void*>& arguments);
 
   std::deque<Allocation> allocations_;
+  std::vector<std::unique_ptr<Launch>> launches_;  // Their faults point into them.
 };
 
 }  // namespace heddle::sim::ptx

@@ -133,6 +133,7 @@ constexpr auto kCases = std::to_array<Case>({
     {"race_without_fence", Kind::kRace, "__threadfence()"},
     {"race_past_volatile_flag", Kind::kRace, "block 3 thread 127"},
     {"race_past_relaxed_load", Kind::kRace, "block 2 thread 44"},
+    {"race_past_lock", Kind::kRace, "__threadfence()"},
     {"race_with_own_copy", Kind::kRace, "writes 4 bytes asynchronously at offset"},
     {"race_with_uncommitted_copy", Kind::kRace, "thread 77"},
     {"race_of_wait_after_barrier", Kind::kRace, "no barrier between that wait"},
@@ -158,7 +159,12 @@ constexpr auto kCases = std::to_array<Case>({
     {"crash_of_stack", Kind::kCrash, "stack overflows", 700},
 });
 
-TEST_P(Executor, FindsEachBugAndPassesItsCure) {
+// The compiler for the newest architectures is another one, and words its PTX differently.
+class Findings : public Executor {};
+INSTANTIATE_TEST_SUITE_P(Builds, Findings, testing::Values("optimized", "debug", "newest"),
+                         [](const auto& build) { return std::string(build.param); });
+
+TEST_P(Findings, FindsEachBugAndPassesItsCure) {
   const auto bench = load("findings");
   for (const Case& expected : kCases) {
     for (bench->config.order = 0; bench->config.order < kOrders; ++bench->config.order) {
@@ -172,7 +178,7 @@ TEST_P(Executor, FindsEachBugAndPassesItsCure) {
   }
 }
 
-TEST_P(Executor, PassesIdiomsThatOnlyLookWrong) {
+TEST_P(Findings, PassesIdiomsThatOnlyLookWrong) {
   const auto bench = load("findings");
   for (const char* kernel : {"harmless_padding", "harmless_early_returns", "harmless_first_guess",
                              "harmless_clamped_copies"}) {
@@ -191,6 +197,20 @@ TEST_P(Executor, NamesBothSourceLinesOfARace) {
   const SourceLine& write = *bench->faults[0].parties[1].origin.source;
   EXPECT_THAT(std::string(read.file), testing::EndsWith("findings.cu"));
   EXPECT_EQ(read.line, write.line + 2);
+}
+
+TEST_P(Executor, NamesTheKernelsOwnLineBehindACall) {
+  const auto bench = load("findings");
+  for (const char* kernel : {"race_of_narrow_scope", "race_with_own_copy", "undefined_counter",
+                             "barrier_never_reached", "crash_of_stack"}) {
+    provoke(*bench, kernel, true);
+    for (const Fault::Party& party : bench->faults.at(0).parties) {
+      const SourceLine* outermost = party.origin.source;
+      while (outermost->inlined_at != nullptr) outermost = outermost->inlined_at;
+      EXPECT_EQ(outermost->function, kernel);
+      EXPECT_THAT(std::string(outermost->file), testing::EndsWith("findings.cu"));
+    }
+  }
 }
 
 }  // namespace

@@ -121,6 +121,18 @@ KERNEL(race_past_relaxed_load) {
   }
 }
 
+// One thread takes the lock for its block, with no fence after it.
+KERNEL(race_past_lock) {
+  if (threadIdx.x == 0) {
+    while (atomicCAS(memory, 0, 1) != 0) continue;
+  }
+  __syncthreads();
+  ++memory[1 + threadIdx.x];
+  if (!bug) __threadfence();
+  __syncthreads();
+  if (threadIdx.x == 0) atomicExch(memory, 0);
+}
+
 // Two stages: the older group must have arrived while the newer is in flight.
 KERNEL(race_with_own_copy) {
   __shared__ int stages[2][128];
