@@ -16,6 +16,13 @@ void throw_cuda_error(cudaError_t status, const char* call) {
   throw DeviceError(message);
 }
 
+bool lacked_memory(cudaError_t status, const char* call) {
+  if (status == cudaSuccess) return false;
+  if (status != cudaErrorMemoryAllocation) throw_cuda_error(status, call);
+  cudaGetLastError();
+  return true;
+}
+
 DeviceGuard::DeviceGuard(int ordinal) {
   check_cuda(cudaGetDevice(&previous_), "cudaGetDevice");
   changed_ = previous_ != ordinal;

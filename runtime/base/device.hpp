@@ -1,4 +1,4 @@
-// Where an array lives, and the two CUDA chores that every part needs.
+// Where an array lives, and the CUDA chores that every part needs.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -33,6 +33,9 @@ std::string to_string(Device device);
 inline void check_cuda(cudaError_t status, const char* call) {
   if (status != cudaSuccess) throw_cuda_error(status, call);
 }
+
+// True if the call ran out of memory, which is then forgotten. Throws for any other failure.
+bool lacked_memory(cudaError_t status, const char* call);
 
 // Makes a GPU the calling thread's current one for a scope.
 class DeviceGuard {

@@ -195,6 +195,30 @@ void Engine::order_after_earlier_work(const Operation& operation) {
   }
 }
 
+// Returns what was thrown, if anything.
+std::shared_ptr<Failure> Engine::run_body(Operation& operation, Run& run) {
+  const CallerGuard caller({operation.scope_, true});
+  const bool borrows_stream = options_.kind == EngineKind::kNaive && run.stream != nullptr;
+  const bool synchronizes = borrows_stream && !operation.request_.asynchronous;
+  try {
+    std::optional<DeviceGuard> device;
+    try {
+      if (borrows_stream) device.emplace(run.stream->device());
+      order_after_earlier_work(operation);
+    } catch (const Error&) {
+      // The device has faulted. This body may be all that can complete another operation.
+      if (!operation.request_.never_skipped) throw;
+      if (!run.inherited) run.inherited = current_failure();
+    }
+    operation.run(run);
+    if (synchronizes) run.stream->synchronize();
+    return nullptr;
+  } catch (...) {
+    operation.skip();
+    return current_failure();
+  }
+}
+
 void Engine::execute(Operation& operation) {
   const Request& request = operation.request_;
   Run run{operation.stream_, nullptr, Completion(*this, operation)};
@@ -218,21 +242,7 @@ void Engine::execute(Operation& operation) {
     const std::lock_guard lock(mutex_);
     ++scope->pending;
   }
-  std::shared_ptr<Failure> failure;
-  {
-    const CallerGuard caller({scope, true});
-    try {
-      const bool borrowed = options_.kind == EngineKind::kNaive && run.stream != nullptr;
-      std::optional<DeviceGuard> device;
-      if (borrowed) device.emplace(run.stream->device());
-      order_after_earlier_work(operation);
-      operation.run(run);
-      if (borrowed && !asynchronous) run.stream->synchronize();
-    } catch (...) {
-      failure = current_failure();
-      operation.skip();
-    }
-  }
+  const std::shared_ptr<Failure> failure = run_body(operation, run);
   if (failure || !asynchronous) complete(operation, {.failure = failure ? failure : run.inherited});
   if (asynchronous) {
     const std::lock_guard lock(mutex_);

@@ -12,6 +12,7 @@
 // One mutex guards all queues. It is never held while a body runs.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
@@ -31,9 +32,9 @@ enum class EngineKind : uint8_t {
 
 struct EngineOptions {
   EngineKind kind = EngineKind::kThreaded;
-  int compute_workers = 2;  // For each GPU.
-  int copy_workers = 2;     // For each GPU.
-  int host_workers = 2;
+  int compute_workers = 2;    // For each GPU.
+  int copy_workers = 2;       // For each GPU.
+  int host_workers = 2;       // Internal: no operator on arrays uses them.
   size_t max_pending = 1024;  // About what CUDA's own launch queue holds.
 };
 
@@ -102,6 +103,7 @@ class Engine {
   void grant(Variable& variable, Ready& ready);
   void dispatch(Operation& operation, Ready& ready);
   void execute(Operation& operation);
+  std::shared_ptr<Failure> run_body(Operation& operation, Run& run);
   void execute_all(const Ready& ready);
   void order_after_earlier_work(const Operation& operation);
   void complete(Operation& operation, const Outcome& outcome);

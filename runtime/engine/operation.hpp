@@ -29,7 +29,8 @@ struct Request {
   std::vector<Use> uses;  // A variable may appear more than once.
   // Lasts until Run::completion is called. Its body may throw only before handing that on.
   bool asynchronous = false;
-  // Runs even if a variable is poisoned, finds the error in Run::inherited, and passes it on.
+  // Runs even if a variable is poisoned or the device has faulted, finds the error in
+  // Run::inherited, and passes it on.
   bool never_skipped = false;
   // The body may be destroyed late, by a thread that pushes or waits. Memory is freed fastest by
   // the thread that allocated it. Not for an asynchronous operation.

@@ -34,23 +34,26 @@ void Stream::synchronize() {
 void Stream::wait_for_other(Mark mark) {
   if (mark.reached()) return;
   const std::lock_guard lock(links_mutex_);
-  Link& link = link_to(*mark.stream);
-  if (link.awaited >= mark.position) return;
-  const uint64_t covered = link.other->marked_.load();
-  check_cuda(cudaEventRecord(link.event, link.other->handle_), "cudaEventRecord");
-  check_cuda(cudaStreamWaitEvent(handle_, link.event), "cudaStreamWaitEvent");
-  link.awaited = covered;
+  Link* link = link_to(*mark.stream);
+  if (link == nullptr) return mark.synchronize();
+  if (link->awaited >= mark.position) return;
+  const uint64_t covered = link->other->marked_.load();
+  check_cuda(cudaEventRecord(link->event, link->other->handle_), "cudaEventRecord");
+  check_cuda(cudaStreamWaitEvent(handle_, link->event), "cudaStreamWaitEvent");
+  link->awaited = covered;
 }
 
-Stream::Link& Stream::link_to(Stream& other) {
+// Null if there is no memory for its event.
+Stream::Link* Stream::link_to(Stream& other) {
   for (Link& link : links_) {
-    if (link.other == &other) return link;
+    if (link.other == &other) return &link;
   }
   // An event can be recorded only on a stream of its own device.
   const DeviceGuard guard(other.device_);
   cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cudaEventCreate");
-  return links_.emplace_back(Link{&other, event, 0});
+  const cudaError_t status = cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+  if (lacked_memory(status, "cudaEventCreate")) return nullptr;
+  return &links_.emplace_back(Link{&other, event, 0});
 }
 
 }  // namespace heddle::runtime

@@ -41,7 +41,7 @@ class Stream {
 
   Mark mark() { return {this, marked_.fetch_add(1) + 1}; }
 
-  // Orders this stream's later work after the mark, without blocking the host.
+  // Orders this stream's later work after the mark. Blocks only if there is no memory for an event.
   void wait_for(Mark mark) {
     if (mark.stream != nullptr && mark.stream != this) wait_for_other(mark);
   }
@@ -59,7 +59,7 @@ class Stream {
   };
 
   void wait_for_other(Mark mark);
-  Link& link_to(Stream& other);
+  Link* link_to(Stream& other);
 
   int device_;
   cudaStream_t handle_ = nullptr;

@@ -113,12 +113,7 @@ void* Pool::ask_driver(size_t size) {
   void* data = nullptr;
   const cudaError_t status =
       device_.is_gpu() ? cudaMalloc(&data, size) : cudaMallocHost(&data, size);
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();  // Or this thread's next launch would seem to have failed.
-    return nullptr;
-  }
-  check_cuda(status, device_.is_gpu() ? "cudaMalloc" : "cudaMallocHost");
-  return data;
+  return lacked_memory(status, device_.is_gpu() ? "cudaMalloc" : "cudaMallocHost") ? nullptr : data;
 }
 
 void Pool::abandon(Allocation& allocation) {
