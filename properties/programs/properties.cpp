@@ -87,8 +87,9 @@ class Trial {
       }
     };
     std::vector<std::thread> threads;
-    for (int thread = 1; thread < std::ssize(pushers_); ++thread)
+    for (int thread = 1; thread < std::ssize(pushers_); ++thread) {
       threads.emplace_back(push, thread);
+    }
     push(0);
     for (std::thread& thread : threads) thread.join();
     for (const std::exception_ptr& error : errors) {

@@ -4,6 +4,7 @@
 
 #include "properties/programs/model.hpp"
 #include "runtime/array/invoke.hpp"
+#include "runtime/array/mode.hpp"
 
 namespace heddle::programs {
 namespace {
@@ -97,7 +98,7 @@ Arrays running_sums(const Arrays& data_and_start) {
     const Array total = rows[0] + totals[0];
     return LoopResult{{total}, {total}};
   };
-  return foreach (step, {data_and_start[0]}, {data_and_start[1]}).outputs;
+  return foreach(step, {data_and_start[0]}, {data_and_start[1]}).outputs;
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ BlockPtr make_loss(const BlockPtr& network) {
   };
   return function_block(
       [network, step](const Arrays& inputs) -> Arrays {
-        const Array indices = foreach (step, {inputs[1]}, {inputs[2]}).outputs[0];
+        const Array indices = foreach(step, {inputs[1]}, {inputs[2]}).outputs[0];
         const Array picked = take((*network)(inputs[0]), indices);
         return {mean(picked * picked)};
       },

@@ -120,8 +120,9 @@ std::vector<HostArray> host_forward(const runtime::Symbol& symbol,
                                         : operators.at(node.op)(inputs, node.attributes));
   }
   std::vector<HostArray> outputs;
-  for (const runtime::Symbol::Entry& output : symbol.outputs)
+  for (const runtime::Symbol::Entry& output : symbol.outputs) {
     outputs.push_back(values[output.node]);
+  }
   return outputs;
 }
 

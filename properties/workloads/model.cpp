@@ -79,8 +79,9 @@ Shape parse_shape(std::string_view value) {
 void load_model(Settings& settings) {
   ModelSettings& files = settings.model;
   if (files.symbol.empty()) reject("model needs --symbol FILE");
-  if (files.input.empty() != files.shape.has_value())
+  if (files.input.empty() != files.shape.has_value()) {
     reject("model needs either --input or --shape");
+  }
   if (settings.batch && !files.shape) reject("--batch goes with --shape; --input has its own");
   const auto model = std::make_shared<LoadedModel>();
   model->symbol = load_symbol(files.symbol).pruned();

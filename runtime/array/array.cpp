@@ -92,6 +92,7 @@ Array Array::copy_to(Device device) const {
 }
 
 void Array::assign(const Array& source) const {
+  source.chunk();  // Throws if it is undefined.
   if (source.type() != type_) reject("cannot assign ", source.type(), " to ", type_);
   push_copy(prepare_change(*this, source), *this);
 }
@@ -107,11 +108,14 @@ void Array::prepare_to_read(DType dtype) const {
   if (type_.bytes() >= kLarge) wait();
 }
 
-void Array::read_bytes(void* destination) const {
+void Array::read_bytes(std::span<std::byte> destination) const {
+  if (destination.size() != type_.bytes()) {
+    reject("cannot read an array of ", type_, " into ", destination.size(), " bytes");
+  }
   const Operand source(*this);
   Engine& engine = runtime().engine();
   engine.push_and_wait(transfer("copy to the host", device(), {source.read()}), [&](Run& run) {
-    copy_bytes(destination, source.data(), source.type.bytes(), *run.stream);
+    copy_bytes(destination.data(), source.data(), destination.size(), *run.stream);
   });
 }
 

@@ -4,9 +4,12 @@
 // Calls on arrays push work and return. Only `wait` and `to_vector` block, and they throw whatever
 // went wrong on the way to the array. Threads may share memory freely, each through its own handle
 // or through one that none of them assigns to.
+//
+// Members that are built-in operators, such as `reshape` and `+=`, are defined beside those.
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "runtime/array/shape.hpp"
@@ -37,18 +40,20 @@ struct Origin {
 class Array {
  public:
   Array() = default;  // Refers to nothing, and can only be assigned to.
+  Array(const Array&) = default;
+  Array(Array&&) = default;
+  // Points the handle elsewhere. On a temporary, as in `x.rows(0, 1) = y`, that would change
+  // nothing, so it does not compile: use `assign`.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & = default;
 
-  template <typename T>
+  template <typename T = float>
   static Array from_vector(Runtime& runtime, std::vector<T> values, const Shape& shape,
                            Device device = Device::gpu()) {
     const auto owner = std::make_shared<std::vector<T>>(std::move(values));
     return from_bytes(runtime, {owner, owner->data()}, owner->size() * sizeof(T),
                       {shape, DTypeOf<T>::value}, device);
   }
-
-  // Keeps `data` until it has been copied.
-  static Array from_bytes(Runtime& runtime, std::shared_ptr<const void> data, size_t bytes,
-                          const Type& type, Device device);
 
   bool defined() const { return chunk_ != nullptr; }
   const Type& type() const { return type_; }
@@ -79,12 +84,9 @@ class Array {
   std::vector<T> to_vector() const {
     prepare_to_read(DTypeOf<T>::value);
     std::vector<T> values(static_cast<size_t>(size()));
-    read_bytes(values.data());
+    read_bytes(std::as_writable_bytes(std::span(values)));
     return values;
   }
-
-  // Copies all `type().bytes()` to the host, and waits for that.
-  void read_bytes(void* destination) const;
 
   // From now on `backward` leaves a gradient for this handle and its later copies.
   void attach_gradient();
@@ -93,12 +95,18 @@ class Array {
   // The same memory, cut off from what is recorded.
   Array detach() const;
 
-  // The rest is for the authors of operators.
+  // The rest is internal.
   Array(std::shared_ptr<Chunk> chunk, size_t offset, const Type& type, Origin origin = {})
       : chunk_(std::move(chunk)), offset_(offset), type_(type), origin_(std::move(origin)) {}
 
   // An array that the caller must push a write to before anything reads it.
   static Array unwritten(Runtime& runtime, Device device, const Type& type);
+
+  // Keeps `data` until it has been copied.
+  static Array from_bytes(Runtime& runtime, std::shared_ptr<const void> data, size_t bytes,
+                          const Type& type, Device device);
+  // Copies all `type().bytes()` to the host, and waits for that.
+  void read_bytes(std::span<std::byte> destination) const;
 
   Chunk& chunk() const;
   size_t offset() const { return offset_; }

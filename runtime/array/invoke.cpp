@@ -1,8 +1,8 @@
 #include "runtime/array/invoke.hpp"
 
-#include "runtime/array/autograd.hpp"
 #include "runtime/array/chunk.hpp"
 #include "runtime/array/mode.hpp"
+#include "runtime/array/record.hpp"
 #include "runtime/base/defects.hpp"
 
 namespace heddle::runtime {

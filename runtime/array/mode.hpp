@@ -16,7 +16,7 @@ class Tracer {
 
 struct Mode {
   bool recording = false;
-  bool training = false;  // Batch norm uses and updates batch statistics; dropout drops.
+  bool training = false;
   Tracer* tracer = nullptr;
 };
 

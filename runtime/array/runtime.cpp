@@ -1,7 +1,7 @@
 #include "runtime/array/runtime.hpp"
 
+#include "runtime/array/libraries.hpp"
 #include "runtime/base/defects.hpp"
-#include "runtime/operators/libraries.hpp"
 
 namespace heddle::runtime {
 namespace {

@@ -56,7 +56,7 @@ class Runtime {
   // A different seed for each call; the same sequence for the same `RuntimeOptions::seed`.
   uint64_t next_seed();
 
-  // For the authors of operators.
+  // The rest is internal.
   Engine& engine() { return engine_; }
   GrowingPool& user_threads() { return user_threads_; }
   Libraries& libraries() { return *libraries_; }

@@ -20,21 +20,21 @@ Shape::Shape(std::span<const int64_t> extents) : rank_(static_cast<int>(extents.
   }
 }
 
-int Shape::axis(int64_t axis) const {
-  if (axis < -rank_ || axis >= rank_) reject("the shape ", *this, " has no axis ", axis);
-  return static_cast<int>(axis < 0 ? axis + rank_ : axis);
+void Shape::refuse_axis(int64_t axis) const {
+  reject("the shape ", *this, " has no axis ", axis);
 }
 
-Shape Shape::with(int axis, int64_t extent) const {
+Shape Shape::with(int64_t axis, int64_t extent) const {
   std::array<int64_t, kMaxRank> changed = extents_;
-  changed[axis] = extent;
+  changed[this->axis(axis)] = extent;
   return Shape(std::span(changed).first(rank_));
 }
 
-kernels::Axis Shape::around(int axis) const {
-  kernels::Axis view{.extent = extents_[axis]};
-  for (int other = 0; other < axis; ++other) view.outer *= extents_[other];
-  for (int other = axis + 1; other < rank_; ++other) view.inner *= extents_[other];
+kernels::Axis Shape::around(int64_t axis) const {
+  const int middle = this->axis(axis);
+  kernels::Axis view{.extent = extents_[middle]};
+  for (int other = 0; other < middle; ++other) view.outer *= extents_[other];
+  for (int other = middle + 1; other < rank_; ++other) view.inner *= extents_[other];
   return view;
 }
 

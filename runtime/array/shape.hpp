@@ -27,20 +27,24 @@ class Shape {
 
   int rank() const { return rank_; }
   int64_t size() const { return size_; }
-  int64_t operator[](int axis) const { return extents_[axis]; }
   const int64_t* begin() const { return extents_.data(); }
   const int64_t* end() const { return extents_.data() + rank_; }
   Extents extents() const { return {begin(), end()}; }
 
-  // Counts a negative axis from the end. Throws InvalidArgument if there is no such axis.
-  int axis(int64_t axis) const;
-  // These two take an axis that is in range.
-  Shape with(int axis, int64_t extent) const;
-  kernels::Axis around(int axis) const;
+  // These count a negative axis from the end, and throw InvalidArgument if there is no such axis.
+  int axis(int64_t axis) const {
+    if (axis < -rank_ || axis >= rank_) refuse_axis(axis);
+    return static_cast<int>(axis < 0 ? axis + rank_ : axis);
+  }
+  int64_t operator[](int64_t axis) const { return extents_[this->axis(axis)]; }
+  Shape with(int64_t axis, int64_t extent) const;
+  kernels::Axis around(int64_t axis) const;  // Internal.
 
   bool operator==(const Shape&) const = default;
 
  private:
+  [[noreturn]] void refuse_axis(int64_t axis) const;
+
   int rank_ = 0;
   int64_t size_ = 1;
   std::array<int64_t, kMaxRank> extents_{};

@@ -1,7 +1,7 @@
 // Switches that put historical mistakes back, to show that Heddle finds them.
 //
 // A defect is a few lines at the place where the mistake lived; search for its name. It changes
-// behaviour and reports nothing. Without HEDDLE_DEFECTS, as in the installed library, `planted` is
+// behaviour and reports nothing. Without HEDDLE_DEFECTS, as in the plain library, `planted` is
 // constant false and the compiler drops those lines.
 #pragma once
 

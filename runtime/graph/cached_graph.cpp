@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/array/autograd.hpp"
 #include "runtime/array/invoke.hpp"
+#include "runtime/array/mode.hpp"
+#include "runtime/array/record.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/graph/planned_graph.hpp"
 

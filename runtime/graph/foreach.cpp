@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/array/autograd.hpp"
 #include "runtime/array/invoke.hpp"
+#include "runtime/array/mode.hpp"
+#include "runtime/array/record.hpp"
 #include "runtime/base/defects.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/graph/cached_graph.hpp"
@@ -138,7 +139,7 @@ LoopResult trace_loop(const LoopBody& body, const Arrays& data, const Arrays& st
 
 }  // namespace
 
-LoopResult foreach (const LoopBody& body, const Arrays& data, const Arrays& states) {
+LoopResult foreach(const LoopBody& body, const Arrays& data, const Arrays& states) {
   return this_mode.tracer != nullptr ? trace_loop(body, data, states)
                                      : run_loop(body, data, states);
 }

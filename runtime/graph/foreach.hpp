@@ -18,6 +18,6 @@ using LoopBody = std::function<LoopResult(const Arrays& rows, const Arrays& stat
 
 // Returns the outputs of all steps, stacked on a new first axis, and the last states. In a
 // hybridized block the body is traced once, and runs as a cached graph of its own.
-LoopResult foreach (const LoopBody& body, const Arrays& data, const Arrays& states);
+LoopResult foreach(const LoopBody& body, const Arrays& data, const Arrays& states);
 
 }  // namespace heddle::runtime

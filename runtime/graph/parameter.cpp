@@ -39,10 +39,14 @@ void Parameter::draw() {
   set(uniform(runtime, shape, -bound, bound, device_));
 }
 
-void Parameter::set(const Array& value) {
-  if (shape_ && value.shape() != *shape_) {
-    reject("the parameter ", name_, " has the shape ", *shape_, ", not ", value.shape());
+void Parameter::check_shape(const Shape& shape) const {
+  if (shape_ && shape != *shape_) {
+    reject("the parameter ", name_, " has the shape ", *shape_, ", not ", shape);
   }
+}
+
+void Parameter::set(const Array& value) {
+  check_shape(value.shape());
   device_ = value.device();
   shape_ = value.shape();
   value_ = value.with_origin({});

@@ -24,7 +24,9 @@ class Parameter : public std::enable_shared_from_this<Parameter> {
 
   // Draws values now, or once the shape is known. Values that it already has stay.
   void initialize(Runtime& runtime, Device device);
-  // Takes this very array. Throws InvalidArgument if it has another shape than is known.
+  // Throws InvalidArgument if it is known to have another shape.
+  void check_shape(const Shape& shape) const;
+  // Takes this very array, after that check.
   void set(const Array& value);
   void move_to(Device device);
 

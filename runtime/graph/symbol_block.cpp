@@ -59,7 +59,7 @@ class SymbolBlock::Interpreter {
         } else if (node.op == "_foreach") {
           prepare_loop(node, steps_[index]);
         } else {
-          steps_[index].op = make_operator(node.op, node.attributes);
+          steps_[index].op = make_operator(node.op, node.attributes, Unread::kIgnore);
         }
       });
     }
@@ -161,8 +161,8 @@ class SymbolBlock::Interpreter {
       return LoopResult{{all.begin(), first_state}, {first_state, all.end()}};
     };
     const auto all = std::span(inputs);
-    LoopResult result = foreach (body, arrays_of(all.first(step.data_count)),
-                                 arrays_of(all.subspan(step.data_count, step.state_count)));
+    LoopResult result = foreach(body, arrays_of(all.first(step.data_count)),
+                                arrays_of(all.subspan(step.data_count, step.state_count)));
     result.outputs.insert(result.outputs.end(), result.states.begin(), result.states.end());
     return result.outputs;
   }

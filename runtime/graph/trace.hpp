@@ -22,8 +22,8 @@ struct Graph {
     OperatorPtr op;
     std::vector<int> inputs;
     std::vector<int> outputs;
-    bool kept =
-        false;  // Reads only the graph's inputs, and need not run while those stay the same.
+    // Reads only the graph's inputs, and need not run while those stay the same.
+    bool kept = false;
   };
 
   Types types_of(const std::vector<int>& numbers) const;

@@ -40,22 +40,22 @@ constexpr Signature kSignatures[] = {
 
 }  // namespace
 
-FileContents read_file(const std::string& path, size_t limit) {
+std::string read_file(const std::string& path, size_t limit) {
   const OpenFile file(std::fopen(path.c_str(), "rb"));
   struct stat status {};
   if (!file || fstat(fileno(file.get()), &status) != 0) {
     reject("cannot open ", path, ": ", std::strerror(errno));
   }
   if (S_ISCHR(status.st_mode)) reject(path, " is a device, not a file");
-  const auto contents = std::make_shared<std::string>();
+  std::string contents;
   // One byte more than is expected shows where the file ends. A pipe has no size.
   for (size_t room = status.st_size + 1; !std::feof(file.get()); room *= 2) {
-    const size_t size = contents->size();
+    const size_t size = contents.size();
     if (size > limit || static_cast<size_t>(status.st_size) > limit) {
       reject(path, " is larger than the limit of ", format_bytes(limit));
     }
-    contents->resize(room);
-    contents->resize(size + std::fread(contents->data() + size, 1, room - size, file.get()));
+    contents.resize(room);
+    contents.resize(size + std::fread(contents.data() + size, 1, room - size, file.get()));
     if (std::ferror(file.get())) reject("cannot read ", path, ": ", std::strerror(errno));
   }
   return contents;
@@ -89,10 +89,11 @@ void reject_foreign(std::string_view contents, std::string_view expected) {
 std::string printable(std::string_view text) {
   constexpr size_t kLongest = 160;
   std::string shown(text.substr(0, kLongest));
-  const bool binary =
-      std::ranges::any_of(shown, [](unsigned char c) { return c < ' ' || c == 127; });
-  std::ranges::replace_if(
-      shown, [&](unsigned char c) { return binary && (c < ' ' || c >= 127); }, '?');
+  constexpr unsigned char kDelete = 127;
+  const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == kDelete; };
+  const auto is_not_ascii = [](unsigned char byte) { return byte < ' ' || byte >= kDelete; };
+  // With no control character it is taken for UTF-8, and kept.
+  if (std::ranges::any_of(shown, is_control)) std::ranges::replace_if(shown, is_not_ascii, '?');
   return text.size() > kLongest ? shown + "..." : shown;
 }
 

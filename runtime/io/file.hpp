@@ -1,4 +1,5 @@
 // What the three file readers share: whole files, and bounded reading with offsets in its errors.
+// Internal.
 //
 // A file is read before it is parsed, and every count in it is checked against the bytes that are
 // left. So no file can make a reader allocate more than a few times its own size.
@@ -17,16 +18,16 @@ namespace heddle::runtime {
 using FileContents = std::shared_ptr<const std::string>;
 
 // Throws InvalidArgument if it cannot be read, or is longer than `limit`. It may be a pipe.
-FileContents read_file(const std::string& path, size_t limit);
+std::string read_file(const std::string& path, size_t limit);
 // Whatever was at `path` stays until the new file is complete.
 void write_file(const std::string& path, std::string_view contents);
 
 // Gives `parse` the contents, and puts the path before its errors.
 template <typename Parse>
 auto parse_file(const std::string& path, size_t limit, const Parse& parse) {
-  const FileContents contents = read_file(path, limit);
+  std::string contents = read_file(path, limit);
   try {
-    return parse(contents);
+    return parse(std::move(contents));
   } catch (const InvalidArgument& error) {
     reject(path, ": ", error.what());
   }

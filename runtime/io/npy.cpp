@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/io/elements.hpp"
 #include "runtime/operators/attributes.hpp"
 
 namespace heddle::runtime {
@@ -38,7 +39,8 @@ StoredLayout layout_in(std::string_view header) {
 
 }  // namespace
 
-StoredArray parse_npy(const FileContents& contents) {
+StoredArray parse_npy(std::string bytes) {
+  const FileContents contents = std::make_shared<const std::string>(std::move(bytes));
   if (!contents->starts_with(kNpyMagic)) reject_foreign(*contents, "a NumPy .npy file");
   ByteReader reader(*contents);
   reader.take(kNpyMagic.size(), "the signature");
@@ -82,7 +84,7 @@ void save_npy(const std::string& path, const Array& array) {
   std::string contents = npy_header(array.type());
   const size_t header = contents.size();
   contents.resize(header + array.type().bytes());
-  array.read_bytes(contents.data() + header);
+  array.read_bytes(std::as_writable_bytes(std::span(contents).subspan(header)));
   write_file(path, contents);
 }
 

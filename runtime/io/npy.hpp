@@ -8,7 +8,7 @@
 namespace heddle::runtime {
 
 // These throw InvalidArgument, naming the offset.
-StoredArray parse_npy(const FileContents& contents);
+StoredArray parse_npy(std::string bytes);
 StoredArray load_npy(const std::string& path);
 
 // All of a file up to its elements.

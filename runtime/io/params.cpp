@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include "runtime/io/elements.hpp"
+
 namespace heddle::runtime {
 namespace {
 
@@ -43,8 +45,9 @@ StoredArray read_array(const FileContents& file, ByteReader& reader) {
 void read_names(ByteReader& reader, std::vector<NamedArray>& arrays) {
   const auto count = reader.number<uint64_t>("the number of names");
   if (count == 0) return;
-  if (count != arrays.size())
+  if (count != arrays.size()) {
     reader.fail("there are ", count, " names for ", arrays.size(), " arrays");
+  }
   std::set<std::string_view> seen;
   for (NamedArray& array : arrays) {
     std::string_view name = reader.take(reader.number<uint64_t>("a name's length"), "a name");
@@ -54,15 +57,22 @@ void read_names(ByteReader& reader, std::vector<NamedArray>& arrays) {
   }
 }
 
+std::string describe_names(const std::vector<NamedArray>& arrays) {
+  if (arrays.empty() || arrays[0].name.empty()) return "the file names no array";
+  return text("the file has names such as \"", printable(arrays[0].name), "\"");
+}
+
 }  // namespace
 
-std::vector<NamedArray> parse_params(const FileContents& contents) {
+std::vector<NamedArray> parse_params(std::string bytes) {
+  const FileContents contents = std::make_shared<const std::string>(std::move(bytes));
   if (!contents->starts_with(kListMagic)) reject_foreign(*contents, "an MXNet .params file");
   ByteReader reader(*contents);
   reader.take(2 * sizeof(uint64_t), "the header");
   const auto count = reader.number<uint64_t>("the number of arrays");
-  if (count > kMostArrays)
+  if (count > kMostArrays) {
     reader.fail("it claims ", count, " arrays, and the limit is ", kMostArrays);
+  }
   std::vector<NamedArray> arrays;
   while (arrays.size() < count) arrays.push_back({"", read_array(contents, reader)});
   read_names(reader, arrays);
@@ -78,12 +88,17 @@ void set_parameters(Block& block, const std::vector<NamedArray>& arrays, Runtime
   std::map<std::string_view, const StoredArray*> by_name;
   for (const auto& [name, array] : arrays) by_name[name] = &array;
   const std::vector<ParameterPtr> parameters = block.parameters();
+  std::set<std::string_view> seen;
   for (const ParameterPtr& parameter : parameters) {
-    if (by_name.contains(parameter->name())) continue;
-    reject("there are no weights for the node ", printable(parameter->name()), ": ",
-           arrays.empty() || arrays[0].name.empty()
-               ? "the file names no array"
-               : text("the file has names such as \"", printable(arrays[0].name), "\""));
+    const std::string name = printable(parameter->name());
+    if (!seen.insert(parameter->name()).second) {
+      reject("two parameters of the block are named ", name, "; set each by itself");
+    }
+    const auto found = by_name.find(parameter->name());
+    if (found == by_name.end()) {
+      reject("there are no weights for the node ", name, ": ", describe_names(arrays));
+    }
+    parameter->check_shape(found->second->type.shape);
   }
   for (const ParameterPtr& parameter : parameters) {
     parameter->set(by_name[parameter->name()]->to_device(runtime, device));

@@ -15,11 +15,12 @@ struct NamedArray {
 };
 
 // These throw InvalidArgument, naming the offset.
-std::vector<NamedArray> parse_params(const FileContents& contents);
+std::vector<NamedArray> parse_params(std::string bytes);
 std::vector<NamedArray> load_params(const std::string& path);
 
 // Gives every parameter of the block the array of its name; other arrays are left over. Throws
-// InvalidArgument, naming the parameter, if one has no array or declares another shape.
+// InvalidArgument, having changed nothing, if a parameter has no array, declares another shape, or
+// shares its name with another.
 void set_parameters(Block& block, const std::vector<NamedArray>& arrays, Runtime& runtime,
                     Device device = Device::gpu());
 

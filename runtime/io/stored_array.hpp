@@ -7,21 +7,8 @@
 #include <memory>
 
 #include "runtime/array/array.hpp"
-#include "runtime/io/file.hpp"
 
 namespace heddle::runtime {
-
-// In the order of MXNet's numbers for them.
-enum class StoredType : uint8_t {
-  kFloat32,
-  kFloat64,
-  kFloat16,
-  kUint8,
-  kInt32,
-  kInt8,
-  kInt64,
-  kBool
-};
 
 struct StoredArray {
   Type type;
@@ -31,15 +18,5 @@ struct StoredArray {
     return Array::from_bytes(runtime, data, type.bytes(), type, device);
   }
 };
-
-struct StoredLayout {
-  StoredType type = StoredType::kFloat32;
-  Extents extents;
-  bool big_endian = false;
-  bool column_major = false;
-};
-
-// Takes its elements from `reader`, which must be reading `file`.
-StoredArray read_elements(const FileContents& file, ByteReader& reader, const StoredLayout& layout);
 
 }  // namespace heddle::runtime

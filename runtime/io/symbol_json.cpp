@@ -136,8 +136,7 @@ Symbol parse_symbol(std::string_view json) {
 }
 
 Symbol load_symbol(const std::string& path) {
-  return parse_file(path, kLargestSymbolFile,
-                    [](const FileContents& contents) { return parse_symbol(*contents); });
+  return parse_file(path, kLargestSymbolFile, parse_symbol);
 }
 
 }  // namespace heddle::runtime

@@ -1,8 +1,8 @@
 // An operator's attributes, named and spelled as in MXNet's symbol JSON: every value is a string.
 //
 // Tuples may be "(3,3)", "[3, 3]", "(3L, 3L)" or "3"; flags "True", "false", "1" or "0". "None"
-// counts as absent. Attributes that an operator does not read are ignored. A getter throws
-// InvalidArgument, naming the attribute, for a bad value or a missing one that has no default.
+// counts as absent. A getter throws InvalidArgument, naming the attribute, for a bad value or a
+// missing one that has no default.
 #pragma once
 
 #include <initializer_list>
@@ -26,6 +26,8 @@ class Attributes {
   void set(const std::string& name, std::string value) { values_[name] = std::move(value); }
   const Map& all() const { return values_; }
   bool has(std::string_view name) const { return find(name) != nullptr; }
+  // For the few that mean one thing when left out, and another as "None".
+  bool is_none(std::string_view name) const { return values_.contains(name) && !has(name); }
 
   std::string word(std::string_view name, std::optional<std::string_view> fallback = {}) const;
   int64_t integer(std::string_view name, std::optional<int64_t> fallback = {}) const;

@@ -105,7 +105,8 @@ class Convolution final : public Rewritable {
 
 OperatorTable convolution_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"Convolution Convolution_v1 _npx_convolution", make_from<Convolution>}};
+      {"Convolution Convolution_v1 _npx_convolution", make_from<Convolution>,
+       "kernel stride pad dilate num_filter num_group no_bias layout"}};
   return kRows;
 }
 

@@ -2,8 +2,8 @@
 
 #include <cudnn.h>
 
+#include "runtime/array/libraries.hpp"
 #include "runtime/array/runtime.hpp"
-#include "runtime/operators/libraries.hpp"
 
 namespace heddle::runtime {
 namespace {

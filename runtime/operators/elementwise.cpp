@@ -146,7 +146,7 @@ class Prelu final : public Operator {
   Prelu() : Operator("LeakyReLU") {}
 
   std::optional<Shape> parameter_shape(size_t /*index*/, const Shape& data) const override {
-    return Shape{data[data.axis(data.rank() > 1 ? 1 : 0)]};
+    return Shape{data[data.rank() > 1 ? 1 : 0]};
   }
 
   Types infer(const Types& inputs) const override {
@@ -280,9 +280,9 @@ OperatorPtr make_binary(Binary function) {
 
 OperatorTable elementwise_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"Activation", activation},
-      {"LeakyReLU", leaky_relu},
-      {"clip", clip},
+      {"Activation", activation, "act_type"},
+      {"LeakyReLU", leaky_relu, "act_type slope"},
+      {"clip", clip, "a_min a_max"},
       {"relu", plain<Unary::kRelu>},
       {"sigmoid", plain<Unary::kSigmoid>},
       {"tanh", plain<Unary::kTanh>},
@@ -293,12 +293,12 @@ OperatorTable elementwise_operators() {
       {"abs", plain<Unary::kAbs>},
       {"reciprocal", plain<Unary::kReciprocal>},
       {"negative", [](const Attributes&) { return make_unary(Unary::kAffine, -1); }},
-      {"_plus_scalar _PlusScalar", shifted<1, 1>},
-      {"_minus_scalar _MinusScalar", shifted<1, -1>},
-      {"_rminus_scalar _RMinusScalar", shifted<-1, 1>},
-      {"_mul_scalar _MulScalar", with_scalar<Unary::kAffine>},
-      {"_div_scalar _DivScalar", with_scalar<Unary::kDivide>},
-      {"_rdiv_scalar _RDivScalar", with_scalar<Unary::kReciprocal>},
+      {"_plus_scalar _PlusScalar", shifted<1, 1>, "scalar"},
+      {"_minus_scalar _MinusScalar", shifted<1, -1>, "scalar"},
+      {"_rminus_scalar _RMinusScalar", shifted<-1, 1>, "scalar"},
+      {"_mul_scalar _MulScalar", with_scalar<Unary::kAffine>, "scalar"},
+      {"_div_scalar _DivScalar", with_scalar<Unary::kDivide>, "scalar"},
+      {"_rdiv_scalar _RDivScalar", with_scalar<Unary::kReciprocal>, "scalar"},
       {"broadcast_add broadcast_plus elemwise_add _add _plus _Plus _npi_add",
        pairwise<Binary::kAdd>},
       {"broadcast_sub broadcast_minus elemwise_sub _sub _minus _Minus _npi_subtract",
@@ -310,7 +310,7 @@ OperatorTable elementwise_operators() {
       {"broadcast_equal _equal", pairwise<Binary::kEqual>},
       {"broadcast_greater _greater", pairwise<Binary::kGreater>},
       {"add_n ElementWiseSum", make_from<AddAll>},
-      {"Cast cast", make_from<Cast>},
+      {"Cast cast", make_from<Cast>, "dtype"},
   };
   return kRows;
 }

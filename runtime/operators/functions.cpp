@@ -78,10 +78,14 @@ Array min(const Array& x, const Extents& axes, bool keep_axes) {
 Array sum_to(const Array& x, const Shape& shape) {
   if (x.shape() == shape) return x;
   const int added = x.shape().rank() - shape.rank();
+  bool fits = added >= 0;
   Extents axes;
-  for (int axis = 0; axis < x.shape().rank(); ++axis) {
-    if (axis < added || shape[axis - added] != x.shape()[axis]) axes.push_back(axis);
+  for (int axis = 0; fits && axis < x.shape().rank(); ++axis) {
+    if (axis >= added && shape[axis - added] == x.shape()[axis]) continue;
+    fits = axis < added || shape[axis - added] == 1;
+    axes.push_back(axis);
   }
+  if (!fits) reject("sum_to: ", shape, " does not broadcast to ", x.shape());
   return sum(x, axes).reshape(shape.extents());
 }
 
@@ -96,10 +100,6 @@ Array slice_axis(const Array& x, int axis, int64_t begin, int64_t end) {
 
 Array transpose(const Array& x, const Extents& axes) {
   return call("transpose", {x}, {{"axes", to_string(axes)}});
-}
-
-Array broadcast_to(const Array& x, const Shape& shape) {
-  return call("broadcast_to", {x}, {{"shape", to_string(shape)}});
 }
 
 Array concat(const Arrays& parts, int axis) {
@@ -132,12 +132,12 @@ Array log_softmax(const Array& x, int axis) {
   return call("log_softmax", {x}, {{"axis", text(axis)}});
 }
 
-Selection topk(const Array& x, int64_t k, int axis, bool least) {
+Selection topk(const Array& x, int64_t k, int axis, Pick pick) {
   if (k < 1) reject("topk: k should be positive, and is ", k);
   const Arrays both = call_for_all_outputs("topk", {x},
                                            {{"k", text(k)},
                                             {"axis", text(axis)},
-                                            {"is_ascend", text(least)},
+                                            {"is_ascend", text(pick == Pick::kLeast)},
                                             {"ret_typ", "both"},
                                             {"dtype", "int64"}});
   return {both[0], both[1]};

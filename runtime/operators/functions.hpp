@@ -10,6 +10,7 @@
 
 namespace heddle::runtime {
 
+// These refuse an attribute that the operator does not read. `call` gives the first output.
 Array call(std::string_view op, const Arrays& inputs, const Attributes& attributes = {});
 Arrays call_for_all_outputs(std::string_view op, const Arrays& inputs,
                             const Attributes& attributes = {});
@@ -76,12 +77,14 @@ Array dot(const Array& left, const Array& right, bool transpose_left = false,
 Array softmax(const Array& x, int axis = -1);
 Array log_softmax(const Array& x, int axis = -1);
 
+enum class Pick : uint8_t { kGreatest, kLeast };
+
 struct Selection {
   Array values;
   Array indices;  // int64
 };
 
 // The k greatest along an axis, or the k least, in order. Ties go to the lower index.
-Selection topk(const Array& x, int64_t k, int axis = -1, bool least = false);
+Selection topk(const Array& x, int64_t k, int axis = -1, Pick pick = Pick::kGreatest);
 
 }  // namespace heddle::runtime

@@ -164,7 +164,8 @@ class Transpose final : public Windowed {
 class BroadcastTo final : public Windowed {
  public:
   explicit BroadcastTo(const Attributes& attributes)
-      : Windowed("broadcast_to"), shape_(attributes.integers("shape")) {}
+      : Windowed("broadcast_to"), shape_(attributes.integers("shape")), zero_keeps_(true) {}
+  explicit BroadcastTo(const Shape& shape) : Windowed("broadcast_to"), shape_(shape) {}
 
   Arrays gradient(const Backward& pass) const override {
     return {sum_to(pass.output_gradients[0], pass.inputs[0].shape())};
@@ -177,8 +178,7 @@ class BroadcastTo final : public Windowed {
     result.extents.insert(result.extents.begin(), shape_.rank() - input.rank(), 1);
     result.strides.insert(result.strides.begin(), shape_.rank() - input.rank(), 0);
     for (int axis = 0; axis < shape_.rank(); ++axis) {
-      // MXNet writes 0 for an axis that stays as it is.
-      if (shape_[axis] == 0 || shape_[axis] == result.extents[axis]) continue;
+      if ((zero_keeps_ && shape_[axis] == 0) || shape_[axis] == result.extents[axis]) continue;
       if (result.extents[axis] != 1) reject("cannot broadcast ", input, " to ", shape_);
       result.extents[axis] = shape_[axis];
       result.strides[axis] = 0;
@@ -187,6 +187,7 @@ class BroadcastTo final : public Windowed {
   }
 
   Shape shape_;
+  bool zero_keeps_ = false;  // MXNet writes 0 for an axis that stays as it is.
 };
 
 // Concatenates along an axis, which stacking first adds.
@@ -196,7 +197,11 @@ class Join final : public Rewritable {
       : Rewritable(stacks ? "stack" : "Concat"),
         stacks_(stacks),
         axis_(stacks ? attributes.integer("axis", 0)
-                     : attributes.integer("dim", attributes.integer("axis", 1))) {}
+                     : attributes.integer("dim", attributes.integer("axis", 1))) {
+    if (attributes.is_none("dim") || attributes.is_none("axis")) {
+      reject("an axis of None is not supported; flatten the inputs first");
+    }
+  }
 
   Types infer(const Types& inputs) const override {
     const Shape first = as_part(inputs[0].shape);
@@ -275,7 +280,7 @@ class Take final : public Operator {
   void forward(const Launch& launch) const override {
     const Tensor& x = launch.inputs[0];
     const Tensor& indices = launch.inputs[1];
-    kernels::Axis axis = x.shape.around(x.shape.axis(axis_));
+    kernels::Axis axis = x.shape.around(axis_);
     axis.inner *= size_of(x.dtype) / 4;
     kernels::take(x.data, indices.data, launch.outputs[0].data, axis,
                   {indices.dtype, indices.shape.size(), wrap_}, launch.cuda_stream());
@@ -284,7 +289,7 @@ class Take final : public Operator {
   Arrays gradient(const Backward& pass) const override {
     if (!pass.wanted[0]) return {};
     const Shape& shape = pass.inputs[0].shape();
-    const kernels::Axis axis = shape.around(shape.axis(axis_));
+    const kernels::Axis axis = shape.around(axis_);
     const kernels::Positions positions{pass.inputs[1].dtype(), pass.inputs[1].size(), wrap_};
     return {compute(name(), {pass.output_gradients[0], pass.inputs[1]}, {shape},
                     [=](const Launch& launch) {
@@ -304,15 +309,19 @@ class Take final : public Operator {
 
 OperatorTable indexing_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"slice crop", make_from<Slice>},
-      {"slice_axis", make_from<SliceAxis>},
-      {"transpose", make_from<Transpose>},
-      {"broadcast_to", make_from<BroadcastTo>},
-      {"Concat concat _npi_concatenate", make_from<Join, false>},
-      {"stack", make_from<Join, true>},
-      {"take", make_from<Take>},
+      {"slice crop", make_from<Slice>, "begin end step"},
+      {"slice_axis", make_from<SliceAxis>, "axis begin end"},
+      {"transpose", make_from<Transpose>, "axes"},
+      {"broadcast_to", make_from<BroadcastTo>, "shape"},
+      {"Concat concat _npi_concatenate", make_from<Join, false>, "dim axis"},
+      {"stack", make_from<Join, true>, "axis"},
+      {"take", make_from<Take>, "axis mode"},
   };
   return kRows;
+}
+
+Array broadcast_to(const Array& x, const Shape& shape) {
+  return invoke(std::make_shared<BroadcastTo>(shape), {x})[0];
 }
 
 }  // namespace heddle::runtime

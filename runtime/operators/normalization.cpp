@@ -86,7 +86,7 @@ class BatchNorm final : public Rewritable {
   enum Input : size_t { kData, kGamma, kBeta, kMean, kVariance };
 
   bool from_batch(bool training) const { return training && !always_moving_; }
-  kernels::Axis channels(const Shape& data) const { return data.around(data.axis(axis_)); }
+  kernels::Axis channels(const Shape& data) const { return data.around(axis_); }
 
   void with_statistics(const Launch& launch, bool batch,
                        const std::function<void(const kernels::Normalization&)>& use) const {
@@ -137,7 +137,7 @@ class Softmax final : public Operator {
 
  private:
   kernels::Axis lines(const Shape& shape) const {
-    const kernels::Axis axis = shape.around(shape.axis(axis_.value_or(0)));
+    const kernels::Axis axis = shape.around(axis_.value_or(0));
     return axis_ ? axis : kernels::Axis{axis.extent, axis.inner, 1};
   }
 
@@ -170,11 +170,12 @@ OperatorPtr softmax_activation(const Attributes& attributes) {
 
 OperatorTable normalization_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"BatchNorm BatchNorm_v1 CuDNNBatchNorm _npx_batch_norm", make_from<BatchNorm>},
-      {"softmax _npx_softmax", along_axis<false>},
-      {"log_softmax _npx_log_softmax", along_axis<true>},
-      {"SoftmaxOutput Softmax", softmax_output},
-      {"SoftmaxActivation", softmax_activation},
+      {"BatchNorm BatchNorm_v1 CuDNNBatchNorm _npx_batch_norm", make_from<BatchNorm>,
+       "eps momentum fix_gamma use_global_stats axis output_mean_var"},
+      {"softmax _npx_softmax", along_axis<false>, "axis temperature"},
+      {"log_softmax _npx_log_softmax", along_axis<true>, "axis temperature"},
+      {"SoftmaxOutput Softmax", softmax_output, "preserve_shape multi_output"},
+      {"SoftmaxActivation", softmax_activation, "mode"},
   };
   return kRows;
 }

@@ -107,7 +107,8 @@ class PoolingOperator final : public Rewritable {
 
 OperatorTable pooling_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"Pooling Pooling_v1 _npx_pooling", make_from<PoolingOperator>}};
+      {"Pooling Pooling_v1 _npx_pooling", make_from<PoolingOperator>,
+       "pool_type kernel stride pad global_pool pooling_convention count_include_pad layout"}};
   return kRows;
 }
 

@@ -6,9 +6,9 @@
 #include "kernels/channels.hpp"
 #include "kernels/elementwise.hpp"
 #include "kernels/outer_product.hpp"
+#include "runtime/array/libraries.hpp"
 #include "runtime/array/runtime.hpp"
 #include "runtime/operators/functions.hpp"
-#include "runtime/operators/libraries.hpp"
 #include "runtime/operators/registry.hpp"
 
 namespace heddle::runtime {
@@ -148,7 +148,7 @@ class FullyConnected final : public Operator {
 
  private:
   Shape as_matrix(const Shape& data) const {
-    const kernels::Axis axis = data.around(data.axis(flattens_ ? 0 : -1));
+    const kernels::Axis axis = data.around(flattens_ ? 0 : -1);
     return flattens_ ? Shape{axis.extent, axis.inner} : Shape{axis.outer, axis.extent};
   }
 
@@ -161,9 +161,9 @@ class FullyConnected final : public Operator {
 
 OperatorTable product_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"batch_dot", make_from<Dot, 3>},
-      {"dot", make_from<Dot, 2>},
-      {"FullyConnected", make_from<FullyConnected>},
+      {"batch_dot", make_from<Dot, 3>, "transpose_a transpose_b"},
+      {"dot", make_from<Dot, 2>, "transpose_a transpose_b"},
+      {"FullyConnected", make_from<FullyConnected>, "num_hidden no_bias flatten"},
   };
   return kRows;
 }

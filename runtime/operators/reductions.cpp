@@ -16,7 +16,7 @@ using kernels::Reduction;
 class Reduce final : public Operator {
  public:
   Reduce(const Attributes& attributes, Reduction reduction, bool averages = false)
-      : Operator("a reduction"),
+      : Operator(averages ? "mean" : kNames.at(static_cast<size_t>(reduction))),
         reduction_(reduction),
         averages_(averages),
         axes_(attributes.integers("axis")),
@@ -61,6 +61,8 @@ class Reduce final : public Operator {
   }
 
  private:
+  static constexpr std::array kNames = {"sum", "max", "min"};
+
   struct Pass {
     kernels::Axis axis;
     size_t scratch = 0;  // Offsets into the workspace.
@@ -127,10 +129,10 @@ class Reduce final : public Operator {
 
 OperatorTable reduction_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"sum sum_axis", make_from<Reduce, Reduction::kSum>},
-      {"mean", make_from<Reduce, Reduction::kSum, true>},
-      {"max max_axis", make_from<Reduce, Reduction::kMax>},
-      {"min min_axis", make_from<Reduce, Reduction::kMin>},
+      {"sum sum_axis", make_from<Reduce, Reduction::kSum>, "axis keepdims exclude"},
+      {"mean", make_from<Reduce, Reduction::kSum, true>, "axis keepdims exclude"},
+      {"max max_axis", make_from<Reduce, Reduction::kMax>, "axis keepdims exclude"},
+      {"min min_axis", make_from<Reduce, Reduction::kMin>, "axis keepdims exclude"},
   };
   return kRows;
 }

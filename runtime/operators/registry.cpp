@@ -7,12 +7,6 @@
 namespace heddle::runtime {
 namespace {
 
-constexpr std::array kFamilies = {
-    elementwise_operators, view_operators,          indexing_operators,
-    reduction_operators,   product_operators,       convolution_operators,
-    pooling_operators,     normalization_operators, topk_operators,
-};
-
 bool lists(std::string_view names, std::string_view name) {
   while (!names.empty()) {
     const size_t space = std::min(names.find(' '), names.size());
@@ -22,13 +16,22 @@ bool lists(std::string_view names, std::string_view name) {
   return false;
 }
 
+void refuse_unread(const OperatorRow& row, const Attributes& attributes) {
+  for (const auto& [name, value] : attributes.all()) {
+    if (lists(row.attributes, name)) continue;
+    reject("has no attribute \"", name, "\"; it takes ",
+           row.attributes.empty() ? "none" : text("these: ", row.attributes));
+  }
+}
+
 }  // namespace
 
-OperatorPtr make_operator(std::string_view name, const Attributes& attributes) {
-  for (const auto family : kFamilies) {
+OperatorPtr make_operator(std::string_view name, const Attributes& attributes, Unread unread) {
+  for (const auto family : kOperatorFamilies) {
     for (const OperatorRow& row : family()) {
       if (!lists(row.names, name)) continue;
       try {
+        if (unread == Unread::kRefuse) refuse_unread(row, attributes);
         return row.make(attributes);
       } catch (const InvalidArgument& error) {
         reject(name, ": ", error.what());

@@ -47,7 +47,7 @@ class TopK final : public Operator {
       : Operator("topk"),
         k_(attributes.integer("k", 1)),
         axis_(attributes.integer("axis", -1)),
-        flattens_(attributes.all().contains("axis") && !attributes.has("axis")),
+        flattens_(attributes.is_none("axis")),
         ascending_(attributes.flag("is_ascend", false)),
         returns_(static_cast<Returns>(attributes.choice("ret_typ", {"indices", "value", "both"}))),
         index_type_(static_cast<DType>(attributes.choice("dtype", {"float32", "int32", "int64"}))) {
@@ -60,7 +60,7 @@ class TopK final : public Operator {
     const int64_t extent = problem.axis.extent;
     if (problem.k > extent) reject("cannot pick ", k_, " of ", extent, " elements");
     if (!kernels::topk_fits_grid(problem)) reject(shape, " has too many lines to sort at once");
-    const Shape result = flattens_ ? Shape{problem.k} : shape.with(shape.axis(axis_), problem.k);
+    const Shape result = flattens_ ? Shape{problem.k} : shape.with(axis_, problem.k);
     if (returns_ == kValues) return {{result}};
     constexpr std::array<int64_t, 3> kExactUpTo = {1 << 24, INT32_MAX, INT64_MAX};
     if (extent - 1 > kExactUpTo.at(static_cast<size_t>(index_type_))) {
@@ -102,7 +102,7 @@ class TopK final : public Operator {
   // A k below 1 means a full sort.
   kernels::TopK describe(const Shape& shape) const {
     const kernels::Axis axis =
-        flattens_ ? kernels::Axis{.extent = shape.size()} : shape.around(shape.axis(axis_));
+        flattens_ ? kernels::Axis{.extent = shape.size()} : shape.around(axis_);
     return {axis, k_ < 1 ? axis.extent : k_, ascending_};
   }
 
@@ -117,7 +117,8 @@ class TopK final : public Operator {
 }  // namespace
 
 OperatorTable topk_operators() {
-  static constexpr OperatorRow kRows[] = {{"topk", make_from<TopK>}};
+  static constexpr OperatorRow kRows[] = {
+      {"topk", make_from<TopK>, "k axis is_ascend ret_typ dtype"}};
   return kRows;
 }
 

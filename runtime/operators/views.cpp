@@ -1,8 +1,9 @@
 // Operators that only give an array another shape, or pass it on.
 #include <algorithm>
 
-#include "runtime/array/autograd.hpp"
 #include "runtime/array/invoke.hpp"
+#include "runtime/array/mode.hpp"
+#include "runtime/array/record.hpp"
 #include "runtime/base/error.hpp"
 #include "runtime/operators/functions.hpp"
 #include "runtime/operators/registry.hpp"
@@ -58,7 +59,7 @@ Shape resolve_unknown(Extents extents, int64_t size) {
 Shape apply_codes(const Extents& codes, const Shape& from) {
   Extents extents;
   int next = 0;
-  const auto consume = [&] { return from[from.axis(next++)]; };
+  const auto consume = [&] { return from[next++]; };
   for (size_t at = 0; at < codes.size(); ++at) {
     if (codes[at] == 0) {
       extents.push_back(consume());
@@ -88,7 +89,7 @@ OperatorPtr reshape_by_codes(const Attributes& attributes) {
 
 OperatorPtr flatten(const Attributes& /*attributes*/) {
   return make_view("Flatten", [](const Shape& from) {
-    const kernels::Axis first = from.around(from.axis(0));
+    const kernels::Axis first = from.around(0);
     return Shape{first.extent, first.inner};
   });
 }
@@ -139,7 +140,7 @@ class Dropout final : public Operator {
   Arrays push(const Arrays& inputs, const Types& /*outputs*/) const override {
     const Array& x = inputs[0];
     Shape shape = x.shape();
-    for (const int64_t axis : shared_axes_) shape = shape.with(shape.axis(axis), 1);
+    for (const int64_t axis : shared_axes_) shape = shape.with(axis, 1);
     const Array kept = greater(uniform(x.runtime(), shape, 0, 1, x.device()),
                                full(x.runtime(), {}, rate_, x.device()));
     return {x * (kept / (1 - rate_))};
@@ -157,10 +158,13 @@ class Dropout final : public Operator {
 
 OperatorTable view_operators() {
   static constexpr OperatorRow kRows[] = {
-      {"Reshape reshape", reshape_by_codes}, {"Flatten flatten", flatten},
-      {"expand_dims", expand_dims},          {"squeeze", squeeze},
-      {"identity _copy", identity<true>},    {"BlockGrad stop_gradient", identity<false>},
-      {"Dropout", make_from<Dropout>},
+      {"Reshape reshape", reshape_by_codes, "shape reverse"},
+      {"Flatten flatten", flatten},
+      {"expand_dims", expand_dims, "axis"},
+      {"squeeze", squeeze, "axis"},
+      {"identity _copy", identity<true>},
+      {"BlockGrad stop_gradient", identity<false>},
+      {"Dropout", make_from<Dropout>, "p mode axes"},
   };
   return kRows;
 }
@@ -170,8 +174,12 @@ Array Array::reshape(const Extents& extents) const {
   return invoke(make_view("reshape", rule), {*this})[0];
 }
 
+Array Array::detach() const {
+  return this_mode.tracer != nullptr ? call("BlockGrad", {*this}) : with_origin({});
+}
+
 Array Array::rows(int64_t begin, int64_t end) const {
-  const kernels::Axis first = shape().around(shape().axis(0));
+  const kernels::Axis first = shape().around(0);
   if (begin < 0 || begin > end || end > first.extent) {
     reject("an array of ", shape(), " has no rows from ", begin, " to ", end);
   }
@@ -179,7 +187,7 @@ Array Array::rows(int64_t begin, int64_t end) const {
   if (this_mode.tracer != nullptr || (this_mode.recording && wants_gradient(*this))) {
     return slice_axis(*this, 0, begin, end);
   }
-  chunk();
+  chunk();  // Throws if it is undefined.
   return view(begin * first.inner * size_of(dtype()), {shape().with(0, end - begin), dtype()});
 }
 

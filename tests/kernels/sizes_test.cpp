@@ -90,7 +90,10 @@ TEST(Kernels, TopKIsAStableSortForAnyK) {
             expected.insert(expected.end(), order.begin(), order.begin() + k);
           }
           const Array x = Array::from_vector(runtime, values, {2, length});
-          EXPECT_EQ(topk(x, k, 1, least).indices.to_vector<int64_t>(), expected) << length;
+          EXPECT_EQ(
+              topk(x, k, 1, least ? Pick::kLeast : Pick::kGreatest).indices.to_vector<int64_t>(),
+              expected)
+              << length;
         }
       },
       1);
@@ -101,7 +104,7 @@ TEST(Kernels, TopKSiftsSortedColumns) {
       [](Runtime& runtime) {
         const Array x = counting(runtime, {1500, 2});
         expect_array(topk(x, 2, 0).values, {2, 2}, {2998, 2999, 2996, 2997}, 0);
-        expect_array(topk(x, 2, 0, true).values, {2, 2}, {0, 1, 2, 3}, 0);
+        expect_array(topk(x, 2, 0, Pick::kLeast).values, {2, 2}, {0, 1, 2, 3}, 0);
       },
       1);
 }

@@ -25,6 +25,17 @@ TEST(Shape, RefusesWhatCannotBeIndexed) {
   expect_rejected([] { return Shape(Extents(9, 1)); }, "more than 8 axes");
 }
 
+TEST(Shape, CountsAxesFromEitherEnd) {
+  const Shape shape{2, 3};
+  EXPECT_EQ(shape[-1], 3);
+  EXPECT_EQ(shape.with(-2, 5), Shape({5, 3}));
+  expect_rejected([&] { return shape[2]; }, "the shape (2, 3) has no axis 2");
+  expect_rejected([&] { return shape.with(-3, 1); }, "has no axis -3");
+}
+
+// `x.rows(0, 1) = y` and `parameter->value() = y` would change nothing.
+static_assert(!std::is_assignable_v<Array, Array> && std::is_assignable_v<Array&, Array>);
+
 TEST(Array, ViewsShareMemory) {
   with_runtime([](Runtime& runtime) {
     const Array x = counting(runtime, {3, 2});
@@ -57,6 +68,7 @@ TEST(Array, MayBeEmpty) {
     expect_array(relu(none + none).copy(), {0, 3}, {});
     expect_array(sum(none, {0}), {3}, {0, 0, 0});
     expect_array(dot(none, none, true), {3, 3}, Floats(9, 0));
+    expect_array(broadcast_to(Array::from_vector(runtime, {1, 2, 3}, {1, 3}), {0, 3}), {0, 3}, {});
   });
 }
 
@@ -79,7 +91,7 @@ TEST(Autograd, SumsOverPathsAndStopsAtDetach) {
     expect_array(x.gradient(), {3}, {0, 0, 0});
     const Recording recording;
     const Array y = x * x + x.detach() * 100 + x.copy_to(Device::host()).copy_to(Device::gpu());
-    backward({y}, {full(runtime, {3}, 2)}, true);
+    backward(y, {.head_gradients = {full(runtime, {3}, 2)}, .keep_records = true});
     expect_array(x.gradient(), {3}, {2, 6, 10});
     backward(y);
     expect_array(x.gradient(), {3}, {1, 3, 5});
@@ -124,7 +136,7 @@ TEST(Autograd, ALongChainDoesNotOverflowTheStack) {
         const Recording recording;
         Array y = x;
         for (int link = 0; link < 20'000; ++link) y = y.reshape({1});
-        backward({y}, {}, true);
+        backward(y, {.keep_records = true});
         expect_array(x.gradient(), {1}, {1});
       },
       1);

@@ -29,7 +29,7 @@ void expect_gradient(Runtime& runtime, const GradientCase& one) {
   const Recording training;
   const Array y = call(one.op, inputs, one.attributes);
   const Floats weights = scattered(y.size(), 5);
-  backward({y}, {Array::from_vector(runtime, weights, y.shape())});
+  backward(y, {.head_gradients = {Array::from_vector(runtime, weights, y.shape())}});
 
   for (size_t index = 0; index < std::min(inputs.size(), one.differentiable); ++index) {
     const Floats direction = scattered(inputs[index].size(), 3);

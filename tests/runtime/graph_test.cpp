@@ -1,4 +1,5 @@
 #include "runtime/graph/memory_plan.hpp"
+#include "runtime/io/params.hpp"
 #include "tests/runtime/support.hpp"
 
 namespace heddle::runtime {
@@ -13,7 +14,7 @@ std::vector<Floats> observe(Block& block, Array x) {
   std::vector<Floats> seen;
   for (const Array& output : block.run({x})) seen.push_back(output.to_vector());
   x.attach_gradient();
-  const Recording recording(false);
+  const Recording recording(Phase::kInference);
   backward(block.run({x}));
   seen.push_back(x.gradient().to_vector());
   for (const ParameterPtr& parameter : block.parameters()) {
@@ -145,7 +146,7 @@ TEST(Foreach, CarriesStatesAndCapturedArraysThroughGradients) {
       const auto step = [&](const Arrays& rows, const Arrays& states) {
         return LoopResult{{rows[0] * states[0]}, {states[0] + captured}};
       };
-      const LoopResult result = foreach (step, in, {full(in[0].runtime(), {2}, 1)});
+      const LoopResult result = foreach(step, in, {full(in[0].runtime(), {2}, 1)});
       return Arrays{result.outputs[0], result.states[0]};
     });
     const Array x = counting(runtime, {2, 2});
@@ -163,7 +164,7 @@ Symbol two_layers() {
       symbol.add("BatchNorm", "net0_norm",
                  {scaled, symbol.variable("norm_gamma"), symbol.variable("norm_beta"),
                   symbol.variable("norm_moving_mean"), symbol.variable("norm_moving_var")},
-                 {{"eps", "3"}});
+                 {{"eps", "3"}, {"cudnn_off", "False"}});
   symbol.outputs = {symbol.add("SoftmaxOutput", "softmax", {norm, symbol.variable("label")})};
   return symbol;
 }
@@ -205,6 +206,21 @@ TEST(SymbolBlock, RunsAForeachNode) {
     const Arrays outputs = block.run({counting(runtime, {3}), full(runtime, {1}, 10)});
     expect_array(outputs[0], {3, 1}, {10, 11, 13});
     expect_array(outputs[1], {1}, {13});
+  });
+}
+
+TEST(SetParameters, SetsAllOrNone) {
+  with_runtime([](Runtime& runtime) {
+    const StoredArray two = {{{1}}, std::make_shared<float>(2)};
+    const auto scale = [](const char* name) { return layer("broadcast_mul", {}, {name}); };
+    const BlockPtr twins = sequential({scale("a"), scale("a")});
+    expect_rejected([&] { set_parameters(*twins, {{"a", two}}, runtime); }, "two parameters");
+
+    const BlockPtr block = sequential({scale("a"), scale("b")});
+    block->parameters()[1]->set(zeros(runtime, {3}));
+    const std::vector<NamedArray> arrays = {{"a", two}, {"b", two}};
+    expect_rejected([&] { set_parameters(*block, arrays, runtime); }, "b has the shape (3)");
+    EXPECT_FALSE(block->parameters()[0]->has_value());
   });
 }
 

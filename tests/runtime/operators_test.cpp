@@ -150,7 +150,16 @@ TEST(Operators, BadCallsSayWhatIsWrong) {
     const Array row = zeros(runtime, {2});
     expect_rejected([&] { call("Frobnicate", {x}); }, "no operator \"Frobnicate\"");
     expect_rejected([&] { x + row; }, "add: cannot broadcast (1, 2, 3, 3) with (2)");
-    expect_rejected([&] { sum(x, {4}); }, "has no axis 4");
+    expect_rejected([&] { sum(x, {4}); }, "sum: the shape (1, 2, 3, 3) has no axis 4");
+    expect_rejected([&] { sum_to(x, {3, 2}); }, "(3, 2) does not broadcast to (1, 2, 3, 3)");
+    expect_rejected([&] { sum_to(row, {1, 2}); }, "does not broadcast");
+    expect_rejected([&] { call("Concat", {x, x}, {{"dim", "None"}}); }, "axis of None");
+    expect_rejected(
+        [&] {
+          call("Activation", {x}, {{"type", "tanh"}});
+        },
+        "Activation: has no attribute \"type\"; it takes these: act_type");
+    expect_rejected([&] { layer("relu", {{"slope", "0.1"}}); }, "it takes none");
     expect_rejected([&] { topk(row, 3); }, "cannot pick 3 of 2");
     expect_rejected([&] { transpose(x, {0, 0, 1, 2}); }, "each axis");
     expect_rejected([&] { call("Pooling", {x}, {{"kernel", "(2, x)"}}); }, "attribute kernel");

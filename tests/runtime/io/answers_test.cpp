@@ -1,4 +1,5 @@
 // Every operator and gradient against what MXNet computed. record_answers.py made the answers.
+#include <cstring>
 #include <fstream>
 #include <map>
 
@@ -76,7 +77,7 @@ void expect_answers(Runtime& runtime, const Case& one, bool hybridized) {
   for (const auto& [number, head] : one.heads) {
     heads.push_back(head.to_device(runtime).reshape(outputs[heads.size()].shape().extents()));
   }
-  backward(outputs, heads);
+  backward(outputs, {.head_gradients = heads});
   for (const auto& [name, answer] : one.gradients) {
     expect_answer("the gradient of " + name, variables[name].gradient(), answer);
   }

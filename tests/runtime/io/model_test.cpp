@@ -53,9 +53,11 @@ TEST(Model, RefusesABadFileEvenWithoutAGpu) {
   EXPECT_THAT(result.output, HasSubstr("cut.json: at offset 11"));
 }
 
+// Those files are not ours to ship.
 TEST(Model, LoadsPublishedNetworks) {
-  const std::string folder = source_file("../shared/models/");
-  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "there is no " << folder;
+  const char* models = std::getenv("HEDDLE_MODELS");
+  if (models == nullptr) GTEST_SKIP() << "HEDDLE_MODELS names no folder with the networks below";
+  const std::string folder = std::string(models) + "/";
   for (const char* name : {"squeezenet_v1.1_mx08", "resnet50_preact_mx08", "inception_bn_mx08"}) {
     const Result result = run_model(
         {"--symbol", folder + name + "-symbol.json", "--shape", "1,3,224,224", "--no-verify"},

@@ -1,15 +1,17 @@
 // The three file readers: what they accept, how they refuse, and seeded damage.
 #include <gmock/gmock.h>
+#include <unistd.h>
 
+#include <filesystem>
 #include <random>
 #include <regex>
 
 #include "runtime/graph/symbol_block.hpp"
+#include "runtime/io/file.hpp"
 #include "runtime/io/npy.hpp"
 #include "runtime/io/params.hpp"
 #include "runtime/io/symbol_json.hpp"
 #include "tests/runtime/io/files.hpp"
-#include "tests/support/heddle_command.hpp"
 
 namespace heddle::runtime {
 namespace {
@@ -22,14 +24,6 @@ using test::params_file;
 using test::replaced;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-StoredArray npy(const std::string& bytes) {
-  return parse_npy(std::make_shared<std::string>(bytes));
-}
-
-std::vector<NamedArray> params(const std::string& bytes) {
-  return parse_params(std::make_shared<std::string>(bytes));
-}
 
 Symbol symbol(const std::string& json) {
   Symbol parsed = parse_symbol(json);
@@ -63,7 +57,7 @@ std::string every_layout() {
 }
 
 TEST(Params, ReadsEveryLayout) {
-  const std::vector<NamedArray> arrays = params(every_layout());
+  const std::vector<NamedArray> arrays = parse_params(every_layout());
   ASSERT_EQ(arrays.size(), 5);
   for (const int index : {0, 1, 2}) {
     EXPECT_EQ(arrays[index].name, std::string(1, 'a' + index));
@@ -92,24 +86,25 @@ TEST(Params, SaysWhatIsWrongAndWhere) {
            {params_file({one}, {"a", "b"}), "2 names for 1 arrays"},
            {params_file({one, one}, {"arg:a", "a"}), "a second array is named \"a\""},
        }) {
-    EXPECT_THAT(refusal(params, bytes), HasSubstr(message));
+    EXPECT_THAT(refusal(parse_params, bytes), HasSubstr(message));
   }
 }
 
 TEST(Npy, ReadsWhatPeopleSave) {
-  EXPECT_THAT(values_of(npy(npy_file("<f8", "(2,)", bytes_of(1.5, -2.0)))), ElementsAre(1.5, -2));
-  EXPECT_THAT(values_of(npy(npy_file("|u1", "(2L,)", "\1\xff"))), ElementsAre(1, 255));
-  EXPECT_THAT(values_of(npy(npy_file(">f4", "()", bytes_of(0x803FU)))), ElementsAre(1));
-  EXPECT_THAT(values_of(npy(npy_file("|i1", "(2, 3)", "\1\4\2\5\3\6", true))),
+  EXPECT_THAT(values_of(parse_npy(npy_file("<f8", "(2,)", bytes_of(1.5, -2.0)))),
+              ElementsAre(1.5, -2));
+  EXPECT_THAT(values_of(parse_npy(npy_file("|u1", "(2L,)", "\1\xff"))), ElementsAre(1, 255));
+  EXPECT_THAT(values_of(parse_npy(npy_file(">f4", "()", bytes_of(0x803FU)))), ElementsAre(1));
+  EXPECT_THAT(values_of(parse_npy(npy_file("|i1", "(2, 3)", "\1\4\2\5\3\6", true))),
               ElementsAre(1, 2, 3, 4, 5, 6));
 }
 
 TEST(Npy, SaysWhatIsWrongAndWhere) {
-  EXPECT_THAT(refusal(npy, npy_file("|O", "(1,)", "")),
+  EXPECT_THAT(refusal(parse_npy, npy_file("|O", "(1,)", "")),
               HasSubstr("offset 10, the element type |O"));
-  EXPECT_THAT(refusal(npy, npy_file("<f4", "(99999999999,)", "")), HasSubstr("cut short"));
-  EXPECT_THAT(refusal(npy, npy_file("|u1", "(1,)", "12")), HasSubstr("1 bytes follow"));
-  EXPECT_THAT(refusal(npy, kLayer), HasSubstr("it is JSON"));
+  EXPECT_THAT(refusal(parse_npy, npy_file("<f4", "(99999999999,)", "")), HasSubstr("cut short"));
+  EXPECT_THAT(refusal(parse_npy, npy_file("|u1", "(1,)", "12")), HasSubstr("1 bytes follow"));
+  EXPECT_THAT(refusal(parse_npy, kLayer), HasSubstr("it is JSON"));
 }
 
 TEST(Npy, ReadsBackAnyShapeThatItWrites) {
@@ -120,7 +115,7 @@ TEST(Npy, ReadsBackAnyShapeThatItWrites) {
     const Type type = {extents, static_cast<DType>(random() % 3)};
     const std::string header = npy_header(type);
     EXPECT_EQ(header.size() % 64, 0);
-    EXPECT_EQ(npy(header + std::string(type.bytes(), 'x')).type, type);
+    EXPECT_EQ(parse_npy(header + std::string(type.bytes(), 'x')).type, type);
   }
 }
 
@@ -199,7 +194,7 @@ void expect_robust(const Read& read, const std::string& sound) {
 
 TEST(Damage, ToParams) {
   const auto read = [](const std::string& bytes) {
-    for (const NamedArray& named : params(bytes)) {
+    for (const NamedArray& named : parse_params(bytes)) {
       EXPECT_LE(values_of(named.array).size(), bytes.size());
     }
   };
@@ -208,27 +203,31 @@ TEST(Damage, ToParams) {
 
 TEST(Damage, ToNpy) {
   const auto read = [](const std::string& bytes) {
-    EXPECT_LE(values_of(npy(bytes)).size(), bytes.size());
+    EXPECT_LE(values_of(parse_npy(bytes)).size(), bytes.size());
   };
   expect_robust(read, npy_file(">f2", "(2, 3)", std::string(12, 'x'), true));
 }
 
 TEST(Damage, ToSymbols) {
-  const std::string answers = test::read_file(test::source_file("tests/runtime/io/answers.tsv"));
+  const std::string answers = read_file(ANSWERS ".tsv", SIZE_MAX);
   const size_t loop = answers.find('\t', answers.find("\nforeach\t")) + 1;
   expect_robust(symbol, kLayer);
   expect_robust(symbol, answers.substr(loop, answers.find('\n', loop) - loop));
 }
 
 TEST(Files, AFailedWriteLosesNothing) {
-  const std::string path = test::write_scratch_file("kept", "old");
+  const std::string folder = text(testing::TempDir(), "heddle-files-", getpid());
+  const std::string path = folder + "/kept";
+  std::filesystem::create_directories(folder);
+  write_file(path, "old");
   std::filesystem::create_directories(path + ".partial/blocked");
   EXPECT_THAT(refusal([&](const std::string& bytes) { write_file(path, bytes); }, "new"),
               HasSubstr("cannot write"));
-  EXPECT_EQ(*read_file(path, 3), "old");
+  EXPECT_EQ(read_file(path, 3), "old");
   EXPECT_THAT(refusal([](const std::string& name) { read_file(name, 2); }, path),
               HasSubstr("larger than the limit"));
-  EXPECT_THAT(refusal(load_symbol, test::scratch_folder()), HasSubstr("Is a directory"));
+  EXPECT_THAT(refusal(load_symbol, folder), HasSubstr("Is a directory"));
+  std::filesystem::remove_all(folder);
 }
 
 }  // namespace

@@ -1,51 +1,14 @@
-#include "runtime/array/autograd.hpp"
+#include "runtime/graph/autograd.hpp"
 
 #include <algorithm>
 #include <unordered_map>
 
-#include "runtime/array/chunk.hpp"
+#include "runtime/array/record.hpp"
+#include "runtime/base/error.hpp"
 #include "runtime/operators/functions.hpp"
 
 namespace heddle::runtime {
 namespace {
-
-// One recorded call; or, with no operator, an array that has a gradient attached.
-struct Record final : Step {
-  Record() : Step(Kind::kRecorded) {}
-
-  // A long chain of records must not unwind by recursion.
-  ~Record() override {
-    Arrays orphans = std::move(inputs);
-    while (!orphans.empty()) {
-      const Array last = std::move(orphans.back());
-      orphans.pop_back();
-      if (!wants_gradient(last) || last.origin().step.use_count() > 1) continue;
-      Arrays& earlier = static_cast<Record&>(*last.origin().step).inputs;
-      std::ranges::move(earlier, std::back_inserter(orphans));
-      earlier.clear();
-    }
-  }
-
-  uint64_t version() const {
-    uint64_t sum = 0;
-    for (const Array& input : inputs) sum += input.chunk().version;
-    for (const Array& output : outputs) sum += output.chunk().version;
-    return sum;
-  }
-
-  OperatorPtr op;
-  Arrays inputs;
-  Arrays outputs;  // Without their origin.
-  uint64_t recorded_version = 0;
-  bool training = false;
-  Array gradient;
-};
-
-using RecordPtr = std::shared_ptr<Record>;
-
-RecordPtr record_of(const Array& array) {
-  return std::static_pointer_cast<Record>(array.origin().step);
-}
 
 void check_usable(const Record& record) {
   if (!record.op) return;
@@ -151,21 +114,8 @@ class Sweep {
 
 }  // namespace
 
-void record(const OperatorPtr& op, const Arrays& inputs, Arrays& outputs) {
-  if (std::ranges::none_of(inputs, wants_gradient)) return;
-  const auto made = std::make_shared<Record>();
-  made->op = op;
-  made->inputs = inputs;
-  made->outputs = outputs;
-  made->recorded_version = made->version();
-  made->training = this_mode.training;
-  for (size_t index = 0; index < outputs.size(); ++index) {
-    if (outputs[index].dtype() != DType::kFloat32) continue;
-    outputs[index] = outputs[index].with_origin({made, static_cast<int>(index)});
-  }
-}
-
-void backward(const Arrays& heads, const Arrays& head_gradients, bool keep_records) {
+void backward(const Arrays& heads, const BackwardOptions& options) {
+  const Arrays& head_gradients = options.head_gradients;
   if (!head_gradients.empty() && head_gradients.size() != heads.size()) {
     reject("backward: got ", heads.size(), " heads and ", head_gradients.size(), " gradients");
   }
@@ -178,13 +128,7 @@ void backward(const Arrays& heads, const Arrays& head_gradients, bool keep_recor
                              ? full(head.runtime(), head.shape(), 1, head.device())
                              : head_gradients[index].with_origin({}));
   }
-  sweep.run(keep_records);
-}
-
-void Array::attach_gradient() {
-  chunk().buffer();
-  if (dtype() != DType::kFloat32) reject("only float32 has gradients, and this is ", type_);
-  origin_ = {std::make_shared<Record>(), 0};
+  sweep.run(options.keep_records);
 }
 
 Array Array::gradient() const {
@@ -193,10 +137,6 @@ Array Array::gradient() const {
   }
   const Array& found = record_of(*this)->gradient;
   return found.defined() ? found : zeros(runtime(), shape(), device());
-}
-
-Array Array::detach() const {
-  return this_mode.tracer != nullptr ? call("BlockGrad", {*this}) : with_origin({});
 }
 
 }  // namespace heddle::runtime

@@ -1,4 +1,4 @@
-#include "runtime/io/stored_array.hpp"
+#include "runtime/io/elements.hpp"
 
 #include <cuda_fp16.h>
 

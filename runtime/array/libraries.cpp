@@ -1,4 +1,4 @@
-#include "runtime/operators/libraries.hpp"
+#include "runtime/array/libraries.hpp"
 
 #include <cublas_v2.h>
 #include <cudnn.h>
