@@ -39,7 +39,7 @@ install(DIRECTORY docs examples DESTINATION share/doc/heddle USE_SOURCE_PERMISSI
 install(FILES README.md DESTINATION share/doc/heddle)
 
 include(CMakePackageConfigHelpers)
-write_basic_package_version_file(HeddleConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(HeddleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT Heddle NAMESPACE Heddle:: FILE HeddleTargets.cmake DESTINATION ${package_dir})
 install(FILES cmake/HeddleConfig.cmake cmake/HeddleFunctions.cmake cmake/Cudnn.cmake
               "${PROJECT_BINARY_DIR}/HeddleConfigVersion.cmake" DESTINATION ${package_dir})

@@ -61,8 +61,7 @@ void require_no_other_configuration(const Words& words) {
 // The project's own toolchain file is loaded by ours.
 void add_toolchain(Words& words, const std::string& ours) {
   static const std::regex names_one("(?:--toolchain|-DCMAKE_TOOLCHAIN_FILE(?::[A-Z]+)?)=(.*)");
-  const char* from_environment = std::getenv("CMAKE_TOOLCHAIN_FILE");
-  std::string theirs = from_environment != nullptr ? from_environment : "";
+  std::string theirs = environment_variable("CMAKE_TOOLCHAIN_FILE");
   std::erase_if(words, [&](const std::string& word) {
     std::smatch match;
     if (std::regex_match(word, match, names_one)) theirs = match[1];

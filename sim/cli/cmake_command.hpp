@@ -6,6 +6,17 @@
 
 namespace heddle::sim {
 
+inline constexpr const char* kCmakeHelp = R"(Configure a CMake project to build with Heddle's probes
+Usage: heddle cmake ARGS...
+
+The arguments are CMake's own, which `cmake --help` lists. The project needs no edit. Use a new
+build folder.
+
+Examples:
+  heddle cmake -S . -B build-checked && cmake --build build-checked
+  heddle cmake --preset debug
+)";
+
 [[noreturn]] void run_cmake(const std::vector<std::string>& arguments);
 
 }  // namespace heddle::sim

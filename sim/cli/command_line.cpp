@@ -209,6 +209,41 @@ void add_options(CLI::App& app, Options& options) {
   add_limit_options(app, options);
 }
 
+void add_running_commands(CLI::App& app, Options& options) {
+  for (const CommandText& text : kCommands) {
+    CLI::App& command = *app.add_subcommand(text.name, text.summary);
+    command.footer(
+        std::string("The program and its arguments come last, after --.\n\nExamples:\n") +
+        text.examples);
+    command.callback([&] { options.command = text.command; });
+    command.add_option("FILE", options.files)->group("");
+    add_options(command, options);
+    if (text.command == Command::kReplay) {
+      command.add_flag("--debug", options.debug, "Stop in gdb at the failing step");
+    }
+  }
+}
+
+void add_merge_command(CLI::App& app, Options& options) {
+  CLI::App& merge = *app.add_subcommand("merge", "Join the JSON reports of a campaign's shards");
+  merge.footer(
+      "Examples:\n"
+      "  heddle merge shard-*.json\n"
+      "  heddle merge shard-*.json --json all.json --junit all.xml");
+  merge.callback([&] { options.command = Command::kMerge; });
+  merge.add_option("REPORT", options.files);
+  add_report_options({merge, "Reports"}, options.outputs);
+}
+
+void add_doctor_command(CLI::App& app, Options& options) {
+  CLI::App& doctor =
+      *app.add_subcommand("doctor", "List all that a program uses and Heddle does not model");
+  doctor.footer("Examples:\n  heddle doctor ./app\n  heddle doctor --modelled");
+  doctor.callback([&] { options.command = Command::kDoctor; });
+  doctor.add_option("PROGRAM", options.files);
+  doctor.add_flag("--modelled", options.lists_modelled, "List all that is modelled instead");
+}
+
 // A shell splits `--device-memory 16 GiB` into two words.
 void join_units(std::vector<std::string>& words) {
   for (size_t index = 0; index + 2 < words.size(); ++index) {
@@ -251,37 +286,16 @@ Options parse_command_line(const std::vector<std::string>& arguments) {
   app.set_version_flag("--version", "heddle " HEDDLE_VERSION);
   app.footer(kOverview);
   app.require_subcommand(0, 1);
-  for (const CommandText& text : kCommands) {
-    CLI::App& command = *app.add_subcommand(text.name, text.summary);
-    command.footer(
-        std::string("The program and its arguments come last, after --.\n\nExamples:\n") +
-        text.examples);
-    command.callback([&] { options.command = text.command; });
-    command.add_option("FILE", options.files)->group("");
-    add_options(command, options);
-    if (text.command == Command::kReplay) {
-      command.add_flag("--debug", options.debug, "Stop in gdb at the failing step");
-    }
-  }
-  CLI::App& merge = *app.add_subcommand("merge", "Join the JSON reports of a campaign's shards");
-  merge.footer(
-      "Examples:\n  heddle merge shard-*.json\n  heddle merge shard-*.json --json all.json --junit "
-      "all.xml");
-  merge.callback([&] { options.command = Command::kMerge; });
-  merge.add_option("REPORT", options.files);
-  add_report_options({merge, "Reports"}, options.outputs);
-  CLI::App& doctor =
-      *app.add_subcommand("doctor", "List all that a program uses and Heddle does not model");
-  doctor.footer("Examples:\n  heddle doctor ./app\n  heddle doctor --modelled");
-  doctor.callback([&] { options.command = Command::kDoctor; });
-  doctor.add_option("PROGRAM", options.files);
-  doctor.add_flag("--modelled", options.lists_modelled, "List all that is modelled instead");
+  add_running_commands(app, options);
+  add_merge_command(app, options);
+  add_doctor_command(app, options);
   const auto dashes = std::ranges::find(arguments, "--");
   parse(app, {arguments.begin(), dashes});
   if (app.get_subcommands().empty()) throw InputError("name a command.\n\n" + app.help());
   if (dashes != arguments.end()) options.program.assign(dashes + 1, arguments.end());
-  if (options.command != Command::kReplay && options.command != Command::kMerge &&
-      !options.files.empty()) {
+  const bool takes_files =
+      options.command == Command::kReplay || options.command == Command::kMerge;
+  if (!takes_files && !options.files.empty()) {
     if (dashes != arguments.end()) {
       throw InputError(
           fmt::format("'{}' is not an option. The program comes after --", options.files[0]));

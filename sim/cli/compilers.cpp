@@ -1,5 +1,7 @@
 #include "sim/cli/compilers.hpp"
 
+#include <fmt/core.h>
+
 #include "sim/base/units.hpp"
 #include "sim/cli/compiler_arguments.hpp"
 #include "sim/cli/installation.hpp"
@@ -18,8 +20,8 @@ fs::path real_file_of(const std::string& command) {
 
 // Empty if the variable names none, or names this very program.
 std::string compiler_in(const char* variable) {
-  const char* chosen = std::getenv(variable);
-  return chosen == nullptr || real_file_of(chosen) == own_executable() ? "" : chosen;
+  const std::string chosen = environment_variable(variable);
+  return chosen.empty() || real_file_of(chosen) == own_executable() ? "" : chosen;
 }
 
 // One of the links, or a script that the toolchain file wrote. It needs no second wrapping.
@@ -46,9 +48,7 @@ fs::path find_nvcc() {
 // nvcc leaves all host code, and linking, to our wrapper of the host compiler.
 Words nvcc_command(const Words& arguments) {
   auto [words, host] = nvcc_arguments(arguments);
-  if (const char* fallback = std::getenv("NVCC_CCBIN"); host.empty() && fallback != nullptr) {
-    host = fallback;
-  }
+  if (host.empty()) host = environment_variable("NVCC_CCBIN");
   if (!is_wrapper(host)) {
     std::error_code error;
     if (fs::is_directory(host, error)) host += "/g++";
@@ -78,6 +78,22 @@ Words host_command(const char* variable, const char* usual, const Words& argumen
 
 bool is_compiler(const std::string& name) {
   return name == "nvcc" || name == "c++" || name == "cc";
+}
+
+std::string compiler_help(const std::string& name) {
+  const char* extension = name == "nvcc" ? "cu" : name == "cc" ? "c" : "cpp";
+  const char* variable = name == "nvcc" ? "NVCC" : name == "cc" ? "CC" : "CXX";
+  return fmt::format(R"(Compile or link as the compiler would, with Heddle's probes
+Usage: heddle {0} ARGS...
+
+The arguments are the compiler's own, which `heddle-{0} --help` lists. HEDDLE_{2} names another
+compiler. The result keeps its PTX and line tables, and still runs on a GPU.
+
+Examples:
+  heddle {0} -O2 app.{1} -o app
+  make {2}=heddle-{0}
+)",
+                     name, extension, variable);
 }
 
 void run_compiler(const std::string& name, const Words& arguments) {

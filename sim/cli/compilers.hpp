@@ -8,6 +8,7 @@
 namespace heddle::sim {
 
 bool is_compiler(const std::string& name);
+std::string compiler_help(const std::string& name);
 [[noreturn]] void run_compiler(const std::string& name, const std::vector<std::string>& arguments);
 
 }  // namespace heddle::sim

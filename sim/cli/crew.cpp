@@ -9,14 +9,13 @@
 #include <cstring>
 
 #include "sim/base/units.hpp"
+#include "sim/cli/interrupts.hpp"
 #include "sim/cli/progress.hpp"
 
 namespace heddle::sim {
 namespace {
 
 constexpr int kLookEveryMilliseconds = 20;
-
-volatile sig_atomic_t interrupts = 0;
 
 Failure obstacle(Kind kind, std::string message, uint64_t execution) {
   return {.execution = execution,
@@ -179,6 +178,13 @@ class Crew {
                                       : member.process->early_errors()));
   }
 
+  // Its step has taken half the budget, and several times what whole executions take.
+  bool seems_hung(const Member& member) const {
+    const double stalled = member.watchdog.seconds_stalled();
+    if (stalled <= std::max(0.5, orders_.job.seconds / 2)) return false;
+    return executions() == 0 || stalled > 4 * stopwatch_.seconds() * members_.size() / executions();
+  }
+
   void supervise() {
     const bool interrupted = was_interrupted();
     const bool late = orders_.job.seconds != 0 && !harvest_.served_checks &&
@@ -191,10 +197,7 @@ class Crew {
       const bool is_needed =
           member.status->has_news || member.check || running_execution(member) < status_->stop_at;
       // Running out of time must not pass off a hang as a success.
-      const bool hangs =
-          late && member.watchdog.seconds_stalled() > std::max(0.5, orders_.job.seconds / 2) &&
-          (executions() == 0 || member.watchdog.seconds_stalled() >
-                                    4 * stopwatch_.seconds() * members_.size() / executions());
+      const bool hangs = late && seems_hung(member);
       if (hangs) member.watchdog.set_stall_seconds(0);
       if ((!is_needed && !hangs) || (since_interrupt_ && since_interrupt_->seconds() > 1)) {
         retire(member);
@@ -272,16 +275,6 @@ void Harvest::add(Message message) {
 
 Harvest run_crew(const Orders& orders) {
   return Crew(orders).run();
-}
-
-void catch_interrupts() {
-  struct sigaction action = {};
-  action.sa_handler = [](int /*signal*/) { interrupts = 1; };
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
-}
-
-bool was_interrupted() {
-  return interrupts != 0;
 }
 
 }  // namespace heddle::sim

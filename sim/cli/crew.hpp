@@ -51,8 +51,4 @@ struct Orders {
 
 Harvest run_crew(const Orders& orders);
 
-// After this, Ctrl-C and SIGTERM end a search early in place of the process.
-void catch_interrupts();
-bool was_interrupted();
-
 }  // namespace heddle::sim

@@ -10,8 +10,8 @@
 #include <sstream>
 
 #include "sim/base/units.hpp"
-#include "sim/base/unmodelled.hpp"
 #include "sim/cli/installation.hpp"
+#include "sim/cli/modelled.hpp"
 #include "sim/cli/program.hpp"
 #include "sim/cli/symbolizer.hpp"
 #include "sim/ptx/fat_binary.hpp"
@@ -22,12 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Names = std::set<std::string>;
-
-Names refused_host_calls() {
-#define NAME(name, remedy) #name,
-  return {HEDDLE_UNMODELLED_CALLS(NAME)};
-#undef NAME
-}
 
 Names refused_calls() {
   Names names = refused_host_calls();
@@ -125,17 +119,6 @@ bool has_runtime_messages(const fs::path& path) {
          constants.find("cudaErrorInsufficientDriver") != std::string::npos;
 }
 
-std::string paragraph_of(const Names& names) {
-  std::string text;
-  size_t column = 0;
-  for (const std::string& name : names) {
-    const bool breaks = column + name.size() + 3 > 100;
-    text += fmt::format("{}`{}`", text.empty() ? "" : breaks ? "\n" : " ", name);
-    column = (breaks ? 0 : column) + name.size() + 3;
-  }
-  return text;
-}
-
 }  // namespace
 
 std::vector<std::string> diagnose(const std::string& program) {
@@ -152,7 +135,7 @@ std::vector<std::string> diagnose(const std::string& program) {
   std::erase_if(files, is_system_library);
   files.insert(files.begin(), path);
   const Names refused = refused_calls();
-  const Names modelled = read_elf(library_folder() / "libheddle-sim.so").value().exports;
+  const Names modelled = simulated_calls();
   for (const fs::path& file : files) {
     const auto add = [&](const std::string& text) {
       problems.push_back(file.filename().string() + ": " + text);
@@ -170,48 +153,6 @@ std::vector<std::string> diagnose(const std::string& program) {
     examine_device_code(file, add);
   }
   return problems;
-}
-
-std::string describe_modelled() {
-  constexpr std::array<std::pair<const char*, const char*>, 9> kGroups = {{{"cuda", "CUDA runtime"},
-                                                                           {"cudnn", "cuDNN"},
-                                                                           {"cublas", "cuBLAS"},
-                                                                           {"cu", "CUDA driver"},
-                                                                           {"pthread_", "Threads"},
-                                                                           {"sem_", "Threads"},
-                                                                           {"GOMP_", "OpenMP"},
-                                                                           {"omp_", "OpenMP"},
-                                                                           {"", "C library"}}};
-  const Names refused = refused_host_calls();
-  std::map<std::string, Names> calls;
-  const ElfFile simulator = read_elf(library_folder() / "libheddle-sim.so").value();
-  for (const std::string& name : simulator.exports) {
-    if (name.starts_with("_") || name.starts_with("heddle_") ||
-        name.starts_with("InitializeInjection") || name.ends_with("_ptsz") ||
-        name.ends_with("_ptds") || refused.contains(name))
-      continue;
-    calls[std::ranges::find_if(kGroups,
-                               [&](const auto& group) { return name.starts_with(group.first); })
-              ->second]
-        .insert(name);
-  }
-  std::string page =
-      "# What is modelled\n\n"
-      "`heddle doctor --modelled` prints this page from the simulator's own tables. Any other "
-      "CUDA, cuDNN\n"
-      "or cuBLAS function, or PTX instruction, ends a check as inconclusive. Other functions of "
-      "the C library\n"
-      "run as they are. `heddle doctor PROGRAM` lists what one program would miss; see "
-      "also\n[limits](limits.md).\n";
-  for (const auto& [title, names] : calls)
-    page += fmt::format("\n## {}\n\n{}\n", title, paragraph_of(names));
-  page +=
-      fmt::format("\n## Refused calls of the C library\n\n{}\n\n## PTX\n", paragraph_of(refused));
-  std::map<std::string_view, Names> instructions;
-  for (const ptx::Modelled& entry : ptx::modelled()) instructions[entry.group].emplace(entry.name);
-  for (const auto& [title, names] : instructions)
-    page += fmt::format("\n### {}\n\n{}\n", title, paragraph_of(names));
-  return page;
 }
 
 }  // namespace heddle::sim

@@ -10,7 +10,4 @@ namespace heddle::sim {
 // program would never reach. Throws an InputError if there is no such program.
 std::vector<std::string> diagnose(const std::string& program);
 
-// The page docs/modelled.md, from the simulator's exports and the executor's tables.
-std::string describe_modelled();
-
 }  // namespace heddle::sim

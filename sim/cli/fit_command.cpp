@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/cli/interrupts.hpp"
 #include "sim/cli/session.hpp"
 
 namespace heddle::sim {

@@ -50,17 +50,26 @@ std::optional<fs::path> find_on_path(const std::string& name) {
   return std::nullopt;
 }
 
-void prepend_to_variable(const char* name, const std::string& folder) {
-  const char* old = std::getenv(name);
-  setenv(name, (old != nullptr && *old != '\0' ? folder + ":" + old : folder).c_str(), 1);
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
-void execute(const std::vector<std::string>& command) {
+std::string with_folder_first(const char* name, const std::string& folder) {
+  const std::string old = environment_variable(name);
+  return old.empty() ? folder : folder + ":" + old;
+}
+
+void prepend_to_variable(const char* name, const std::string& folder) {
+  setenv(name, with_folder_first(name, folder).c_str(), 1);
+}
+
+void execute(const std::vector<std::string>& command, const char* file) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
-  execvp(words[0], words.data());
+  execvp(file != nullptr ? file : words[0], words.data());
   throw InputError(fmt::format("cannot start {}: {}", command[0], std::strerror(errno)));
 }
 

@@ -16,10 +16,13 @@ std::filesystem::path include_folder();
 // As a shell finds a command.
 std::optional<std::filesystem::path> find_on_path(const std::string& name);
 
-// Puts `folder` first in a list of folders such as PATH.
+// Empty if it is not set.
+std::string environment_variable(const char* name);
+// These put `folder` first in a list of folders such as PATH.
+std::string with_folder_first(const char* name, const std::string& folder);
 void prepend_to_variable(const char* name, const std::string& folder);
 
-// Replaces this process. Throws an InputError if it cannot.
-[[noreturn]] void execute(const std::vector<std::string>& command);
+// Replaces this process, with `file` if that is given. Throws an InputError if it cannot.
+[[noreturn]] void execute(const std::vector<std::string>& command, const char* file = nullptr);
 
 }  // namespace heddle::sim

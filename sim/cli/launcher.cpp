@@ -7,6 +7,8 @@
 #include <filesystem>
 
 #include "sim/base/units.hpp"
+#include "sim/cli/installation.hpp"
+#include "sim/cli/seeds.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -16,13 +18,8 @@ struct Share {
   uint64_t count = 1;
 };
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::optional<uint64_t> number_in(const char* name) {
-  const std::string text = variable(name);
+  const std::string text = environment_variable(name);
   if (text.empty()) return std::nullopt;
   uint32_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -39,7 +36,8 @@ Share rank() {
       {"SLURM_PROCID", "SLURM_NTASKS"},
   }};
   // A batch script sees its job's number of tasks, but is only one process.
-  const size_t usable = kVariables.size() - (variable("ENVIRONMENT") == "BATCH" ? 1 : 0);
+  const size_t usable =
+      kVariables.size() - (environment_variable("ENVIRONMENT") == "BATCH" ? 1 : 0);
   for (size_t entry = 0; entry < usable; ++entry) {
     const auto [index_name, count_name] = kVariables[entry];
     const auto index = number_in(index_name);
@@ -69,8 +67,9 @@ Share array_task() {
 
 // What all shards of one launch have in common, and no other launch has.
 std::string name_of_launch(const Share& task) {
-  if (task.count > 1) return variable("SLURM_ARRAY_JOB_ID");
-  return variable("SLURM_JOB_ID") + variable("PMIX_NAMESPACE") + variable("PMI_KVSNAME");
+  if (task.count > 1) return environment_variable("SLURM_ARRAY_JOB_ID");
+  return environment_variable("SLURM_JOB_ID") + environment_variable("PMIX_NAMESPACE") +
+         environment_variable("PMI_KVSNAME");
 }
 
 bool has_number(const std::string& text, const std::string& number) {

@@ -9,8 +9,11 @@
 #include "sim/cli/compilers.hpp"
 #include "sim/cli/doctor_command.hpp"
 #include "sim/cli/fit_command.hpp"
+#include "sim/cli/googletest.hpp"
 #include "sim/cli/installation.hpp"
+#include "sim/cli/interrupts.hpp"
 #include "sim/cli/launcher.hpp"
+#include "sim/cli/modelled.hpp"
 #include "sim/cli/outputs.hpp"
 #include "sim/cli/single_run.hpp"
 #include "sim/cli/test_command.hpp"
@@ -29,7 +32,11 @@ Program program_of(const Options& options) {
   if (options.program.empty())
     throw InputError("name the program after --, as in: heddle check -- ./app");
   Program program(options.program[0]);
-  if (options.command != Command::kRun && !options.debug) program.keep_input();
+  if (options.input) {
+    program.add_input(*options.input);
+  } else if (options.command != Command::kRun && !options.debug) {
+    program.keep_input();
+  }
   return program;
 }
 
@@ -65,8 +72,9 @@ int run_search(Options options) {
   std::fflush(stdout);
   Report report = explore(options, program, recording.root);
   report.program = options.program;
-  if (program.has_input() && !report.findings.empty()) {
-    report.notes.emplace_back("A replay needs the same standard input as this search had.");
+  if (program.input_bytes() > kMostReplayedInput && !report.findings.empty()) {
+    report.notes.emplace_back(
+        "The standard input is too large for a replay file. Give the replay the same again.");
   }
   if (options.shards > 1) report.campaign = {options.shards, {options.shard}};
   write_report(report, options);
@@ -76,10 +84,22 @@ int run_search(Options options) {
   return status_of(report);
 }
 
+void go_to_directory(Options& options) {
+  for (std::string* path : options.outputs.named()) *path = std::filesystem::absolute(*path);
+  fmt::print(stderr, "heddle: going to {}, where this was recorded.\n",
+             printable_line(options.directory));
+  std::filesystem::current_path(options.directory);
+}
+
 int run_once(Options options, const std::vector<std::string>& arguments) {
   if (options.debug && !find_on_path("gdb")) throw InputError("--debug needs gdb. Install it");
   const Recording recording = recording_named(options, arguments);
   require_usable_outputs(options);
+  if (!options.directory.empty()) go_to_directory(options);
+  if (options.command == Command::kReplay && !options.program.empty() &&
+      !googletest::test_named_by(options.program).empty()) {
+    googletest::unset_variables();
+  }
   const Program program = program_of(options);
   Symbolizer symbolizer(program.path());
   Session session(options, program, symbolizer);
@@ -113,7 +133,10 @@ int run_merge(Options options) {
 }
 
 int run_doctor(const Options& options) {
-  if (options.lists_modelled) return fmt::print("{}", describe_modelled()), 0;
+  if (options.lists_modelled) {
+    fmt::print("{}", describe_modelled());
+    return 0;
+  }
   if (options.program.empty()) throw InputError("name the program, as in: heddle doctor ./app");
   const std::vector<std::string> problems = diagnose(options.program[0]);
   for (const std::string& problem : problems) fmt::print("{}\n", printable_line(problem));
@@ -122,12 +145,23 @@ int run_doctor(const Options& options) {
   return problems.empty() ? 0 : kInconclusive;
 }
 
-int run(const std::vector<std::string>& arguments) {
-  if (!arguments.empty() && is_compiler(arguments[0])) {
-    run_compiler(arguments[0], {arguments.begin() + 1, arguments.end()});
+// `heddle nvcc` and its kin, whose arguments are another program's. Returns only after help.
+int run_wrapper(const std::string& name, const std::vector<std::string>& arguments) {
+  if (arguments.size() == 1 && (arguments[0] == "--help" || arguments[0] == "-h")) {
+    fmt::print("{}", name == "cmake" ? kCmakeHelp : compiler_help(name));
+    return 0;
   }
-  if (!arguments.empty() && arguments[0] == "cmake") {
-    run_cmake({arguments.begin() + 1, arguments.end()});
+  if (name == "cmake") run_cmake(arguments);
+  run_compiler(name, arguments);
+}
+
+int run(std::vector<std::string> arguments) {
+  if (!arguments.empty() && arguments[0] == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  if (!arguments.empty() && (is_compiler(arguments[0]) || arguments[0] == "cmake")) {
+    return run_wrapper(arguments[0], {arguments.begin() + 1, arguments.end()});
   }
   const Options options = parse_command_line(arguments);
   if (options.command == Command::kDoctor) return run_doctor(options);

@@ -2,10 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
-#include "sim/base/random.hpp"
-
 namespace heddle::sim {
 namespace {
 
@@ -60,18 +56,6 @@ std::vector<std::string> spell_search(const Options& options) {
     words.insert(words.end(), {"--shard", fmt::format("{}/{}", options.shard, options.shards)});
   if (!options.shrink) words.emplace_back("--no-shrink");
   return words;
-}
-
-uint64_t root_seed_of(const std::string& text) {
-  const bool is_hexadecimal = text.starts_with("0x");
-  const char* end = text.data() + text.size();
-  uint64_t seed = 0;
-  const auto [rest, error] =
-      std::from_chars(text.data() + (is_hexadecimal ? 2 : 0), end, seed, is_hexadecimal ? 16 : 10);
-  if (error == std::errc() && rest == end) return seed;
-  seed = 0;
-  for (const char letter : text) seed = scramble(seed + static_cast<uint8_t>(letter));
-  return seed;
 }
 
 Job job_for(const Options& options, uint64_t seed) {

@@ -51,6 +51,9 @@ struct Options {
   Outputs outputs;
   std::vector<std::string> files;    // What is named before `--`.
   std::vector<std::string> program;  // With its arguments.
+  // From a replay file: where to start the program, if not here, and its standard input.
+  std::string directory;
+  std::optional<std::string> input;
 
   bool is_systematic() const { return strategy == "dfs" || strategy == "dpor"; }
 };
@@ -67,9 +70,6 @@ Options with_arguments(Options base, const std::vector<std::string>& arguments);
 std::vector<std::string> spell_settings(const Settings& settings);
 // Those that it also needs to pass through earlier calls of heddle::check.
 std::vector<std::string> spell_search(const Options& options);
-
-// A whole number; any other word is hashed, so `--seed nightly-42` works too.
-uint64_t root_seed_of(const std::string& text);
 
 // All of a job that does not depend on the worker.
 Job job_for(const Options& options, uint64_t seed);

@@ -74,30 +74,44 @@ fs::path find_program(const std::string& name) {
 Program::Program(const std::string& name) : path_(find_program(name)), elf_(examine(path_)) {}
 
 void Program::keep_input() {
-  constexpr uint64_t kMostInput = 1 << 30;
+  add_input("");
   if (isatty(STDIN_FILENO) != 0) return;
   // CI systems leave a pipe open that nobody writes to. Wait on it only if the program would.
   constexpr std::array kReaders = {"stdin",          "_ZSt3cin",       "scanf",
                                    "__isoc99_scanf", "__isoc23_scanf", "getchar"};
   const bool reads =
       std::ranges::any_of(kReaders, [&](const char* name) { return elf_.imports.contains(name); });
+  const auto milliseconds_to_wait = [&] { return reads ? 2000 : input_bytes_ > 0 ? 500 : 10; };
   pollfd request = {STDIN_FILENO, POLLIN, 0};
   std::vector<char> buffer(1 << 16);
-  for (uint64_t total = 0; poll(&request, 1, reads ? 2000 : total > 0 ? 500 : 10) > 0;) {
+  while (poll(&request, 1, milliseconds_to_wait()) > 0) {
     const ssize_t count = read(STDIN_FILENO, buffer.data(), buffer.size());
     if (count <= 0) return;
-    if (input_.get() < 0) input_ = Descriptor(memfd_create("input", MFD_CLOEXEC));
-    total += count;
-    if (total > kMostInput || write(input_.get(), buffer.data(), count) != count) {
-      throw InputError(
-          "standard input is over 1 GiB, and every execution must be given all of it. "
-          "Pass it as a file, or add </dev/null");
-    }
+    add_input({buffer.data(), static_cast<size_t>(count)});
   }
 }
 
+void Program::add_input(std::string_view bytes) {
+  constexpr uint64_t kMostInput = 1 << 30;
+  if (input_.get() < 0) input_ = Descriptor(memfd_create("input", MFD_CLOEXEC));
+  input_bytes_ += bytes.size();
+  if (input_bytes_ > kMostInput ||
+      write(input_.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) {
+    throw InputError(
+        "standard input is over 1 GiB, and every execution must be given all of it. "
+        "Pass it as a file, or add </dev/null");
+  }
+}
+
+std::optional<std::string> Program::input_up_to(uint64_t most_bytes) const {
+  if (input_.get() < 0 || input_bytes_ > most_bytes) return std::nullopt;
+  std::string bytes(input_bytes_, '\0');
+  if (pread(input_.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) return std::nullopt;
+  return bytes;
+}
+
 std::string Program::input_path() const {
-  return input_.get() >= 0 ? "/proc/self/fd/" + std::to_string(input_.get()) : "/dev/null";
+  return input_bytes_ > 0 ? "/proc/self/fd/" + std::to_string(input_.get()) : "/dev/null";
 }
 
 }  // namespace heddle::sim

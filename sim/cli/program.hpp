@@ -2,8 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "sim/cli/descriptor.hpp"
 #include "sim/cli/elf_file.hpp"
@@ -21,7 +22,11 @@ class Program {
 
   // Reads our standard input, so that every execution can be given the same.
   void keep_input();
-  bool has_input() const { return input_.get() >= 0; }
+  // Gives every execution this instead.
+  void add_input(std::string_view bytes);
+  uint64_t input_bytes() const { return input_bytes_; }
+  // Nothing if there is more than that, or if the input was not kept.
+  std::optional<std::string> input_up_to(uint64_t most_bytes) const;
   // A path that gives that input from its start.
   std::string input_path() const;
 
@@ -29,6 +34,7 @@ class Program {
   std::filesystem::path path_;
   ElfFile elf_;
   Descriptor input_;
+  uint64_t input_bytes_ = 0;
 };
 
 // Throws an InputError if there is no such executable file.

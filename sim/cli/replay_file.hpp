@@ -1,6 +1,7 @@
 // A saved execution. docs/reports.md describes the format.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,20 +11,20 @@
 namespace heddle::sim {
 
 struct ReplayFile {
-  std::string kind;  // Of the finding, for the reader.
+  std::string version;  // Of the Heddle that wrote it.
+  std::string kind;     // Of the finding, for the reader.
   std::string trace_hash;
   std::vector<std::string> program;
   std::string directory;             // Where it was started.
   std::vector<std::string> options;  // Of `heddle replay`.
+  std::string suppressions;          // Their text, since the files may not come along.
+  std::optional<std::string> input;  // Standard input, unless there was too much.
   std::string seed;
   std::vector<StepRun> steps;  // The first 50,000 runs.
 };
 
-std::string to_json(const ReplayFile& file);
+std::string to_json(ReplayFile file);
 // Throws an InputError that names the damaged place.
 ReplayFile replay_from_json(std::string_view text);
-
-// Where replay files go when no place is asked for.
-std::string default_replay_path(const ReplayFile& file);
 
 }  // namespace heddle::sim

@@ -1,15 +1,15 @@
 #include "sim/cli/session.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <sstream>
 
 #include "sim/base/random.hpp"
 #include "sim/base/units.hpp"
-#include "sim/cli/installation.hpp"
-#include "sim/cli/replay_file.hpp"
+#include "sim/cli/cores.hpp"
+#include "sim/cli/googletest.hpp"
+#include "sim/cli/interrupts.hpp"
 #include "sim/report/fold.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/verdict.hpp"
@@ -17,43 +17,18 @@
 namespace heddle::sim {
 namespace {
 
-namespace fs = std::filesystem;
-
-// A longer seed is no use on a command line; the command then names the replay file.
-constexpr size_t kLongestSeed = 400;
-
-uint64_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-// As short as will still start this very Heddle.
-std::string own_name() {
-  std::error_code error;
-  const auto on_path = find_on_path("heddle");
-  return on_path && fs::equivalent(*on_path, own_executable(), error) ? "heddle"
-                                                                      : own_executable().string();
-}
-
 bool is_obstacle(const Finding& finding) {
   return is_obstacle(*kind_named(finding.kind));
 }
 
-void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
-
 }  // namespace
 
-Recording parse_recording(const std::string& seed) {
-  if (is_spelled(seed)) return {.script = parse_script(seed)};
-  const size_t first = seed.find('/');
-  const size_t second = seed.find("/s", first);
-  if (second == std::string::npos || second == first) return {.root = root_seed_of(seed)};
-  return {root_seed_of(seed.substr(0, first)),
-          parse_count(seed.substr(first + 1, second - first - 1)),
-          parse_script(seed.substr(second + 1))};
-}
+Session::Session(Options options, const Program& program, Symbolizer& symbolizer)
+    : options_(std::move(options)),
+      program_(program),
+      symbolizer_(symbolizer),
+      replays_(options_, program),
+      suppressed_(options_.suppressions, googletest::test_named_by(options_.program)) {}
 
 Orders Session::orders_for(Job job, Wiring wiring) {
   return {.program = program_,
@@ -95,7 +70,8 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
   }
   Report report = report_of(std::move(harvest), options_, 0);
   merge_checks(report);
-  if (last_words.empty() || output_.find(last_words) == std::string::npos) require_expected(report);
+  const bool stopped_early = !last_words.empty() && output_.find(last_words) != std::string::npos;
+  if (!stopped_early) suppressed_.require_expected(report);
   report.seconds = stopwatch.seconds();
   return report;
 }
@@ -129,7 +105,6 @@ Report Session::run_once(Recording recording, Wiring wiring) {
     job.script = recording.script;
     job.expected_steps = recording.steps;
   }
-  saves_replays_ = !recording.script;
   recording_ = std::move(recording);
   job.capture_output = !wiring.shows_output;
   Harvest harvest = run_crew(orders_for(job, wiring));
@@ -163,7 +138,10 @@ Job Session::begin_check(const std::string& options) {
   base.seed.clear();
   const bool has_budget =
       options.find("--runs=") != std::string::npos || options.find("--time=") != std::string::npos;
-  if (has_budget) base.runs = {}, base.seconds = {};
+  if (has_budget) {
+    base.runs.reset();
+    base.seconds.reset();
+  }
   try {
     check_options_ = with_arguments(std::move(base), arguments);
   } catch (const InputError& error) {
@@ -199,40 +177,9 @@ std::optional<std::string> Session::end_check(Harvest harvest) {
   return json;
 }
 
-// `heddle test` gives each test such a filter, and so do the replays of its findings.
-std::string Session::test_name() const {
-  constexpr std::string_view kFilter = "--gtest_filter=";
-  const std::string& last = options_.program.back();
-  return last.starts_with(kFilter) ? last.substr(kFilter.size()) : "";
-}
-
 bool Session::hides(Finding finding) {
   symbolizer_.resolve(finding);
-  finding.test = test_name();
-  for (const Suppression& rule : options_.suppressions.rules) {
-    if (!rule.matches(finding)) continue;
-    matched_rules_.insert(rule.text);
-    if (finding.suppressed_by.empty()) finding.suppressed_by = rule.text;
-  }
-  if (finding.suppressed_by.empty()) return false;
-  fold_into(hidden_, std::move(finding));
-  return true;
-}
-
-void Session::require_expected(Report& report) const {
-  if (!report.passed()) return;
-  for (const Suppression& rule : options_.suppressions.rules) {
-    if (!rule.expected || !rule.covers_test(test_name()) || matched_rules_.contains(rule.text)) {
-      continue;
-    }
-    report.findings.push_back(
-        {.kind = std::string(name_of(Kind::kCrash)),
-         .message = fmt::format(
-             "An expected finding did not occur in {}. If it is cured, remove the line: {}",
-             format_count(report.executions, "execution"), rule.text),
-         .suppressed_by = rule.text});
-  }
-  report.verdict = verdict_of(report);
+  return suppressed_.hides(std::move(finding));
 }
 
 // A test that fails after a check did is taken to fail because of it.
@@ -250,10 +197,9 @@ void Session::merge_checks(Report& report) {
     fold_into(report, std::move(checks_total_));
     report.seconds = seconds;
   }
-  report.suppressed = hidden_;
-  for (Finding& hidden : report.suppressed) hidden.occurrences = 1;
+  report.suppressed = suppressed_.hidden();
   report.verdict = verdict_of(report);
-  for (Finding& finding : report.findings) save_replay(finding);
+  for (Finding& finding : report.findings) replays_.save(finding);
 }
 
 Report Session::report_of(Harvest harvest, const Options& options, uint64_t check) {
@@ -273,7 +219,8 @@ Report Session::report_of(Harvest harvest, const Options& options, uint64_t chec
       finding.execution = failure.execution * options.shards + options.shard + 1;
       finding.preemptions = failure.preemptions;
       const bool blocks = is_obstacle(finding);
-      if (!blocks) add_replay(finding, failure, check);
+      const bool is_new = !recording_ || !recording_->script;
+      if (!blocks) replays_.add(finding, seed_of(failure, check), failure.steps, is_new);
       fold_into(blocks ? report.obstacles : report.findings, std::move(finding));
     }
   }
@@ -286,48 +233,11 @@ Report Session::report_of(Harvest harvest, const Options& options, uint64_t chec
   return report;
 }
 
-void Session::add_replay(Finding& finding, const Failure& failure, uint64_t check) {
-  ReplayFile file = {.kind = finding.kind,
-                     .trace_hash = finding.trace_hash,
-                     .program = options_.program,
-                     .directory = fs::current_path(),
-                     .options = spell_settings(options_.settings),
-                     .seed = spell(failure.script),
-                     .steps = failure.steps};
-  for (const std::string& path : options_.suppressions.paths) {
-    append(file.options, {"--suppressions", path});
-  }
-  if (check != 0) {
-    file.seed = fmt::format("{}/{}/{}", root_, check, file.seed);
-  } else if (checks_ > 0 || (recording_ && !recording_->script)) {
-    file.seed = std::to_string(root_);
-  }
-  if (!is_spelled(file.seed)) append(file.options, spell_search(options_));
-
-  finding.replay = {own_name(), "replay", "--seed", file.seed};
-  append(finding.replay, file.options);
-  finding.replay.emplace_back("--");
-  append(finding.replay, file.program);
-  if (!saves_replays_ && file.seed.size() <= kLongestSeed) return;
-  finding.replay_file = default_replay_path(file);
-  unsaved_[finding.replay_file] = to_json(file);
-  if (file.seed.size() > kLongestSeed) finding.replay = {own_name(), "replay", finding.replay_file};
-}
-
-// Only now, since a test may expect hundreds of findings that nobody wants to replay.
-void Session::save_replay(Finding& finding) {
-  if (finding.replay_file.empty()) return;
-  const std::string& contents = unsaved_[finding.replay_file];
-  if (!options_.outputs.replay.empty()) {
-    finding.replay_file = fs::absolute(std::exchange(options_.outputs.replay, ""));
-    if (finding.replay.size() == 3) finding.replay.back() = finding.replay_file;
-  }
-  try {
-    write_file(finding.replay_file, contents);
-  } catch (const InputError& error) {
-    fmt::print(stderr, "heddle: {}\n", error.what());
-    finding.replay_file.clear();
-  }
+std::string Session::seed_of(const Failure& failure, uint64_t check) const {
+  if (check != 0) return fmt::format("{}/{}/{}", root_, check, spell(failure.script));
+  // Only the root leads through the same calls of heddle::check.
+  const bool is_rooted = checks_ > 0 || (recording_ && !recording_->script);
+  return is_rooted ? std::to_string(root_) : spell(failure.script);
 }
 
 }  // namespace heddle::sim

@@ -5,10 +5,23 @@
 #include <algorithm>
 
 #include "sim/base/units.hpp"
+#include "sim/cli/googletest.hpp"
+#include "sim/cli/interrupts.hpp"
 #include "sim/cli/replay_file.hpp"
+#include "sim/report/escape.hpp"
 
 namespace heddle::sim {
 namespace {
+
+// Relative paths among its arguments mean what they did only where it was started. But a file that
+// came from another machine or checkout is for the program here.
+bool belongs_elsewhere(const ReplayFile& file) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path program = file.program[0];
+  return fs::is_directory(file.directory, error) && !fs::equivalent(file.directory, ".", error) &&
+         !(program.is_relative() && fs::exists(program, error));
+}
 
 Recording load_replay(Options& options, const std::vector<std::string>& arguments) {
   if (options.files.size() > 1 || !options.seed.empty()) {
@@ -22,14 +35,15 @@ Recording load_replay(Options& options, const std::vector<std::string>& argument
     file.options.insert(file.options.end(), arguments.begin() + 1, arguments.end());
     options = parse_command_line(file.options);
     options.seed = file.seed;
+    options.suppressions.add_recorded(file.suppressions);
+    options.input = std::move(file.input);
     if (options.program.empty()) {
       options.program = file.program;
-      std::error_code error;
-      const std::filesystem::path there = std::filesystem::path(file.directory) / file.program[0];
-      if (!std::filesystem::exists(file.program[0], error) &&
-          std::filesystem::exists(there, error)) {
-        options.program[0] = there;
-      }
+      if (belongs_elsewhere(file)) options.directory = file.directory;
+    }
+    if (!file.version.empty() && file.version != HEDDLE_VERSION) {
+      fmt::print(stderr, "heddle: recorded by Heddle {}. If it diverges, try that version.\n",
+                 printable_line(file.version));
     }
     Recording recording = parse_recording(file.seed);
     recording.steps = std::move(file.steps);
@@ -70,7 +84,7 @@ std::optional<Timeline> record_timeline(const Report& report, Options options,
   } else if (options.command == Command::kTest) {
     const auto test = std::ranges::find(report.tests, report.verdict, &TestResult::verdict);
     if (test == report.tests.end()) return std::nullopt;
-    options.program.push_back("--gtest_filter=" + test->name);  // The last filter wins.
+    options.program = googletest::command_for(options.program, test->name);
   }
   options.settings.device_memory =
       std::max(options.settings.device_memory, report.fit_bytes.value_or(0));

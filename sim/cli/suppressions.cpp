@@ -12,7 +12,7 @@
 #include "sim/base/units.hpp"
 #include "sim/cli/files.hpp"
 #include "sim/report/escape.hpp"
-#include "sim/report/text.hpp"
+#include "sim/report/places.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -75,6 +75,15 @@ bool meet_all(const std::vector<const Site*>& sites, std::span<const Place> plac
 std::string trimmed(std::string text) {
   text.erase(text.find_last_not_of(kSpaces) + 1);
   return text.erase(0, text.find_first_not_of(kSpaces));
+}
+
+// Without its comment. Within a word, # is part of a lambda's name.
+std::string rule_in(const std::string& line) {
+  return trimmed(line.substr(0, std::min((" " + line).find(" #"), ("\t" + line).find("\t#"))));
+}
+
+std::string with_line_end(const std::string& text) {
+  return text.empty() || text.ends_with('\n') ? text : text + "\n";
 }
 
 void add_condition(Suppression& rule, size_t which, const std::string& words) {
@@ -163,35 +172,44 @@ bool Suppression::matches(const Finding& finding) const {
 }
 
 void Suppressions::load(const std::string& path) {
-  const std::string contents = read_text_file(path);
+  add(read_text_file(path), path);
+  paths.push_back(std::filesystem::absolute(path).lexically_normal());
+}
+
+void Suppressions::add_recorded(const std::string& contents) {
+  add(contents, "suppressions");
+  has_recorded_rules = !contents.empty();
+}
+
+void Suppressions::add(const std::string& contents, const std::string& source) {
   std::istringstream lines(contents);
   size_t number = 0;
   for (std::string line; std::getline(lines, line);) {
     ++number;
-    // Within a word it is part of a lambda's name.
-    const size_t comment = std::min((" " + line).find(" #"), ("\t" + line).find("\t#"));
-    line = trimmed(line.substr(0, comment));
+    line = rule_in(line);
     try {
       if (!line.empty()) rules.push_back(parse_rule(line));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}, line {}: {}", path, number, error.what()));
+      throw InputError(fmt::format("{}, line {}: {}", source, number, error.what()));
     }
   }
-  paths.push_back(std::filesystem::absolute(path).lexically_normal());
-  text += contents + (contents.empty() || contents.ends_with('\n') ? "" : "\n");
+  text += with_line_end(contents);
 }
 
 std::string baseline_of(const Report& report, const Suppressions& known, const std::string& old) {
-  std::set<std::string> lines;
-  for (const Finding& finding : report.findings) {
-    if (finding.suppressed_by.empty()) lines.insert(rule_for(finding));
-  }
-  std::string text = known.text;
-  if (text.find(old) == std::string::npos) text.insert(0, old.ends_with('\n') ? old : old + "\n");
+  std::string text = with_line_end(old.empty() ? known.text : old);
   if (text.empty()) text = "# Known findings. Give this file to --suppressions.\n";
-  for (const std::string& line : lines) {
-    if (("\n" + text).find("\n" + line + "\n") == std::string::npos) text += line + "\n";
+  std::set<std::string> missing;
+  for (const Suppression& rule : known.rules) missing.insert(rule.text);
+  for (const Finding& finding : report.findings) {
+    if (finding.suppressed_by.empty()) missing.insert(rule_for(finding));
   }
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    missing.erase(trimmed(line));
+    missing.erase(rule_in(line));
+  }
+  for (const std::string& line : missing) text += line + "\n";
   return text;
 }
 

@@ -33,15 +33,20 @@ struct Suppression {
 
 struct Suppressions {
   std::vector<std::string> paths;  // Absolute.
-  std::string text;                // Of all those files.
+  std::string text;                // Of all the rules, with their comments.
   std::vector<Suppression> rules;
+  bool has_recorded_rules = false;  // From a replay file, and so in none of the paths.
 
-  // Throws an InputError that names the line.
+  // These throw an InputError that names the line.
   void load(const std::string& path);
+  void add_recorded(const std::string& contents);
+
+ private:
+  void add(const std::string& contents, const std::string& source);
 };
 
-// A file that keeps its `old` text and the known suppressions, and adds one for each finding of the
-// report.
+// A file that keeps its `old` text, and adds a line for each of the `known` suppressions and of the
+// report's findings that it lacks.
 std::string baseline_of(const Report& report, const Suppressions& known, const std::string& old);
 
 }  // namespace heddle::sim

@@ -42,7 +42,7 @@ bool is_library(const Frame& frame) {
          any(kLibraryNames, [&](const char* name) { return frame.function.starts_with(name); });
 }
 
-std::string name_of(Dwarf_Die& function) {
+std::string function_name_in(Dwarf_Die& function) {
   for (const unsigned name : {DW_AT_linkage_name, DW_AT_name}) {
     Dwarf_Attribute attribute;
     if (const char* text = dwarf_formstring(dwarf_attr_integrate(&function, name, &attribute))) {
@@ -127,7 +127,7 @@ class Symbolizer::Module {
       Dwarf_Files* files = nullptr;
       dwarf_getsrcfiles(unit, &files, nullptr);
       for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
-        frame.function = name_of(*scope);
+        frame.function = function_name_in(*scope);
         frames.push_back(frame);
         frame.file = full_path(
             unit, dwarf_filesrc(files, number_of(*scope, DW_AT_call_file), nullptr, nullptr));

@@ -8,6 +8,6 @@
 namespace heddle::sim {
 
 // Prints a line for each test as it ends.
-Report explore_tests(const Options& options, const Program& program, uint64_t seed);
+Report explore_tests(Options options, const Program& program, uint64_t seed);
 
 }  // namespace heddle::sim

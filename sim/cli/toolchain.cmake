@@ -11,7 +11,7 @@ endif()
 set(HEDDLE_SCRIPTS "${CMAKE_BINARY_DIR}/CMakeFiles/heddle" CACHE INTERNAL "")
 
 # The real compiler is the one in VARIABLE, in the environment's ENVIRONMENT, or of the last run.
-# The script is heddle-NAME, and it runs `heddle WRAPPER` with that compiler in SETTING.
+# The script is heddle-NAME, and it runs heddle-WRAPPER with that compiler in SETTING.
 function(heddle_wrap_compiler variable environment name wrapper setting)
   set(script "${HEDDLE_SCRIPTS}/heddle-${name}")
   set(${variable} "${script}" PARENT_SCOPE)
@@ -32,7 +32,7 @@ function(heddle_wrap_compiler variable environment name wrapper setting)
   set(HEDDLE_REAL_${environment} "${real}" CACHE INTERNAL "")
   set(${variable} "${script}" CACHE FILEPATH "A script that starts Heddle's wrapper" FORCE)
 
-  get_filename_component(heddle "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../bin/heddle" ABSOLUTE)
+  get_filename_component(heddle "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../bin/heddle-${wrapper}" ABSOLUTE)
   list(FILTER real EXCLUDE REGEX "(^|/)s?ccache$")  # That is a launcher, and no compiler.
   list(POP_FRONT real compiler)
   set(text "#!/bin/sh\nexec")
@@ -40,7 +40,7 @@ function(heddle_wrap_compiler variable environment name wrapper setting)
     string(REPLACE "'" "'\\''" compiler "${compiler}")
     set(text "#!/bin/sh\n${setting}='${compiler}' exec")
   endif()
-  foreach(word "${heddle}" ${wrapper} ${real})
+  foreach(word "${heddle}" ${real})
     string(REPLACE "'" "'\\''" word "${word}")
     string(APPEND text " '${word}'")
   endforeach()

@@ -35,12 +35,9 @@ int checked(long result, const char* what) {
 constexpr const char* kPreloaded = "libheddle-sim.so " HEDDLE_STAND_INS;
 
 std::vector<std::pair<std::string, std::string>> environment_for(const Job& job) {
-  const char* search_path = std::getenv("LD_LIBRARY_PATH");
   std::vector<std::pair<std::string, std::string>> variables = {
       {kChannelVariable, fmt::format("{},{}", kSocketNumber, kStatusNumber)},
-      {"LD_LIBRARY_PATH",
-       library_folder().string() +
-           (search_path != nullptr && *search_path != 0 ? std::string(":") + search_path : "")},
+      {"LD_LIBRARY_PATH", with_folder_first("LD_LIBRARY_PATH", library_folder())},
       {"LD_PRELOAD", kPreloaded},
       {"LD_BIND_NOW", "1"},  // Or every execution would look its functions up again.
       {"NVTX_INJECTION64_PATH", "libheddle-sim.so"},
@@ -92,12 +89,7 @@ void open_as(int number, const std::string& path, int flags) {
     dup2(errors, STDERR_FILENO);
   }
   for (const auto& [name, value] : environment_for(job)) setenv(name.c_str(), value.c_str(), 1);
-  std::vector<char*> words;
-  words.reserve(arguments.size() + 1);
-  for (const std::string& word : arguments) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-  execv(program.path().c_str(), words.data());
-  throw std::system_error(errno, std::generic_category());
+  execute(arguments, program.path().c_str());
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 # Heddle::sim goes to machines with a GPU and little else, so it has its own copy of what it needs.
 add_library(heddle_sim STATIC check.cpp
-  ../base/units.cpp ../report/escape.cpp ../report/json.cpp ../report/text.cpp)
+  ../base/units.cpp ../report/escape.cpp ../report/json.cpp ../report/places.cpp ../report/text.cpp)
 add_library(Heddle::sim ALIAS heddle_sim)
 target_compile_definitions(heddle_sim PRIVATE FMT_HEADER_ONLY)
 target_compile_features(heddle_sim PUBLIC cxx_std_20)

@@ -1,5 +1,5 @@
 # What the simulator needs too.
-heddle_sim_library(heddle_report escape.cpp fold.cpp json.cpp text.cpp)
+heddle_sim_library(heddle_report escape.cpp fold.cpp json.cpp places.cpp text.cpp)
 target_link_libraries(heddle_report PUBLIC heddle_base nlohmann_json::nlohmann_json)
 
 # What only the command needs. The files of the HTML page are compiled in.

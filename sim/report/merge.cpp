@@ -7,7 +7,7 @@
 
 #include "sim/base/units.hpp"
 #include "sim/report/fold.hpp"
-#include "sim/report/text.hpp"
+#include "sim/report/places.hpp"
 #include "sim/report/verdict.hpp"
 
 namespace heddle::sim {
@@ -81,7 +81,10 @@ class Merger {
       total_.notes.push_back(part.name + " repeats a search that is counted already.");
       report.executions = 0;
       report.seconds = 0;
-      for (TestResult& test : report.tests) test.executions = 0, test.seconds = 0;
+      for (TestResult& test : report.tests) {
+        test.executions = 0;
+        test.seconds = 0;
+      }
     } else if (report.campaign && report.seed != total_.seed) {
       report.notes.emplace_back(
           "The shards have different seeds, so no one seed repeats the campaign. Give each the "

@@ -7,7 +7,7 @@
 
 namespace heddle::sim {
 
-inline constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kRemedies = {{
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kRemedies = {{
     {"deadlock",
      "Take locks in one order everywhere, and make sure that every wait is answered, on error "
      "paths too."},
@@ -23,6 +23,7 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 11> k
     {"size-overflow", "Compute sizes in 64 bits from the first multiplication on."},
     {"api-misuse", "Check the call's arguments, and the life of each handle that it uses."},
     {"barrier-divergence", "Let every thread of the block reach the same barrier."},
+    {"crash", "To look around in gdb at the moment of failure, give `heddle replay` --debug."},
 }};
 
 constexpr std::string_view remedy_for(std::string_view kind) {

@@ -48,7 +48,9 @@ int main(int count, char** arguments) {  // NOLINT(misc-definitions-in-headers)
   scenario_arguments = arguments + 2;
   for (const Scenario* scenario = Scenario::first; scenario != nullptr; scenario = scenario->next) {
     if (lists) std::printf("%s %s\n", scenario->name, scenario->expected);
-    if (std::strcmp(arguments[1], scenario->name) == 0) return scenario->body(), 0;
+    if (std::strcmp(arguments[1], scenario->name) != 0) continue;
+    scenario->body();
+    return 0;
   }
   return lists ? 0 : 2;
 }

@@ -11,6 +11,7 @@
 #include "sim/report/escape.hpp"
 #include "sim/report/formats/formats.hpp"
 #include "sim/report/formats/memory_history.hpp"
+#include "sim/report/places.hpp"
 #include "sim/report/text.hpp"
 #include "sim/report/verdict.hpp"
 

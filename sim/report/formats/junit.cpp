@@ -5,6 +5,7 @@
 
 #include "sim/report/escape.hpp"
 #include "sim/report/formats/formats.hpp"
+#include "sim/report/places.hpp"
 #include "sim/report/text.hpp"
 
 namespace heddle::sim {

@@ -3,10 +3,12 @@ target_compile_options(checked_tests PRIVATE -O0)
 heddle_test_program(flawed SOURCES flawed.cpp LIBRARIES CUDA::cudart)
 target_compile_options(flawed PRIVATE -O0)
 heddle_test_program(sized SOURCES sized.cpp LIBRARIES CUDA::cudart)
+heddle_test_program(reader SOURCES reader.c)
 
 heddle_unit_test(cli_test
-  SOURCES usage_test.cpp replay_test.cpp test_command_test.cpp compilers_test.cpp suppressions_test.cpp fit_test.cpp values_test.cpp
+  SOURCES usage_test.cpp replay_test.cpp test_command_test.cpp compilers_test.cpp
+          suppressions_test.cpp fit_test.cpp values_test.cpp
   LIBRARIES heddle_test_support heddle_cli)
 set_target_properties(cli_test PROPERTIES UNITY_BUILD ON)
 target_compile_definitions(cli_test PRIVATE "HEDDLE_NVCC=\"${CMAKE_CUDA_COMPILER}\"")
-add_dependencies(cli_test checked_tests flawed sized host_scenarios)
+add_dependencies(cli_test checked_tests flawed sized reader host_scenarios)

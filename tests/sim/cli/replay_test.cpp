@@ -27,6 +27,40 @@ TEST(Replay, AFileGivesTheSameExecutionAndMachine) {
   EXPECT_EQ(run_heddle({"replay", scratch_folder() / "saved.json"}).status, 1);
 }
 
+TEST(Replay, TheStandardInputComesAlong) {
+  const Result found = run_heddle({"check", "--", test_program("reader")}, {"bad\0\xff", 5});
+  const Finding& finding = found.report.findings.at(0);
+  EXPECT_THAT(read_file(finding.replay_file), HasSubstr(R"("input":"62616400ff")"));
+  const Finding again = replay(finding).report.findings.at(0);
+  EXPECT_EQ(again.trace_hash, finding.trace_hash);
+  EXPECT_EQ(replay(again).status, 1);
+}
+
+TEST(Replay, AFileIsReplayedWhereItWasRecorded) {
+  const std::filesystem::path data = write_scratch_file("there/data.txt", "bad");
+  const std::string saved = scratch_folder() / "elsewhere.json";
+  const auto heddle_in = [](const std::string& folder, Words arguments) {
+    arguments.insert(arguments.begin(), {"env", "-C", folder, built("bin/heddle")});
+    return run_command(arguments);
+  };
+  heddle_in(data.parent_path(),
+            {"check", "--save-replay", saved, "--", test_program("reader"), "data.txt"});
+  const Result result = heddle_in(scratch_folder(), {"replay", saved, "--junit", "here.xml"});
+  EXPECT_EQ(result.status, 1) << result.output;
+  EXPECT_THAT(read_file(scratch_folder() / "here.xml"), HasSubstr("<failure"));
+}
+
+TEST(Replay, AFileNeedsNoSuppressionsBesideIt) {
+  const std::string rules = write_scratch_file("gone.txt", "race");
+  const Finding finding =
+      run_heddle({"check", "--suppressions", rules, "--", test_program("flawed")})
+          .report.findings.at(0);
+  std::filesystem::remove(rules);
+  const Finding again = run_heddle({"replay", finding.replay_file}).report.findings.at(0);
+  EXPECT_EQ(again.kind, "out-of-bounds");
+  EXPECT_EQ(replay(again).report.findings.at(0).trace_hash, finding.trace_hash);
+}
+
 TEST(Replay, AChangedProgramIsToldWhereItDiverged) {
   const Finding finding = find_bug("opposite_locks");
   const Result by_file = run_heddle(
@@ -58,6 +92,9 @@ TEST(Replay, DamagedFilesAreRefusedWithThePlace) {
            {R"({"format": 1, "program": ["a"], "seed": "s1-00-x"})", "character 6"},
            {R"({"format": 1, "program": ["a", 3]})", "program[1] should be text"},
            {R"({"format": 1, "steps": [{"agent": -1}]})", "steps[0].agent"},
+           {R"({"format": 1, "program": ["a"], "seed": "1", "input": "6"})", "input should be"},
+           {R"({"format": 1, "program": ["a"], "seed": "1", "suppressions": "x"})",
+            "suppressions, line 1"},
            {R"({"format": 99})", "format 99"},
            {R"({"format": 1, "verdict": "pass"})", "it is a report"}}) {
     const Result result = run_heddle({"replay", write_scratch_file("damaged.json", text)});

@@ -58,15 +58,24 @@ TEST(TestCommand, OnlyATestThatRanToItsEndPasses) {
 
   setenv("GTEST_TOTAL_SHARDS", "2", 1);
   setenv("GTEST_SHARD_INDEX", "1", 1);
-  EXPECT_EQ(run_tests("Bad.AlsoAlways").status, 1);
+  const Result sharded = run_tests("Bad.AlsoAlways");
+  EXPECT_EQ(sharded.status, 1);
+  EXPECT_EQ(replay(sharded.report.findings.at(0)).status, 1);
   unsetenv("GTEST_TOTAL_SHARDS");
   unsetenv("GTEST_SHARD_INDEX");
 }
 
 TEST(TestCommand, EachFindingHasItsOwnReplayFile) {
-  const std::vector<Finding> findings = run_tests("Bad.AlsoAlways*").report.findings;
+  const std::string first = scratch_folder() / "first.json";
+  const std::vector<Finding> findings =
+      run_heddle({"test", "--save-replay", first, "--", test_program("checked_tests"),
+                  "--gtest_filter=Bad.AlsoAlways*"})
+          .report.findings;
   ASSERT_EQ(findings.size(), 2);
-  EXPECT_NE(findings[0].replay_file, findings[1].replay_file);
+  EXPECT_EQ(findings[0].replay_file, first);
+  for (const Finding& finding : findings) {
+    EXPECT_THAT(read_file(finding.replay_file), HasSubstr("=" + finding.test + '"'));
+  }
 }
 
 TEST(Check, StartedDirectlyRunsTheBodyOnce) {

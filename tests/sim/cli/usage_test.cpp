@@ -1,6 +1,7 @@
 // Bad usage, and programs that cannot be checked: each is told its cause and remedy.
 #include <gmock/gmock.h>
 
+#include "sim/cli/cores.hpp"
 #include "tests/support/heddle_command.hpp"
 
 namespace heddle::test {
@@ -23,6 +24,41 @@ TEST(Usage, BadOptionsAreNamed) {
   expect_refusal({"check", "--json", "/no/such/folder/r.json", "--", "true"}, 2, "cannot write");
   expect_refusal({"check"}, 2, "name the program");
   expect_refusal({"replay", "--", "true"}, 2, "--seed");
+}
+
+TEST(Usage, EveryCommandHasHelpWithAnExample) {
+  for (const std::string command :
+       {"check", "test", "run", "replay", "fit", "merge", "doctor", "nvcc", "c++", "cc", "cmake"}) {
+    const Result help = run_command({built("bin/heddle"), command, "--help"});
+    EXPECT_EQ(help.status, 0);
+    EXPECT_THAT(help.output, HasSubstr("Examples:\n  heddle " + command));
+    EXPECT_EQ(run_command({built("bin/heddle"), "help", command}).output, help.output);
+  }
+}
+
+TEST(Usage, NoReportOverwritesAnInput) {
+  const std::string rules = write_scratch_file("rules.txt", "leak");
+  expect_refusal({"check", "--suppressions", rules, "--junit", rules, "--", "true"}, 2,
+                 "overwrite the suppressions");
+  const std::string saved = run_heddle({"check", "--", "false"}).report.findings.at(0).replay_file;
+  expect_refusal({"replay", saved, "--json", saved}, 2, "overwrite the replay file");
+
+  const Words shards = {scratch_folder() / "0.json", scratch_folder() / "1.json"};
+  run_heddle({"check", "--runs", "2", "--shard", "0/2", "--json", shards[0], "--", "true"});
+  run_heddle({"check", "--runs", "2", "--shard", "1/2", "--json", shards[1], "--", "true"});
+  expect_refusal({"merge", "--json", shards[0], shards[1]}, 2, "overwrite a shard");
+  EXPECT_EQ(run_heddle({"merge", "--json", shards[0], shards[0], shards[1]}).status, 0);
+}
+
+TEST(Usage, AContainersQuotaLimitsTheWorkers) {
+  const uint64_t all = sim::usable_cores(scratch_folder() / "no group");
+  const auto cores_with = [](const std::string& limit) {
+    return sim::usable_cores(
+        std::filesystem::path(write_scratch_file("cpu.max", limit)).parent_path());
+  };
+  EXPECT_EQ(cores_with("50000 100000\n"), 1);
+  EXPECT_EQ(cores_with("max 100000\n"), all);
+  EXPECT_EQ(cores_with("900000000 100000\n"), all);
 }
 
 TEST(Usage, ProgramsThatCannotRunAreNamed) {

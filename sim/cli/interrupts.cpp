@@ -1,0 +1,23 @@
+#include "sim/cli/interrupts.hpp"
+
+#include <csignal>
+#include <initializer_list>
+
+namespace heddle::sim {
+namespace {
+
+volatile sig_atomic_t has_interrupt = 0;
+
+}  // namespace
+
+void catch_interrupts() {
+  struct sigaction action = {};
+  action.sa_handler = [](int /*signal*/) { has_interrupt = 1; };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+}
+
+bool was_interrupted() {
+  return has_interrupt != 0;
+}
+
+}  // namespace heddle::sim
