@@ -5,9 +5,15 @@ cmake_policy(VERSION 3.22)
 # heddle_add_probes(TARGET): build it as `heddle nvcc` and `heddle c++` would.
 function(heddle_add_probes target)
   get_target_property(has_probes ${target} HEDDLE_PROBES)
-  if(has_probes)
+  get_target_property(type ${target} TYPE)
+  if(has_probes OR type STREQUAL "INTERFACE_LIBRARY")  # Headers get the probes of their users.
     return()
   endif()
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    get_property(libraries TARGET ${target} PROPERTY ${property})
+    string(REPLACE "CUDA::cudart_static" "CUDA::cudart" libraries "${libraries}")
+    set_property(TARGET ${target} PROPERTY ${property} "${libraries}")
+  endforeach()
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Heddle::annotate)
   set_target_properties(${target} PROPERTIES HEDDLE_PROBES ON CUDA_RUNTIME_LIBRARY Shared)
   if(HEDDLE_SCRIPTS)  # Under `heddle cmake` the wrappers do the rest.
@@ -45,10 +51,30 @@ function(heddle_add_probes target)
   endif()
 endfunction()
 
+# Sets HEDDLE_HAS_GOOGLETEST on the target if it links GoogleTest, directly or not.
+function(heddle_look_for_googletest target)
+  get_property(pending TARGET ${target} PROPERTY LINK_LIBRARIES)
+  set(seen "")
+  list(LENGTH pending left)
+  while(left GREATER 0)
+    list(POP_FRONT pending library)
+    string(REGEX REPLACE "^\\$<.*[^:]:([^:].*)>$" "\\1" library "${library}")  # $<LINK_ONLY:name>
+    if(library MATCHES "^(Heddle::sim$|GTest::)|(^|^-l|/lib)g(test|mock)(_main)?d?(\\.|$)")
+      set_property(TARGET ${target} PROPERTY HEDDLE_HAS_GOOGLETEST ON)
+      return()
+    elseif(TARGET "${library}" AND NOT library IN_LIST seen)
+      list(APPEND seen ${library})
+      get_property(more TARGET ${library} PROPERTY INTERFACE_LINK_LIBRARIES)
+      list(APPEND pending ${more})
+    endif()
+    list(LENGTH pending left)
+  endwhile()
+endfunction()
+
 # heddle_add_test(TARGET [[SOURCES] file...] [LIBRARIES library...] [NAME name]
-#                 [OPTIONS option...] [ARGS argument...] [EXPECT kind])
+#                 [OPTIONS option...] [ARGS argument...] [EXPECT kind] [COMMAND check|test])
 function(heddle_add_test target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;EXPECT" "SOURCES;LIBRARIES;OPTIONS;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;EXPECT;COMMAND" "SOURCES;LIBRARIES;OPTIONS;ARGS")
   if(arg_UNPARSED_ARGUMENTS MATCHES "^--")
     list(PREPEND arg_OPTIONS ${arg_UNPARSED_ARGUMENTS})
   else()
@@ -72,12 +98,23 @@ function(heddle_add_test target)
     add_dependencies(${target} heddle)  # From FetchContent, it is yet to be built.
   endif()
 
-  set(libraries "$<TARGET_PROPERTY:${target},LINK_LIBRARIES>")
-  set(is_gtest "$<BOOL:$<FILTER:${libraries},INCLUDE,Heddle::sim|gtest|gmock|GTest::>>")
-  add_test(NAME ${arg_NAME} COMMAND $<TARGET_FILE:Heddle::heddle> $<IF:${is_gtest},test,check>
-                                    ${arg_OPTIONS} -- $<TARGET_FILE:${target}> ${arg_ARGS})
+  if(NOT arg_COMMAND)
+    # At the end, since libraries may yet be linked or defined.
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+                                             CALL heddle_look_for_googletest ${target})")
+    set(arg_COMMAND "$<IF:$<BOOL:$<TARGET_PROPERTY:${target},HEDDLE_HAS_GOOGLETEST>>,test,check>")
+  elseif(NOT arg_COMMAND MATCHES "^(check|test)$")
+    message(FATAL_ERROR "heddle_add_test: COMMAND is check or test, not ${arg_COMMAND}.")
+  endif()
+  add_test(NAME ${arg_NAME} COMMAND $<TARGET_FILE:Heddle::heddle> ${arg_COMMAND} ${arg_OPTIONS}
+                                    -- $<TARGET_FILE:${target}> ${arg_ARGS})
   set_tests_properties(${arg_NAME} PROPERTIES LABELS heddle)
   if(arg_EXPECT)
+    set(kinds deadlock livelock race use-after-free out-of-bounds misaligned uninitialized leak
+              size-overflow api-misuse barrier-divergence crash)
+    if(NOT arg_EXPECT IN_LIST kinds)
+      message(FATAL_ERROR "heddle_add_test: EXPECT ${arg_EXPECT} is not one of ${kinds}.")
+    endif()
     set_tests_properties(${arg_NAME} PROPERTIES PASS_REGULAR_EXPRESSION "\n${arg_EXPECT}: ")
   endif()
 endfunction()

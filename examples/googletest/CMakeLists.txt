@@ -14,5 +14,4 @@ heddle_add_test(counter_test OPTIONS --runs 100 --junit counter_test.xml)
 heddle_add_test(counter_test NAME counter_test_without_its_lock EXPECT race
                 ARGS --gtest_also_run_disabled_tests --gtest_filter=*Unlocked*)
 # `heddle check` explores the whole binary as one program.
-add_test(NAME counter_test_as_one_program
-         COMMAND Heddle::heddle check --runs 50 -- $<TARGET_FILE:counter_test>)
+heddle_add_test(counter_test NAME counter_test_as_one_program COMMAND check OPTIONS --runs 50)

@@ -75,6 +75,19 @@ void add_toolchain(Words& words, const std::string& ours) {
   words.push_back("-DCMAKE_TOOLCHAIN_FILE:FILEPATH=" + ours);
 }
 
+// A preset or the project itself may name a toolchain file that we cannot see. CMake 3.24 and later
+// read this list just after it.
+void add_first_include(Words& words, const std::string& ours) {
+  const std::string option = "-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES";
+  const auto theirs = std::ranges::find_if(
+      words, [&](const std::string& word) { return word.starts_with(option); });
+  if (theirs == words.end()) {
+    words.push_back(option + "=" + ours);
+  } else {
+    *theirs += ";" + ours;
+  }
+}
+
 }  // namespace
 
 void run_cmake(const Words& arguments) {
@@ -86,13 +99,11 @@ void run_cmake(const Words& arguments) {
     words = with_values_joined(words);
     const std::string toolchain = library_folder() / "toolchain.cmake";
     const auto is_preset = [](const std::string& word) { return word.starts_with("--preset"); };
-    if (std::ranges::any_of(words, is_preset)) {
-      // A preset may name a toolchain file that we cannot see. This is read just after it.
-      words.push_back("-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=" + toolchain);
-    } else {
+    if (std::ranges::none_of(words, is_preset)) {
       require_no_other_configuration(words);
       add_toolchain(words, toolchain);
     }
+    add_first_include(words, toolchain);
   }
   words.insert(words.begin(), "cmake");
   execute(words);

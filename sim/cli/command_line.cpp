@@ -76,7 +76,11 @@ struct Group {
                      const std::function<void(const std::string&)>& use) const {
     const auto use_all = [name, use](const std::vector<std::string>& texts) {
       try {
-        for (const std::string& text : texts) use(text);
+        for (const std::string& text : texts) {
+          // As when a shell variable is empty.
+          if (text.starts_with("--")) throw InputError("its value is missing before " + text);
+          use(text);
+        }
       } catch (const InputError& error) {
         throw InputError(name + ": " + error.what());
       }
@@ -91,6 +95,7 @@ struct Group {
   void file(const std::string& name, std::string& path, const char* help) const {
     value(name, "FILE", help, [&path](const std::string& text) {
       if (text.empty()) throw InputError("the file's name is empty");
+      if (text == "-") throw InputError("name a file. For standard output, that is /dev/stdout");
       path = text;
     });
   }
@@ -192,8 +197,10 @@ void add_limit_options(CLI::App& app, Options& options) {
   const Group group = {app, "Limits"};
   group.value("--stall", "TIME", "Longest real time between two steps (30s; 5m for run and replay)",
               [&](auto& text) { options.stall_seconds = parse_seconds(text); });
-  group.value("--host-memory", "SIZE", "Most resident memory of a worker (8GiB)",
-              [&](auto& text) { options.host_memory = parse_size(text); });
+  group.value("--host-memory", "SIZE", "Most resident memory of a worker (8GiB)", [&](auto& text) {
+    options.host_memory = parse_size(text);
+    if (options.host_memory < 1 << 20) throw InputError("give a unit, as in 8GiB");
+  });
   group.value("--max-steps", "N", "Most steps in an execution (1e9)",
               [&](auto& text) { options.settings.max_steps = parse_count(text); });
   group.value("--max-polls", "N", "Polls with no change that make a livelock (1e7)",
@@ -276,6 +283,10 @@ void validate(const Options& options) {
   if (options.preemption_bound && options.strategy != "dfs") {
     throw InputError("--preemptions bounds only --strategy dfs");
   }
+  if (options.command == Command::kFit && options.settings.fail_allocations) {
+    throw InputError(
+        "`fit` needs allocations to succeed. Give --fail-allocations to `heddle check`");
+  }
 }
 
 }  // namespace
@@ -289,6 +300,11 @@ Options parse_command_line(const std::vector<std::string>& arguments) {
   add_running_commands(app, options);
   add_merge_command(app, options);
   add_doctor_command(app, options);
+  const auto is_named = [&](const CLI::App* command) { return command->check_name(arguments[0]); };
+  if (!arguments.empty() && !arguments[0].starts_with('-') &&
+      app.get_subcommands(is_named).empty()) {
+    throw InputError(fmt::format("'{}' is not a command.\n\n{}", arguments[0], app.help()));
+  }
   const auto dashes = std::ranges::find(arguments, "--");
   parse(app, {arguments.begin(), dashes});
   if (app.get_subcommands().empty()) throw InputError("name a command.\n\n" + app.help());

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <functional>
 #include <map>
+#include <regex>
 #include <sstream>
 
 #include "sim/base/units.hpp"
@@ -119,9 +120,26 @@ bool has_runtime_messages(const fs::path& path) {
          constants.find("cudaErrorInsufficientDriver") != std::string::npos;
 }
 
+// A stale object file, or a library that was left out, hides its races without a sign.
+std::string part_without_probes(const ElfFile& elf) {
+  static const std::regex source(R"((?:tmpxft_\w+-\d+_)?(.*\.(?:c|cc|cpp|cxx)))");
+  static const std::regex toolkit(
+      R"(crtstuff\.c|probes\.cpp|unity_heddle.*|g(test|mock).*|.*link\.stub.*)");
+  if (!elf.imports.contains("heddle_probe_read") && !elf.imports.contains("__tsan_init"))
+    return "all of it";
+  std::string list;
+  for (const auto& [name, has_probes] : elf.sources) {
+    std::smatch match;
+    if (has_probes || !std::regex_match(name, match, source) || std::regex_match(name, toolkit))
+      continue;
+    list += (list.empty() ? "" : ", ") + match.str(1);
+  }
+  return list;
+}
+
 }  // namespace
 
-std::vector<std::string> diagnose(const std::string& program) {
+Diagnosis diagnose(const std::string& program) {
   std::error_code error;
   // A library need not be executable.
   const bool is_file =
@@ -130,7 +148,8 @@ std::vector<std::string> diagnose(const std::string& program) {
   const std::optional<ElfFile> main = read_elf(path);
   if (!main || main->is_cut_short || main->needed.empty() || !main->is_x86_64)
     (void)Program(program);  // Says why not.
-  std::vector<std::string> problems;
+  Diagnosis diagnosis;
+  std::vector<std::string>& problems = diagnosis.problems;
   std::vector<fs::path> files = libraries_of(path, problems);
   std::erase_if(files, is_system_library);
   files.insert(files.begin(), path);
@@ -151,8 +170,11 @@ std::vector<std::string> diagnose(const std::string& program) {
         add("calls " + name);
     }
     examine_device_code(file, add);
+    if (const std::string part = part_without_probes(*elf); !part.empty()) {
+      diagnosis.without_probes.push_back(file.filename().string() + ": " + part);
+    }
   }
-  return problems;
+  return diagnosis;
 }
 
 }  // namespace heddle::sim

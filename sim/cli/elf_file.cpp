@@ -38,8 +38,13 @@ void read_symbols(Elf* elf, Elf_Data* data, const GElf_Shdr& section, ElfFile& f
   for (int index = 0; gelf_getsym(data, index, &symbol) != nullptr; ++index) {
     const std::string_view name = string_at(elf, section.sh_link, symbol.st_name);
     const bool defined = symbol.st_shndx != SHN_UNDEF;
+    file.has_googletest |= name.starts_with("_ZN7testing8internal23MakeAndRegisterTestInfo");
     if (section.sh_type == SHT_SYMTAB) {
       file.defines_cuda_runtime |= defined && name == "__cudaRegisterFatBinary";
+      if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) file.sources.emplace_back(name, false);
+      // gcc's and clang's names for the constructor that each instrumented file gets.
+      const bool is_probed = name.starts_with("_sub_I_00099_") || name == "tsan.module_ctor";
+      if (is_probed && !file.sources.empty()) file.sources.back().second = true;
     } else if (!defined || GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) {
       file.imports.emplace(name);
     } else {

@@ -18,6 +18,9 @@ struct ElfFile {
   std::set<std::string> exports;
   std::set<std::string> sections;
   bool defines_cuda_runtime = false;
+  bool has_googletest = false;
+  // The source files in its symbol table, and whether each was compiled with probes.
+  std::vector<std::pair<std::string, bool>> sources;
 
   bool has_static_cuda_runtime() const {
     return defines_cuda_runtime ||

@@ -21,7 +21,6 @@ Report fit(Options options, const Program& program, uint64_t seed) {
   const Stopwatch stopwatch;
   Symbolizer symbolizer(program.path());
   options.settings.fitting = true;
-  options.settings.fail_allocations = false;
   const auto explore = [&](uint64_t bytes, bool detailed) {
     Options trial = options;
     trial.settings.device_memory = bytes;

@@ -42,7 +42,8 @@ std::optional<Remark> find_remark(const std::string& output, const std::string& 
 Command command_for(Command command, const std::string& test) {
   std::erase_if(command, [](const std::string& word) {
     return word.starts_with("--gtest_filter") || word.starts_with("--gtest_brief") ||
-           word.starts_with("--gtest_color");
+           word.starts_with("--gtest_color") || word.starts_with("--gtest_list_tests") ||
+           word.starts_with("--gtest_repeat");
   });
   command.push_back(kFilter + test);
   return command;
@@ -57,6 +58,14 @@ void unset_variables() {
        {"GTEST_BRIEF", "GTEST_COLOR", "GTEST_SHARD_INDEX", "GTEST_TOTAL_SHARDS"}) {
     unsetenv(name);
   }
+}
+
+void spoil_variables() {
+  setenv("GTEST_SHARD_INDEX", "0", 1);  // With no total.
+}
+
+bool complains_of_variables(const std::string& output) {
+  return output.find("Invalid environment variables") != std::string::npos;
 }
 
 // The listing has a line "Suite." and then "  Name" for each test, either with a comment after it.
@@ -89,11 +98,15 @@ std::optional<Finding> Output::failure() const {
   std::string before = text_.substr(0, remark->start);
   const size_t start = before.find("[ RUN      ]");
   before.erase(0, start != std::string::npos ? before.find('\n', start) + 1 : 0);
-  return Finding{
-      .kind = std::string(name_of(Kind::kCrash)),
-      .message = "a test assertion failed: " + remark->text,
-      .sites = {{.who = "the test", .what = "fails", .file = remark->file, .line = remark->line}},
-      .output = before};
+  Finding finding = {.kind = std::string(name_of(Kind::kCrash)), .output = before};
+  if (remark->line == 0) {  // An exception, whose place GoogleTest does not know.
+    finding.message = "the test failed: " + remark->text;
+  } else {
+    finding.message = "a test assertion failed: " + remark->text;
+    finding.sites = {
+        {.who = "the test", .what = "fails", .file = remark->file, .line = remark->line}};
+  }
+  return finding;
 }
 
 std::optional<std::string> Output::reason_for_no_verdict() const {

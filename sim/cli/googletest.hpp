@@ -18,6 +18,9 @@ Command command_for(Command command, const std::string& test);
 std::string test_named_by(const Command& command);
 // Unsets the variables that would hide whether a test ran, or keep it from running alone.
 void unset_variables();
+// Sets them so that RUN_ALL_TESTS stops with a complaint, which no listener can silence.
+void spoil_variables();
+bool complains_of_variables(const std::string& output);
 
 // The tests in the output of --gtest_list_tests.
 std::vector<std::string> parse_listing(const std::string& listing);

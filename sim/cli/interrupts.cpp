@@ -1,7 +1,8 @@
 #include "sim/cli/interrupts.hpp"
 
 #include <csignal>
-#include <initializer_list>
+
+#include "sim/base/kind.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -18,6 +19,11 @@ void catch_interrupts() {
 
 bool was_interrupted() {
   return has_interrupt != 0;
+}
+
+Finding interruption() {
+  return {.kind = std::string(name_of(Kind::kLimit)),
+          .message = "The search was interrupted before its budget was spent."};
 }
 
 }  // namespace heddle::sim

@@ -35,9 +35,11 @@ Share rank() {
       {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
       {"SLURM_PROCID", "SLURM_NTASKS"},
   }};
+  // A shell from `srun --pty` is one rank, but nobody types into the others.
+  const bool is_shell = !environment_variable("SLURM_PTY_PORT").empty();
   // A batch script sees its job's number of tasks, but is only one process.
-  const size_t usable =
-      kVariables.size() - (environment_variable("ENVIRONMENT") == "BATCH" ? 1 : 0);
+  const bool is_batch = environment_variable("ENVIRONMENT") == "BATCH";
+  const size_t usable = kVariables.size() - (is_shell ? 2 : is_batch ? 1 : 0);
   for (size_t entry = 0; entry < usable; ++entry) {
     const auto [index_name, count_name] = kVariables[entry];
     const auto index = number_in(index_name);
@@ -114,6 +116,11 @@ void join_campaign(Options& options) {
   if (options.is_systematic() && options.shards > 1) {
     throw InputError(
         "dfs and dpor cannot be split into shards. Use another strategy, or --shard 0/1");
+  }
+  if (options.runs && *options.runs < options.shards) {
+    throw InputError(fmt::format(
+        "--runs is the campaign's total, and {} would leave some of the {} shards nothing to do",
+        *options.runs, options.shards));
   }
   for (std::string* path : options.outputs.named()) name_for_shard(*path, options);
 }

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "sim/base/units.hpp"
+#include "sim/cli/advice.hpp"
 #include "sim/cli/cmake_command.hpp"
 #include "sim/cli/compilers.hpp"
 #include "sim/cli/doctor_command.hpp"
@@ -72,10 +73,8 @@ int run_search(Options options) {
   std::fflush(stdout);
   Report report = explore(options, program, recording.root);
   report.program = options.program;
-  if (program.input_bytes() > kMostReplayedInput && !report.findings.empty()) {
-    report.notes.emplace_back(
-        "The standard input is too large for a replay file. Give the replay the same again.");
-  }
+  report.options = spell_settings(options.settings);
+  add_advice(report, options, program);
   if (options.shards > 1) report.campaign = {options.shards, {options.shard}};
   write_report(report, options);
   if (options.outputs.need_timeline()) {
@@ -108,6 +107,7 @@ int run_once(Options options, const std::vector<std::string>& arguments) {
                                    .real_input_and_files = options.command == Command::kRun,
                                    .debugger = options.debug});
   report.program = options.program;
+  report.options = spell_settings(options.settings);
   write_report(report, options);
   if (options.outputs.need_timeline())
     write_timeline(report, session.take_timeline(), options.outputs);
@@ -138,7 +138,12 @@ int run_doctor(const Options& options) {
     return 0;
   }
   if (options.program.empty()) throw InputError("name the program, as in: heddle doctor ./app");
-  const std::vector<std::string> problems = diagnose(options.program[0]);
+  const auto [problems, without_probes] = diagnose(options.program[0]);
+  if (!without_probes.empty()) {
+    fmt::print("Built without probes, so that its loads, stores and atomics go unseen:\n");
+    for (const std::string& part : without_probes) fmt::print("  {}\n", printable_line(part));
+    fmt::print("\n");
+  }
   for (const std::string& problem : problems) fmt::print("{}\n", printable_line(problem));
   fmt::print("{}\n", problems.empty() ? "Heddle models all that this program and its libraries use."
                                       : "\nA check is inconclusive if it reaches any of these.");

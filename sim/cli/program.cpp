@@ -34,7 +34,7 @@ ElfFile examine(const fs::path& path) {
   if (elf->has_static_cuda_runtime()) {
     reject(
         "has the CUDA runtime linked in statically, where Heddle cannot replace it. Build it "
-        "with `heddle nvcc`, or give nvcc `-cudart shared`");
+        "with `heddle nvcc`, give nvcc `-cudart shared`, or in CMake link CUDA::cudart");
   }
   for (const std::string& library : elf->needed) {
     if (library.starts_with("libtsan.") || library.starts_with("libasan.")) {
@@ -81,7 +81,7 @@ void Program::keep_input() {
                                    "__isoc99_scanf", "__isoc23_scanf", "getchar"};
   const bool reads =
       std::ranges::any_of(kReaders, [&](const char* name) { return elf_.imports.contains(name); });
-  const auto milliseconds_to_wait = [&] { return reads ? 2000 : input_bytes_ > 0 ? 500 : 10; };
+  const auto milliseconds_to_wait = [&] { return reads || input_bytes_ > 0 ? 2000 : 10; };
   pollfd request = {STDIN_FILENO, POLLIN, 0};
   std::vector<char> buffer(1 << 16);
   while (poll(&request, 1, milliseconds_to_wait()) > 0) {
@@ -89,6 +89,7 @@ void Program::keep_input() {
     if (count <= 0) return;
     add_input({buffer.data(), static_cast<size_t>(count)});
   }
+  is_input_cut_off_ = reads || input_bytes_ > 0;
 }
 
 void Program::add_input(std::string_view bytes) {

@@ -24,6 +24,8 @@ class Program {
   void keep_input();
   // Gives every execution this instead.
   void add_input(std::string_view bytes);
+  // Whether a program that reads it was given less than may yet come.
+  bool is_input_cut_off() const { return is_input_cut_off_; }
   uint64_t input_bytes() const { return input_bytes_; }
   // Nothing if there is more than that, or if the input was not kept.
   std::optional<std::string> input_up_to(uint64_t most_bytes) const;
@@ -35,6 +37,7 @@ class Program {
   ElfFile elf_;
   Descriptor input_;
   uint64_t input_bytes_ = 0;
+  bool is_input_cut_off_ = false;
 };
 
 // Throws an InputError if there is no such executable file.

@@ -69,6 +69,11 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
     if (!failure.final && !was_interrupted()) confirm(failure, harvest.notes);
   }
   Report report = report_of(std::move(harvest), options_, 0);
+  if (checks_ > 0 && (report.coverage.threads > 1 || report.coverage.streams > 1)) {
+    report.notes.emplace_back(
+        "A program or test that calls heddle::check is itself run once. Its threads and streams "
+        "outside those calls had only one schedule.");
+  }
   merge_checks(report);
   const bool stopped_early = !last_words.empty() && output_.find(last_words) != std::string::npos;
   if (!stopped_early) suppressed_.require_expected(report);
@@ -119,6 +124,10 @@ Report Session::run_once(Recording recording, Wiring wiring) {
              "The program diverged: the recording is of call {} of heddle::check, and it made {}.",
              recording_->check, checks_)});
   }
+  if (wiring.debugger && report.executions == 0 && report.passed()) {
+    report.obstacles.push_back({.kind = std::string(name_of(Kind::kLimit)),
+                                .message = "The debugger ended before the execution did."});
+  }
   merge_checks(report);
   return report;
 }
@@ -145,7 +154,7 @@ Job Session::begin_check(const std::string& options) {
   try {
     check_options_ = with_arguments(std::move(base), arguments);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("in the options of heddle::check: {}", error.what()));
+    throw BadCheckOption(fmt::format("heddle::check was given a bad option: {}", error.what()));
   }
   ++checks_;
   const std::string& seed = check_options_.seed;
@@ -224,11 +233,7 @@ Report Session::report_of(Harvest harvest, const Options& options, uint64_t chec
       fold_into(blocks ? report.obstacles : report.findings, std::move(finding));
     }
   }
-  if (was_interrupted() && check == 0) {
-    report.obstacles.push_back(
-        {.kind = std::string(name_of(Kind::kLimit)),
-         .message = "The search was interrupted before its budget was spent."});
-  }
+  if (was_interrupted() && check == 0) report.obstacles.push_back(interruption());
   report.verdict = verdict_of(report);
   return report;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "heddle/report.hpp"
+#include "sim/base/units.hpp"
 #include "sim/cli/crew.hpp"
 #include "sim/cli/options.hpp"
 #include "sim/cli/replay_store.hpp"
@@ -14,6 +15,12 @@
 #include "sim/cli/symbolizer.hpp"
 
 namespace heddle::sim {
+
+// The program gave heddle::check an option that the command line would not take.
+class BadCheckOption : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 class Session final : private CheckServer {
  public:

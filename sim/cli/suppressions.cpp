@@ -11,6 +11,7 @@
 #include "sim/base/kind.hpp"
 #include "sim/base/units.hpp"
 #include "sim/cli/files.hpp"
+#include "sim/cli/seeds.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/places.hpp"
 
@@ -92,6 +93,10 @@ void add_condition(Suppression& rule, size_t which, const std::string& words) {
     pattern = pattern.substr(1, pattern.size() - 2);
   }
   if (pattern.empty()) throw InputError(fmt::format("{} needs a pattern", kConditions[which]));
+  const size_t before_digits = pattern.find_last_not_of("0123456789");
+  if (before_digits < pattern.size() - 1 && pattern[before_digits] == ':') {
+    throw InputError("a line number would not outlast an edit. Name the file or function alone");
+  }
   if (kConditions[which] == "test:") {
     rule.test = pattern;
   } else if (rule.places.size() == kMostPlaces) {
@@ -151,7 +156,10 @@ std::string rule_for(const Finding& finding) {
     return fmt::format("# This {} has no place to name: {}", finding.kind,
                        printable_line(finding.message));
   }
-  std::string rule = finding.kind + (places.empty() ? test : "");
+  // Another test's heddle::check may expect this very finding.
+  const bool is_of_a_check =
+      finding.replay.size() > 3 && parse_recording(finding.replay[3]).check != 0;
+  std::string rule = finding.kind + (places.empty() || is_of_a_check ? test : "");
   for (const std::string& place : places) rule += place;
   return rule;
 }

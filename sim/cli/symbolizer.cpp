@@ -188,7 +188,8 @@ void Symbolizer::resolve(Site& site) {
   site.stack = std::move(stack);
   auto own = std::ranges::find(site.stack, false, &Frame::library);
   if (own == site.stack.end()) own = site.stack.begin();
-  if (own == site.stack.end()) return;
+  // After `main` has returned, the program is nowhere.
+  if (own == site.stack.end() || own->function.starts_with("__libc_start")) return;
   site.file = own->file;
   site.line = own->line;
   site.function = own->function;

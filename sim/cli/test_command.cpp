@@ -15,14 +15,28 @@
 namespace heddle::sim {
 namespace {
 
-std::vector<std::string> list_tests(Options options, const Program& program, Symbolizer& symbolizer,
-                                    Report& total) {
-  options.program.emplace_back("--gtest_list_tests");
+// For a run that only asks the program a question.
+Options plain(Options options) {
   options.suppressions = {};
   options.outputs = {};
   options.settings = {.device_memory = options.settings.device_memory,
                       .devices = options.settings.devices};
-  Session session(options, program, symbolizer);
+  return options;
+}
+
+// Tells a `main` that silences GoogleTest from one that leaves early.
+bool reaches_the_tests(const Options& options, const Program& program, Symbolizer& symbolizer) {
+  Session session(plain(options), program, symbolizer);
+  googletest::spoil_variables();
+  session.run_once({}, {});
+  googletest::unset_variables();
+  return googletest::complains_of_variables(session.output());
+}
+
+std::vector<std::string> list_tests(Options options, const Program& program, Symbolizer& symbolizer,
+                                    Report& total) {
+  options.program.emplace_back("--gtest_list_tests");
+  Session session(plain(options), program, symbolizer);
   const Report listing = session.run_once({}, {});
   std::vector<std::string> names = googletest::parse_listing(session.output());
   if (names.empty() && !listing.obstacles.empty()) {
@@ -61,7 +75,8 @@ bool is_refused_fork(const Finding& obstacle) {
 }
 
 // Status 0 does not show that a test ran and held: GoogleTest's own words must.
-void judge_by_output(const googletest::Output& output, Report& report) {
+void judge_by_output(const googletest::Output& output, Report& report,
+                     const Suppressions& suppressions, const std::function<bool()>& reaches_tests) {
   TestResult& result = report.tests[0];
   const bool forks = std::erase_if(report.obstacles, is_refused_fork) > 0;
   if (!forks && (!report.passed() || output.says_passed())) return;
@@ -72,6 +87,10 @@ void judge_by_output(const googletest::Output& output, Report& report) {
   if (std::optional<Finding> failure = output.failure()) {
     // One that a suppression hid has been judged already.
     if (std::ranges::count(report.suppressed, name_of(Kind::kCrash), &Finding::kind) > 0) return;
+    if (SuppressionTally tally(suppressions, result.name); tally.hides(*failure)) {
+      report.suppressed.push_back(tally.hidden()[0]);
+      return;
+    }
     report.findings.push_back(std::move(*failure));
     result.verdict = Verdict::kFail;
   } else if (forks) {
@@ -80,6 +99,8 @@ void judge_by_output(const googletest::Output& output, Report& report) {
     return;  // A hidden finding ended it.
   } else if (const std::optional<std::string> reason = output.reason_for_no_verdict()) {
     skip(*reason);
+  } else if (!reaches_tests()) {
+    skip("the program ended before it called RUN_ALL_TESTS");
   } else {
     report.notes.emplace_back(
         "GoogleTest's usual output is missing, so tests are judged by the exit status alone.");
@@ -88,17 +109,27 @@ void judge_by_output(const googletest::Output& output, Report& report) {
 
 Report explore_test(Options options, const std::string& name, const Program& program,
                     Symbolizer& symbolizer, uint64_t seed) {
-  if (std::string excuse = googletest::excuse_for(name, options.program); !excuse.empty()) {
+  std::string excuse = was_interrupted() ? "the search was interrupted"
+                                         : googletest::excuse_for(name, options.program);
+  if (!excuse.empty()) {
     return {.tests = {{.name = name, .verdict = Verdict::kSkipped, .reason = std::move(excuse)}}};
   }
   options.program = googletest::command_for(options.program, name);
-  Session session(std::move(options), program, symbolizer);
-  Report report = session.explore(seed, googletest::Output::words_of_skipping(name));
+  Session session(options, program, symbolizer);
+  Report report;
+  try {
+    report = session.explore(seed, googletest::Output::words_of_skipping(name));
+  } catch (const BadCheckOption& error) {
+    report = {
+        .verdict = Verdict::kFail,
+        .findings = {{.kind = std::string(name_of(Kind::kApiMisuse)), .message = error.what()}}};
+  }
   report.tests = {{.name = name,
                    .verdict = report.verdict,
                    .executions = report.executions,
                    .seconds = report.seconds}};
-  judge_by_output({session.output(), name}, report);
+  judge_by_output({session.output(), name}, report, options.suppressions,
+                  [&] { return reaches_the_tests(options, program, symbolizer); });
   for (Finding& finding : report.findings) {
     finding.test = name;
     explain_exit(finding);
@@ -136,8 +167,8 @@ Report explore_tests(Options options, const Program& program, uint64_t seed) {
     const auto is_saved = [](const Finding& finding) { return !finding.replay_file.empty(); };
     if (std::ranges::any_of(report.findings, is_saved)) options.outputs.replay.clear();
     fold_into(total, std::move(report));
-    if (was_interrupted()) break;
   }
+  if (was_interrupted() && total.obstacles.empty()) total.obstacles = {interruption()};
   if (total.obstacles.empty() && std::ranges::all_of(total.tests, [](const TestResult& test) {
         return test.verdict == Verdict::kSkipped;
       })) {

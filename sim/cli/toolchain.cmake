@@ -63,6 +63,17 @@ heddle_wrap_compiler(CMAKE_CXX_COMPILER CXX c++ c++ HEDDLE_CXX)
 heddle_wrap_compiler(CMAKE_CUDA_COMPILER CUDACXX nvcc nvcc HEDDLE_NVCC)
 # CMake links CUDA targets with this one, and not with nvcc.
 heddle_wrap_compiler(CMAKE_CUDA_HOST_COMPILER CUDAHOSTCXX host-c++ c++ HEDDLE_CXX)
+
+function(heddle_require_wrappers)
+  foreach(variable CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CUDA_COMPILER)
+    if(NOT "${${variable}}" MATCHES "/heddle-")
+      message(FATAL_ERROR "The project sets ${variable} after project(), and so would be built "
+                          "without Heddle's probes. Set it before project(), or with -D.")
+    endif()
+  endforeach()
+endfunction()
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL heddle_require_wrappers)
+
 # CMake would prefer this to the variable.
 unset(ENV{CUDAHOSTCXX})
 # For the old FindCUDA module.

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <chrono>
 #include <mutex>
 
@@ -76,6 +77,19 @@ Report run_directly(const Options& options, const std::function<void()>& body) {
   return report;
 }
 
+// A skip ends its execution as a finding does, and is none.
+void settle_skips(Report& report) {
+  const auto is_skip = [](const Finding& finding) {
+    return finding.message.starts_with(detail::kSkippedItself);
+  };
+  const auto skip = std::ranges::find_if(report.findings, is_skip);
+  if (skip == report.findings.end()) return;
+  report.notes.insert(report.notes.begin(), skip->message);
+  std::erase_if(report.findings, is_skip);
+  report.verdict = sim::verdict_of(report);
+  if (report.passed()) report.verdict = Verdict::kSkipped;
+}
+
 }  // namespace
 
 void fail(const std::string& message, const char* file, int line) {
@@ -90,8 +104,12 @@ void fail(const std::string& message, const char* file, int line) {
 }
 
 Report detail::explore(const Options& options, const std::function<void()>& body) {
-  if (heddle_hook_explore == nullptr) return run_directly(options, body);
-  return sim::report_from_json(heddle_hook_explore(to_arguments(options).c_str(), run_body, &body));
+  Report report = heddle_hook_explore == nullptr
+                      ? run_directly(options, body)
+                      : sim::report_from_json(
+                            heddle_hook_explore(to_arguments(options).c_str(), run_body, &body));
+  settle_skips(report);
+  return report;
 }
 
 }  // namespace heddle

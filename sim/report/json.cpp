@@ -37,6 +37,7 @@ void fields(auto& field, Report& report) {
   field("seconds", report.seconds);
   field("seed", report.seed);
   field("program", report.program);
+  field("options", report.options);
   field("campaign", report.campaign);
   field("peak_device_bytes", report.peak_device_bytes);
   field("fit_bytes", report.fit_bytes);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sim/base/units.hpp"
+#include "sim/report/escape.hpp"
 #include "sim/report/fold.hpp"
 #include "sim/report/places.hpp"
 #include "sim/report/verdict.hpp"
@@ -49,6 +50,11 @@ void require_same_campaign(const NamedReport& first, const NamedReport& other) {
     throw InputError(fmt::format("{} and {} are shards of different programs or arguments",
                                  first.name, other.name));
   }
+  if (shards(first) > 1 && first.report.options != other.report.options) {
+    throw InputError(fmt::format("{} was made with the options '{}', and {} with '{}'", first.name,
+                                 shell_command(first.report.options), other.name,
+                                 shell_command(other.report.options)));
+  }
 }
 
 // Every shard lists every test. The worst verdict stands.
@@ -72,7 +78,8 @@ std::vector<TestResult> one_for_each_name(const std::vector<TestResult>& tests) 
 
 class Merger {
  public:
-  explicit Merger(const Report& first) : total_{.seed = first.seed, .program = first.program} {}
+  explicit Merger(const Report& first)
+      : total_{.seed = first.seed, .program = first.program, .options = first.options} {}
 
   void add(NamedReport part) {
     Report& report = part.report;

@@ -18,7 +18,7 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 12> k
     {"use-after-free", "Keep the memory until all work that uses it has finished."},
     {"out-of-bounds", "Compare the index, or the byte count, with the size that was allocated."},
     {"misaligned", "Pad each piece of the buffer to the alignment of the type read from it."},
-    {"uninitialized", "Fill the memory before it is read: new device memory is not zeroed."},
+    {"uninitialized", "Fill the memory before it is read: no new memory on a GPU is zeroed."},
     {"leak", "Free it on every path, or give it to an owner that does."},
     {"size-overflow", "Compute sizes in 64 bits from the first multiplication on."},
     {"api-misuse", "Check the call's arguments, and the life of each handle that it uses."},

@@ -172,8 +172,8 @@ class Page {
   }
 
   void add_fit(const Report& report) {
-    text_ += fmt::format("{} {} ({}) of device memory{}\n", paint(kBold, "Fits in"),
-                         format_size(*report.fit_bytes), format_count(*report.fit_bytes, "byte"),
+    text_ += fmt::format("{} {} (about {}) of device memory{}\n", paint(kBold, "Fits in"),
+                         format_count(*report.fit_bytes, "byte"), format_size(*report.fit_bytes),
                          report.peak_allocations.empty() ? "." : ". At the peak:");
     add_sites(report.peak_allocations, 3);
     text_ += "\n";

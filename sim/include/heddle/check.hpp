@@ -43,6 +43,7 @@ void fail(const std::string& message, const char* file = __builtin_FILE(),
 namespace detail {
 
 inline constexpr std::string_view kFailedAssertion = "a test assertion failed: ";
+inline constexpr std::string_view kSkippedItself = "the body skipped the test: ";
 
 Report explore(const Options& options, const std::function<void()>& body);
 
@@ -51,8 +52,8 @@ class AssertionCatcher : public testing::ScopedFakeTestPartResultReporter {
   AssertionCatcher() : ScopedFakeTestPartResultReporter(INTERCEPT_ALL_THREADS, nullptr) {}
 
   void ReportTestPartResult(const testing::TestPartResult& result) override {
-    if (!result.failed()) return;
-    fail(std::string(kFailedAssertion) + result.message(),
+    if (result.passed()) return;
+    fail(std::string(result.skipped() ? kSkippedItself : kFailedAssertion) + result.message(),
          result.file_name() != nullptr ? result.file_name() : "", result.line_number());
   }
 };
@@ -64,7 +65,8 @@ inline void skip_test(const std::string& reason) {
 }  // namespace detail
 
 // A failed GoogleTest assertion in the body is a `crash` finding and also fails the calling test.
-// Other findings are the caller's to judge, so that a test can expect one.
+// Other findings are the caller's to judge, so that a test can expect one. GTEST_SKIP in the body
+// skips the calling test.
 [[nodiscard]] inline Report check(const Options& options, const std::function<void()>& body) {
   Report report = detail::explore(options, [&] {
     const detail::AssertionCatcher catcher;

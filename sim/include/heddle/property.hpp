@@ -5,9 +5,9 @@
 //   ASSERT_TRUE(outcome.passed()) << outcome;
 //
 // The body is explored as heddle::check would, once for each input, and fails by a finding or by a
-// GoogleTest assertion (not RC_ASSERT). A smaller input counts only if it gives the same kind of
-// finding. It gets a search of its own, since the failing schedule of a
-// larger one means nothing to it. Started directly, each input runs once on the real GPU.
+// GoogleTest or RapidCheck assertion. A smaller input counts only if it gives the same kind of
+// finding. It gets a search of its own, since the failing schedule of a larger one means nothing to
+// it. Started directly, each input runs once on the real GPU.
 #pragma once
 
 #include <rapidcheck.h>
@@ -71,6 +71,10 @@ class Searcher {
       outcome.report = explore_input(attempt);
       outcome.executions += outcome.report.executions;
       outcome.seconds += outcome.report.seconds;
+      if (outcome.report.skipped()) {
+        skip_test(outcome.report.notes.front());
+        break;
+      }
       if (outcome.report.passed()) continue;
       outcome.input = input.value();
       if (outcome.report.verdict == Verdict::kFail) shrink(attempt, outcome);
@@ -97,7 +101,11 @@ class Searcher {
     return explore(options, [&] {
       if (!banner.empty()) std::cout << banner << std::endl;
       const AssertionCatcher catcher;
-      body_(input);
+      try {
+        body_(input);
+      } catch (const rc::detail::CaseResult& result) {
+        if (result.type == rc::detail::CaseResult::Type::Failure) fail(result.description, "", 0);
+      }
     });
   }
 

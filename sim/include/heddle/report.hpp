@@ -14,7 +14,7 @@ enum class Verdict {
   kPass,
   kFail,
   kInconclusive,  // Something was not modelled, a limit was reached, or a replay diverged.
-  kSkipped,       // Nothing ran: there was neither a simulator nor a GPU.
+  kSkipped,       // There was neither a simulator nor a GPU, or the test skipped itself.
 };
 
 struct Frame {
@@ -102,8 +102,10 @@ struct Report {
   std::vector<TestResult> tests;
   std::vector<std::string> program;  // With its arguments.
   std::optional<Campaign> campaign;
+  std::vector<std::string> options;  // That changed the machine, or what was looked for.
 
-  bool passed() const { return verdict == Verdict::kPass; }
+  // Also if it was skipped, so that an assertion of this lets the test count as skipped.
+  bool passed() const { return verdict == Verdict::kPass || skipped(); }
   bool skipped() const { return verdict == Verdict::kSkipped; }
   bool found(std::string_view kind) const;
 };

@@ -1,4 +1,4 @@
-heddle_test_program(checked_tests SOURCES checked_tests.cpp LIBRARIES Heddle::sim GTest::gtest_main)
+heddle_test_program(checked_tests SOURCES checked_tests.cpp LIBRARIES Heddle::sim)
 target_compile_options(checked_tests PRIVATE -O0)
 heddle_test_program(flawed SOURCES flawed.cpp LIBRARIES CUDA::cudart)
 target_compile_options(flawed PRIVATE -O0)

@@ -26,7 +26,7 @@ TEST(Good, CapturesAreInputsOnly) {
 }
 
 TEST(Good, NeedsAGpu) {
-  EXPECT_NE(heddle::check({.runs = 2}, [] {}).verdict, heddle::Verdict::kFail);
+  EXPECT_TRUE(heddle::check({.runs = 2}, [] {}).passed());
 }
 
 TEST(Simulated, ExpectsAFinding) {
@@ -94,6 +94,23 @@ TEST(Bad, AlsoAlwaysAlike) {
   FAIL() << "too";
 }
 
+TEST(Bad, GivesABadOption) {
+  (void)heddle::check({.strategy = "luck", .needs_gpu = false}, [] {});
+}
+
+TEST(Bad, SkipsInsideACheck) {
+  (void)heddle::check({.needs_gpu = false}, [] { GTEST_SKIP() << "not here"; });
+}
+
+TEST(Bad, HasThreadsBesideACheck) {
+  (void)heddle::check({.runs = 1, .needs_gpu = false}, [] {});
+  EXPECT_GE(add_twice_without_a_lock(), 1);
+}
+
+TEST(Bad, NotYet) {
+  EXPECT_GE(add_twice_without_a_lock(), 1);
+}
+
 class Guard : public testing::Environment {
   void SetUp() override {
     if (std::getenv("SKIP_ALL") != nullptr) GTEST_SKIP() << "no card";
@@ -106,3 +123,15 @@ TEST(Bad, WithNoCheck) {
 }
 
 }  // namespace
+
+int main(int count, char** arguments) {
+  testing::InitGoogleTest(&count, arguments);
+  if (!testing::GTEST_FLAG(list_tests)) {
+    if (std::getenv("LEAVE_EARLY") != nullptr) return 0;
+    testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+    if (std::getenv("SAY_NOTHING") != nullptr) {
+      delete listeners.Release(listeners.default_result_printer());
+    }
+  }
+  return RUN_ALL_TESTS();
+}

@@ -78,6 +78,17 @@ TEST(Compilers, ClangMakesAProbedLibrary) {
   expect_a_probed_library_to_run_in_both_worlds("clang");
 }
 
+TEST(Compilers, DoctorNamesAStaleObjectFile) {
+  const std::string stale = write_scratch_file("stale.c", "int total;");
+  const std::string fresh =
+      write_scratch_file("fresh.c", "extern int total; int main(void) { return total; }");
+  ASSERT_EQ(run_command({"gcc", "-c", stale, "-o", stale + ".o"}).output, "");
+  ASSERT_EQ(run_command({built("bin/heddle-cc"), fresh, stale + ".o", "-o", fresh + ".exe"}).output,
+            "");
+  EXPECT_THAT(run_command({built("bin/heddle"), "doctor", fresh + ".exe"}).output,
+              testing::HasSubstr("  fresh.c.exe: stale.c\n"));
+}
+
 // A project that asks for all that would keep Heddle out, in a folder with a space in its name.
 TEST(CMakeCommand, BuildsAnUneditedProjectForChecking) {
   const std::filesystem::path source = scratch_folder() / "their project";
@@ -122,6 +133,50 @@ TEST(CMakeCommand, BuildsAnUneditedProjectForChecking) {
   ASSERT_TRUE(result.report.found("out-of-bounds")) << result.output;
   EXPECT_EQ(result.report.findings[0].sites.at(0).file, source / "fill.cu");
   EXPECT_TRUE(result.report.coverage.host_probes);
+}
+
+TEST(CMakeFunctions, GoogleTestIsFoundBehindOtherLibraries) {
+  write_scratch_file("linked/empty.c", "");
+  const std::filesystem::path lists = write_scratch_file("linked/CMakeLists.txt", R"(
+    cmake_minimum_required(VERSION 3.22)
+    project(Linked C)
+    include(${FUNCTIONS})
+    add_library(support STATIC empty.c)
+    add_library(logtest STATIC empty.c)
+    add_executable(suite empty.c)
+    add_executable(plain empty.c)
+    target_link_libraries(support PRIVATE logtest gtest_main)
+    target_link_libraries(logtest PRIVATE m)
+    target_link_libraries(suite PRIVATE support)
+    target_link_libraries(plain PRIVATE logtest)
+    foreach(target suite plain)
+      heddle_look_for_googletest(${target})
+      get_property(found TARGET ${target} PROPERTY HEDDLE_HAS_GOOGLETEST)
+      message("${target}=${found}.")
+    endforeach())");
+  const Result result =
+      run_command({"cmake", "-S", lists.parent_path(), "-B", lists.parent_path() / "build",
+                   "-DFUNCTIONS=" + source_file("cmake/HeddleFunctions.cmake")});
+  EXPECT_THAT(result.output, testing::HasSubstr("suite=ON.\nplain=.\n"));
+}
+
+TEST(CMakeCommand, NeverLeavesAProjectWithoutProbesUnsaid) {
+  const auto configure = [](const std::string& name, const std::string& lines) {
+    write_scratch_file(name + "/theirs.cmake", "");
+    const std::filesystem::path lists = write_scratch_file(
+        name + "/CMakeLists.txt", "cmake_minimum_required(VERSION 3.24)\n" + lines +
+                                      "\nmessage(\"Uses ${CMAKE_C_COMPILER}.\")");
+    return run_command({built("bin/heddle"), "cmake", "-S", lists.parent_path(), "-B",
+                        lists.parent_path() / "build"});
+  };
+  EXPECT_THAT(
+      configure("early",
+                "set(CMAKE_TOOLCHAIN_FILE ${CMAKE_SOURCE_DIR}/theirs.cmake)\nproject(Early C)")
+          .output,
+      testing::HasSubstr("/heddle-cc."));
+  const Result late = configure("late", "project(Late C)\nset(CMAKE_C_COMPILER gcc)");
+  EXPECT_NE(late.status, 0);
+  EXPECT_THAT(late.output, testing::HasSubstr("sets CMAKE_C_COMPILER after"));
 }
 
 TEST(CMakeCommand, RefusesAFolderThatWouldKeepItsCompilers) {

@@ -79,6 +79,7 @@ TEST(Replay, ADebuggerStopsOnTheFailingThread) {
       run_command({built("bin/heddle"), "replay", finding.replay_file, "--debug"}, "kill\nquit\n");
   if (result.output.find("ptrace") != std::string::npos) GTEST_SKIP() << "ptrace is forbidden here";
   EXPECT_THAT(result.output, HasSubstr("ordering.cpp:" + std::to_string(finding.sites.at(0).line)));
+  EXPECT_EQ(result.status, 3);
 }
 
 TEST(Replay, TheSameSeedGivesTheSameSearch) {

@@ -39,7 +39,7 @@ TEST(Suppressions, EveryConditionMustHold) {
 
 TEST(Suppressions, ABadLineIsNamed) {
   for (const char* rule : {"rcae", "not-modelled", "race count_hit", "race file:", "expect",
-                           "race file:a.cpp fun:b"}) {
+                           "race file:a.cpp fun:b", "race file:a.cpp:15"}) {
     const Result result = check_with(std::string("leak\n") + rule);
     EXPECT_EQ(result.status, 2) << rule;
     EXPECT_THAT(result.output, HasSubstr("known.txt, line 2"));
@@ -61,6 +61,16 @@ TEST(Suppressions, ABaselineHidesWhatWasThereAndNothingNew) {
               program});
   EXPECT_THAT(read_file(file), testing::StartsWith(first));
   EXPECT_EQ(check_with(read_file(file)).report.suppressed.size(), 2);
+}
+
+TEST(Suppressions, ABaselineHidesEveryFailedTestAndNoExitElsewhere) {
+  const std::string file = scratch_folder() / "tests.txt";
+  const Words tests = {test_program("checked_tests"),
+                       "--gtest_filter=Bad.BeforeLeavingWithSuccess:Bad.AlsoAlways"};
+  run_heddle({"test", "--runs", "5", "--write-suppressions", file, "--", tests[0], tests[1]});
+  EXPECT_EQ(check_with(read_file(file), tests, "test").status, 0);
+  run_heddle({"check", "--runs", "5", "--write-suppressions", file, "--", "false"});
+  EXPECT_EQ(check_with(read_file(file), {"false"}).status, 1);
 }
 
 TEST(Suppressions, ABaselineKeepsWhatItsFileHeld) {

@@ -13,6 +13,13 @@ Result run_tests(const std::string& filter) {
       {"test", "--runs", "200", "--", test_program("checked_tests"), "--gtest_filter=" + filter});
 }
 
+Result run_tests_with(const char* variable, const std::string& filter) {
+  setenv(variable, "1", 1);
+  Result result = run_tests(filter);
+  unsetenv(variable);
+  return result;
+}
+
 TEST(TestCommand, NamesWhatItSkipsAndPassesTheRest) {
   const Result result = run_tests("-Bad.*");
   EXPECT_EQ(result.status, 0) << result.output;
@@ -51,10 +58,11 @@ TEST(TestCommand, OnlyATestThatRanToItsEndPasses) {
   EXPECT_EQ(run_tests("Bad.BeforeLeavingWithSuccess").status, 1);
   EXPECT_EQ(run_tests("Bad.LeavesWithSuccess").status, 3);
 
-  setenv("SKIP_ALL", "1", 1);
-  const Result guarded = run_tests("Bad.AlsoAlways");
-  unsetenv("SKIP_ALL");
-  EXPECT_EQ(guarded.status, 3) << guarded.output;
+  EXPECT_EQ(run_tests("Bad.SkipsInsideACheck").status, 3);
+  EXPECT_EQ(run_tests_with("SKIP_ALL", "Bad.AlsoAlways").status, 3);
+  EXPECT_EQ(run_tests_with("LEAVE_EARLY", "Bad.AlsoAlways").status, 3);
+  EXPECT_EQ(run_tests_with("SAY_NOTHING", "Bad.AlsoAlways").status, 1);
+  EXPECT_EQ(run_tests_with("SAY_NOTHING", "Good.NeedsAGpu").status, 0);
 
   setenv("GTEST_TOTAL_SHARDS", "2", 1);
   setenv("GTEST_SHARD_INDEX", "1", 1);
@@ -63,6 +71,35 @@ TEST(TestCommand, OnlyATestThatRanToItsEndPasses) {
   EXPECT_EQ(replay(sharded.report.findings.at(0)).status, 1);
   unsetenv("GTEST_TOTAL_SHARDS");
   unsetenv("GTEST_SHARD_INDEX");
+}
+
+TEST(TestCommand, ABadOptionFailsOnlyItsTest) {
+  const Report report = run_tests("Bad.GivesABadOption:Bad.WithNoCheck").report;
+  ASSERT_EQ(report.findings.size(), 2);
+  EXPECT_EQ(report.findings[0].test, "Bad.GivesABadOption");
+  EXPECT_THAT(report.findings[0].message, HasSubstr("'luck' is not one of"));
+}
+
+TEST(TestCommand, IsSuggestedWhenASuiteFailsAsOneProgram) {
+  const Report report =
+      run_heddle({"check", "--", test_program("checked_tests"), "--gtest_filter=*.Dies"}).report;
+  EXPECT_THAT(report.notes, testing::Contains(HasSubstr("`heddle test`")));
+}
+
+TEST(TestCommand, SaysThatThreadsBesideACheckAreNotExplored) {
+  EXPECT_THAT(run_tests("Bad.HasThreadsBesideACheck").report.notes,
+              testing::Contains(HasSubstr("only one schedule")));
+  EXPECT_THAT(run_tests("Good.*").report.notes, testing::IsEmpty());
+}
+
+TEST(TestCommand, AnInterruptLeavesNoTestUnlisted) {
+  const std::string junit = scratch_folder() / "interrupted.xml";
+  const Result result =
+      run_command({"timeout", "--preserve-status", "2", built("bin/heddle"), "test", "--time", "1h",
+                   "--jobs", "1", "--junit", junit, "--", test_program("checked_tests"),
+                   "--gtest_filter=Bad.NotYet:Bad.WithNoCheck"});
+  EXPECT_EQ(result.status, 3) << result.output;
+  EXPECT_THAT(read_file(junit), HasSubstr(R"(<skipped message="the search was interrupted"/>)"));
 }
 
 TEST(TestCommand, EachFindingHasItsOwnReplayFile) {

@@ -22,6 +22,12 @@ TEST(Usage, BadOptionsAreNamed) {
   expect_refusal({"check", "--ignore", "races", "--", "true"}, 2, "not one of deadlock");
   expect_refusal({"check", "--shard", "2/2", "--", "true"}, 2, "--shard");
   expect_refusal({"check", "--json", "/no/such/folder/r.json", "--", "true"}, 2, "cannot write");
+  expect_refusal({"fit", "--fail-allocations", "--", "true"}, 2, "--fail-allocations");
+  expect_refusal({"check", "--junit", "--keep-going", "--", "true"}, 2,
+                 "--junit: its value is missing");
+  expect_refusal({"check", "--junit", "-", "--", "true"}, 2, "/dev/stdout");
+  expect_refusal({"check", "--runs", "2", "--shard", "0/3", "--", "true"}, 2, "nothing to do");
+  expect_refusal({"chek", "true"}, 2, "'chek' is not a command");
   expect_refusal({"check"}, 2, "name the program");
   expect_refusal({"replay", "--", "true"}, 2, "--seed");
 }
@@ -86,6 +92,14 @@ TEST(Usage, ShardsShareTheRuns) {
             4);
   EXPECT_EQ(run_heddle({"check", "--runs", "10", "--shard", "2/3", "--", "true"}).report.executions,
             3);
+}
+
+TEST(Usage, InputThatDoesNotEndIsNoted) {
+  const std::string pipe = scratch_folder() / "pipe";
+  const Result result =
+      run_command({"bash", "-c", R"(mkfifo "$0" && "$1" check --runs 2 -- "$2" <>"$0")", pipe,
+                   built("bin/heddle"), test_program("reader")});
+  EXPECT_THAT(result.output, HasSubstr("Standard input paused"));
 }
 
 TEST(Usage, AnInterruptedSearchStillReportsAndIsNoPass) {

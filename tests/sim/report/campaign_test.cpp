@@ -37,6 +37,7 @@ TEST(Campaign, SlurmsVariablesGiveTheShard) {
   for (const auto& [variables, expected] : std::vector<std::pair<std::string, std::string>>{
            {"SLURM_PROCID=2 SLURM_NTASKS=4", "shard 2/4\n"},
            {"ENVIRONMENT=BATCH SLURM_PROCID=0 SLURM_NTASKS=4", "in 12 executions"},
+           {"SLURM_PTY_PORT=1 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4", "in 12 executions"},
            {array + "SLURM_ARRAY_TASK_ID=15", "shard 1/3\n"},
            {array + "SLURM_ARRAY_TASK_ID=20 SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2", "shard 5/6\n"},
            {array + "SLURM_ARRAY_TASK_ID=10 SLURM_ARRAY_TASK_MAX=99", "not evenly numbered"},
@@ -49,7 +50,7 @@ TEST(Campaign, SlurmsVariablesGiveTheShard) {
 TEST(Campaign, EachShardGetsFilesOfItsOwn) {
   EXPECT_EQ(run_script(R"(mkdir names && cd names
     export SLURM_PROCID=2 SLURM_NTASKS=40
-    heddle check --runs 1 --json 'a{shard}b' --junit mine-002.xml --html run20.html -- true >/dev/null 2>&1
+    heddle check --runs 40 --json 'a{shard}b' --junit mine-002.xml --html run20.html -- true >/dev/null 2>&1
     heddle check --runs 1 --shard 0/1 --json whole.json -- true >/dev/null
     ls -A)")
                 .output,

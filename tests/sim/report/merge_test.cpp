@@ -67,6 +67,13 @@ TEST(Merge, RefusesShardsOfOtherCampaigns) {
         merge({shard(0, 2), other});
       },
       ThrowsMessage<InputError>(HasSubstr("different programs")));
+  other = shard(1, 2);
+  other.report.options = {"--ignore", "race"};
+  EXPECT_THAT(
+      [&] {
+        merge({shard(0, 2), other});
+      },
+      ThrowsMessage<InputError>(HasSubstr("'--ignore race'")));
 }
 
 TEST(Merge, ListsEachTestOnceWithItsWorstVerdict) {
