@@ -90,8 +90,9 @@ void watch_undefined_bytes(const Attempt& source, const device::Block& block, Ad
 
   const Range range = Range::sized(to, source.range.size());
   auto old = downloads().upper_bound(range.begin);
-  while (old != downloads().end() && old->second.range.overlaps(range))
+  while (old != downloads().end() && old->second.range.overlaps(range)) {
     old = downloads().erase(old);
+  }
   downloads()[range.end] = {range, source.range.begin, &block, source.deed};
   host::watch_reads(range, on_host_load);
 }

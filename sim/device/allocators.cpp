@@ -5,6 +5,7 @@
 #include "sim/device/access.hpp"
 #include "sim/device/capture.hpp"
 #include "sim/device/driver.hpp"
+#include "sim/device/graph_memory.hpp"
 #include "sim/device/ordering.hpp"
 
 namespace heddle::sim::device {
@@ -20,6 +21,11 @@ Allocation& allocation_to_free(void* pointer, std::initializer_list<MemoryKind> 
     checks::report_misuse("is given a pointer that CUDA did not allocate");
   } else if (allocation->range.begin != address) {
     checks::report_misuse("is given a pointer to " + allocation->describe(address), life);
+  } else if (!allocation->held && allocation->in_graph) {
+    checks::report_misuse(
+        "is given memory of a graph that has not allocated it: launch the graph "
+        "before each free",
+        life);
   } else if (!allocation->held) {
     checks::report_double_free(deed_of_call(Access::kWrite, Role::kFree), *allocation);
   } else if (std::ranges::find(kinds, allocation->kind) == kinds.end()) {
@@ -32,7 +38,8 @@ Allocation& allocation_to_free(void* pointer, std::initializer_list<MemoryKind> 
 
 void let_go(Allocation& allocation) {
   allocation.ending = deed_of_call(Access::kWrite, Role::kFree);
-  if (allocation.pool != nullptr) allocation.pool->remove_use(allocation.charge);
+  if (allocation.pool != nullptr && !allocation.in_graph)
+    allocation.pool->remove_use(allocation.charge);
   driver().memory.let_go(allocation);
   scheduler().progress();
 }
@@ -106,7 +113,8 @@ void free_device_memory(void* pointer) {
 
 void free_pinned_memory(void* pointer) {
   require_runtime_to_free(pointer);
-  if (pointer != nullptr) free_now(pointer, {MemoryKind::kPinned});
+  if (pointer == nullptr) return forbid_unsafe_call();
+  free_now(pointer, {MemoryKind::kPinned});
 }
 
 void register_host_memory(void* pointer, uint64_t bytes, unsigned flags) {
@@ -129,15 +137,6 @@ void unregister_host_memory(void* pointer) {
   free_now(pointer, {MemoryKind::kRegistered});
 }
 
-Allocation& allocate_unborn(uint64_t bytes, MemoryPool& pool) {
-  require(!checks::check_size(bytes) && pool.has_room_for(bytes), cudaErrorMemoryAllocation);
-  Allocation& allocation = allocate_or_fail(MemoryKind::kStreamOrdered, pool.device, bytes);
-  allocation.life = Life::kUnborn;
-  allocation.pool = &pool;
-  pool.add_use(allocation.charge);
-  return allocation;
-}
-
 Work allocation_work(Allocation& allocation) {
   Work work = work_of_call([&allocation](Stream& stream) {
     if (allocation.life == Life::kEnded && !allocation.in_graph) return Progress::kDone;
@@ -154,23 +153,25 @@ Work allocation_work(Allocation& allocation) {
 void* allocate_in_stream(uint64_t bytes, MemoryPool* pool, Stream& stream) {
   if (bytes == 0) return nullptr;
   check_capture_rules(stream);
-  Allocation& allocation =
-      allocate_unborn(bytes, pool != nullptr ? *pool : current_pool(stream.device()));
-  allocation.in_graph = stream.capture != nullptr;
+  if (pool == nullptr) pool = &current_pool(stream.device());
+  if (stream.capture != nullptr) {
+    Allocation& allocation = *capture_action(stream, allocation_action(bytes, *pool)).action.memory;
+    allocation.beginning.for_stream = stream.id();
+    return reinterpret_cast<void*>(allocation.range.begin);
+  }
+  require(!checks::check_size(bytes) && pool->has_room_for(bytes), cudaErrorMemoryAllocation);
+  Allocation& allocation = allocate_or_fail(MemoryKind::kStreamOrdered, pool->device, bytes);
+  allocation.life = Life::kUnborn;
+  allocation.pool = pool;
   allocation.beginning.for_stream = stream.id();
-  submit(stream, allocation_work(allocation), cudaGraphNodeTypeMemAlloc);
+  pool->add_use(allocation.charge);
+  enqueue(stream, allocation_work(allocation));
   return reinterpret_cast<void*>(allocation.range.begin);
 }
 
-Work free_work(void* pointer) {
-  Allocation* allocation = driver().memory.find(reinterpret_cast<Address>(pointer));
-  // What a graph allocates at each launch is freed as often.
-  if (allocation == nullptr || !allocation->in_graph || allocation->held) {
-    allocation = &allocation_to_free(pointer, {MemoryKind::kDevice, MemoryKind::kStreamOrdered});
-    let_go(*allocation);
-  }
-  Work work = work_of_call([allocation](Stream& stream) {
-    destroy_allocation(stream, *allocation, stream.deed(Access::kWrite));
+Work free_work(Allocation& allocation) {
+  Work work = work_of_call([&allocation](Stream& stream) {
+    destroy_allocation(stream, allocation, stream.deed(Access::kWrite));
     return Progress::kDone;
   });
   work.role = Role::kFree;
@@ -181,7 +182,14 @@ void free_in_stream(void* pointer, Stream& stream) {
   require_runtime_to_free(pointer);
   if (pointer == nullptr) return;
   check_capture_rules(stream);
-  submit(stream, free_work(pointer), cudaGraphNodeTypeMemFree);
+  if (stream.capture != nullptr) {
+    capture_action(stream, free_action(*stream.capture->graph, pointer));
+    return;
+  }
+  Allocation& allocation =
+      allocation_to_free(pointer, {MemoryKind::kDevice, MemoryKind::kStreamOrdered});
+  let_go(allocation);
+  enqueue(stream, free_work(allocation));
 }
 
 void destroy_allocation(Agent& agent, Allocation& allocation, const Deed& deed) {

@@ -19,10 +19,9 @@ void unregister_host_memory(void* pointer);
 void* allocate_in_stream(uint64_t bytes, MemoryPool* pool, Stream& stream);
 void free_in_stream(void* pointer, Stream& stream);
 
-// For graphs: an allocation whose life begins and ends wherever their work runs.
-Allocation& allocate_unborn(uint64_t bytes, MemoryPool& pool);
+// The allocation's life begins, or ends, wherever this work runs.
 Work allocation_work(Allocation& allocation);
-Work free_work(void* pointer);
+Work free_work(Allocation& allocation);
 
 // Ends its life at this moment of `agent`, which counts as a write of all of it.
 void destroy_allocation(Agent& agent, Allocation& allocation, const Deed& deed);

@@ -92,11 +92,11 @@ void AnnotatedPools::hand_out(const void* pool, Range range, Stream* stream) {
     parent->is_pool = true;
     if (Block* mapping = holder_of(parent->parts, range.begin)) parent = mapping;
   }
-  if (parent != nullptr && (!parent->held || !parent->range.contains(range))) {
+  if (parent != nullptr && (!parent->is_usable() || !parent->range.contains(range))) {
     const checks::Attempt attempt{scheduler().current(),
                                   deed_of_call(Access::kWrite, Role::kHandOut), range};
-    parent->held ? checks::report_out_of_bounds(attempt, parent)
-                 : checks::report_use_after_free(attempt, *parent);
+    parent->is_usable() ? checks::report_out_of_bounds(attempt, parent)
+                        : checks::report_use_after_free(attempt, *parent);
     return;
   }
 

@@ -9,14 +9,14 @@ Allocation* memory_argument(const Box& box, Access access) {
   const Memory& memory = driver().memory;
   Allocation* allocation = memory.find(box.begin);
   if (allocation == nullptr && !address_map::kDeviceAddresses.contains(box.begin)) return nullptr;
-  if (allocation != nullptr && allocation->held && allocation->range.contains(box.hull())) {
+  if (allocation != nullptr && allocation->is_usable() && allocation->range.contains(box.hull())) {
     checks::watch_for_pool(*allocation, box.hull());
     return allocation;
   }
 
   const checks::Attempt attempt{scheduler().current(), deed_of_call(access, Role::kCall),
                                 box.hull()};
-  if (allocation != nullptr && !allocation->held) {
+  if (allocation != nullptr && !allocation->is_usable()) {
     checks::report_use_after_free(attempt, *allocation);
   } else {
     checks::report_out_of_bounds(attempt,

@@ -13,6 +13,10 @@ bool Block::is_reservation() const {
   return allocation == this && allocation->kind == MemoryKind::kReserved;
 }
 
+bool Block::is_usable() const {
+  return held || (allocation == this && allocation->in_graph);
+}
+
 std::string Block::description() const {
   static constexpr std::array kNouns = {"device allocation",      "stream-ordered allocation",
                                         "device heap block",      "device variable",
@@ -37,8 +41,9 @@ void add_to_timeline(const Block& block, bool begins, AgentId stream) {
   const Allocation* allocation = block.allocation;
   // A block of a block takes no more of the device.
   const bool is_part = block.parent != nullptr;
-  if (allocation == nullptr || allocation->charge == 0 || (is_part && block.parent != allocation))
+  if (allocation == nullptr || allocation->charge == 0 || (is_part && block.parent != allocation)) {
     return;
+  }
   timeline::on_memory({.type = is_part ? (begins ? Type::kHandOut : Type::kTakeBack)
                                        : (begins ? Type::kAllocate : Type::kFree),
                        .device = static_cast<uint32_t>(allocation->device),

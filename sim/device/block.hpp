@@ -39,6 +39,8 @@ struct Block {
   std::map<Address, Block*> parts;
 
   bool is_reservation() const;
+  // Whether calls accept it. A graph's memory is named in nodes before any launch has allocated it.
+  bool is_usable() const;
   // "the 4 KiB pool block 'weights'"
   std::string description() const;
   // "offset 512 of the 4 KiB pool block 'weights'"

@@ -20,7 +20,7 @@ void enter_call(std::string_view name, CallType type) {
     fail(cudaErrorNotPermitted);
   }
   if (type != CallType::kLocal) {
-    if (of_runtime && thread.contexts.empty()) use_primary_context(current_device());
+    if (of_runtime) ensure_runtime_context();
     const bool query = type == CallType::kQuery;
     scheduler().point({name, query ? 0 : kDriverObject, !query});
   }

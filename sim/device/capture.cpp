@@ -110,16 +110,16 @@ cudaStreamCaptureStatus capture_status(const Stream& stream) {
                                      : cudaStreamCaptureStatusActive;
 }
 
-GraphNode& capture_work(Stream& stream, Work work, cudaGraphNodeType type) {
+GraphNode& capture_action(Stream& stream, NodeAction action) {
   GraphNode& node =
-      valid_capture(stream).graph->add({type, std::move(work)}, std::move(stream.captured_tail));
+      valid_capture(stream).graph->add(std::move(action), std::move(stream.captured_tail));
   stream.captured_tail = {&node};
   return node;
 }
 
 void capture_record(Event& event, Stream& stream, bool external) {
   if (external) {
-    capture_work(stream, work_of_call(), cudaGraphNodeTypeEventRecord).action.event = &event;
+    capture_action(stream, {cudaGraphNodeTypeEventRecord, work_of_call(), &event});
     return;
   }
   event.capture = &valid_capture(stream);
@@ -129,7 +129,7 @@ void capture_record(Event& event, Stream& stream, bool external) {
 void capture_wait(Stream& stream, Event& event, bool external) {
   if (external) {
     require(stream.capture != nullptr, cudaErrorIllegalState);
-    capture_work(stream, work_of_call(), cudaGraphNodeTypeWaitEvent).action.event = &event;
+    capture_action(stream, {cudaGraphNodeTypeWaitEvent, work_of_call(), &event});
     return;
   }
   if (event.capture == nullptr) {

@@ -36,7 +36,7 @@ Graph& end_capture(Stream& stream);
 void abandon_capture(Stream& stream);
 cudaStreamCaptureStatus capture_status(const Stream& stream);
 
-GraphNode& capture_work(Stream& stream, Work work, cudaGraphNodeType type);
+GraphNode& capture_action(Stream& stream, NodeAction action);
 void capture_record(Event& event, Stream& stream, bool external);
 void capture_wait(Stream& stream, Event& event, bool external);
 

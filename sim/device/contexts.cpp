@@ -8,6 +8,7 @@ Context& primary_context(Device& device) {
   if (device.primary == nullptr) {
     device.primary = &driver().contexts.create();
     device.primary->device = device.ordinal;
+    device.primary->dormant = true;
   }
   return *device.primary;
 }
@@ -24,6 +25,11 @@ Context* current_context() {
 Context* owning_context() {
   Context* context = current_context();
   return context == nullptr || is_primary(*context) ? nullptr : context;
+}
+
+Context& context_of(const Stream& stream) {
+  Context* context = stream.is_created ? stream.context : owning_context();
+  return context != nullptr ? *context : primary_context(stream.device());
 }
 
 void push_context(Context& context) {
@@ -44,14 +50,28 @@ void use_primary_context(Device& device) {
   this_thread().chosen_device = device.ordinal;
   pop_context();
   push_context(primary_context(device));
-  device.primary->used_by_runtime = true;
+  ensure_runtime_context();
+}
+
+void ensure_runtime_context() {
+  Context* context = current_context();
+  if (context == nullptr) return use_primary_context(current_device());
+  if (!is_primary(*context)) return;
+  context->used_by_runtime = true;
+  context->dormant = false;
+}
+
+Context& retain_primary_context(Device& device) {
+  Context& context = primary_context(device);
+  ++context.retains;
+  context.dormant = false;
+  return context;
 }
 
 void release_primary_context(Device& device) {
   Context& context = primary_context(device);
   require(context.retains > 0, cudaErrorDeviceUninitialized);
-  --context.retains;
-  if (!context.active()) reset_device(device);
+  if (--context.retains == 0 && !context.used_by_runtime) reset_device(device);
 }
 
 void destroy_context(Context& context) {

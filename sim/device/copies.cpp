@@ -262,7 +262,7 @@ Work copy_work(const Copy& copy) {
 void copy(const Copy& copy, Stream& stream, Form form) {
   if (stream.capture != nullptr) {
     forbid_in_capture(stream, form == Form::kPlain);
-    if (!copy.to.empty()) capture_work(stream, copy_work(copy), cudaGraphNodeTypeMemcpy);
+    if (!copy.to.empty()) capture_action(stream, {cudaGraphNodeTypeMemcpy, copy_work(copy)});
     return;
   }
   const std::optional<Plan> planned = plan(copy);
@@ -290,8 +290,8 @@ void copy_between_devices(const Copy& copy, int to_device, int from_device) {
   Work work = copy_work(copy);
   std::vector<CompletionPointer> after;
   for (Device* device : devices) {
-    if (device != &stream.device())
-      after.push_back(enqueue(legacy_stream(*device), work_of_call()));
+    if (device == &stream.device()) continue;
+    after.push_back(enqueue(legacy_stream(*device), work_of_call()));
   }
   const CompletionPointer copied = enqueue(stream, std::move(work), std::move(after));
   for (Device* device : devices) {

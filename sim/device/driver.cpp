@@ -61,6 +61,14 @@ Device& current_device() {
   return device_numbered(this_thread().device);
 }
 
+const Allocation* allocation_at(Address address) {
+  const Allocation* allocation = driver().memory.find(address);
+  if (allocation == nullptr || !allocation->is_usable()) return nullptr;
+  const bool unmapped =
+      allocation->is_reservation() && driver().virtual_memory.mapped_range(address).empty();
+  return unmapped ? nullptr : allocation;
+}
+
 SiteId site_of_call(const ThreadState& thread) {
   const SiteId site = sites().here();
   if (thread.ranges.empty() || !sites().detailed()) return site;
@@ -132,6 +140,9 @@ void reset_device(Device& device, const Context* context) {
   device.failure = cudaSuccess;
   if (context != nullptr) return;
 
+  Context& primary = primary_context(device);
+  primary.dormant = true;
+  primary.used_by_runtime = false;
   unload_modules(device.ordinal);
   device.flags = 0;
   device.limits.clear();

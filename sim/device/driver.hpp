@@ -112,6 +112,9 @@ ThreadState& this_thread();
 Device& device_numbered(int ordinal);
 Device& current_device();
 
+// What a question about a pointer finds: null unless it is usable, and mapped if it is virtual.
+const Allocation* allocation_at(Address address);
+
 // Fails the call if the device has failed.
 inline void require_working(const Device& device) {
   require(device.failure == cudaSuccess, device.failure);

@@ -24,7 +24,9 @@ Event& create_event(unsigned flags) {
 }
 
 void record_event(Event& event, Stream& stream, bool external) {
-  require(event.device == stream.device().ordinal, cudaErrorInvalidResourceHandle);
+  const Context* owner =
+      event.context != nullptr ? event.context : &primary_context(device_numbered(event.device));
+  require(owner == &context_of(stream), cudaErrorInvalidResourceHandle);
   if (stream.capture != nullptr) return capture_record(event, stream, external);
   require(!external, cudaErrorIllegalState);
   Work marker = work_of_call();

@@ -8,6 +8,7 @@
 
 #include "sim/device/capture.hpp"
 #include "sim/device/driver.hpp"
+#include "sim/device/graph_memory.hpp"
 #include "sim/device/ordering.hpp"
 
 namespace heddle::sim::device {
@@ -32,6 +33,11 @@ std::vector<const GraphNode*> sorted(const Graph& graph) {
   }
   require(order.size() == graph.nodes.size());
   return order;
+}
+
+bool has_memory_nodes(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes,
+                             [](const GraphNode* node) { return node->action.memory != nullptr; });
 }
 
 }  // namespace
@@ -70,6 +76,7 @@ void Graph::remove(GraphNode& node) {
 }
 
 Graph& Graph::clone() const {
+  require(!has_memory_nodes(*this), cudaErrorNotSupported);
   Graph& copy = driver().graphs.create();
   std::map<const GraphNode*, GraphNode*> copies;
   for (const GraphNode* node : nodes) {
@@ -86,6 +93,14 @@ Graph& Graph::clone() const {
     for (GraphNode*& dependency : twin->dependencies) dependency = copies[dependency];
   }
   return copy;
+}
+
+ExecutableGraph& Graph::instantiate(uint64_t flags) {
+  require(latest_instance == nullptr || latest_instance->destroyed() || !has_memory_nodes(*this),
+          cudaErrorNotSupported);
+  ExecutableGraph& instance = driver().executables.create(*this, flags);
+  latest_instance = &instance;
+  return instance;
 }
 
 void Graph::destroy_with_nodes() {
@@ -149,8 +164,17 @@ void ExecutableGraph::assign_lanes() {
   lane_count_ = std::max<size_t>(lengths.size(), 1);
 }
 
+void ExecutableGraph::launch_memory() const {
+  std::vector<const NodeAction*> actions;
+  for (const Item& item : items_) {
+    if (item.action.memory != nullptr) actions.push_back(&item.action);
+  }
+  launch_memory_actions(actions, (flags_ & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0);
+}
+
 void ExecutableGraph::launch(Stream& stream) {
   forbid_in_capture(stream);
+  launch_memory();
   // Launches of one executable graph never overlap.
   std::vector<CompletionPointer> previous;
   if (last_launch_ != nullptr) previous.push_back(last_launch_);

@@ -15,13 +15,16 @@
 
 namespace heddle::sim::device {
 
+struct Allocation;
+class ExecutableGraph;
 struct Graph;
 
 // What a node does. An executable graph has its own copy.
 struct NodeAction {
   cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
   Work work;
-  Event* event = nullptr;  // For a record or a wait.
+  Event* event = nullptr;        // For a record or a wait.
+  Allocation* memory = nullptr;  // For an allocation or a free.
 };
 
 struct GraphNode : Handled {
@@ -41,10 +44,14 @@ struct GraphNode : Handled {
 
 struct Graph : Handled {
   std::vector<GraphNode*> nodes;  // In the order of their creation.
+  const ExecutableGraph* latest_instance = nullptr;
 
   GraphNode& add(NodeAction action, std::vector<GraphNode*> dependencies);
   void remove(GraphNode& node);
+  // A graph that allocates or frees has no clone, and only one instance at a time: these two fail
+  // the call otherwise.
   Graph& clone() const;
+  ExecutableGraph& instantiate(uint64_t flags);
   void destroy_with_nodes();
   // Fails the call unless all are distinct nodes of this graph.
   std::vector<GraphNode*> nodes_named(const cudaGraphNode_t* handles, size_t count) const;
@@ -76,6 +83,7 @@ class ExecutableGraph : public Handled {
   static std::vector<size_t> flatten(const Graph& graph, const std::vector<size_t>& after,
                                      std::vector<Item>& items);
   void assign_lanes();
+  void launch_memory() const;
   Item& item_of(const GraphNode& node);
 
   uint64_t flags_;

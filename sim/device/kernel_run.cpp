@@ -10,6 +10,7 @@
 #include "sim/device/allocators.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/device/footprint.hpp"
+#include "sim/device/ordering.hpp"
 #include "sim/device/properties.hpp"
 #include "sim/device/trails.hpp"
 #include "sim/host/services.hpp"
@@ -20,7 +21,6 @@ namespace {
 constexpr uint32_t kKernelOrders = 1U << 16;
 // A slice that only polls takes about as long as this many steps of a host thread's spin.
 constexpr uint32_t kPollWeight = 200;
-constexpr int kPatience = 1000;  // In steps.
 // In a block larger than this, a pending fill is carried out only around what a kernel touches.
 constexpr uint64_t kLargestEagerWindow = 16 * Contents::kLarge;
 
@@ -169,7 +169,7 @@ class KernelRun final : public ptx::Environment {
            site_of(party.origin.source)});
     }
     if (is_obstacle(fault.kind)) report_and_stop(std::move(finding));
-    if (fault.kind == Kind::kUninitialized && !suspicion_ && others_can_move()) {
+    if (fault.kind == Kind::kUninitialized && !suspicion_ && others_can_move(stream_)) {
       suspicion_ = std::move(finding);
       return;
     }
@@ -178,8 +178,9 @@ class KernelRun final : public ptx::Environment {
 
   Address allocate(uint64_t bytes, const ptx::Origin& origin) override {
     Device& device = stream_.device();
-    if (bytes == 0 || bytes > limit_of(device, cudaLimitMallocHeapSize) - device.heap_used)
+    if (bytes == 0 || bytes > limit_of(device, cudaLimitMallocHeapSize) - device.heap_used) {
       return 0;
+    }
     const Allocation* allocation = driver().memory.allocate(
         MemoryKind::kDeviceHeap, device.ordinal, bytes, heap_deed(Role::kAllocate, origin));
     if (allocation == nullptr) return 0;
@@ -212,16 +213,8 @@ class KernelRun final : public ptx::Environment {
     return *static_cast<Trails*>(window.owner);
   }
 
-  bool others_can_move() const {
-    return std::ranges::any_of(driver().streams.all(), [&](const auto& other) {
-      return other.get() != &stream_ && other->runnable();
-    });
-  }
-
-  // A value may be missing only because its writer, on another stream, has not run yet. That is a
-  // race, so the other streams get the chance to show it first.
   Progress settle_suspicion() {
-    if (others_can_move() && ++patience_spent_ < kPatience) return Progress::kMore;
+    if (others_can_move(stream_) && ++patience_spent_ < kPatienceForWriters) return Progress::kMore;
     report_suspicion();
     if (ended_) commit();
     return ended_ ? Progress::kDone : Progress::kMore;

@@ -119,8 +119,10 @@ void launch_kernel(const KernelLaunch& launch, Stream& stream) {
                        stream.device().ordinal, current_device().ordinal),
            cudaErrorInvalidResourceHandle);
   }
+  const Context* owner = function_named(launch.function).binary->context;
+  require(owner == nullptr || owner == &context_of(stream), cudaErrorInvalidResourceHandle);
   if (stream.capture != nullptr) {
-    return capture_work(stream, std::move(work), cudaGraphNodeTypeKernel).remember(launch);
+    return capture_action(stream, {cudaGraphNodeTypeKernel, std::move(work)}).remember(launch);
   }
   while (stream.pending_kernels() >= kQueueDepth) wait_for(stream.head(), Ordering::kUnordered);
   enqueue(stream, std::move(work));
@@ -164,8 +166,8 @@ int resident_blocks(const Function& function, const Device& device, int threads,
       shared_bytes > static_cast<size_t>(dynamic_shared_limit(function, device))) {
     return 0;
   }
-  const uint64_t shared =
-      round_up(function.kernel->static_shared_bytes + shared_bytes + kReservedSharedBytes, 128);
+  const uint64_t shared = round_up(
+      function.kernel->static_shared_bytes + shared_bytes + kReservedSharedBytes, kSharedBytesStep);
   return static_cast<int>(std::min({uint64_t{kMaxBlocksPerMultiprocessor},
                                     kMaxThreadsPerMultiprocessor / round_up(threads, kWarpSize),
                                     kSharedBytesPerMultiprocessor / shared}));

@@ -57,15 +57,19 @@ Allocation* Memory::allocate(MemoryKind kind, int device, uint64_t bytes, const 
   const bool charged = kind == MemoryKind::kDevice || kind == MemoryKind::kStreamOrdered ||
                        kind == MemoryKind::kPhysical;
   const uint64_t step = kind == MemoryKind::kDevice ? step_for(bytes) : kSmallStep;
-  const uint64_t charge = charged ? round_up(bytes, step) : 0;
-  if (charge > free_bytes(device)) return nullptr;
+  const uint64_t cost = charged ? round_up(bytes, step) : 0;
+  if (cost > free_bytes(device)) return nullptr;
   Allocation& allocation = add(kind, device, take_addresses(bytes), origin);
   allocation.contents.emplace(allocation.range, take_backing(bytes));
-  allocation.charge = charge;
-  used_[device] += charge;
-  note_device_bytes(used_[device]);
-  if (timeline::is_on()) add_to_timeline(allocation, true);
+  allocation.charge = cost;
+  charge(allocation);
   return &allocation;
+}
+
+void Memory::charge(const Allocation& allocation) {
+  used_[allocation.device] += allocation.charge;
+  note_device_bytes(used_[allocation.device]);
+  if (timeline::is_on()) add_to_timeline(allocation, true);
 }
 
 Allocation* Memory::reserve(uint64_t bytes, uint64_t alignment, const Deed& origin) {
@@ -101,6 +105,13 @@ void Memory::let_go(Allocation& allocation) {
   held_.erase(allocation.range.begin);
   used_[allocation.device] -= allocation.charge;
   if (timeline::is_on()) add_to_timeline(allocation, false);
+}
+
+void Memory::hold_again(Allocation& allocation) {
+  HEDDLE_ASSERT(!allocation.held && allocation.charge <= free_bytes(allocation.device));
+  allocation.held = true;
+  held_[allocation.range.begin] = &allocation;
+  charge(allocation);
 }
 
 void Memory::end_life(Allocation& allocation, const Deed& ending) {

@@ -26,6 +26,8 @@ class Memory {
 
   // The program has let go of it: its bytes are free for others.
   void let_go(Allocation& allocation);
+  // The reverse, for a graph's memory. There must be room.
+  void hold_again(Allocation& allocation);
   // Nothing may touch it from now on.
   void end_life(Allocation& allocation, const Deed& ending);
 
@@ -46,6 +48,7 @@ class Memory {
 
  private:
   Allocation& add(MemoryKind kind, int device, Range range, const Deed& origin);
+  void charge(const Allocation& allocation);
   Range take_addresses(uint64_t bytes);
   std::byte* take_backing(uint64_t bytes);
   void give_back(Range backing);

@@ -84,7 +84,8 @@ MemoryPool& create_pool(const cudaMemPoolProps& properties) {
       properties.location.type != cudaMemLocationTypeDevice) {
     refuse("a memory pool of host or managed memory");
   }
-  require(properties.handleTypes == cudaMemHandleTypeNone, cudaErrorNotSupported);
+  // Programs ask for a file descriptor in case they come to share the pool, which is refused.
+  require(properties.handleTypes <= cudaMemHandleTypePosixFileDescriptor, cudaErrorNotSupported);
   const int device = device_numbered(properties.location.id).ordinal;
   MemoryPool& pool = driver().pools.create();
   pool.device = device;

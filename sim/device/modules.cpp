@@ -13,6 +13,15 @@
 namespace heddle::sim::device {
 namespace {
 
+// The first bytes of an ELF file, of a fat binary, and of the wrapper that nvcc puts around one.
+constexpr const char* kElfMagic = "\177ELF";
+constexpr const char* kFatBinaryMagic = "\x50\xed\x55\xba";
+constexpr const char* kWrapperMagic = "\xb1\x43\x62\x46";
+
+bool has_magic(const char* bytes, const char* magic) {
+  return std::strncmp(bytes, magic, std::strlen(magic)) == 0;
+}
+
 struct Symbol {
   FatBinary* binary = nullptr;
   std::string_view name;
@@ -96,13 +105,12 @@ FatBinary& register_binary(const void* image) {
 
 FatBinary& load_image(const void* image) {
   const char* bytes = static_cast<const char*>(image);
-  if (std::strncmp(bytes, "\177ELF", 4) == 0) {
+  if (has_magic(bytes, kElfMagic)) {
     refuse("a module of machine code", "Load PTX, or a fat binary that holds some.");
   }
   FatBinary& binary = register_binary(nullptr);
   binary.module = in_lasting_memory([&] {
-    const bool is_fat = std::strncmp(bytes, "\x50\xed\x55\xba", 4) == 0 ||
-                        std::strncmp(bytes, "\xb1\x43\x62\x46", 4) == 0;
+    const bool is_fat = has_magic(bytes, kFatBinaryMagic) || has_magic(bytes, kWrapperMagic);
     const std::vector<std::string> texts =
         is_fat ? ptx::extract_ptx(image) : std::vector<std::string>{bytes};
     std::unique_ptr<ptx::Module>& module =

@@ -21,6 +21,7 @@ struct Function;
 struct FatBinary : Handled {
   const void* image = nullptr;
   ptx::Module* module = nullptr;
+  const Context* context = nullptr;  // Of a driver's module. The others serve every context.
   std::map<const ptx::Kernel*, Function*> found;  // By name, through the driver.
   // Where the program keeps the address of each managed variable.
   std::vector<std::pair<void**, std::string_view>> managed_pointers;

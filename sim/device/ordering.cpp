@@ -63,6 +63,7 @@ Stream& create_stream(unsigned flags, int priority) {
   Stream& stream =
       create_hidden_stream("stream " + std::to_string(created.size() + 1), current_device(),
                            flags == 0 ? Stream::Type::kBlocking : Stream::Type::kNonBlocking);
+  stream.is_created = true;
   stream.context = owning_context();
   stream.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
   created.push_back(&stream);
@@ -99,7 +100,7 @@ CompletionPointer enqueue(Stream& stream, Work work, std::vector<CompletionPoint
 
 void submit(Stream& stream, Work work, cudaGraphNodeType type) {
   if (stream.capture != nullptr) {
-    capture_work(stream, std::move(work), type);
+    capture_action(stream, {type, std::move(work)});
   } else {
     enqueue(stream, std::move(work));
   }
@@ -165,6 +166,12 @@ cudaError_t query_stream(Stream& stream) {
   if (!std::ranges::all_of(completions, &Completion::done)) return cudaErrorNotReady;
   wait_for_all(completions, Ordering::kOrdered);
   return cudaSuccess;
+}
+
+bool others_can_move(const Stream& stream) {
+  return std::ranges::any_of(driver().streams.all(), [&](const auto& other) {
+    return other.get() != &stream && other->runnable();
+  });
 }
 
 std::optional<Ordering> optional_wait(bool observed) {

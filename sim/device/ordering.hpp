@@ -38,6 +38,12 @@ void synchronize_stream(Stream& stream);
 void synchronize_device(Device& device);
 cudaError_t query_stream(Stream& stream);
 
+// A value may be missing only because its writer, on another stream, has not run yet. That is a
+// race, and the better report. So work that misses one first gives way, for up to this many steps,
+// while `others_can_move`.
+inline constexpr int kPatienceForWriters = 1000;
+bool others_can_move(const Stream& stream);
+
 // How a call waits where CUDA says only that it may: not at all (nothing), or with which ordering.
 // `observed` is whether real GPUs do.
 std::optional<Ordering> optional_wait(bool observed);

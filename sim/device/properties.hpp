@@ -25,6 +25,7 @@ inline constexpr int kSharedBytesPerBlock = 48 << 10;
 inline constexpr int kSharedBytesAfterOptIn = 227 << 10;
 inline constexpr int kSharedBytesPerMultiprocessor = 228 << 10;
 inline constexpr int kReservedSharedBytes = 1 << 10;
+inline constexpr int kSharedBytesStep = 128;  // A block takes a multiple of it.
 inline constexpr int kPitchAlignment = 512;
 inline constexpr int kLeastPriority = 0;
 inline constexpr int kGreatestPriority = -5;

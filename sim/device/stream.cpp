@@ -94,8 +94,9 @@ void Stream::advance() {
   if (!ready()) return scheduler().suspend(*this);
   Entry& entry = queue_.front();
   if (!std::exchange(started_, true)) acquire(entry.enqueued);
-  if (timeline::is_on())
+  if (timeline::is_on()) {
     timeline::on_work(describe_work(entry.work.role, entry.work.name), entry.work.site);
+  }
   const bool dropped = device_.failure != cudaSuccess && !entry.work.survives_faults;
   const Progress progress = entry.work.run && !dropped ? entry.work.run(*this) : Progress::kDone;
   polling_ = progress == Progress::kPolling;
@@ -145,8 +146,8 @@ std::optional<Witness> Stream::waiting_for() {
                  entry.work.site};
 }
 
-void wait_for(CompletionPointer completion,
-              Ordering ordering) {  // NOLINT: it must outlive the wait.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the completion must outlive the wait.
+void wait_for(CompletionPointer completion, Ordering ordering) {
   if (completion == nullptr) return;
   Agent& thread = scheduler().current();
   const std::string_view call = this_thread().call;

@@ -88,6 +88,7 @@ class Stream final : public Agent, public Handled {
   void advance() override;
   std::optional<Witness> waiting_for() override;
 
+  bool is_created = false;     // By the program, unlike a default stream or a graph's branch.
   Context* context = nullptr;  // Null for the primary one.
   int priority = 0;
   std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> attributes;

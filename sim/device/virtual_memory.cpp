@@ -87,13 +87,14 @@ void VirtualMemory::take_bytes_back(Physical& physical) {
 }
 
 void VirtualMemory::map(Range range, Address handle) {
-  require_whole_pages(range.size());
+  require(!checks::check_size(range.size()));
   // The bytes are about to move, and work that was given their old addresses must still find them.
   if (physical_named(handle).holder != nullptr) let_pending_work_end();
   Allocation& reservation = reservation_holding(range);
   Physical& physical = physical_named(handle);
   const auto after = mappings_.lower_bound(range.end);
-  require(range.begin % kGranularity == 0 && range.size() <= physical.store->range.size() &&
+  require(range.size() == physical.store->range.size(), cudaErrorNotSupported);
+  require(range.begin % kGranularity == 0 &&
           (after == mappings_.begin() || !std::prev(after)->second.range.overlaps(range)));
 
   if (const Mapping* earlier = physical.holder) {
@@ -106,18 +107,29 @@ void VirtualMemory::map(Range range, Address handle) {
   reservation.contents->copy(range, *physical.store->contents, handle);
 }
 
-VirtualMemory::Mapping& VirtualMemory::mapping_at(Address address) {
+Range VirtualMemory::mapped_range(Address address) const {
   const auto after = mappings_.upper_bound(address);
-  require(after != mappings_.begin() && std::prev(after)->second.range.contains(address));
-  return std::prev(after)->second;
+  if (after == mappings_.begin()) return {};
+  const Range range = std::prev(after)->second.range;
+  return range.contains(address) ? range : Range{};
+}
+
+VirtualMemory::Mapping& VirtualMemory::mapping_at(Address address) {
+  const Range range = mapped_range(address);
+  require(!range.empty());
+  return mappings_.at(range.begin);
 }
 
 std::vector<VirtualMemory::Mapping*> VirtualMemory::mappings_in(Range range) {
   require_whole_pages(range.size());
+  for (const Address edge : {range.begin, range.end - 1}) {
+    const Range mapped = mapped_range(edge);
+    require(mapped.empty() || range.contains(mapped));
+  }
   std::vector<Mapping*> found;
-  for (Address next = range.begin; next != range.end; next = found.back()->range.end) {
-    found.push_back(&mapping_at(next));
-    require(range.contains(found.back()->range));
+  const auto end = mappings_.lower_bound(range.end);
+  for (auto entry = mappings_.lower_bound(range.begin); entry != end; ++entry) {
+    found.push_back(&entry->second);
   }
   return found;
 }
@@ -126,22 +138,28 @@ void VirtualMemory::unmap(Range range) {
   Allocation& reservation = reservation_holding(range);
   const Deed deed = deed_of_call(Access::kWrite, Role::kFree);
   for (const Mapping* mapping : mappings_in(range)) {
+    const Range bytes = mapping->range;
     Physical& physical = *mapping->physical;
     const bool lives_on = --physical.store->mappings > 0 || physical.references > 0;
     if (physical.holder == mapping && lives_on) take_bytes_back(physical);
     free_if_unused(physical);
-    mappings_.erase(Address{mapping->range.begin});
+    mappings_.erase(bytes.begin);
+    record(scheduler().current(), deed, &reservation, bytes);
+    update_parts(reservation);
+    Block& gone = new_part(reservation, bytes);
+    gone.life = Life::kEnded;
+    gone.ending = deed;
   }
-  record(scheduler().current(), deed, &reservation, range);
-  update_parts(reservation);
-  Block& gone = new_part(reservation, range);
-  gone.life = Life::kEnded;
-  gone.ending = deed;
 }
 
 void VirtualMemory::set_access(Range range, int device, bool allowed) {
-  for (Mapping* mapping : mappings_in(range)) {
-    allowed ? void(mapping->devices.insert(device)) : void(mapping->devices.erase(device));
+  const std::vector<Mapping*> mappings = mappings_in(range);
+  uint64_t covered = 0;
+  for (const Mapping* mapping : mappings) covered += mapping->range.size();
+  require(covered == range.size());
+  for (Mapping* mapping : mappings) {
+    mapping->devices.erase(device);
+    if (allowed) mapping->devices.insert(device);
   }
   update_parts(reservation_holding(range));
 }

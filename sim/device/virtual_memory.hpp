@@ -28,11 +28,13 @@ class VirtualMemory {
   int device_of(Address handle);
 
   void map(Range range, Address handle);
-  // It does not wait for the device, and counts as a free of those bytes.
+  // It does not wait for the device, and counts as a free of those bytes. Gaps are passed over.
   void unmap(Range range);
   void set_access(Range range, int device, bool allowed);
   bool has_access(Address address, int device);
 
+  // Of the mapping that holds `address`; empty if none does.
+  Range mapped_range(Address address) const;
   // Whether the device was given access to any of the reservation.
   bool admits(const Allocation& reservation, int device) const;
   // Ends the execution if `range` is in a mapping whose memory has been mapped again since.
@@ -54,7 +56,7 @@ class VirtualMemory {
 
   Physical& physical_named(Address handle);
   Mapping& mapping_at(Address address);
-  // They must cover `range` exactly.
+  // None may reach out of `range`.
   std::vector<Mapping*> mappings_in(Range range);
   static void take_bytes_back(Physical& physical);
   static void free_if_unused(Physical& physical);

@@ -157,6 +157,17 @@ constexpr std::array<Algorithm, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT> kFilter
 
 }  // namespace
 
+Shortage on_shortage(const Algorithm& algorithm, const Problem& problem) {
+  if (algorithm.workspace == unfolded_input || algorithm.workspace == filter_copy) {
+    return Shortage::kDepends;
+  }
+  if (algorithm.workspace != tables_or_copies) return Shortage::kFails;
+  // These kernels copy nothing, and can do without their tables.
+  const bool is_plain = !problem.channels_last && !problem.tensor_cores &&
+                        problem.element == Element::kFloat && problem.pass != Pass::kFilterGradient;
+  return is_plain ? Shortage::kRuns : Shortage::kDepends;
+}
+
 std::span<const Algorithm> algorithms_of(Pass pass) {
   if (pass == Pass::kForward) return kForward;
   if (pass == Pass::kDataGradient) return kDataGradient;

@@ -18,6 +18,8 @@ struct Problem {
   Element element = Element::kFloat;
   bool channels_last = false;
   bool tensor_cores = false;
+
+  bool operator==(const Problem&) const = default;
 };
 
 struct Algorithm {
@@ -26,6 +28,14 @@ struct Algorithm {
   // In bytes; nothing where it does not apply.
   std::optional<uint64_t> (*workspace)(const Problem&) = nullptr;
 };
+
+// What a card does when it is given less than the model's workspace.
+enum class Shortage : uint8_t {
+  kFails,
+  kRuns,
+  kDepends,  // On the shape, in no way that the model knows: for many it needs no workspace.
+};
+Shortage on_shortage(const Algorithm& algorithm, const Problem& problem);
 
 // Every value of the pass's enumeration, in the order of cuDNN's advice.
 std::span<const Algorithm> algorithms_of(Pass pass);

@@ -15,9 +15,12 @@ Context::Context() : device_(device::current_device().ordinal) {
       cudaErrorMemoryAllocation);
 }
 
-void Context::close() {
+bool Context::close() {
   destroy();
-  device::synchronize_device(device::device_numbered(device_));
+  device::Device& owner = device::device_numbered(device_);
+  device::forbid_in_capture(owner);
+  device::wait_for_device(owner, device::Ordering::kOrdered);
+  return owner.failure != cudaSuccess && !device::driver().unloaded;
 }
 
 device::Stream& Context::stream() const {

@@ -19,8 +19,9 @@ class Context : public device::Handled {
   // On the current device. The real libraries allocate here, so this is an allocation that can be
   // made to fail; but it takes no bytes, and a handle that is kept until exit is no leak.
   Context();
-  // Waits for the device, as both libraries promise.
-  void close();
+  // Waits for the device, as both libraries promise, even one that has failed or gone. Returns
+  // whether it has failed.
+  bool close();
 
   // Where the present call's work goes.
   device::Stream& stream() const;

@@ -24,6 +24,7 @@ struct Sliding {
 
   // Its height or width is less than 1 if the filter does not fit the image.
   Extents output_sizes(const Extents& input, const Extents& filter) const;
+  bool operator==(const Sliding&) const = default;
 };
 
 struct Convolution {
@@ -31,6 +32,8 @@ struct Convolution {
   Extents filter;  // Output channels, input channels of a group, height, width.
   Extents output;
   Sliding sliding;
+
+  bool operator==(const Convolution&) const = default;
 };
 
 // Adds to `result`. The sources come in cuDNN's order: input and filter; filter and the output's

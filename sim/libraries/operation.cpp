@@ -20,7 +20,6 @@ using device::Box;
 using device::Stream;
 using device::Use;
 
-constexpr int kPatience = 1000;  // In steps.
 // Programs divide by the time between two events, so it must not be zero.
 constexpr Time kNanosecondsOfWork = 5000;
 
@@ -106,7 +105,7 @@ template <typename T, typename Function>
 void compute(const Operation& operation, const Function& arithmetic, double alpha, double beta,
              const std::function<std::byte*(size_t)>& data) {
   std::vector<T> result(operation.output.count());
-  if (alpha != 0) {
+  if (operation.reads_inputs(alpha)) {
     std::vector<std::vector<T>> room(operation.inputs.size());
     std::vector<std::span<const T>> inputs;
     for (size_t index = 0; index < room.size(); ++index) {
@@ -130,7 +129,7 @@ void run_once(Stream& stream, const Operation& operation, double alpha, double b
   Operands operands;
   operands.add(host_result == nullptr ? operation.output : View{.sizes = {}},
                beta == 0 ? Use::kWrite : Use::kUpdate);
-  if (alpha != 0) {
+  if (operation.reads_inputs(alpha)) {
     for (const View& input : operation.inputs) operands.add(input, Use::kRead);
   }
   operands.add_scratch(operation.workspace);
@@ -165,28 +164,23 @@ void run(Stream& stream, const Operation& operation, std::byte* host_result) {
                   std::as_writable_bytes(std::span(&view.address, 1)));
     };
     follow(entry.output);
-    if (alpha != 0) std::ranges::for_each(entry.inputs, follow);
+    if (operation.reads_inputs(alpha)) std::ranges::for_each(entry.inputs, follow);
     if (works()) run_once(stream, entry, alpha, beta, nullptr);
   }
 }
 
-// An input may lack values only because its writer, on another stream, has not run yet. That is a
-// race, and the better report, so the others get the chance to show it first.
 bool should_let_others_go(const Stream& stream, const Operation& operation) {
   const auto is_unwritten = [](const View& view) {
     const std::vector<Box> boxes = view.boxes();
     return !boxes.empty() && lacks_values(boxes.front().row(0));
   };
-  const auto can_move = [&](const auto& other) {
-    return other.get() != &stream && other->runnable();
-  };
   return !settings().footprint && std::ranges::any_of(operation.inputs, is_unwritten) &&
-         std::ranges::any_of(device::driver().streams.all(), can_move);
+         device::others_can_move(stream);
 }
 
 void submit(Stream& stream, Operation operation, std::shared_ptr<double> host_result) {
   auto work = [operation = std::move(operation), cell = std::move(host_result),
-               patience = kPatience](Stream& runner) mutable {
+               patience = device::kPatienceForWriters](Stream& runner) mutable {
     if (patience-- > 0 && should_let_others_go(runner, operation)) return device::Progress::kMore;
     scheduler().spend(kNanosecondsOfWork);
     run(runner, operation, reinterpret_cast<std::byte*>(cell.get()));

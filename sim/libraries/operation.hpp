@@ -53,6 +53,9 @@ struct Operation {
   // If not zero, each view's address is that of so many pointers on the device, and the operation
   // is done for each in turn.
   int64_t pointers = 0;
+  bool always_reads = false;  // Its inputs, even with a zero alpha.
+
+  bool reads_inputs(double alpha_value) const { return alpha_value != 0 || always_reads; }
 };
 
 void enqueue(device::Stream& stream, Operation operation);

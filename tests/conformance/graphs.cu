@@ -72,6 +72,7 @@ LITMUS(graphs, calls_during_capture) {
   EXPECT_IN_CAPTURE(first, Global, elsewhere(allocate), kUnsupported);
   EXPECT_IN_CAPTURE(first, ThreadLocal, elsewhere(allocate), cudaSuccess);
   EXPECT_IN_CAPTURE(first, Global, cudaFree(nullptr), kUnsupported);
+  EXPECT_IN_CAPTURE(first, Global, cudaFreeHost(nullptr), kUnsupported);
   EXPECT_IN_CAPTURE(first, Global, cudaMemGetInfo(&bytes, &bytes), cudaSuccess);
   EXPECT_IN_CAPTURE(first, Global, launch_on(cudaStreamLegacy), cudaErrorStreamCaptureImplicit);
   EXPECT_IN_CAPTURE(free_first, Global, launch_on(cudaStreamLegacy), cudaSuccess);
@@ -173,6 +174,46 @@ LITMUS(graphs, launches) {
   expect_waits("without an edge", kNot, [&] { return launch(parallel), observer_waited(); });
   expect_waits("with an edge", kAlways, [&] { return launch(serial), observer_waited(); });
   for (cudaGraphExec_t graph : {slow, parallel, serial}) EXPECT_CODE(cudaGraphExecDestroy(graph));
+}
+
+LITMUS(graphs, memory_of_graphs) {
+  constexpr cudaError_t kInvalid = cudaErrorInvalidValue;
+  void* memory = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraph_t clone = nullptr;
+  cudaGraphExec_t allocates = nullptr;
+  cudaGraphExec_t again = nullptr;
+  cudaPointerAttributes attributes;
+  cudaStreamBeginCapture(free_first, kGlobal);
+  EXPECT_CODE(cudaMallocAsync(&memory, 4, free_first));
+  EXPECT_CODE(cudaMemsetAsync(memory, 1, 4, free_first));
+  EXPECT_CODE(cudaStreamEndCapture(free_first, &graph));
+  EXPECT_CODE(cudaGraphInstantiate(&allocates, graph, 0));
+  EXPECT_CODE(cudaGraphInstantiate(&again, graph, 0), cudaErrorNotSupported);
+  EXPECT_CODE(cudaGraphClone(&clone, graph), cudaErrorNotSupported);
+  EXPECT_CODE(cudaFree(memory), kInvalid);
+
+  cudaGraphExec_t frees = captured([&] {
+    EXPECT_CODE(cudaFreeAsync(fixture.device[0], free_first), kInvalid);
+    EXPECT_CODE(cudaFreeAsync(memory, free_first));
+    EXPECT_CODE(cudaFreeAsync(memory, free_first), kInvalid);
+  });
+  for (int round = 0; round < 4; ++round) {
+    EXPECT_CODE(cudaGraphLaunch(frees, free_first), kInvalid);
+    EXPECT_CODE(cudaGraphLaunch(allocates, free_first));
+    EXPECT_CODE(cudaGraphLaunch(allocates, free_first), kInvalid);
+    EXPECT_CODE(cudaPointerGetAttributes(&attributes, memory));
+    expect_value("its type", attributes.type, cudaMemoryTypeDevice);
+    EXPECT_CODE(cudaMemcpyAsync(fixture.device[0], memory, 4, cudaMemcpyDefault, free_first));
+    EXPECT_CODE(round < 2 ? cudaFreeAsync(memory, free_first) : cudaGraphLaunch(frees, free_first));
+  }
+
+  EXPECT_CODE(cudaGraphExecDestroy(allocates));
+  EXPECT_CODE(cudaGraphInstantiate(&again, graph, cudaGraphInstantiateFlagAutoFreeOnLaunch));
+  EXPECT_CODE(cudaGraphLaunch(again, free_first));
+  EXPECT_CODE(cudaGraphLaunch(again, free_first));
+  settle();
+  EXPECT_CODE(cudaFree(memory));
 }
 
 LITMUS(graphs, changing_a_graph) {

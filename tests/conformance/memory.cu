@@ -219,6 +219,7 @@ LITMUS(memory, stream_ordered_allocations) {
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, 0};
   properties.maxSize = 64 * kMiB;
+  properties.handleTypes = cudaMemHandleTypePosixFileDescriptor;
   cudaMemPool_t limited = nullptr;
   EXPECT_CODE(cudaMemPoolCreate(&limited, &properties));
   EXPECT_CODE(cudaMallocFromPoolAsync(&memory, 65 * kMiB, limited, stream),

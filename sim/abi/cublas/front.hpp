@@ -56,6 +56,13 @@ inline View vector_at(const void* pointer, Element element, int64_t count, int64
   return view;
 }
 
+// cuBLAS takes a step of zero here, though its manual says otherwise. What the one element then
+// holds depends on the card.
+inline View result_vector_at(const void* pointer, Element element, int64_t count, int64_t step) {
+  if (step == 0 && count > 1) refuse("a cuBLAS call with a step of zero in its result");
+  return vector_at(pointer, element, count, step);
+}
+
 }  // namespace heddle::sim::cublas
 
 // The fronts are C functions at global scope, and consist of calls into these.

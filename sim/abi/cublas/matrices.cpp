@@ -71,10 +71,8 @@ void gemv(Handle& self, int64_t m, int64_t n, Factors factors, const Matrix& a, 
   if (a.transposed()) std::swap(m, n);
   const View matrix = a.view(m, n);
   if (m == 0 || n == 0) return;
-  // cuBLAS takes a step of zero here, though its manual says otherwise.
-  if (y_step == 0 && m > 1) refuse("cuBLAS's gemv with a step of zero in its result");
   enqueue(self.stream(), {.inputs = {matrix, vector_at(x, a.element, n, x_step)},
-                          .output = vector_at(y, a.element, m, y_step),
+                          .output = result_vector_at(y, a.element, m, y_step),
                           .arithmetic = product(m, 1, n, a.transposed(), false),
                           .alpha = self.scalar(factors.alpha, factors.element),
                           .beta = self.scalar(factors.beta, factors.element),
@@ -116,8 +114,9 @@ void geam(Handle& self, int64_t m, int64_t n, Factors factors, Matrix a, Matrix 
   if (m == 0 || n == 0) return;
   const Scalar alpha = self.scalar(factors.alpha, factors.element);
   const Scalar beta = self.scalar(factors.beta, factors.element);
-  if (a.data == c.data)
+  if (a.data == c.data) {
     return enqueue(self.stream(), {{views[1]}, views[2], identity(), beta, alpha});
+  }
   enqueue(self.stream(), {{views[0]}, views[2], identity(), alpha, {0}});
   enqueue(self.stream(), {{views[1]}, views[2], identity(), beta, {1}});
 }

@@ -18,10 +18,24 @@ cublasStatus_t combine(std::string_view name, cublasHandle_t handle, Element ele
   return call(name, handle, [&](Handle& self) {
     if (count <= 0) return;
     enqueue(self.stream(), {.inputs = {vector_at(x.data, element, count, x.step)},
-                            .output = vector_at(y.data, element, count, y.step),
+                            .output = result_vector_at(y.data, element, count, y.step),
                             .arithmetic = identity(),
                             .alpha = alpha ? self.scalar(*alpha, element) : Scalar{1},
                             .beta = {beta}});
+  });
+}
+
+// Even a zero alpha multiplies, so it does not clear a NaN.
+cublasStatus_t scale(std::string_view name, cublasHandle_t handle, Element element, int64_t count,
+                     const void* alpha, Vector x) {
+  return call(name, handle, [&](Handle& self) {
+    if (count <= 0 || x.step <= 0) return;
+    const View vector = vector_at(x.data, element, count, x.step);
+    enqueue(self.stream(), {.inputs = {vector},
+                            .output = vector,
+                            .arithmetic = identity(),
+                            .alpha = self.scalar(alpha, element),
+                            .always_reads = true});
   });
 }
 
@@ -86,8 +100,7 @@ cublasStatus_t reduce(std::string_view name, cublasHandle_t handle, Element elem
   }                                                                                               \
   HEDDLE_EXPORT cublasStatus_t cublas##X##scal_v2##suffix(cublasHandle_t handle, Int n,           \
                                                           const T* alpha, T* x, Int incx) {       \
-    return combine("cublas" #X "scal", handle, element, incx > 0 ? n : 0, alpha, {x, incx}, 0,    \
-                   {x, incx});                                                                    \
+    return scale("cublas" #X "scal", handle, element, n, alpha, {x, incx});                       \
   }                                                                                               \
   HEDDLE_EXPORT cublasStatus_t cublas##X##dot_v2##suffix(                                         \
       cublasHandle_t handle, Int n, const T* x, Int incx, const T* y, Int incy, T* result) {      \

@@ -1,6 +1,6 @@
 // Adding nodes to graphs, and changing what they do.
 #include "sim/abi/cudart/front.hpp"
-#include "sim/device/allocators.hpp"
+#include "sim/device/graph_memory.hpp"
 #include "sim/device/host_functions.hpp"
 #include "sim/device/transfers.hpp"
 
@@ -151,15 +151,14 @@ HEDDLE_EXPORT cudaError_t cudaGraphAddMemAllocNode(HEDDLE_PLACE, cudaMemAllocNod
   return call(__func__, [&] {
     require(required(request).bytesize > 0);
     MemoryPool& pool = default_pool(device_numbered(request->poolProps.location.id));
-    Allocation& allocation = allocate_unborn(request->bytesize, pool);
-    allocation.in_graph = true;
-    request->dptr = reinterpret_cast<void*>(allocation.range.begin);
-    add(node, graph, after, count, {cudaGraphNodeTypeMemAlloc, allocation_work(allocation)});
+    const GraphNode& added =
+        add(node, graph, after, count, allocation_action(request->bytesize, pool));
+    request->dptr = reinterpret_cast<void*>(added.action.memory->range.begin);
   });
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphAddMemFreeNode(HEDDLE_PLACE, void* pointer) {
   return call(__func__, [&] {
-    add(node, graph, after, count, {cudaGraphNodeTypeMemFree, free_work(pointer)});
+    add(node, graph, after, count, free_action(driver().graphs.get(graph), pointer));
   });
 }

@@ -59,8 +59,7 @@ cudaError_t change_edges(const char* name, cudaGraph_t handle, const cudaGraphNo
 
 void instantiate(cudaGraphExec_t* executable, cudaGraph_t graph, uint64_t flags) {
   if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0) refuse("a graph that kernels launch");
-  required(executable) =
-      driver().executables.create(graph_named(graph), flags).handle<cudaGraphExec_t>();
+  required(executable) = graph_named(graph).instantiate(flags).handle<cudaGraphExec_t>();
 }
 
 }  // namespace

@@ -111,7 +111,9 @@ HEDDLE_EXPORT cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const vo
 
 HEDDLE_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
                                              void** arguments, size_t shared, cudaStream_t stream) {
-  return launch("a kernel launch", {kernel, grid, block, shared, arguments, false, true}, stream);
+  KernelLaunch request = {kernel, grid, block, shared, arguments};
+  request.unchecked = true;
+  return launch("a kernel launch", request, stream);
 }
 HEDDLE_PER_THREAD(__cudaLaunchKernel,
                   (cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
@@ -217,7 +219,9 @@ HEDDLE_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* byte
     const Function& kernel = function_named(function);
     require(blocks > 0 && blocks <= resident_blocks(kernel, current_device(), threads, 0));
     const cudaFuncAttributes attributes = attributes_of(kernel, current_device());
-    const size_t share = kSharedBytesPerMultiprocessor / blocks / 128 * 128 - kReservedSharedBytes;
+    const size_t share =
+        kSharedBytesPerMultiprocessor / blocks / kSharedBytesStep * kSharedBytesStep -
+        kReservedSharedBytes;
     required(bytes) =
         std::min<size_t>(attributes.maxDynamicSharedSizeBytes, share - attributes.sharedSizeBytes);
   });

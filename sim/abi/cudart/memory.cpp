@@ -23,11 +23,6 @@ void allocate_rows(void** pointer, size_t& pitch, uint64_t width, uint64_t heigh
   allocate_into(pointer, MemoryKind::kDevice, bytes);
 }
 
-const Allocation* held_allocation(const void* pointer) {
-  const Allocation* allocation = driver().memory.find(reinterpret_cast<Address>(pointer));
-  return allocation != nullptr && allocation->held ? allocation : nullptr;
-}
-
 // Advice, prefetching and attachment change no value, and order nothing but their stream.
 void require_managed(const void* pointer, size_t bytes) {
   const Allocation* allocation = memory_argument(Box::of(pointer, bytes), Access::kRead);
@@ -93,7 +88,7 @@ HEDDLE_EXPORT cudaError_t cudaHostUnregister(void* pointer) {
 
 HEDDLE_EXPORT cudaError_t cudaHostGetDevicePointer(void** mapped, void* pointer, unsigned flags) {
   return call(__func__, [&] {
-    const Allocation* allocation = held_allocation(pointer);
+    const Allocation* allocation = allocation_at(reinterpret_cast<Address>(pointer));
     require(allocation != nullptr && allocation->on_host() && flags == 0);
     required(mapped) = pointer;
   });
@@ -101,7 +96,7 @@ HEDDLE_EXPORT cudaError_t cudaHostGetDevicePointer(void** mapped, void* pointer,
 
 HEDDLE_EXPORT cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
   return call(__func__, [&] {
-    const Allocation* allocation = held_allocation(pointer);
+    const Allocation* allocation = allocation_at(reinterpret_cast<Address>(pointer));
     require(allocation != nullptr && allocation->is_pinned());
     required(flags) = allocation->flags | cudaHostAllocMapped;
   });
@@ -118,7 +113,7 @@ HEDDLE_EXPORT cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attrib
                                                    const void* pointer) {
   return call(__func__, [&] {
     required(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId};
-    const Allocation* allocation = held_allocation(pointer);
+    const Allocation* allocation = allocation_at(reinterpret_cast<Address>(pointer));
     if (allocation == nullptr || allocation->on_host()) {
       attributes->hostPointer = const_cast<void*>(pointer);
     }

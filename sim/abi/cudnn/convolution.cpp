@@ -1,6 +1,8 @@
 // Running a convolution and its gradients.
 #include "sim/abi/cudnn/convolution.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -28,13 +30,31 @@ Problem problem_of(Pass pass, const Layout& x, const Layout& w, const Convolutio
           settings.math_type != CUDNN_FMA_MATH};
 }
 
+// Each problem and algorithm whose workspace the program has been told.
+std::vector<std::pair<Problem, int>>& told_workspaces() {
+  static auto* const told = new std::vector<std::pair<Problem, int>>();
+  return *told;
+}
+
+bool was_told(const Problem& problem, int algorithm) {
+  return std::ranges::count(told_workspaces(), std::pair(problem, algorithm)) > 0;
+}
+
 // Only as much as the algorithm needs is touched.
 device::Box checked_workspace(const DescribedPass& pass, int algorithm, void* workspace,
                               size_t bytes) {
   const uint64_t needed = pass.workspace_of(algorithm);
-  require(needed == 0 || (workspace != nullptr && bytes >= needed),
-          "the workspace is smaller than the algorithm needs");
-  return device::Box::of(workspace, needed);
+  const uint64_t given = workspace == nullptr ? 0 : bytes;
+  if (given >= needed) return device::Box::of(workspace, needed);
+  const Shortage shortage = on_shortage(pass.algorithm_numbered(algorithm), pass.problem);
+  if (shortage == Shortage::kDepends && !was_told(pass.problem, algorithm)) {
+    refuse(fmt::format("whether cuDNN's algorithm {} runs with a workspace of {} bytes", algorithm,
+                       given),
+           "That depends on the card and the shape. Pass the size that "
+           "cudnnGetConvolution...WorkspaceSize returns.");
+  }
+  require(shortage == Shortage::kRuns, "the workspace is smaller than the algorithm needs");
+  return {};
 }
 
 }  // namespace
@@ -60,11 +80,19 @@ DescribedPass describe(cudnnTensorDescriptor_t x, cudnnTensorDescriptor_t dy,
           described(x), described(dy), described(dw), settings.math_type};
 }
 
-uint64_t DescribedPass::workspace_of(int algorithm) const {
+const Algorithm& DescribedPass::algorithm_numbered(int number) const {
   const std::span<const Algorithm> all = algorithms_of(problem.pass);
-  const auto found = std::ranges::find(all, algorithm, &Algorithm::number);
+  const auto found = std::ranges::find(all, number, &Algorithm::number);
   require(found != all.end(), "there is no such algorithm", CUDNN_STATUS_NOT_SUPPORTED);
-  const std::optional<uint64_t> bytes = found->workspace(problem);
+  return *found;
+}
+
+void DescribedPass::remember_told(int algorithm) const {
+  if (!was_told(problem, algorithm)) told_workspaces().emplace_back(problem, algorithm);
+}
+
+uint64_t DescribedPass::workspace_of(int algorithm) const {
+  const std::optional<uint64_t> bytes = algorithm_numbered(algorithm).workspace(problem);
   require(bytes.has_value(), "the algorithm does not apply to this convolution",
           CUDNN_STATUS_NOT_SUPPORTED);
   return *bytes;

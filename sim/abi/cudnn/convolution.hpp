@@ -14,8 +14,11 @@ struct DescribedPass {
   Layout result;
   cudnnMathType_t math_type;
 
-  // Fails the call if there is no such algorithm, or it does not apply.
+  // These fail the call if there is no such algorithm, or it does not apply.
+  const Algorithm& algorithm_numbered(int number) const;
   uint64_t workspace_of(int algorithm) const;
+  // The program has been told the algorithm's workspace, and is held to it from now on.
+  void remember_told(int algorithm) const;
   // With an alpha of one and a beta of zero.
   Operation operation(const void* first_data, const void* second_data, void* result_data) const;
 };

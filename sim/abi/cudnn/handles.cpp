@@ -46,8 +46,9 @@ device::HandleTable<Context>& contexts() {
 }
 
 cudnnStatus_t status_of(cudaError_t code) {
-  if (code == cudaErrorMemoryAllocation)
+  if (code == cudaErrorMemoryAllocation) {
     return CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED;
+  }
   if (code == cudaErrorInvalidValue) return CUDNN_STATUS_BAD_PARAM;
   if (code == cudaErrorInvalidResourceHandle) return CUDNN_STATUS_BAD_PARAM_STREAM_MISMATCH;
   return CUDNN_STATUS_EXECUTION_FAILED_CUDART;
@@ -91,7 +92,9 @@ HEDDLE_EXPORT cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
 
 HEDDLE_EXPORT cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) {
   return run_call("cudnnDestroy", CallType::kRecovery, [handle] {
-    if (handle != nullptr) context_named(handle).close();
+    if (handle == nullptr) return;
+    const bool failed = context_named(handle).close();
+    require(!failed, "the device has failed", CUDNN_STATUS_INTERNAL_ERROR);
   });
 }
 

@@ -27,7 +27,7 @@ Ranking advise(const DescribedPass& pass, uint64_t limit = UINT64_MAX) {
     ranking.push_back({algorithm, status, bytes.value_or(0)});
   }
   std::stable_partition(ranking.begin(), ranking.end(),
-                        [](const Entry& entry) { return entry.status == 0; });
+                        [](const Entry& entry) { return entry.status == CUDNN_STATUS_SUCCESS; });
   return ranking;
 }
 
@@ -91,6 +91,9 @@ void hand_out(const DescribedPass& pass, int wanted, int* count, Result* results
   require(wanted > 0 && count != nullptr && results != nullptr, "there is no room for a result");
   const Ranking ranking = rank();
   *count = std::min<int>(wanted, ranking.size());
+  for (const Entry& entry : std::span(ranking).first(*count)) {
+    pass.remember_told(entry.algorithm.number);
+  }
   std::transform(ranking.begin(), ranking.begin() + *count, results, [&](const Entry& entry) {
     return Result{static_cast<decltype(Result::algo)>(entry.algorithm.number),
                   entry.status,
@@ -109,7 +112,9 @@ void hand_out(const DescribedPass& pass, int wanted, int* count, Result* results
       cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result,               \
       cudnnConvolution##Short##Algo_t algorithm, size_t* bytes) {                                 \
     const auto body = [&](Context&) {                                                             \
-      required(bytes) = describe(first, second, convolution, result).workspace_of(algorithm);     \
+      const DescribedPass pass = describe(first, second, convolution, result);                    \
+      required(bytes) = pass.workspace_of(algorithm);                                             \
+      pass.remember_told(algorithm);                                                              \
     };                                                                                            \
     return call("cudnnGetConvolution" #Name "WorkspaceSize", handle, body, CallType::kLocal);     \
   }                                                                                               \

@@ -8,11 +8,17 @@
 namespace {
 
 Context& context_named(CUcontext handle) {
+  require(handle != nullptr);
   return driver().contexts.get(handle);
 }
 
+// A dormant primary context still answers questions about itself.
 Context& context_or_current(CUcontext handle) {
-  return handle != nullptr ? context_named(handle) : *current_context();
+  if (handle != nullptr) return context_named(handle);
+  Context* context = current_context();
+  require(context != nullptr, cudaErrorDeviceUninitialized);
+  require(!context->destroyed(), cudaErrorContextIsDestroyed);
+  return *context;
 }
 
 CUcontext handle_of(const Context* context) {
@@ -88,9 +94,8 @@ HEDDLE_EXPORT CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
 
 HEDDLE_EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice device) {
   return driver_call(__func__, kInit, [&] {
-    Context& context = primary_context(device_numbered(device));
-    required(handle) = handle_of(&context);
-    ++context.retains;
+    required(handle);
+    *handle = handle_of(&retain_primary_context(device_numbered(device)));
   });
 }
 
@@ -122,7 +127,7 @@ HEDDLE_EXPORT CUresult cuDevicePrimaryCtxGetState(CUdevice ordinal, unsigned* fl
   return driver_call(__func__, kInit, [&] {
     Device& device = device_numbered(ordinal);
     required(flags) = device.flags;
-    required(active) = primary_context(device).active() ? 1 : 0;
+    required(active) = primary_context(device).dormant ? 0 : 1;
   });
 }
 
@@ -181,7 +186,7 @@ HEDDLE_EXPORT CUresult cuCtxGetCurrent(CUcontext* handle) {
 }
 
 HEDDLE_EXPORT CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext handle) {
-  return local_call("cuCtxGetDevice", {handle == nullptr},
+  return local_call("cuCtxGetDevice", kInit,
                     [&] { required(device) = context_or_current(handle).device; });
 }
 
@@ -200,13 +205,13 @@ HEDDLE_EXPORT CUresult cuCtxSynchronize() {
 }
 
 HEDDLE_EXPORT CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {
-  return local_call(__func__, {handle == nullptr},
+  return local_call(__func__, kInit,
                     [&] { required(id) = context_or_current(handle).index() + 1; });
 }
 
 HEDDLE_EXPORT CUresult cuCtxGetApiVersion(CUcontext handle, unsigned* version) {
   constexpr unsigned kSinceWideAddresses = 3020;
-  return local_call(__func__, {handle == nullptr}, [&] {
+  return local_call(__func__, kInit, [&] {
     context_or_current(handle);
     required(version) = kSinceWideAddresses;
   });
@@ -215,7 +220,8 @@ HEDDLE_EXPORT CUresult cuCtxGetApiVersion(CUcontext handle, unsigned* version) {
 HEDDLE_EXPORT CUresult cuCtxGetFlags(unsigned* flags) {
   return driver_call(__func__, kContext, [&] {
     const Context* created = owning_context();
-    required(flags) = created != nullptr ? created->flags : current_device().flags;
+    required(flags) =
+        created != nullptr ? created->flags : current_device().flags | CU_CTX_MAP_HOST;
   });
 }
 

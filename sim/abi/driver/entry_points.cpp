@@ -1,11 +1,10 @@
-// The ways to a driver function other than linking: by name, and by loading the library.
+// Looking up the driver's functions by name and version.
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <string>
 
 #include "sim/abi/driver/front.hpp"
-#include "sim/abi/libc/real.hpp"
 
 namespace {
 
@@ -112,48 +111,3 @@ HEDDLE_EXPORT cudaError_t cudaGetDriverEntryPoint_ptsz(const char* name, void** 
                                                        cudaDriverEntryPointQueryResult* status) {
   return cudaGetDriverEntryPointByVersion_ptsz(name, function, CUDART_VERSION, flags, status);
 }
-
-// What dlopen goes on with, in rax and rdx.
-struct LibraryRequest {
-  const char* name;
-  void* real_dlopen;
-};
-
-// The stand-ins answer to their own names already. This catches the other names of those libraries,
-// and their paths.
-extern "C" [[gnu::used]] LibraryRequest heddle_choose_library(const char* name) {
-  void* real = reinterpret_cast<void*>(REAL(dlopen));
-  if (inside_simulator() || name == nullptr) return {name, real};
-  const SimulatorScope scope;
-  const std::string_view path = name;
-  const std::string_view file = path.substr(path.rfind('/') + 1);
-  if (file.starts_with("libcuda.so")) return {"libcuda.so.1", real};
-  // As on a machine with no driver, whatever this one has.
-  if (file.starts_with("libnvidia-")) return {"libnvidia-absent-under-heddle.so", real};
-  for (const std::string_view stand_in :
-       {"libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13", "libcudnn.so.9"}) {
-    const std::string_view unversioned = stand_in.substr(0, stand_in.rfind('.'));
-    if (file == unversioned || file.starts_with(stand_in)) return {stand_in.data(), real};
-    if (file.starts_with(unversioned)) return {"libcuda-of-another-version-under-heddle.so", real};
-  }
-  return {name, real};
-}
-
-// It must jump, since dlopen searches the run path of whoever its return address lies in.
-asm(R"(
-  .pushsection .text
-  .globl dlopen
-  .type dlopen, @function
-dlopen:
-  .cfi_startproc
-  push %rsi
-  .cfi_adjust_cfa_offset 8
-  call heddle_choose_library
-  pop %rsi
-  .cfi_adjust_cfa_offset -8
-  mov %rax, %rdi
-  jmp *%rdx
-  .cfi_endproc
-  .size dlopen, . - dlopen
-  .popsection
-)");

@@ -15,7 +15,7 @@ DriverCall::DriverCall(const char* name, Needs needs) {
     }
   } else if (needs.context && current_context() == nullptr) {
     refusal_ = cudaErrorDeviceUninitialized;
-  } else if (needs.context && current_context()->destroyed()) {
+  } else if (needs.context && (current_context()->destroyed() || current_context()->dormant)) {
     refusal_ = cudaErrorContextIsDestroyed;
   }
 }

@@ -1,5 +1,5 @@
-// Modules and libraries, their kernels, and launches. A module and a library are the same thing
-// here, and so are a function and a kernel.
+// Modules and libraries, their kernels, and launches. A module is a library that is bound to one
+// context, and a function and a kernel are the same thing.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -14,7 +14,9 @@ template <typename Handle>
 CUresult load(const char* name, Needs needs, Handle* module, const void* image) {
   return driver_call(name, needs, [&] {
     require(module != nullptr && image != nullptr);
-    *module = load_image(image).handle<Handle>();
+    FatBinary& binary = load_image(image);
+    if (needs.context) binary.context = current_context();
+    *module = binary.handle<Handle>();
   });
 }
 
@@ -44,7 +46,7 @@ CUresult find_kernel(const char* name, Handle* function, const void* module, con
 CUresult find_variable(const char* name, CUdeviceptr* address, size_t* bytes, const void* module,
                        const char* variable) {
   return driver_call(name, kContext, [&] {
-    require(variable != nullptr);
+    require(variable != nullptr && (address != nullptr || bytes != nullptr));
     const Range range = variable_in(binary_named(module), variable).range;
     if (address != nullptr) *address = range.begin;
     if (bytes != nullptr) *bytes = range.size();
@@ -153,7 +155,13 @@ HEDDLE_EXPORT CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* pat
 }
 
 HEDDLE_EXPORT CUresult cuModuleUnload(CUmodule module) {
-  return driver_call(__func__, kInit, [&] { binary_named(module).destroy(); });
+  return driver_call(__func__, kInit, [&] {
+    const Context* owner = binary_named(module).context;
+    if (const auto wait = optional_wait(true)) {
+      wait_for_device(owner != nullptr ? device_numbered(owner->device) : current_device(), *wait);
+    }
+    binary_named(module).destroy();
+  });
 }
 
 HEDDLE_EXPORT CUresult cuLibraryUnload(CUlibrary library) {

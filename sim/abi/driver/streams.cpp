@@ -5,10 +5,7 @@ namespace {
 
 cudaError_t get_context(CUstream handle, CUcontext* context, CUgreenCtx* green) {
   return call("cuStreamGetCtx", [&] {
-    const Stream& stream = stream_named(handle);
-    const Context* owner = stream.handle<CUstream>() == handle ? stream.context : current_context();
-    required(context) =
-        (owner != nullptr ? *owner : primary_context(stream.device())).handle<CUcontext>();
+    required(context) = context_of(stream_named(handle)).handle<CUcontext>();
     if (green != nullptr) *green = nullptr;
   });
 }

@@ -8,7 +8,7 @@ namespace {
 template <typename Element>
 Fill elements_of(CUdeviceptr address, Element value, size_t count, size_t rows = 1,
                  size_t pitch = 0) {
-  require(address % sizeof(Element) == 0 && pitch % sizeof(Element) == 0);
+  require(address % sizeof(Element) == 0 && (rows <= 1 || pitch % sizeof(Element) == 0));
   return {Box::of(pointer_to(address), count * sizeof(Element), rows, pitch), value,
           sizeof(Element)};
 }

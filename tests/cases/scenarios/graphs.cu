@@ -99,3 +99,32 @@ CORRECT(one_graph_on_two_streams_with_scratch_memory, "") {
   second.wait();
   REQUIRE(fetch(total) == 6);
 }
+
+BUGGY(result_of_a_graph_read_after_its_free, "use-after-free", "stream-ordered allocation") {
+  const Stream stream;
+  int* result = nullptr;
+  const auto graph = instantiate(capture(stream, [&] {
+    CHECK(cudaMallocAsync(&result, kBytes, stream));
+    fill(result, 7, stream);
+  }));
+  for (int launch = 0; launch < 3; ++launch) {
+    CHECK(cudaGraphLaunch(graph, stream));
+    if (bug) CHECK(cudaFreeAsync(result, stream));
+    stream.wait();
+    REQUIRE(fetch(result) == 7);
+    CHECK(cudaFree(result));
+  }
+}
+
+CORRECT(a_graph_takes_its_memory_when_it_is_launched, "--device-memory 8MiB") {
+  const Stream stream;
+  void* memory = nullptr;
+  const auto graph = instantiate(capture(stream, [&] {
+    CHECK(cudaMallocAsync(&memory, 6 << 20, stream));
+    CHECK(cudaFreeAsync(memory, stream));
+  }));
+  CHECK(cudaMalloc(&memory, 4 << 20));
+  REQUIRE(cudaGraphLaunch(graph, stream) == cudaErrorMemoryAllocation);
+  CHECK(cudaFree(memory));
+  CHECK(cudaGraphLaunch(graph, stream));
+}

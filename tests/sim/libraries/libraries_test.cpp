@@ -1,6 +1,8 @@
 // The modelled cuBLAS and cuDNN, and footprint mode, through the real `heddle`.
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <iterator>
 #include <sstream>
 
 #include "tests/support/heddle_command.hpp"
@@ -52,6 +54,19 @@ TEST(LibraryTranscript, IsWhatAGpuPrinted) {
   EXPECT_THAT(lines_of(result.output, "= "), testing::ElementsAreArray(recorded("transcript")));
 }
 
+// Of one line of library_workspaces: the implicit GEMM, algorithm 0 of each gradient, and
+// non-fused Winograd in each pass.
+Words exact_sizes_in(const std::string& line) {
+  std::istringstream stream(line.substr(line.find('|')));
+  const Words words(std::istream_iterator<std::string>(stream), {});
+  Words sizes;
+  for (const auto& [pass, winograd] : {std::pair{"forward", 7}, {"data", 5}, {"filter", 5}}) {
+    const auto first = std::ranges::find(words, pass) + 1;
+    sizes.insert(sizes.end(), {first[0], first[winograd]});
+  }
+  return sizes;
+}
+
 TEST(LibraryWorkspaces, TheSameAlgorithmsApplyAsOnAGpu) {
   const Words real = recorded("workspaces");
   const Result result = run_heddle({"run", "--", test_program("library_workspaces")});
@@ -65,6 +80,7 @@ TEST(LibraryWorkspaces, TheSameAlgorithmsApplyAsOnAGpu) {
   };
   for (size_t index = 0; index < real.size(); ++index) {
     EXPECT_EQ(without_numbers(simulated[index]), without_numbers(real[index])) << real[index];
+    EXPECT_EQ(exact_sizes_in(simulated[index]), exact_sizes_in(real[index])) << real[index];
   }
 }
 

@@ -38,6 +38,31 @@ void convolve_twice(bool share_workspace) {
   cudaDeviceSynchronize();
 }
 
+cudnnStatus_t convolve_without_workspace(cudnnMathType_t math, bool asks) {
+  constexpr auto kAlgorithm = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
+  Geometry geometry = kSmall;
+  geometry.math = math;
+  const Described as(geometry);
+  const Array x(72), w(36), y(32, 0);
+  cudnnHandle_t handle = new_cudnn();
+  size_t bytes = 0;
+  if (asks) {
+    cudnnGetConvolutionForwardWorkspaceSize(handle, as.x, as.w, as.convolution, as.y, kAlgorithm,
+                                            &bytes);
+  }
+  return cudnnConvolutionForward(handle, &kOne, as.x, x, as.w, w, as.convolution, kAlgorithm,
+                                 nullptr, 0, &kZero, as.y, y);
+}
+
+// It is destroyed after the runtime has unloaded.
+struct LateHandles {
+  cublasHandle_t cublas = nullptr;
+  cudnnHandle_t cudnn = nullptr;
+  ~LateHandles() {
+    if (cublas != nullptr) REQUIRE(cublasDestroy(cublas) == 0 && cudnnDestroy(cudnn) == 0);
+  }
+} late_handles;
+
 __global__ void scale(float* values, size_t count) {
   const size_t index = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (index < count) values[index] *= 2;
@@ -105,6 +130,21 @@ SCENARIO(destroyed_handle, "api-misuse") {
   cublasSetStream(handle, nullptr);
 }
 
+SCENARIO(handles_destroyed_by_a_global, "pass") {
+  late_handles.cublas = new_cublas();
+  late_handles.cudnn = new_cudnn();
+}
+
+SCENARIO(scaling_by_zero_does_not_clear, "uninitialized") {
+  const Array x(4, 0);
+  cublasSscal(new_cublas(), 4, &kZero, x, 1);
+}
+
+SCENARIO(result_with_a_step_of_zero, "not-modelled") {
+  const Array x(4), y(1);
+  cublasSaxpy(new_cublas(), 4, &kOne, x, 1, y, 0);
+}
+
 SCENARIO(captured_product_runs_at_each_launch, "pass") {
   const Array x(1), y(1);
   x.set({2});
@@ -138,6 +178,18 @@ SCENARIO(separate_workspaces, "pass") {
 
 SCENARIO(shared_workspace, "race") {
   convolve_twice(true);
+}
+
+SCENARIO(plain_arithmetic_needs_no_workspace, "pass") {
+  REQUIRE(convolve_without_workspace(CUDNN_FMA_MATH, true) == CUDNN_STATUS_SUCCESS);
+}
+
+SCENARIO(workspace_asked_for_and_not_passed, "pass") {
+  REQUIRE(convolve_without_workspace(CUDNN_DEFAULT_MATH, true) == CUDNN_STATUS_BAD_PARAM);
+}
+
+SCENARIO(workspace_neither_asked_for_nor_passed, "not-modelled") {
+  convolve_without_workspace(CUDNN_DEFAULT_MATH, false);
 }
 
 SCENARIO(relies_on_the_winner, "crash") {

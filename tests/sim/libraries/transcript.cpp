@@ -94,6 +94,10 @@ void vectors(cublasHandle_t h) {
   show("Saxpy", cublasSaxpy(h, 9, &kTwo, x, 2, y, -3), y);
   show("Sscal", cublasSscal(h, 9, &kThree, y, 2), y);
   show("Sscal backwards", cublasSscal(h, 9, &kThree, y, -1), y);
+  results.set({NAN, 1});
+  const int scaled = cublasSscal(h, 2, &kZero, results, 1);
+  show("Sscal by zero keeps a NaN", scaled, std::isnan(results.read()[0]));
+  results.fill(1);
   show("Scopy", cublasScopy(h, 5, x, 0, y, 4), y);
   show("Saxpy of a negative count", cublasSaxpy(h, -1, &kTwo, x, 1, y, 1), y);
   float value = 7;
@@ -212,7 +216,15 @@ void convolution_errors(cudnnHandle_t h) {
                         CUDNN_CROSS_CORRELATION,
                         CUDNN_DEFAULT_MATH});
   const Array images(count_of(wide.output)), result(count_of(wide.output), 0);
+  cudnnGetConvolutionForwardWorkspaceSize(h, wide.x, wide.w, wide.convolution, wide.y,
+                                          CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM,
+                                          &needed);
   show("no workspace for tensor cores",
+       cudnnConvolutionForward(h, &kOne, wide.x, images, wide.w, images, wide.convolution,
+                               CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, nullptr, 0, &kZero,
+                               wide.y, result));
+  cudnnSetConvolutionMathType(wide.convolution, CUDNN_FMA_MATH);
+  show("no workspace for tables",
        cudnnConvolutionForward(h, &kOne, wide.x, images, wide.w, images, wide.convolution,
                                CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, nullptr, 0, &kZero,
                                wide.y, result));

@@ -1,0 +1,24 @@
+// Memory that a graph's nodes allocate and free.
+//
+// Its address is fixed when the node is made, but the program holds it, and the device is charged
+// for it, only from each launch of the graph until the matching free. That free may be a node of
+// the same graph or of another, or an ordinary call.
+#pragma once
+
+#include <span>
+
+#include "sim/device/graph.hpp"
+
+namespace heddle::sim::device {
+
+class MemoryPool;
+
+NodeAction allocation_action(uint64_t bytes, MemoryPool& pool);
+// Fails the call unless a graph allocates `pointer`, and `graph` does not free it yet.
+NodeAction free_action(const Graph& graph, void* pointer);
+
+// Does the program's side of one launch's allocations and frees, which come in their order. Fails
+// the call, and changes nothing, if one is allocated twice, freed twice, or does not fit.
+void launch_memory_actions(std::span<const NodeAction* const> actions, bool frees_leftovers);
+
+}  // namespace heddle::sim::device
