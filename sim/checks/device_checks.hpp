@@ -36,6 +36,11 @@ void report_conflict(const device::Allocation& allocation, const device::Deed& e
 // The block is used before its stream has reached the place where its life begins.
 void report_early_use(const Attempt& attempt, const device::Block& block);
 
+// Races in nvcc's own host code are no finding.
+void excuse_generated_code();
+// What that code must be given to mean that managed variables are ready, so that it is recognised.
+char flag_for_managed_variables();
+
 // use-after-free
 
 void report_use_after_free(const Attempt& attempt, const device::Block& block);

@@ -173,6 +173,10 @@ void note_out_of_memory(int device, uint64_t bytes, bool injected) {
                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device)));
   if (settings().fitting) report_and_stop({Kind::kLimit, message, std::move(witnesses)});
   note(message, std::move(witnesses));
+  note(
+      fmt::format("Allocations failed for lack of device memory, of which there is {}. "
+                  "--device-memory sets the size.",
+                  format_size(settings().device_memory)));
 }
 
 }  // namespace heddle::sim::checks

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "sim/base/range_label.hpp"
 #include "sim/checks/device_checks.hpp"
@@ -90,7 +91,15 @@ Deed deed_of_call(Access access, Role role) {
 }
 
 void start_runtime() {
-  if (std::exchange(driver().started, true)) return;
+  const bool started = std::exchange(driver().started, true);
+  if (!started) driver().device_memory = settings().device_memory;
+  if (driver().device_memory != settings().device_memory ||
+      std::cmp_not_equal(driver().devices.size(), settings().devices)) {
+    refuse("a change of device_memory or devices after the process has begun to use CUDA",
+           "Make the first CUDA call inside heddle::check, or give --device-memory and --devices "
+           "to `heddle test`.");
+  }
+  if (started) return;
   host::at_exit(unload);
   host::at_end([] {
     wind_up();  // The body of heddle::check ends without unloading.

@@ -100,9 +100,10 @@ struct Driver {
 
   std::vector<Agent*> step_watchers;  // Threads to wake at the next step of any stream.
   uint32_t serial = 0;
-  bool started = false;   // A CUDA call has been made; an annotation is none.
-  bool unloaded = false;  // The process is exiting, and the runtime has gone.
-  std::string printed;    // By kernels, and not yet flushed.
+  bool started = false;        // A CUDA call has been made; an annotation is none.
+  uint64_t device_memory = 0;  // The setting at that call.
+  bool unloaded = false;       // The process is exiting, and the runtime has gone.
+  std::string printed;         // By kernels, and not yet flushed.
 };
 
 Driver& driver();
@@ -127,7 +128,7 @@ SiteId site_of_call(const ThreadState& thread);
 Work work_of_call(std::function<Progress(Stream&)> run = {});
 Deed deed_of_call(Access access, Role role);
 
-// Arranges the runtime's end. The first CUDA call does this.
+// Every CUDA call does this. The first fixes the machine, and arranges the runtime's end.
 void start_runtime();
 // Holds the running thread back, without ordering it, until the work that is pending has ended or
 // needs some thread's help. Work is checked only as it runs, so this comes before an execution ends

@@ -8,6 +8,8 @@ endforeach()
 
 heddle_glob(scenarios scenarios/*.cu)
 heddle_test_program(scenarios SOURCES ${scenarios})
+heddle_test_program(machines SOURCES machines.cpp
+                    LIBRARIES CUDA::cudart Heddle::sim GTest::gtest_main)
 
 heddle_unit_test(case_tests SOURCES cases_test.cpp LIBRARIES heddle_test_support)
-add_dependencies(case_tests scenarios ${targets})
+add_dependencies(case_tests machines scenarios ${targets})

@@ -146,6 +146,23 @@ TEST(DeviceReport, RunningOutOfMemoryListsLiveBytesBySite) {
   EXPECT_EQ(result.report.peak_device_bytes, (6 << 20) + 512);
 }
 
+TEST(DeviceReport, APassSaysThatMemoryRanOut) {
+  const auto note = Contains(HasSubstr("lack of device memory, of which there is 8 MiB"));
+  EXPECT_THAT(check(scenario("a_graph_takes_its_memory_when_it_is_launched"), "fixed").report.notes,
+              note);
+  EXPECT_THAT(check(scenario("cache_fills_the_device"), "fixed").report.notes, testing::Not(note));
+}
+
+TEST(DeviceReport, TheMachineCannotChangeAfterTheFirstCall) {
+  const auto test = [](const std::string& name) {
+    return run_heddle({"test", "--", test_program("machines"), "--gtest_filter=Machine." + name});
+  };
+  EXPECT_EQ(test("DiffersInEachCheck").status, 0);
+  const Result late = test("ChangesAfterACall");
+  ASSERT_EQ(late.status, 3) << late.output;
+  EXPECT_THAT(late.report.obstacles.at(0).message, HasSubstr("a change of device_memory"));
+}
+
 TEST(DeviceReport, AnIgnoredFindingLetsTheProgramGoOn) {
   for (const char* name :
        {"pool_block_moves_to_another_stream", "freed_twice",

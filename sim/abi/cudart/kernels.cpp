@@ -40,6 +40,7 @@ cudaError_t occupancy(const char* name, int* blocks, const void* function, int t
 
 HEDDLE_EXPORT void** __cudaRegisterFatBinary(void* image) {
   const SimulatorScope scope;
+  checks::excuse_generated_code();
   return register_binary(image).handle<void**>();
 }
 
@@ -69,7 +70,7 @@ HEDDLE_EXPORT void __cudaRegisterManagedVar(void** binary, void** pointer, char*
 HEDDLE_EXPORT char __cudaInitModule(void** binary) {
   const cudaError_t status = call("a first use of a managed variable", CallType::kPassive,
                                   [&] { load_variables(binary_named(binary), current_device()); });
-  return status == cudaSuccess ? 1 : 0;
+  return status == cudaSuccess ? checks::flag_for_managed_variables() : char{0};
 }
 
 HEDDLE_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
