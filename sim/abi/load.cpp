@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <istream>
 #include <stdexcept>
 
 #include "sim/abi/libc/strings.hpp"
@@ -34,10 +35,15 @@ void prepare_unwinder() {
 
 // The standard lets threads share the standard streams, and the C++ library guards its own data.
 void excuse_standard_library() {
-  constexpr uint64_t kStreamBytes = 272;  // sizeof(std::ostream)
-  for (const char* stream : {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"}) {
-    checks::excuse_races(Range::at(dlsym(RTLD_DEFAULT, stream), kStreamBytes));
-  }
+  const auto excuse = [](std::initializer_list<const char*> symbols, uint64_t bytes) {
+    for (const char* symbol : symbols) {
+      checks::excuse_races(Range::at(dlsym(RTLD_DEFAULT, symbol), bytes));
+    }
+  };
+  excuse({"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"}, sizeof(std::ostream));
+  excuse({"_ZSt5wcout", "_ZSt5wcerr", "_ZSt5wclog"}, sizeof(std::wostream));
+  excuse({"_ZSt3cin"}, sizeof(std::istream));
+  excuse({"_ZSt4wcin"}, sizeof(std::wistream));
   for (const LoadedModule& module : loaded_modules()) {
     if (module.path.find("/libstdc++.so") != std::string::npos) checks::excuse_races(module.extent);
   }

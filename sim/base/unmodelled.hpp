@@ -10,7 +10,6 @@ inline constexpr const char* kSignals =
     "Signals never arrive from outside. Leave timers and signal threads out of the checked build.";
 inline constexpr const char* kOutside =
     "Nothing outside the process takes part in an execution. Leave it out of the checked build.";
-inline constexpr const char* kThreads = "Use std::thread or plain pthreads, with a flag to stop.";
 inline constexpr const char* kOpenMp =
     "Of OpenMP it models parallel regions, loops, sections, single, barriers, critical sections, "
     "atomics and simple locks, as gcc emits them.";
@@ -28,7 +27,8 @@ inline constexpr const char* kOpenMp =
   X(alarm, remedy::kSignals) X(setitimer, remedy::kSignals) X(timer_create, remedy::kSignals)     \
   X(pause, remedy::kSignals) X(sigsuspend, remedy::kSignals) X(sigwait, remedy::kSignals)         \
   X(sigwaitinfo, remedy::kSignals) X(sigtimedwait, remedy::kSignals) X(signalfd, remedy::kSignals) \
-  X(timerfd_create, remedy::kSignals)                                                             \
+  X(timerfd_create, remedy::kSignals) X(tgkill, remedy::kSignals) X(sigqueue, remedy::kSignals)   \
+  X(pthread_sigqueue, remedy::kSignals) X(ualarm, remedy::kSignals)                               \
   X(socket, remedy::kOutside) X(getaddrinfo, remedy::kOutside) X(shm_open, remedy::kOutside)      \
   X(shmget, remedy::kOutside) X(sem_open, remedy::kOutside) X(mq_open, remedy::kOutside)          \
   X(epoll_wait, remedy::kOutside) X(epoll_pwait, remedy::kOutside) X(ppoll, remedy::kOutside)     \
@@ -45,6 +45,6 @@ inline constexpr const char* kOpenMp =
   X(GOMP_loop_ordered_runtime_start, remedy::kOpenMp) X(GOMP_doacross_wait, remedy::kOpenMp)      \
   X(GOMP_single_copy_start, remedy::kOpenMp) X(GOMP_cancel, remedy::kOpenMp)                      \
   X(GOMP_barrier_cancel, remedy::kOpenMp) X(GOMP_loop_end_cancel, remedy::kOpenMp)                \
-  X(omp_set_nest_lock, remedy::kOpenMp) X(__kmpc_fork_call, remedy::kOpenMp)                      \
-  X(pthread_cancel, remedy::kThreads) X(thrd_create, remedy::kThreads)
+  X(omp_set_nest_lock, remedy::kOpenMp) X(omp_test_nest_lock, remedy::kOpenMp)                    \
+  X(__kmpc_fork_call, remedy::kOpenMp) X(pthread_cancel, "Stop the thread with a flag.")
 // clang-format on

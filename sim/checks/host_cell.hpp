@@ -61,8 +61,9 @@ class Cell {
     }
     Stamp& slot = slot_of(now.agent);
     if (!clock.covers({write_tick_, writer_}) || !clock.covers(slot.epoch()) ||
-        would_hide(now, slot))
+        would_hide(now, slot)) {
       return false;
+    }
     slot = now;
     return true;
   }
@@ -84,8 +85,9 @@ class Cell {
       return;
     }
     const unsigned first = offset + __builtin_ctz(bytes);
-    if (!clock.covers({write_tick_, writer_}))
+    if (!clock.covers({write_tick_, writer_})) {
       on_race({write_tick_, writer_, Access::kWrite}, first);
+    }
     if (!writes(access)) return;
     for (const Stamp& read : reads()) {
       if (!clock.covers(read.epoch()) && conflict(access, read.access)) on_race(read, first);

@@ -8,6 +8,7 @@
 #include <typeinfo>
 
 #include "sim/base/assert.hpp"
+#include "sim/base/signals.hpp"
 #include "sim/base/units.hpp"
 #include "sim/core/checkpoint.hpp"
 #include "sim/core/heap.hpp"
@@ -27,8 +28,9 @@ constinit bool handling = false;
 }
 
 std::string explain_fault(Address address) {
-  if (address < 16 * address_map::kPage)
+  if (address < 16 * address_map::kPage) {
     return "Segmentation fault: a null or wild pointer was used.";
+  }
   if (address_map::kDeviceAddresses.contains(address)) {
     return "Segmentation fault: the host touched device memory. Copy it with cudaMemcpy.";
   }

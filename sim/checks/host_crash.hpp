@@ -1,14 +1,9 @@
 // Crashes: fatal signals, aborts and failed assertions. Each ends the execution, not the process.
 #pragma once
 
-#include <csignal>
 #include <string>
 
 namespace heddle::sim::checks {
-
-// Sent by the supervisor when an execution is stuck between two steps, or takes too much memory.
-inline constexpr int kStalledSignal = SIGUSR1;
-inline constexpr int kOverweightSignal = SIGUSR2;
 
 void catch_fatal_signals();
 

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <string>
 
-#include "sim/checks/host_crash.hpp"
+#include "sim/base/signals.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -52,7 +52,7 @@ Watchdog::Complaint Watchdog::look() {
   if (since_content_.seconds() > kSecondsToAnswer) {
     return overweight ? Complaint::kOverweight : Complaint::kStalled;
   }
-  if (process > 0) kill(process, overweight ? checks::kOverweightSignal : checks::kStalledSignal);
+  if (process > 0) kill(process, overweight ? kOverweightSignal : kStalledSignal);
   return Complaint::kNone;
 }
 

@@ -29,7 +29,9 @@ struct Step {
     kReleases,  // It frees the object.
   };
 
-  std::string_view action = "start";  // Static text: "lock", "cudaMalloc", "kernel".
+  // Static text: "lock", "cudaMalloc", "kernel". The trace hash covers it, so to reword one is to
+  // make recorded seeds diverge.
+  std::string_view action = "start";
   Address object = 0;  // What it acts on. 0: anything, so its order against any step may matter.
   bool changes_object = true;
   Role role = Role::kPlain;
@@ -51,6 +53,7 @@ class Agent {
 
   bool is_thread() const { return fiber_ != nullptr; }
   bool is_clock() const { return is_clock_; }
+  bool is_stream() const { return !is_thread() && !is_clock(); }
   uint64_t steps_taken() const { return steps_taken_; }
 
   // Where in the code it was last seen: threads that do the same thing have the same place.

@@ -55,9 +55,10 @@ std::vector<Range> writable_mappings() {
 
 // Elsewhere in the address map, pages are also emptied by madvise, with no fault.
 bool can_protect(Range range) {
+  constexpr uint64_t kLeastEmptied = own_heap::kReturnedToSystem;
   return !address_map::kEverything.overlaps(range) || address_map::kSmallBlocks.contains(range) ||
          address_map::kHeapStates.contains(range) ||
-         (address_map::kSimulatorHeap.contains(range) && range.size() < (4 << 20));
+         (address_map::kSimulatorHeap.contains(range) && range.size() < kLeastEmptied);
 }
 
 // Linux keeps the number of the processor in the real thread's record.
@@ -87,18 +88,7 @@ std::unique_ptr<Checkpoint> Checkpoint::take(uint64_t max_bytes) {
   for (const Range range : ranges) total += range.size();
   if (total > max_bytes) return nullptr;
   std::ranges::sort(ranges, {}, &Range::begin);
-  size_t offset = 0;
-  for (const Range range : ranges) {
-    for (Address begin = range.begin; begin < range.end;) {
-      const Range piece = {
-          begin, can_protect(range) ? std::min(round_up(begin + 1, kPage), range.end) : range.end};
-      checkpoint->pieces_.push_back(
-          {piece, offset,
-           !can_protect(range) || piece.size() != kPage || is_written_by_kernel(piece)});
-      offset += piece.size();
-      begin = piece.end;
-    }
-  }
+  for (const Range range : ranges) checkpoint->add_pieces(range);
   checkpoint->copies_.reserve(checkpoint->pieces_.size());
   checkpoint->bytes_.resize(total);
   for (const Piece& piece : checkpoint->pieces_) {
@@ -106,6 +96,18 @@ std::unique_ptr<Checkpoint> Checkpoint::take(uint64_t max_bytes) {
                 piece.range.size());
   }
   return checkpoint;
+}
+
+void Checkpoint::add_pieces(Range range) {
+  const bool by_page = can_protect(range);
+  for (Address begin = range.begin; begin < range.end;) {
+    const Address end = by_page ? std::min(round_up(begin + 1, kPage), range.end) : range.end;
+    const Range piece = {begin, end};
+    const size_t offset = pieces_.empty() ? 0 : pieces_.back().offset + pieces_.back().range.size();
+    const bool always_copied = !by_page || piece.size() != kPage || is_written_by_kernel(piece);
+    pieces_.push_back({piece, offset, always_copied});
+    begin = end;
+  }
 }
 
 void Checkpoint::learn() {
@@ -132,8 +134,9 @@ bool Checkpoint::handle_fault(Address address) {
   if (checkpoint == nullptr) return false;
   const auto piece = std::ranges::upper_bound(checkpoint->pieces_, address, {},
                                               [](const Piece& known) { return known.range.end; });
-  if (piece == checkpoint->pieces_.end() || !piece->range.contains(address) || piece->written)
+  if (piece == checkpoint->pieces_.end() || !piece->range.contains(address) || piece->written) {
     return false;
+  }
   set_writable(piece->range, true);
   piece->written = checkpoint->copies_stale_ = true;
   return true;

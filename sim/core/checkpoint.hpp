@@ -40,6 +40,7 @@ class Checkpoint {
     bool written;
   };
 
+  void add_pieces(Range range);
   void learn();
   void protect();
   void list_copies();

@@ -9,6 +9,7 @@
 namespace heddle::sim {
 
 // The choices other than "which agent moves next". Option 0 is always the ordinary outcome.
+// The trace hash covers these numbers: add new ones at the end.
 enum class Choice : uint8_t {
   kWaiter,          // Which of several waiters wakes.
   kSpuriousWakeUp,  // 1: a wait may end for no reason.

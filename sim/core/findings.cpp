@@ -71,7 +71,13 @@ void report(RawFinding finding) {
 }
 
 void report_and_stop(RawFinding finding) {
-  if (is_obstacle(finding.kind) || is_reported(finding)) record(std::move(finding));
+  if (is_obstacle(finding.kind) || is_reported(finding)) {
+    record(std::move(finding));
+  } else {
+    note(fmt::format(
+        "Some executions ended early in an ignored {}; what follows it was not checked.",
+        name_of(finding.kind)));
+  }
   end_execution();
 }
 

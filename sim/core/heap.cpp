@@ -29,7 +29,6 @@ struct Header {
 // Steps of 16 bytes up to 256, then four classes for each doubling.
 constexpr uint32_t kEvenClasses = 16;
 constexpr uint32_t kClasses = kEvenClasses + 4 * 32;
-constexpr uint64_t kReturnedToSystem = 4 << 20;
 
 uint32_t class_of(uint64_t bytes) {
   if (bytes <= 256) return bytes == 0 ? 0 : (bytes - 1) / 16;

@@ -45,6 +45,9 @@ T& lasting(LastingRoot root) {
 
 namespace own_heap {
 
+// The pages of a freed block of this size or more go back to the system.
+inline constexpr uint64_t kReturnedToSystem = 4 << 20;
+
 void* allocate(size_t bytes, size_t alignment);
 void release(void* block);
 bool owns(const void* block);

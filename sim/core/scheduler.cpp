@@ -14,9 +14,6 @@ namespace heddle::sim {
 namespace {
 
 constexpr Time kStepTime = 100;
-// A real machine can stall a thread, so a timer may ring while others could still run; but in all
-// by no more than this, or every generous timeout would be a false alarm.
-constexpr Time kMaxStall = 900'000'000;
 // No strategy may starve the others for longer than these many idle steps, or steps of any kind.
 constexpr uint64_t kPatience = 256;
 constexpr uint64_t kMaxStreak = 10'000;
@@ -137,10 +134,10 @@ void Scheduler::update_clock() {
   set_enabled(*clock_, alone || (wait <= kMaxStall && stalled_ + wait <= kMaxStall));
 }
 
-void Scheduler::point(Step step) {
+void Scheduler::point(Step step, SiteId site) {
   HEDDLE_ASSERT(current_ == on_stack_);
   on_stack_->next_step_ = step;
-  on_stack_->next_site_ = sites_.here();
+  on_stack_->next_site_ = site;
   run_others();
 }
 
@@ -200,7 +197,9 @@ std::span<Agent* const> Scheduler::candidates() {
     candidates_.push_back(agent);
     any_works = any_works || !agent->is_clock();
   }
-  return any_works ? candidates_ : runnable_;
+  if (!any_works) return runnable_;
+  has_held_back_ = has_held_back_ || candidates_.size() < runnable_.size();
+  return candidates_;
 }
 
 bool Scheduler::is_polling(const Agent& agent) const {
@@ -247,13 +246,20 @@ void Scheduler::account_for_waiting(uint32_t polls) {
                      idle_steps_ >= kUnmarkedFactor * settings_.max_polls;
   if (spins || idle_polls_ >= settings_.max_polls) stuck_(Kind::kLivelock);
 
-  // When all only wait, time passes ever faster: a second in 14,000 polls, an hour in 850,000.
   const auto waits = [&](const Agent* agent) { return agent->is_clock() || is_polling(*agent); };
   if (!std::ranges::all_of(runnable_, waits)) return;
+  // Steps that do not say that they poll may be work, and the first of them count for nothing.
   const uint64_t doubt = sees_host_atomics_ ? 10'000 : 1'000'000;
-  const uint64_t count = polls != 0 ? idle_polls_ : idle_steps_ - std::min(idle_steps_, doubt);
-  const Time leap = 10 * std::min<uint64_t>(count, 10'000'000);
-  now_ = std::max(now_, std::min(now_ + leap, alarms_.empty() ? kNever : alarms_.begin()->first));
+  hasten_time(polls != 0 ? idle_polls_ : idle_steps_ - std::min(idle_steps_, doubt));
+}
+
+// When all only wait, time passes ever faster: a second in 14,000 polls, an hour in 850,000.
+void Scheduler::hasten_time(uint64_t polls) {
+  constexpr Time kLeapPerPoll = 10;
+  constexpr Time kLongestLeap = 100'000'000;
+  const Time leap = std::min(kLeapPerPoll * polls, kLongestLeap);
+  const Time next_alarm = alarms_.empty() ? kNever : alarms_.begin()->first;
+  now_ = std::max(now_, std::min(now_ + leap, next_alarm));
 }
 
 void Scheduler::begin_step(Agent& agent) {

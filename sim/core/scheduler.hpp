@@ -21,6 +21,9 @@ namespace heddle::sim {
 class Scheduler {
  public:
   static constexpr size_t kMaxAgents = 65'000;
+  // A real machine can stall a thread, so a timer may ring while others could still run; but in all
+  // by no more than this, or every generous timeout would be a false alarm.
+  static constexpr Time kMaxStall = 900'000'000;
 
   // `stuck` is called with kDeadlock, kLivelock or kLimit, and does not return.
   Scheduler(const Settings& settings, Sites& sites, std::function<void(Kind)> stuck);
@@ -43,7 +46,8 @@ class Scheduler {
 
   // A scheduling point of the running thread, which is about to take `step`. Returns when it is
   // next chosen; if it was suspended, that is after something wakes it.
-  void point(Step step);
+  void point(Step step) { point(step, sites_.here()); }
+  void point(Step step, SiteId site);
   // The running thread has finished or is parked for good: the others go on without it.
   [[noreturn]] void leave();
 
@@ -74,6 +78,9 @@ class Scheduler {
   // The choice of a schedule with no preemption: `last` goes on until it blocks or polls, and then
   // the others take turns.
   Agent& ordinary_pick(std::span<Agent* const> candidates, const Agent& last) const;
+
+  // Whether, for fairness, a runnable agent has ever been left out of the candidates.
+  bool has_held_back_any() const { return has_held_back_; }
 
   Time now() const { return now_; }
   void spend(Time nanoseconds) { now_ += nanoseconds; }
@@ -112,6 +119,7 @@ class Scheduler {
   std::span<Agent* const> candidates();
   void account_for_last_step();
   void account_for_waiting(uint32_t polls);
+  void hasten_time(uint64_t polls);
   void update_clock();
   void begin_step(Agent& agent);
   void ring_alarms();
@@ -130,6 +138,7 @@ class Scheduler {
   std::vector<Agent*> runnable_;  // In order of id; rebuilt from the bits when they have changed.
   bool runnable_changed_ = false;
   std::vector<Agent*> candidates_;
+  bool has_held_back_ = false;
   Agent* current_ = nullptr;
   Agent* on_stack_ = nullptr;  // The thread whose fiber is running.
 

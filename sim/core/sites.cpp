@@ -71,8 +71,9 @@ SiteId Sites::site_of(Stack& stack, bool stop_early) {
       asks ? known_callers_(stack.frames.back()).value_or(SiteId::kNone) : SiteId::kNone;
   if (stack.site != SiteId::kNone && stack.outer == outer) return stack.site;
   stack.site = stack.outer = outer;
-  for (size_t index = stack.frames.size(); index-- > 0;)
+  for (size_t index = stack.frames.size(); index-- > 0;) {
     stack.site = call(stack.site, stack.frames[index]);
+  }
   return stack.site;
 }
 

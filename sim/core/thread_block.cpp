@@ -102,8 +102,9 @@ Address make(Address top, int thread_id) {
 
   const Address pointer = thread_pointer_below(top);
   reinterpret_cast<VectorEntry**>(pointer)[1] = vector + 1;
-  for (const size_t offset : model->id_offsets)
+  for (const size_t offset : model->id_offsets) {
     *reinterpret_cast<int*>(pointer + offset) = thread_id;
+  }
   return pointer;
 }
 

@@ -42,10 +42,9 @@ class Recorder {
 
   void on_step(const Agent& agent) {
     close_step();
-    const bool is_stream = !agent.is_thread() && !agent.is_clock();
     open_ = {.agent = &agent,
              .tick = agent.epoch().tick,
-             .counts = !is_stream,
+             .counts = !agent.is_stream(),
              .releases = agent.next_step().role == Step::Role::kReleases};
     open_.event = {.lane = static_cast<uint32_t>(index_of(agent.id())),
                    .label = labels_(agent.next_step().action),
@@ -75,7 +74,7 @@ class Recorder {
     lanes_.resize(scheduler().agents().size());
     Timeline result = {.labels = labels_.values, .dropped_events = first_};
     for (const Agent* agent : scheduler().agents()) {
-      result.lanes.push_back({agent->name(), !agent->is_thread() && !agent->is_clock()});
+      result.lanes.push_back({agent->name(), agent->is_stream()});
     }
     for (const Kept& kept : events_) {
       Timeline::Event& event = result.events.emplace_back(kept.event);

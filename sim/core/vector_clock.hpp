@@ -64,8 +64,9 @@ class VectorClock {
 
   // `from` is a copy, so that the compiler may use vector instructions.
   static void join_group(Group& into, const Group from) {
-    for (size_t index = 0; index < kGroup; ++index)
+    for (size_t index = 0; index < kGroup; ++index) {
       into[index] = std::max(into[index], from[index]);
+    }
   }
 
   Group first_{};

@@ -39,6 +39,7 @@ timespec read_clock(clockid_t clock) {
   constexpr uint32_t kReadsPerPoint = 4;
   constexpr Time kReadingTime = 1000;  // So that two readings differ, even in microseconds.
   scheduler().spend(kReadingTime);
+  self().guarded_locals.on_use_of_time();
   if (++self().clock_reads % kReadsPerPoint == 0) {
     scheduler().polled();
     scheduler().point({"read the clock", Step::kPrivate});

@@ -10,6 +10,7 @@
 #include "sim/core/controller.hpp"
 #include "sim/host/entropy.hpp"
 #include "sim/host/overlay.hpp"
+#include "sim/host/thread.hpp"
 
 namespace heddle::sim::host {
 namespace {
@@ -17,11 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constinit Overlay* overlay = nullptr;
-
-fs::path path_of(int descriptor) {
-  std::error_code error;
-  return fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor), error);
-}
 
 std::string entropy_file() {
   std::vector<std::byte> bytes(256 << 10);
@@ -61,6 +57,10 @@ std::string redirect(int directory, const char* path, FileUse use, bool follows)
   if (use == FileUse::kOpen && (text == "/dev/urandom" || text == "/dev/random")) {
     return entropy_file();
   }
+  // The system does not know the process by the number that the program was given.
+  const std::string own_folder = "/proc/" + std::to_string(kProcessId) + "/";
+  if (text.starts_with(own_folder))
+    return "/proc/self/" + std::string(text.substr(own_folder.size()));
   const bool only_reads = use == FileUse::kRead || use == FileUse::kOpen;
   if (overlay == nullptr || text.empty() || (only_reads && !overlay->has_changes())) return path;
   const int saved_errno = errno;
@@ -105,8 +105,8 @@ FileCheckpoint::~FileCheckpoint() {
 
 void FileCheckpoint::restore() const {
   if (close_range(0, kFirstOwnDescriptor - 1, 0) != 0) {
-    for (int number = 0; number < kFirstOwnDescriptor; ++number)
-      close(number);  // Before Linux 5.9.
+    // Linux before 5.9 lacks the call.
+    for (int number = 0; number < kFirstOwnDescriptor; ++number) close(number);
   }
   for (const Descriptor& descriptor : descriptors_) {
     dup2(descriptor.copy, descriptor.number);

@@ -73,6 +73,7 @@ int release(Mutex& held, pthread_mutex_t& mutex) {
   }
   if (--held.depth > 0) return 0;
   held.owner = nullptr;
+  self().guarded_locals.on_unlock();
   self().release(held.released);
   held.turnstile.set_open(true);
   return 0;
@@ -80,8 +81,7 @@ int release(Mutex& held, pthread_mutex_t& mutex) {
 
 // Without probes nothing else separates a critical section from the plain accesses after it.
 void after_unlock() {
-  if (!scheduler().sees_host_atomics())
-    scheduler().point({"go on after unlocking", Step::kPrivate});
+  if (!scheduler().sees_host_atomics()) scheduler().point({kAfterUnlocking, Step::kPrivate});
 }
 
 }  // namespace
@@ -93,6 +93,8 @@ void look_for_try_locks() {
                                    "pthread_mutex_timedlock",
                                    "pthread_mutex_clocklock",
                                    "pthread_spin_trylock",
+                                   "mtx_trylock",
+                                   "mtx_timedlock",
                                    "ftrylockfile",
                                    "omp_test_lock"};
     return std::ranges::any_of(kCalls, [&](std::string_view call) {
@@ -102,12 +104,20 @@ void look_for_try_locks() {
   });
 }
 
+pthread_mutex_t& mutex_beside(const volatile void* object) {
+  static constinit AddressTable<pthread_mutex_t> mutexes;
+  return mutexes[reinterpret_cast<Address>(object)];
+}
+
 int lock(pthread_mutex_t& mutex, Time deadline) {
   can_try_locks = can_try_locks || deadline != kNever;
   Mutex& wanted = state(mutex);
   Thread& thread = self();
   if (wanted.owner == &thread) {
-    if (kind_of(mutex) == PTHREAD_MUTEX_RECURSIVE) return ++wanted.depth, 0;
+    if (kind_of(mutex) == PTHREAD_MUTEX_RECURSIVE) {
+      ++wanted.depth;
+      return 0;
+    }
     if (kind_of(mutex) == PTHREAD_MUTEX_ERRORCHECK && deadline != 0) return EDEADLK;
   }
   const auto explain = [&]() -> std::string {
@@ -123,6 +133,7 @@ int lock(pthread_mutex_t& mutex, Time deadline) {
   wanted.depth = 1;
   wanted.turnstile.set_open(false);
   thread.acquire(wanted.released);
+  thread.guarded_locals.on_lock();
   return 0;
 }
 
@@ -165,6 +176,7 @@ int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
   } else {
     wanted.writer = &thread;
     thread.acquire(wanted.read);
+    thread.guarded_locals.on_lock();
   }
   wanted.update();
   return 0;
@@ -175,6 +187,7 @@ int unlock(pthread_rwlock_t& lock) {
   SharedLock& held = state(lock);
   if (held.writer == &self()) {
     held.writer = nullptr;
+    self().guarded_locals.on_unlock();
     self().release(held.written);
   } else if (const auto reader = std::ranges::find(held.readers, &self());
              reader != held.readers.end()) {

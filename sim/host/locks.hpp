@@ -12,6 +12,12 @@ namespace heddle::sim::host {
 // is unlocked, and with probes an unlock then needs no scheduling point.
 void look_for_try_locks();
 
+// The action of the step that follows an unlock in a program without probes.
+inline constexpr std::string_view kAfterUnlocking = "go on after unlocking";
+
+// For locks that have no room for our state: spin locks, streams' locks and OpenMP's.
+pthread_mutex_t& mutex_beside(const volatile void* object);
+
 int lock(pthread_mutex_t& mutex, Time deadline);
 int unlock(pthread_mutex_t& mutex);
 // For a condition variable's wait, which is a scheduling point of its own.

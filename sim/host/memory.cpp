@@ -31,7 +31,7 @@ struct Memory {
   std::map<Address, Address>* shared = nullptr;  // Disjoint ranges, as end to begin.
   std::vector<Range> probed_modules;
   AddressTable<std::optional<bool>> racy_places;
-  Address atomic_caller = 0;
+  SiteId atomic_site = SiteId::kNone;  // Between begin_atomic and end_atomic.
 };
 
 constinit Memory memory;
@@ -69,7 +69,12 @@ void check_heap(const Agent& agent, Range range, Access access, SiteId site) {
 
 // A thread's own stack is no news to the others, or every spin loop would seem to make progress.
 void note_write(Range range) {
-  if (!self().stack.contains(range.begin)) scheduler().progress();
+  Thread& thread = self();
+  if (thread.stack.contains(range.begin)) {
+    thread.guarded_locals.on_write(range);
+  } else {
+    scheduler().progress();
+  }
 }
 
 // It stands for a synchronisation object, of which the smallest have four bytes.
@@ -95,6 +100,7 @@ bool is_racy_place(Address caller) {
   } else if (memory.several_threads && !settings().wants(Kind::kRace) && is_racy_place(caller)) {
     scheduler().point(
         {writes(access) ? "plain store" : "plain load", range.begin / 8 * 8, writes(access)});
+    if (writes(access)) scheduler().progress();  // Others look here, even if it is our own stack.
   }
   const bool races = can_race(range);
   const bool usable = is_surely_usable(range) || checks::is_usable(range);
@@ -180,12 +186,12 @@ void volatile_access(Range range, Access access, Address caller) {
 
 void begin_atomic(Range range, bool may_write, Address caller) {
   self().set_place(caller);
-  scheduler().point({may_write ? "atomic write" : "atomic load", range.begin, may_write});
-  memory.atomic_caller = caller;
-  if (!is_surely_usable(range)) {
-    check_heap(self(), range, may_write ? Access::kAtomicWrite : Access::kAtomicRead,
-               site_at(caller));
-  }
+  // Unwinding would stop at the probe's own frame, and lose the program's line.
+  const SiteId site = site_at(caller);
+  scheduler().point({may_write ? "atomic write" : "atomic load", range.begin, may_write}, site);
+  memory.atomic_site = site;
+  memory.repeats = 0;  // A loop with an atomic in it has its scheduling points.
+  check_heap(self(), range, may_write ? Access::kAtomicWrite : Access::kAtomicRead, site);
 }
 
 void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool changed_value) {
@@ -195,9 +201,12 @@ void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool ch
   if (!memory.several_threads && memory.shared_hull.empty()) return;
   // The access itself comes after what it acquires, and is part of what it releases.
   if (reads) synchronize(thread, range.begin, true, false, order);
-  if (!range.empty() && can_race(range)) {
+  const bool is_noted =
+      !writes && !needs_sites() &&
+      checks::check_race_quickly(thread, range.begin, range.size(), Access::kAtomicRead);
+  if (!is_noted && can_race(range)) {
     checks::check_race(thread, range, writes ? Access::kAtomicWrite : Access::kAtomicRead,
-                       site_at(memory.atomic_caller));
+                       memory.atomic_site);
   }
   if (writes) synchronize(thread, range.begin, reads, true, order);
 }

@@ -48,6 +48,11 @@ void for_each_entry(const fs::path& folder, Function function) {
 
 }  // namespace
 
+fs::path path_of(int descriptor) {
+  std::error_code error;
+  return fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor), error);
+}
+
 Overlay::Overlay(const std::string& folder) {
   std::error_code error;
   folder_ = fs::weakly_canonical(folder, error);
@@ -72,9 +77,7 @@ fs::path Overlay::place_of(const Path& path) const {
 
 Overlay::Resolved Overlay::resolve(int directory, const Path& path, bool follows) const {
   std::error_code error;
-  const Path base = directory == AT_FDCWD
-                        ? fs::current_path(error)
-                        : fs::read_symlink("/proc/self/fd/" + std::to_string(directory), error);
+  const Path base = directory == AT_FDCWD ? fs::current_path(error) : path_of(directory);
   const Path full = as_known((base / path).native());
   if (!full.is_absolute()) return {path, true};
   std::deque<Path> ahead(full.begin(), full.end());

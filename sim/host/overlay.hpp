@@ -14,6 +14,9 @@
 
 namespace heddle::sim::host {
 
+// What the system says that a descriptor leads to. Empty if it is not open.
+std::filesystem::path path_of(int descriptor);
+
 class Overlay {
  public:
   explicit Overlay(const std::string& folder);

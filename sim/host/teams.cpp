@@ -107,8 +107,9 @@ void barrier() {
     return fmt::format("at an OpenMP barrier that {} of {} threads have reached", team.arrived,
                        team.members.size());
   };
-  for (const uint64_t round = team.round; team.round == round;)
+  for (const uint64_t round = team.round; team.round == round;) {
     block({"leave a barrier", Step::kPrivate}, explain);
+  }
 }
 
 int member_number() {
@@ -135,8 +136,9 @@ void set_default_size(int size) {
 
 void begin_sharing(uint64_t count, uint64_t chunk) {
   Seat& own = seat();
-  if (own.shares_begun++ == own.team->shares.size())
+  if (own.shares_begun++ == own.team->shares.size()) {
     own.team->shares.push_back({count, std::max<uint64_t>(chunk, 1)});
+  }
 }
 
 std::optional<std::pair<uint64_t, uint64_t>> next_share() {

@@ -9,6 +9,7 @@
 
 #include "sim/core/fiber.hpp"
 #include "sim/core/world.hpp"
+#include "sim/host/guarded_locals.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::host {
@@ -38,7 +39,7 @@ class Thread final : public Agent {
   std::function<void()> service;  // In place of `function`, for the simulator's own threads.
 
   bool detached = false;
-  bool is_unseen = false;
+  bool is_unseen = false;  // See order_if_unseen.
   Thread* joiner = nullptr;
   const Explanation* explanation = nullptr;  // While it waits for something.
   std::vector<Destructor> thread_local_destructors;
@@ -47,6 +48,7 @@ class Thread final : public Agent {
   Address live_frames = 0;       // Once it has begun to exit: frames below this are ours or dead.
   sigset_t signal_mask{};
   uint32_t clock_reads = 0;
+  GuardedLocals guarded_locals;
 };
 
 inline Thread& self() {
@@ -66,7 +68,8 @@ std::span<Thread* const> threads();
 // Null if there is no such thread, or no longer.
 Thread* thread_with(pthread_t handle);
 int system_id_of(const Thread& thread);
-inline constexpr int kProcessId = 4242;
+// Above Linux's largest, 2^22, so that a call which we let through reaches no real process by it.
+inline constexpr int kProcessId = 4'242'000;
 // The thread-local storage of the main thread, which is the process's own.
 std::span<const Range> main_thread_locals();
 // The lowest address of a slot's stack that holds anything of value.

@@ -48,7 +48,7 @@ class Sleepers {
       scheduler().wake(*sleeper.thread);
     }
     if (count > 0) {
-      VectorClock unused;
+      VectorClock unused;  // What the waker does next must not count as before the waking.
       self().release(unused);
       scheduler().progress();
     }
@@ -105,6 +105,7 @@ Barrier& state(pthread_barrier_t& barrier) {
 int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline) {
   scheduler().point(step_on("wait on a condition variable", &condition));
   Sleepers& sleepers = state(condition);
+  if (deadline != kNever) self().guarded_locals.on_use_of_time();
   if (const int error = unlock_in_this_step(mutex); error != 0) return error;
   bool timed_out = false;
   if (scheduler().choose(Choice::kSpuriousWakeUp, 2) == 0) {
@@ -170,9 +171,7 @@ int wait(sem_t& semaphore, Time deadline) {
 }
 
 int post(sem_t& semaphore) {
-  Step step = step_on("post to a semaphore", &semaphore);
-  step.role = Step::Role::kReleases;
-  scheduler().point(step);
+  scheduler().point(step_on("post to a semaphore", &semaphore, Step::Role::kReleases));
   Semaphore& counter = state(semaphore);
   if (counter.value == SEM_VALUE_MAX) return EOVERFLOW;
   ++counter.value;

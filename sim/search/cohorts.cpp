@@ -32,7 +32,10 @@ class CohortPicker final : public Picker {
     for (Agent* agent : candidates) {
       const uint64_t priority =
           scheduler().idle_steps(*agent) >= kPollingSteps ? 0 : priority_of(*agent, random);
-      if (priority > highest) highest = priority, ties = 0;
+      if (priority > highest) {
+        highest = priority;
+        ties = 0;
+      }
       if (priority == highest && random.below(++ties) == 0) best = agent;
     }
     // Loops that keep changing things while they wait must not starve the rest either.

@@ -63,7 +63,10 @@ class Dfs final : public Systematic {
   }
 
   uint32_t branch(uint32_t options) override {
-    if (depth_ == kMaxDepth) return give_up(), 0;
+    if (depth_ == kMaxDepth) {
+      give_up();
+      return 0;
+    }
     if (depth_ < path_.size() && path_[depth_].options != options) {
       give_up();
       path_.resize(depth_);

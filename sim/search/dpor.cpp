@@ -42,7 +42,7 @@ class Dpor final : public Systematic {
   void on_step(const Agent& agent) override {
     if (depth_ == 0) return;
     Systematic::on_step(agent);
-    has_streams_ = has_streams_ || (!agent.is_thread() && !agent.is_clock());
+    has_streams_ = has_streams_ || agent.is_stream();
     Agent* only = &scheduler().agent(agent.id());
     if (!std::exchange(picked_, false)) enter({&only, 1});
     if (too_deep_) return;
@@ -122,8 +122,9 @@ class Dpor final : public Systematic {
       node.all_effects.insert(node.all_effects.end(), node.event.effects.begin(),
                               node.event.effects.end());
       std::vector<Branch>& branches = node.branches;
-      while (!branches.empty() && ++branches.back().taken == branches.back().options)
+      while (!branches.empty() && ++branches.back().taken == branches.back().options) {
         branches.pop_back();
+      }
       if (!branches.empty()) return true;
       node.asleep.push_back({node.event.agent, std::exchange(node.all_effects, {})});
       const auto next =
@@ -158,7 +159,10 @@ class Dpor final : public Systematic {
     }
     if (depth_ < path_.size()) {
       const auto known = std::ranges::find(agents, path_[depth_].event.agent, &Agent::id);
-      if (known != agents.end()) return ++depth_, **known;
+      if (known != agents.end()) {
+        ++depth_;
+        return **known;
+      }
       give_up();
       path_.resize(depth_);
     }

@@ -37,6 +37,7 @@ class Executor {
   // Of the last execution.
   const Recorder& recorder() const { return recorder_; }
   Script script() const;
+  uint64_t steps() const { return result_.census.steps; }
 
   // Lets later executions begin at the program's first choice or use of a file: until then they are
   // all the same. The program must have one, and what it does before will have no sites.

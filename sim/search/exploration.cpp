@@ -95,8 +95,9 @@ void Exploration::run_single() {
       *chooser, {.detailed = true, .log_steps = true, .expected_steps = job_.expected_steps});
   check_script_held(job_, execution);
   tally(execution);
-  if (execution.timeline)
+  if (execution.timeline) {
     link_.send({.type = Message::Type::kTimeline, .timeline = std::move(execution.timeline)});
+  }
   if (execution.findings.empty()) return;
   Failure failure = failure_of(execution, 0);
   failure.final = true;
@@ -241,17 +242,19 @@ void Exploration::check_determinism(uint64_t number) {
   }
   if (!repeats) return;
 
-  auto player = std::make_unique<Player>(script);
+  const auto player = std::make_unique<Player>(script);
   executor_->execute(*player, {.log_steps = true});
-  if (executor_->script() == script) return;
+  if (executor_->script() != script) report_nondeterminism(script, number);
+}
 
-  // It differs. Run it again until two runs with their steps written down differ too.
+// Runs the script until two executions with their steps written down differ too.
+void Exploration::report_nondeterminism(const Script& script, uint64_t number) {
   const std::vector<StepRun> steps = executor_->recorder().steps();
   Failure failure = {.execution = number, .final = true};
   failure.findings = {{.kind = std::string(name_of(Kind::kDiverged))}};
   constexpr int kTries = 16;
   for (int attempt = 0; attempt < kTries; ++attempt) {
-    player = std::make_unique<Player>(script);
+    const auto player = std::make_unique<Player>(script);
     const Execution& again =
         executor_->execute(*player, {.detailed = true, .log_steps = true, .expected_steps = steps});
     if (!has_kind(again.findings, Kind::kDiverged)) continue;

@@ -43,6 +43,7 @@ class Exploration {
   bool handle_failure(Failure failure);
   void add_detail(Failure& failure);
   void check_determinism(uint64_t number);
+  void report_nondeterminism(const Script& script, uint64_t number);
   void tally(const Execution& execution);
   Failure failure_of(Execution& execution, uint64_t number) const;
 

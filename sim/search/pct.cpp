@@ -39,7 +39,10 @@ class PctPicker final : public Picker {
     for (Agent* agent : candidates) {
       uint64_t& priority = entry_for(priorities_, agent->id());
       if (priority == 0) priority = random.next() | kFirstBottom;
-      if (priority > highest) highest = priority, best = agent;
+      if (priority > highest) {
+        highest = priority;
+        best = agent;
+      }
     }
     return *best;
   }

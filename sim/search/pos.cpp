@@ -20,7 +20,10 @@ class PosPicker final : public Picker {
       if (pending.priority == 0 || pending.step != agent->steps_taken()) {
         pending = {agent->steps_taken(), random.next() | 1};
       }
-      if (pending.priority > highest) highest = pending.priority, best = agent;
+      if (pending.priority > highest) {
+        highest = pending.priority;
+        best = agent;
+      }
     }
     for (const Agent* agent : candidates) {
       if (conflict(agent->next_step(), best->next_step())) pending_[index_of(agent->id())] = {};

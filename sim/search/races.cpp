@@ -119,8 +119,9 @@ class Analysis {
       if (index < place && happens_before(first, index)) continue;
       const AgentId agent = index < place ? trace_[index]->agent : second.agent;
       if (std::ranges::any_of(openings_,
-                              [&](size_t opening) { return trace_[opening]->agent == agent; }))
+                              [&](size_t opening) { return trace_[opening]->agent == agent; })) {
         continue;
+      }
       if (std::ranges::none_of(openings_,
                                [&](size_t opening) { return happens_before(opening, index); })) {
         initials_.push_back(agent);

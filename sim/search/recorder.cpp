@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sim/core/heap.hpp"
 #include "sim/core/world.hpp"
 
@@ -11,6 +13,15 @@ namespace {
 // Past this many, an execution goes on in the ordinary way, so that its script stays bounded.
 constexpr size_t kMaxDeviations = 4'000'000;
 constexpr size_t kMaxLoggedRuns = 50'000;
+
+// Nothing is learned by shuffling agents that have all polled for so long, and a livelock's script
+// would grow by millions of choices.
+bool all_poll_in_vain(std::span<Agent* const> candidates) {
+  constexpr uint64_t kIdleSteps = 100'000;
+  return std::ranges::all_of(candidates, [](const Agent* agent) {
+    return agent->is_clock() || scheduler().idle_steps(*agent) > kIdleSteps;
+  });
+}
 
 }  // namespace
 
@@ -31,7 +42,8 @@ bool Recorder::is_full() const {
 Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
   const LastingScope lasting;
   Agent& ordinary = scheduler().ordinary_pick(candidates, last);
-  Agent& chosen = is_full() ? ordinary : chooser_->pick(candidates, last);
+  Agent& chosen =
+      is_full() || all_poll_in_vain(candidates) ? ordinary : chooser_->pick(candidates, last);
   if (&chosen != &ordinary) {
     deviations_.push_back({position_, static_cast<uint32_t>(chosen.id())});
     preemptions_ += is_preemption(chosen, ordinary, last) ? 1 : 0;

@@ -24,10 +24,7 @@ bool Sampler::begin(uint64_t index, uint64_t seed) {
 
 bool Sampler::end() {
   if (index_ == 0) first_allocations_ = allocations_;
-  const size_t known = racy_.size();
-  racy_.merge(newly_racy_);
-  newly_racy_.clear();
-  has_new_points_ = racy_.size() != known;
+  has_new_points_ = racy_.update();
   picker_->end(picks_);
   return true;
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <set>
 
 #include "sim/search/pickers.hpp"
+#include "sim/search/racy_places.hpp"
 #include "sim/search/strategy.hpp"
 
 namespace heddle::sim {
@@ -25,7 +25,7 @@ class Sampler final : public Strategy {
     return picker_->pick(candidates, last, random_);
   }
   uint32_t choose(Choice choice, uint32_t options, Address subject) override;
-  void on_race(Address place) override { newly_racy_.insert(place); }
+  void on_race(Address place) override { racy_.add(place); }
   bool watches() const override { return picker_->watches(); }
   void on_step(const Agent& agent) override { picker_->on_step(agent); }
 
@@ -43,8 +43,7 @@ class Sampler final : public Strategy {
   uint64_t failing_allocation_ = 0;  // From 1; 0 is none.
   uint64_t failures_in_a_row_ = 0;
 
-  std::set<Address> racy_;  // Only looked up, never walked.
-  std::set<Address> newly_racy_;
+  RacyPlaces racy_;
 };
 
 }  // namespace heddle::sim

@@ -137,6 +137,7 @@ class Shrinker {
         gist_(gist_of(failure.findings.front())) {}
 
   void run() {
+    if (executor_.steps() > kMaxSteps / 4) return cut_script();
     if (!attempt(std::make_unique<Player>(failure_.script))) return;
     follow({.answers = best_.answers});
     for (bool improved = true; improved && !failure_.script.deviations.empty();) {
@@ -172,6 +173,17 @@ class Shrinker {
     failure_.script = executor_.script();
     failure_.preemptions = recorder.preemptions();
     return true;
+  }
+
+  // For an execution too long to repeat often. If it is a livelock, its first choices decided it.
+  void cut_script() {
+    constexpr size_t kShortEnough = 16;  // Every success costs a whole execution.
+    const std::vector<Deviation> all = failure_.script.deviations;
+    if (all.size() <= kShortEnough) return;
+    for (size_t kept = 0; kept < all.size() && !spent(); kept = 4 * kept + 1) {
+      const std::span<const Deviation> start = std::span(all).first(kept);
+      if (attempt(std::make_unique<Player>(Script{{start.begin(), start.end()}}))) return;
+    }
   }
 
   bool follow(Outline outline) { return attempt(std::make_unique<Follower>(std::move(outline))); }

@@ -9,8 +9,8 @@
 
 namespace heddle::sim {
 
-// Replaces the failure's script, findings and count of preemptions with the best that it finds
-// before `out_of_time` says so, or 4,000 attempts are spent.
+// The failure is that of the executor's last execution. Replaces its script, findings and count of
+// preemptions with the best that it finds before `out_of_time` says so, or its attempts are spent.
 void shrink(Executor& executor, Failure& failure, const std::function<bool()>& out_of_time);
 
 }  // namespace heddle::sim

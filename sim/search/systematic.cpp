@@ -1,8 +1,12 @@
 #include "sim/search/systematic.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "sim/core/world.hpp"
+#include "sim/base/units.hpp"
+#include "sim/host/locks.hpp"
+#include "sim/host/thread.hpp"
 #include "sim/search/pickers.hpp"
 
 namespace heddle::sim {
@@ -14,17 +18,14 @@ constexpr size_t kLongestSpin = 64;
 }  // namespace
 
 bool Systematic::begin(uint64_t /*index*/, uint64_t /*seed*/) {
-  // New scheduling points make a different tree.
-  const size_t known = racy_.size();
-  racy_.merge(newly_racy_);
-  newly_racy_.clear();
-  if (!std::exchange(started_, true) || racy_.size() != known) {
+  const bool has_new_points = racy_.update();  // They make a different tree.
+  if (!std::exchange(started_, true) || has_new_points) {
     restart();
   } else if (!backtrack()) {
     return false;
   }
   faults_.clear();
-  for (std::vector<Step>& steps : idle_steps_) steps.clear();
+  for (std::vector<IdleStep>& steps : idle_steps_) steps.clear();
   rewind();
   return true;
 }
@@ -39,9 +40,11 @@ std::vector<std::string> Systematic::assumptions() const {
 }
 
 std::string Systematic::summary() const {
-  return complete_ ? ""
-                   : "The search ended without covering everything: an execution had more than "
-                     "200,000 steps, or the program did not repeat itself.";
+  if (complete_) return "";
+  return fmt::format(
+      "The search ended without covering everything: an execution had more than {}, or the program "
+      "did not repeat itself.",
+      format_count(kMaxDepth, "step"));
 }
 
 uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
@@ -67,22 +70,33 @@ uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
 }
 
 void Systematic::on_step(const Agent& agent) {
-  std::vector<Step>& steps = entry_for(idle_steps_, agent.id());
+  std::vector<IdleStep>& steps = entry_for(idle_steps_, agent.id());
   if (scheduler().idle_steps(agent) == 0 || steps.size() == kLongestSpin) steps.clear();
-  steps.push_back(agent.next_step());
-  if (agent.is_clock()) assumptions_.insert("no thread is stalled for more than 0.9 s in all");
+  steps.push_back(idle_step_of(agent));
+  // The scheduler has its own rules of fairness, which take choices away.
+  if (scheduler().has_held_back_any() && !std::exchange(assumes_fairness_, true)) {
+    assumptions_.insert("no thread keeps the others waiting for hundreds of steps in a row");
+  }
+  if (!agent.is_clock()) return;
+  assumptions_.insert(fmt::format("no thread is stalled for more than {} s in all",
+                                  static_cast<double>(Scheduler::kMaxStall) / 1e9));
+}
+
+Systematic::IdleStep Systematic::idle_step_of(const Agent& agent) {
+  const uint64_t locals =
+      agent.is_thread() ? static_cast<const host::Thread&>(agent).guarded_locals.digest() : 0;
+  return {agent.next_step().object, agent.next_step().action, locals};
 }
 
 bool Systematic::spins(const Agent& agent) const {
-  if (scheduler().idle_steps(agent) == 0 || index_of(agent.id()) >= idle_steps_.size())
+  if (scheduler().idle_steps(agent) == 0 || index_of(agent.id()) >= idle_steps_.size()) {
     return false;
+  }
   const Step& next = agent.next_step();
   // Without probes, taking a lock again may well be work.
   if (!scheduler().sees_host_atomics() && next.role != Step::Role::kPlain) return false;
-  return next.action != "go on after unlocking" &&
-         std::ranges::count_if(idle_steps_[index_of(agent.id())], [&](const Step& step) {
-           return step.object == next.object && step.action == next.action;
-         }) >= kSpinRounds;
+  return next.action != host::kAfterUnlocking &&
+         std::ranges::count(idle_steps_[index_of(agent.id())], idle_step_of(agent)) >= kSpinRounds;
 }
 
 std::span<Agent* const> Systematic::eligible(std::span<Agent* const> candidates,

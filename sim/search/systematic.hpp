@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "sim/search/racy_places.hpp"
 #include "sim/search/strategy.hpp"
 
 namespace heddle::sim {
@@ -14,7 +15,7 @@ class Systematic : public Strategy {
   std::string summary() const override;
 
   uint32_t choose(Choice choice, uint32_t options, Address subject) final;
-  void on_race(Address place) final { newly_racy_.insert(place); }
+  void on_race(Address place) final { racy_.add(place); }
   bool watches() const final { return true; }
   void on_step(const Agent& agent) override;
 
@@ -37,15 +38,25 @@ class Systematic : public Strategy {
   void give_up() { complete_ = false; }
 
  private:
+  // All that is the same each time round a loop that only waits.
+  struct IdleStep {
+    Address object;
+    std::string_view action;
+    uint64_t locals;
+
+    bool operator==(const IdleStep&) const = default;
+  };
+
+  static IdleStep idle_step_of(const Agent& agent);
   bool spins(const Agent& agent) const;
 
   bool started_ = false;
   bool complete_ = true;
+  bool assumes_fairness_ = false;
   std::set<std::string> assumptions_;
-  std::set<Address> racy_;
-  std::set<Address> newly_racy_;
-  std::set<Choice> faults_;                    // The kinds injected in this execution.
-  std::vector<std::vector<Step>> idle_steps_;  // For each agent, since anything changed.
+  RacyPlaces racy_;
+  std::set<Choice> faults_;                        // The kinds injected in this execution.
+  std::vector<std::vector<IdleStep>> idle_steps_;  // For each agent, since anything changed.
   std::vector<Agent*> eligible_;
 };
 

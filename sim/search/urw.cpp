@@ -62,8 +62,9 @@ class UrwPicker final : public Picker {
     left_.clear();
     turn_.reset();
     uint64_t total = 0;
-    for (const Profile::Object& object : profile_.objects())
+    for (const Profile::Object& object : profile_.objects()) {
       total += object.is_shared() ? object.total : 0;
+    }
     takes_all_ = random.below(4) == 0;
     uint64_t draw = random.below(total);
     for (const Profile::Object& object : profile_.objects()) {

@@ -94,8 +94,9 @@ void report_only_execution() {
                             .final = worker->job.single,
                             .steps = recorder.steps()}});
   }
-  if (execution.timeline)
+  if (execution.timeline) {
     link.send({.type = Message::Type::kTimeline, .timeline = std::move(execution.timeline)});
+  }
   if (worker->output) {
     link.send({.type = Message::Type::kOutput, .text = worker->output->tail(kLongestListing)});
   }

@@ -1,5 +1,6 @@
 // The two programs by which model checkers are compared, as plain std::thread code.
 // `threads NAME [ROUNDS]` runs one, ROUNDS times over for tools that do not repeat it themselves.
+// `threads scaled THREADS INCREMENTS` runs the counter at that size.
 #include <condition_variable>
 #include <cstdlib>
 #include <mutex>
@@ -63,8 +64,10 @@ void buffer() {
 
 int main(int count, char** arguments) {
   const std::string_view name = count > 1 ? arguments[1] : "";
-  if (name == "scaled" && count == 4)
-    return counter(std::atoi(arguments[2]), std::atoi(arguments[3])), 0;
+  if (name == "scaled" && count == 4) {
+    counter(std::atoi(arguments[2]), std::atoi(arguments[3]));
+    return 0;
+  }
   if (name != "counter" && name != "buffer") return 2;
   for (int rounds = count > 2 ? std::atoi(arguments[2]) : 1; rounds > 0; --rounds) {
     name == "counter" ? counter(3, 10) : buffer();

@@ -31,7 +31,10 @@ struct Buffer : rl::test_suite<Buffer, 4> {
   rl::var<int> slot;
   rl::var<int> total;
 
-  void before() { slot($) = 0, total($) = 0; }
+  void before() {
+    slot($) = 0;
+    total($) = 0;
+  }
   void after() { RL_ASSERT(total($) == 12); }
 
   void thread(unsigned index) {
@@ -61,6 +64,7 @@ int main(int count, char** arguments) {
   parameters.iteration_count = std::atoi(arguments[2]);
   parameters.output_stream = parameters.progress_stream = &silence;
   const bool is_counter = std::string_view(arguments[1]) == "counter";
-  return (is_counter ? rl::simulate<Counter>(parameters) : rl::simulate<Buffer>(parameters)) ? 0
-                                                                                             : 1;
+  const bool passed =
+      is_counter ? rl::simulate<Counter>(parameters) : rl::simulate<Buffer>(parameters);
+  return passed ? 0 : 1;
 }

@@ -9,6 +9,7 @@
 #include <functional>
 
 #include "sim/abi/libc/forward.hpp"
+#include "sim/base/system_call.hpp"
 #include "sim/core/controller.hpp"
 #include "sim/core/world.hpp"
 
@@ -97,11 +98,11 @@ FileUse use_of_mode(long text) {
 
 // The C library's own would draw on real randomness, and open the file unseen.
 template <typename Make>
-long make_unique(long pattern, long suffix, Make make) {
+long fill_pattern(long pattern, long suffix, Make make) {
   static constinit unsigned made = 0;
   char* path = reinterpret_cast<char*>(pattern);
   const size_t length = std::strlen(path) - static_cast<int>(suffix);
-  if (length < 6 || std::strncmp(path + length - 6, "XXXXXX", 6) != 0) return errno = EINVAL, -1;
+  if (length < 6 || std::strncmp(path + length - 6, "XXXXXX", 6) != 0) return with_errno(-EINVAL);
   for (;;) {
     unsigned number = made++;
     for (size_t place = length; place-- > length - 6; number /= 26) path[place] = 'a' + number % 26;
@@ -111,14 +112,14 @@ long make_unique(long pattern, long suffix, Make make) {
 }
 
 long make_file(long pattern, long suffix, long flags) {
-  return make_unique(pattern, suffix, [&](const char* path) {
+  return fill_pattern(pattern, suffix, [&](const char* path) {
     return open(path, O_RDWR | O_CREAT | O_EXCL | static_cast<int>(flags), 0600);
   });
 }
 
 long make_folder(long pattern) {
-  return make_unique(pattern, 0, [](const char* path) { return mkdir(path, 0700); }) < 0 ? 0
-                                                                                         : pattern;
+  const auto make = [](const char* path) { return mkdir(path, 0700); };
+  return fill_pattern(pattern, 0, make) < 0 ? 0 : pattern;
 }
 
 }  // namespace
@@ -216,6 +217,5 @@ PATHS_AND_64(fstat)
 PATHS_AND_64(getrlimit)
 GIVES_PATH(getcwd)
 PATHS(sysinfo)
-PATHS(times)
 PATHS(uname)
 // clang-format on

@@ -65,7 +65,10 @@ HEDDLE_EXPORT void free(void* block) noexcept {
 
 HEDDLE_EXPORT void* realloc(void* block, size_t bytes) noexcept {
   if (block == nullptr) return allocate(bytes, 16);
-  if (bytes == 0) return free(block), nullptr;
+  if (bytes == 0) {
+    free(block);
+    return nullptr;
+  }
   const SimulatorScope simulator;
   if (!own_heap::owns(block)) return host::reallocate(block, bytes, host::is_race_checked(CALLER));
   void* moved = own_heap::allocate(bytes, 16);
@@ -107,15 +110,14 @@ HEDDLE_EXPORT size_t malloc_usable_size(void* block) noexcept {
 
 HEDDLE_EXPORT void* mmap(void* address, size_t bytes, int protection, int flags, int file,
                          off_t offset) noexcept {
-  if (inside_simulator()) {
-    return reinterpret_cast<void*>(
-        change_real_mapping(SYS_mmap, address, bytes, protection, flags, file, offset));
-  }
   const bool fixed = (flags & MAP_FIXED) != 0;
-  if ((flags & MAP_ANONYMOUS) != 0 && (protection & PROT_EXEC) == 0 && bytes != 0 &&
-      (!fixed || is_ours(address))) {
+  const bool is_plain = (flags & MAP_ANONYMOUS) != 0 && (protection & PROT_EXEC) == 0 && bytes != 0;
+  if (!inside_simulator() && is_plain && (!fixed || is_ours(address))) {
     const SimulatorScope simulator;
-    if (fixed) return host::unmap_anonymous(Range::at(address, bytes)), address;
+    if (fixed) {
+      host::unmap_anonymous(Range::at(address, bytes));
+      return address;
+    }
     if (void* mapping = host::map_anonymous(bytes)) return mapping;
     errno = ENOMEM;
     return MAP_FAILED;

@@ -4,7 +4,6 @@
 #include <cstdio>
 
 #include "sim/abi/libc/real.hpp"
-#include "sim/base/address_table.hpp"
 #include "sim/host/clocks.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/once.hpp"
@@ -18,14 +17,8 @@ int busy_if_late(int error) {
   return error == ETIMEDOUT ? EBUSY : error;
 }
 
-// Spin locks and stream locks have no room for our state, so each gets a mutex beside it.
-pthread_mutex_t& mutex_for(const volatile void* object) {
-  static constinit AddressTable<pthread_mutex_t> mutexes;
-  return mutexes[reinterpret_cast<Address>(object)];
-}
-
 pthread_mutex_t& mutex_for_stream(FILE* stream) {
-  pthread_mutex_t& mutex = mutex_for(stream);
+  pthread_mutex_t& mutex = host::mutex_beside(stream);
   mutex.__data.__kind = PTHREAD_MUTEX_RECURSIVE;
   return mutex;
 }
@@ -43,7 +36,13 @@ HEDDLE_EXPORT int pthread_mutex_init(pthread_mutex_t* mutex,
   SIMULATE(pthread_mutex_init, mutex, attributes);
   host::replace_object(mutex);
   *mutex = PTHREAD_MUTEX_INITIALIZER;
-  if (attributes != nullptr) pthread_mutexattr_gettype(attributes, &mutex->__data.__kind);
+  if (attributes == nullptr) return 0;
+  int robustness = PTHREAD_MUTEX_STALLED;
+  pthread_mutexattr_getrobust(attributes, &robustness);
+  if (robustness == PTHREAD_MUTEX_ROBUST) {
+    refuse("robust mutexes", "Use an ordinary mutex in the checked build.");
+  }
+  pthread_mutexattr_gettype(attributes, &mutex->__data.__kind);
   return 0;
 }
 
@@ -83,19 +82,19 @@ HEDDLE_EXPORT int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec
 HEDDLE_EXPORT int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
   const SimulatorScope simulator;
   host::use_object(lock);
-  return host::lock(mutex_for(lock), kNever);
+  return host::lock(host::mutex_beside(lock), kNever);
 }
 
 HEDDLE_EXPORT int pthread_spin_trylock(pthread_spinlock_t* lock) noexcept {
   const SimulatorScope simulator;
   host::use_object(lock);
-  return busy_if_late(host::lock(mutex_for(lock), 0));
+  return busy_if_late(host::lock(host::mutex_beside(lock), 0));
 }
 
 HEDDLE_EXPORT int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
   const SimulatorScope simulator;
   host::use_object(lock);
-  return host::unlock(mutex_for(lock));
+  return host::unlock(host::mutex_beside(lock));
 }
 
 HEDDLE_EXPORT void flockfile(FILE* stream) noexcept {

@@ -5,10 +5,11 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <cstdarg>
 #include <cstring>
 
+#include "sim/abi/libc/forward.hpp"
 #include "sim/abi/libc/real.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/host/clocks.hpp"
@@ -17,10 +18,9 @@
 #include "sim/host/waits.hpp"
 
 using namespace heddle::sim;
+using libc::Words;
 
 namespace {
-
-using Words = std::array<long, 6>;
 
 long futex(const Words& words) {
   const auto* word = reinterpret_cast<const uint32_t*>(words[0]);
@@ -29,7 +29,8 @@ long futex(const Words& words) {
   const bool has_channels = operation == FUTEX_WAIT_BITSET || operation == FUTEX_WAKE_BITSET;
   const uint32_t channels = has_channels ? words[5] : FUTEX_BITSET_MATCH_ANY;
   if (operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET) {
-    return host::futex_wake(word, static_cast<int>(words[2]), channels);
+    // Linux wakes one even if it is asked for none.
+    return host::futex_wake(word, std::max(1, static_cast<int>(words[2])), channels);
   }
   if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET) {
     refuse("futex operation " + std::to_string(operation));
@@ -53,7 +54,8 @@ long simulate_system_call(long number, const Words& words) {
     case SYS_getpid:
       return host::kProcessId;
     case SYS_sched_yield:
-      return host::yield(), 0;
+      host::yield();
+      return 0;
     case SYS_clock_gettime:
       *reinterpret_cast<timespec*>(words[1]) = host::read_clock(static_cast<clockid_t>(words[0]));
       return 0;
@@ -128,13 +130,21 @@ HEDDLE_EXPORT int getentropy(void* buffer, size_t bytes) {
   return getrandom(buffer, bytes, 0) < 0 ? -1 : 0;
 }
 
-// std::random_device::_M_getval, which would use the processor's own generator.
-HEDDLE_EXPORT uint32_t _ZNSt13random_device9_M_getvalEv(void* /*device*/) {
-  uint32_t value = 0;
-  [[maybe_unused]] const ssize_t bytes = getrandom(&value, sizeof(value), 0);
-  return value;
+HEDDLE_EXPORT void arc4random_buf(void* buffer, size_t bytes) noexcept {
+  syscall(SYS_getrandom, buffer, bytes, 0);
 }
 
 HEDDLE_EXPORT uint32_t arc4random() noexcept {
-  return _ZNSt13random_device9_M_getvalEv(nullptr);
+  uint32_t value = 0;
+  arc4random_buf(&value, sizeof(value));
+  return value;
+}
+
+HEDDLE_EXPORT uint32_t arc4random_uniform(uint32_t count) noexcept {
+  return uint64_t{arc4random()} * count >> 32;
+}
+
+// std::random_device::_M_getval, which would use the processor's own generator.
+HEDDLE_EXPORT uint32_t _ZNSt13random_device9_M_getvalEv(void* /*device*/) {
+  return arc4random();
 }

@@ -90,6 +90,8 @@ int __libc_start_main(Main main, int count, char** arguments, Hook init, Hook /*
   if (loader_fini != nullptr) {
     host::add_exit_handler(finish_modules, reinterpret_cast<void*>(loader_fini), nullptr);
   }
+  // err and error call the C library's own exit, which would end the worker.
+  REAL(on_exit)([](int status, void* /*unused*/) { exit(status); }, nullptr);
   host::restart_main_thread(start_program, nullptr);
 }
 

@@ -50,6 +50,13 @@ int deliver(int signal) {
   return 0;
 }
 
+sighandler_t set_handler(int number, sighandler_t handler, unsigned flags) {
+  struct sigaction action = {};
+  action.sa_handler = handler;
+  action.sa_flags = static_cast<int>(flags);
+  return sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
+}
+
 }  // namespace
 
 HEDDLE_EXPORT int sigaction(int signal, const struct sigaction* action,
@@ -65,9 +72,12 @@ HEDDLE_EXPORT int sigaction(int signal, const struct sigaction* action,
 }
 
 HEDDLE_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
-  struct sigaction action = {};
-  action.sa_handler = handler;
-  return sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
+  return set_handler(number, handler, 0);
+}
+
+// What `signal` means in strict ISO C.
+HEDDLE_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
+  return set_handler(number, handler, SA_RESETHAND);
 }
 
 HEDDLE_EXPORT int sigaltstack(const stack_t* stack, stack_t* old) noexcept {
@@ -107,7 +117,8 @@ HEDDLE_EXPORT int kill(pid_t process, int signal) noexcept {
 HEDDLE_EXPORT int pthread_kill(pthread_t handle, int signal) noexcept {
   const SimulatorScope simulator;
   if (host::thread_with(handle) == nullptr) return ESRCH;
-  if (signal != 0 && handle != host::self().handle)
+  if (signal != 0 && handle != host::self().handle) {
     refuse("pthread_kill, to signal another thread");
+  }
   return deliver(signal) == 0 ? 0 : EINVAL;
 }

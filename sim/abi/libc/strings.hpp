@@ -1,3 +1,4 @@
+// The start-up of memcpy and its kin.
 #pragma once
 
 namespace heddle::sim::libc {

@@ -1,6 +1,7 @@
 // pthread calls about threads themselves.
 #include <pthread.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <cstring>
 
@@ -123,6 +124,22 @@ HEDDLE_EXPORT int pthread_setschedparam(pthread_t, int, const sched_param*) noex
 HEDDLE_EXPORT int pthread_getschedparam(pthread_t, int* policy, sched_param* parameters) noexcept {
   *policy = SCHED_OTHER;
   *parameters = {};
+  return 0;
+}
+
+HEDDLE_EXPORT int pthread_setschedprio(pthread_t, int) noexcept {
+  return 0;
+}
+
+HEDDLE_EXPORT int sched_setscheduler(pid_t, int, const sched_param*) noexcept {
+  return 0;
+}
+
+HEDDLE_EXPORT int setpriority(__priority_which_t, id_t, int) noexcept {
+  return 0;
+}
+
+HEDDLE_EXPORT int getpriority(__priority_which_t, id_t) noexcept {
   return 0;
 }
 

@@ -1,6 +1,7 @@
 // Clocks and sleeps.
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include "sim/abi/libc/real.hpp"
@@ -37,6 +38,12 @@ HEDDLE_EXPORT clock_t clock() noexcept {
   timespec now = {};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
   return now.tv_sec * CLOCKS_PER_SEC + now.tv_nsec / 1000;
+}
+
+HEDDLE_EXPORT clock_t times(tms* spent) noexcept {
+  const clock_t ticks = clock() / (CLOCKS_PER_SEC / sysconf(_SC_CLK_TCK));
+  if (spent != nullptr) *spent = {.tms_utime = ticks};
+  return ticks;
 }
 
 HEDDLE_EXPORT int getrusage(__rusage_who_t who, rusage* usage) noexcept {

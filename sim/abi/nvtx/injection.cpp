@@ -34,11 +34,24 @@ std::string text_of(const char* text) {
   return text != nullptr ? text : "";
 }
 
+// The C library's conversions follow the program's locale, and a report is always in UTF-8.
+std::string utf8_of(char32_t code) {
+  constexpr char32_t kReplacement = 0xfffd;
+  if (code < 0x80) return {static_cast<char>(code)};
+  if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) code = kReplacement;
+  const size_t length = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+  std::string bytes(length, '\0');
+  for (size_t index = length - 1; index > 0; --index) {
+    bytes[index] = static_cast<char>(0x80 | (code & 0x3f));
+    code >>= 6;
+  }
+  bytes[0] = static_cast<char>(0xff00 >> length | code);  // As many leading ones as bytes.
+  return bytes;
+}
+
 std::string text_of(const wchar_t* text) {
   std::string narrow;
-  for (; text != nullptr && *text != 0; ++text) {
-    narrow += *text > 0 && *text < 128 ? static_cast<char>(*text) : '?';
-  }
+  for (; text != nullptr && *text != 0; ++text) narrow += utf8_of(static_cast<char32_t>(*text));
   return narrow;
 }
 

@@ -2,7 +2,6 @@
 #include <pthread.h>
 
 #include "sim/abi/export.hpp"
-#include "sim/base/address_table.hpp"
 #include "sim/host/locks.hpp"
 #include "sim/host/teams.hpp"
 #include "sim/host/thread.hpp"
@@ -14,19 +13,17 @@ using Wide = unsigned long long;
 
 namespace {
 
-pthread_mutex_t& mutex_named(const void* name) {
-  static constinit AddressTable<pthread_mutex_t> mutexes;
-  return mutexes[reinterpret_cast<Address>(name)];
-}
+// Names the one lock of all the atomic constructs that the compiler could not inline.
+constexpr char kAtomicLock = 0;
 
 int enter(const void* name, Time deadline = kNever) {
   const SimulatorScope simulator;
-  return host::lock(mutex_named(name), deadline) == 0 ? 1 : 0;
+  return host::lock(host::mutex_beside(name), deadline) == 0 ? 1 : 0;
 }
 
 void leave(const void* name) {
   const SimulatorScope simulator;
-  host::unlock(mutex_named(name));
+  host::unlock(host::mutex_beside(name));
 }
 
 // Steps downwards wrap round, which gives the right values in either signedness.
@@ -68,11 +65,13 @@ void run_team(Body body, void* data, unsigned size, const std::function<void()>&
 #define SCHEDULE(name, CHUNK_PARAMETER, chunk)                                                     \
   HEDDLE_EXPORT bool GOMP_loop_##name##_start(long start, long end, long step,                     \
                                               CHUNK_PARAMETER(long) long* first, long* last) {     \
-    return begin_loop<long>(step > 0, start, end, step, chunk), next_chunk(first, last);           \
+    begin_loop<long>(step > 0, start, end, step, chunk);                                           \
+    return next_chunk(first, last);                                                                \
   }                                                                                                \
   HEDDLE_EXPORT bool GOMP_loop_ull_##name##_start(bool rises, Wide start, Wide end, Wide step,     \
                                                   CHUNK_PARAMETER(Wide) Wide* first, Wide* last) { \
-    return begin_loop<Wide>(rises, start, end, step, chunk), next_chunk(first, last);              \
+    begin_loop<Wide>(rises, start, end, step, chunk);                                              \
+    return next_chunk(first, last);                                                                \
   }                                                                                                \
   HEDDLE_EXPORT bool GOMP_loop_##name##_next(long* first, long* last) {                            \
     return next_chunk(first, last);                                                                \
@@ -176,11 +175,11 @@ HEDDLE_EXPORT void GOMP_critical_name_end(void** name) {
 }
 
 HEDDLE_EXPORT void GOMP_atomic_start() {
-  enter(&settings());
+  enter(&kAtomicLock);
 }
 
 HEDDLE_EXPORT void GOMP_atomic_end() {
-  leave(&settings());
+  leave(&kAtomicLock);
 }
 
 HEDDLE_EXPORT void omp_set_lock(void* lock) {

@@ -44,9 +44,10 @@ TEST(DriverReports, NameTheDriversOwnCall) {
 
 TEST(DriverReports, CarryNvtxRangesAndNames) {
   const std::vector<Site> sites = check("a_race_inside_ranges").report.findings.at(0).sites;
-  EXPECT_THAT(sites.at(0).what, testing::EndsWith("in the NVTX range 'epoch 3'"));
+  EXPECT_THAT(sites.at(0).what, testing::EndsWith("in the NVTX range 'époque 三 🧵'"));
   EXPECT_EQ(sites.at(1).who, "stream 'upload'");
-  EXPECT_THAT(sites.at(1).what, testing::EndsWith("in the NVTX range 'epoch 3 > prefetch'"));
+  EXPECT_THAT(sites.at(1).what,
+              testing::EndsWith("in the NVTX range 'époque 三 🧵 > prefetch'"));
 }
 
 TEST(DriverReports, WarnOnlyOfAPoolThatIsNotAnnotated) {

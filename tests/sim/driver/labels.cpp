@@ -69,7 +69,7 @@ SCENARIO(a_race_inside_ranges, "race") {
   const CUdeviceptr words = zeroed_words(1);
   CUstream upload = new_stream();
   nvtxNameCudaStreamA(upload, "upload");
-  nvtxRangePushA("epoch 3");
+  nvtxRangePushW(L"époque 三 🧵");
   nvtxDomainHandle_t domain = nvtxDomainCreateA("loader");
   nvtxEventAttributes_t event = {.version = NVTX_VERSION, .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE};
   event.messageType = NVTX_MESSAGE_TYPE_REGISTERED;

@@ -25,8 +25,9 @@ std::vector<Case> cases_of(const std::string& program) {
   std::istringstream lines(run_command({test_program(program), "--list"}).output);
   for (std::string line; std::getline(lines, line);) {
     const size_t space = line.find(' ');
-    if (space + 1 < line.size())
+    if (space + 1 < line.size()) {
       cases.push_back({program, line.substr(0, space), line.substr(space + 1)});
+    }
   }
   return cases;
 }
@@ -94,6 +95,11 @@ TEST(HostReports, ARaceGivesBothAccesses) {
   EXPECT_THAT(text_at(finding.sites.at(1)), HasSubstr("the producer's write"));
 }
 
+TEST(HostReports, ALivelockGivesTheLineOfItsAtomic) {
+  const Finding finding = check("an_endless_spin", {"--max-polls", "1k"}).report.findings.at(0);
+  EXPECT_THAT(text_at(finding.sites.at(0)), HasSubstr("the endless spin"));
+}
+
 TEST(HostReports, AUseAfterFreeGivesTheBlocksLife) {
   const Finding finding = check("reading_freed_memory").report.findings.at(0);
   EXPECT_THAT(text_at(finding.sites.at(0)), HasSubstr("the stale read"));
@@ -120,6 +126,12 @@ TEST(HostOptions, KeepGoingCollectsEachFindingOnce) {
 
 TEST(HostOptions, AnIgnoredKindIsNoFinding) {
   EXPECT_EQ(check("two_races", {"--ignore", "race", "--runs", "50"}).status, 0);
+}
+
+TEST(HostOptions, AnIgnoredKindThatEndsExecutionsGetsANote) {
+  const Result result = check("relocking", {"--ignore", "deadlock", "--runs", "5"});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.report.notes, testing::Contains(HasSubstr("early in an ignored deadlock")));
 }
 
 TEST(HostFiles, ExploringLeavesThemAloneAndRunningDoesNot) {

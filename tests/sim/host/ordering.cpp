@@ -1,9 +1,16 @@
 // Races on the host, and the many ways of ordering that must not be taken for one.
+#include <fcntl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
+#include <fstream>
+#include <iomanip>
 #include <iostream>
 #include <memory>
 #include <mutex>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -119,6 +126,75 @@ SCENARIO(the_standard_streams, "pass") {
   together(print, print);
 }
 
+SCENARIO(the_wide_standard_streams, "pass") {
+  const auto print = [] { std::wclog << std::setw(3) << 1; };
+  together(print, print);
+}
+
+SCENARIO(a_shared_log_file, "race") {
+  std::ofstream log("/dev/null");
+  const auto print = [&] { log << "a line\n"; };
+  together(print, print);
+}
+
+SCENARIO(a_shared_string_stream, "race") {
+  std::ostringstream log;
+  const auto print = [&] { log << 42; };
+  together(print, print);
+}
+
+SCENARIO(streams_that_are_safe_to_share, "pass") {
+  struct Discarding : std::streambuf {
+    int overflow(int letter) override { return letter; }
+  } unbuffered;
+  std::ostream sink(&unbuffered);
+  std::ofstream log("/dev/null");
+  std::mutex mutex;
+  const auto print = [&] {
+    sink << "a line\n";
+    if (!log.good()) return;
+    const std::lock_guard lock(mutex);
+    log << "a line\n";
+  };
+  together(print, print);
+}
+
+// The transfer has the first 8 bytes of the buffer, while another thread writes one byte.
+static void transfer_beside_a_write(void (*transfer)(char*), size_t written_byte = 7) {
+  std::vector<char> buffer(16);
+  together([&] { transfer(buffer.data()); }, [&] { *opaque(&buffer[written_byte]) = 1; });
+}
+
+static void read_in_pieces(char* buffer) {
+  const std::array<iovec, 2> pieces = {{{buffer, 4}, {buffer + 4, 4}}};
+  REQUIRE(readv(open("/dev/zero", O_RDONLY), pieces.data(), 2) == 8);
+}
+
+SCENARIO(a_buffer_of_read, "race") {
+  transfer_beside_a_write(
+      [](char* bytes) { REQUIRE(read(open("/dev/zero", O_RDONLY), bytes, 8) == 8); });
+}
+
+SCENARIO(a_buffer_of_readv, "race") {
+  transfer_beside_a_write(read_in_pieces);
+}
+
+SCENARIO(the_byte_after_a_buffer_of_readv, "pass") {
+  transfer_beside_a_write(read_in_pieces, 8);
+}
+
+SCENARIO(a_buffer_of_fwrite, "race") {
+  transfer_beside_a_write([](char* bytes) { REQUIRE(std::fwrite(bytes, 4, 2, stdout) == 2); });
+}
+
+SCENARIO(a_buffer_of_an_input_stream, "race") {
+  transfer_beside_a_write([](char* bytes) { std::ifstream("/dev/zero").read(bytes, 8); });
+}
+
+SCENARIO(the_rest_of_a_short_read, "pass") {
+  transfer_beside_a_write([](char* bytes) { std::istringstream("seven b").read(bytes, 16); });
+}
+
 SCENARIO(detached_threads_reuse_stacks, "pass") {
   for (int round = 1; round <= 3; ++round) {
     std::thread([] {
@@ -148,7 +224,7 @@ SCENARIO(a_bounded_spin, "pass") {
 SCENARIO(an_endless_spin, "livelock") {
   together([] {},
            [] {
-             while (flag == 0) {
+             while (flag == 0) {  // the endless spin
              }
            });
 }

@@ -1,7 +1,10 @@
 // The process's start and end, its files, and what is not modelled.
 #include <dlfcn.h>
+#include <err.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/times.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
@@ -74,6 +77,30 @@ SCENARIO(quick_exit_runs_only_its_own_handlers, "pass") {
   std::quick_exit(opaque(9));
 }
 
+SCENARIO(the_c_library_exits_with_an_error, "crash") {
+  make_a_choice();
+  errx(2, "no input");
+}
+
+SCENARIO(the_c_library_exits_through_the_handlers, "pass") {
+  make_a_choice();
+  std::atexit([] { _exit(0); });
+  errx(2, "no input");
+}
+
+SCENARIO(the_process_and_its_threads_have_numbers_of_their_own, "pass") {
+  std::thread([] { REQUIRE(setpriority(PRIO_PROCESS, gettid(), 19) == 0); }).join();
+  REQUIRE(getpgid(getpid()) == -1 && errno == ESRCH);  // No real process answers to it.
+  REQUIRE(fs::equivalent("/proc/" + std::to_string(getpid()) + "/exe", "/proc/self/exe"));
+}
+
+SCENARIO(process_times_are_virtual, "pass") {
+  tms spent = {};
+  const clock_t start = times(&spent);
+  sleep(100);
+  REQUIRE((times(&spent) - start) / sysconf(_SC_CLK_TCK) == 100);
+}
+
 SCENARIO(main_leaves_first, "crash") {
   std::thread([] {
     std::this_thread::sleep_for(std::chrono::hours(1));
@@ -100,6 +127,12 @@ SCENARIO(a_handled_signal, "pass") {
   std::signal(SIGUSR1, [](int) { caught = 1; });
   std::raise(SIGUSR1);
   REQUIRE(caught == 1);
+}
+
+SCENARIO(a_handler_in_strict_c, "pass") {
+  __sysv_signal(SIGTERM, [](int) {});
+  std::raise(SIGTERM);
+  REQUIRE(std::signal(SIGTERM, SIG_IGN) == SIG_DFL);
 }
 
 SCENARIO(rare_random_numbers, "crash") {

@@ -1,6 +1,7 @@
 // The threading library. These are built both with and without probes.
 #include <pthread.h>
 #include <semaphore.h>
+#include <threads.h>
 
 #include <barrier>
 #include <condition_variable>
@@ -209,6 +210,40 @@ SCENARIO(posix_barriers_semaphores_and_spin_locks, "pass") {
     for (int taken = 0; taken < count; ++taken) sem_wait(&arrived);
     REQUIRE(count == 3 && sem_trywait(&arrived) == -1 && errno == EAGAIN);
   });
+}
+
+SCENARIO(c11_threads, "pass") {
+  static mtx_t mutex;
+  static cnd_t changed;
+  static once_flag once = ONCE_FLAG_INIT;
+  static int count = 0;
+  mtx_init(&mutex, mtx_plain);
+  cnd_init(&changed);
+  const auto add = [](void*) {
+    call_once(&once, [] { count += 10; });
+    mtx_lock(&mutex);
+    ++count;
+    cnd_signal(&changed);
+    mtx_unlock(&mutex);
+    return -7;
+  };
+  thrd_t other;
+  REQUIRE(thrd_create(&other, add, nullptr) == thrd_success);
+  add(nullptr);
+  mtx_lock(&mutex);
+  while (count != 12) cnd_wait(&changed, &mutex);
+  REQUIRE(mtx_trylock(&mutex) == thrd_busy);
+  mtx_unlock(&mutex);
+  int result = 0;
+  REQUIRE(thrd_join(other, &result) == thrd_success && result == -7);
+}
+
+SCENARIO(a_robust_mutex, "not-modelled") {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+  pthread_mutex_t mutex;
+  pthread_mutex_init(&mutex, &attributes);
 }
 
 SCENARIO(one_time_initialisation, "pass") {

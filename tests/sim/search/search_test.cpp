@@ -86,6 +86,35 @@ TEST(Exhaustive, IsNeverClaimedByASearchThatStoppedOrSampled) {
   EXPECT_FALSE(check("ainc", 2, {"--strategy", "random"}).report.exhaustive);
 }
 
+TEST(Exhaustive, TellsWorkOnTheStackFromPolling) {
+  for (const char* strategy : {"dfs", "dpor"}) {
+    EXPECT_EQ(check("counting_in_a_local", 5, {"--strategy", strategy}).status, 1) << strategy;
+    const Report polling = check("polling_into_a_local", 0, {"--strategy", strategy}).report;
+    EXPECT_TRUE(polling.exhaustive) << strategy;
+    EXPECT_LT(polling.executions, 20) << strategy;
+  }
+}
+
+TEST(Exhaustive, SaysWhenFairnessTookChoicesAway) {
+  EXPECT_THAT(check("counting_in_a_local", 400, {"--strategy", "dpor"}).output,
+              HasSubstr("no thread keeps the others waiting"));
+}
+
+TEST(Shrinking, GivesALongLivelockAShortSeed) {
+  const Result result = check("polling_each_other", 0, {"--max-polls", "2m"});
+  ASSERT_TRUE(result.report.found("livelock")) << result.output;
+  EXPECT_EQ(result.report.findings[0].preemptions, 0);
+}
+
+// Published seeds must go on meaning the same schedule. The checksum is left out: it covers the
+// start-up of the C++ library, which differs between versions.
+TEST(Seeds, KeepTheirMeaning) {
+  const Result result = run_heddle(
+      {"replay", "--seed", "s1-00000000-7.2-4.1", "--", test_program("yardsticks"), "turns", "2"});
+  ASSERT_TRUE(result.report.found("crash")) << result.output;
+  EXPECT_EQ(result.report.findings[0].preemptions, 2);
+}
+
 class Strategies : public testing::TestWithParam<const char*> {};
 
 TEST_P(Strategies, FindABugThatNeedsARacyAccess) {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <mutex>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -130,6 +131,38 @@ SCENARIO(turns, "") {
   REQUIRE(cells[0] != size() + 2);
 }
 
+// The loop changes nothing but its own stack, and is no spin for all that.
+SCENARIO(counting_in_a_local, "") {
+  int count = 0;
+  const std::jthread watcher([&] {
+    const std::lock_guard lock(locks[0]);
+    REQUIRE(count != size());
+  });
+  for (int round = 0; round < size() + 2; ++round) {
+    const std::lock_guard lock(locks[0]);
+    ++count;
+  }
+}
+
+// This one is a spin, although it writes its stack too.
+SCENARIO(polling_into_a_local, "") {
+  bool done = false;
+  const std::jthread worker([&] {
+    const std::lock_guard lock(locks[0]);
+    done = true;
+  });
+  for (bool seen = false; !seen;) {
+    const std::lock_guard lock(locks[0]);
+    *opaque(&seen) = done;
+  }
+}
+
+SCENARIO(polling_each_other, "") {
+  in_threads(2, [](int index) {
+    while (cells[index] == 0) std::this_thread::yield();
+  });
+}
+
 // A program drawn from the seed. It ends in an error that spells all that its threads saw, so
 // that --keep-going lists the outcomes.
 static std::array<std::string, 3> seen;
@@ -164,8 +197,9 @@ static void take_drawn_step(heddle::sim::Random& random, std::string& log) {
 SCENARIO(drawn, "") {
   in_threads(size() % 3 == 0 ? 3 : 2, [](int index) {
     heddle::sim::Random random(size() * 10 + index);
-    for (int step = 0; step < (size() % 3 == 0 ? 1 : 3); ++step)
+    for (int step = 0; step < (size() % 3 == 0 ? 1 : 3); ++step) {
       take_drawn_step(random, seen[index]);
+    }
   });
   const std::string outcome = seen[0] + "," + seen[1] + "," + seen[2] + "," +
                               std::to_string(cells[0]) + "," + std::to_string(cells[1]);
