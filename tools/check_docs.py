@@ -2,10 +2,10 @@
 
 usage: check_docs.py FOLDER UNIT_TESTS
 
-FOLDER holds README.md, docs/ and examples/. Each command in an `sh` block of PAGES must end with
-status 0, or with the one that its comment names ("# status 1"). Each line of a `text` block must be
-in the output of the block before it; "..." stands for anything. On every page, an option given to
-`heddle` must exist.
+FOLDER holds README.md, docs/ and examples/. Each command in an `sh` block must end with status 0,
+or with the one that its comment names ("# status 1"). Each line of a `text` block must be in the
+output of the block before it; "..." stands for anything. A block with no language is a synopsis, or
+needs a GPU, the build tree or somebody else's files; its options to `heddle` must still exist.
 """
 
 import re
@@ -15,8 +15,6 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-# The other pages show campaigns and benchmarks that take minutes or need a GPU.
-PAGES = ["README", "install", "checking", "testing", "command-line", "reports", "campaigns"]
 # CI runs ./dev itself, and is neither an administrator nor a cluster.
 NOT_RUN = ("./dev ", "sudo ", "sbatch ")
 COMMAND = r"heddle (check|test|run|replay|fit|merge|doctor) ([^`\n]*)"
@@ -36,11 +34,15 @@ def shell(command: str, folder: Path) -> subprocess.CompletedProcess[str]:
 
 
 def make_fixtures(folder: Path, examples: Path, unit_tests: Path) -> None:
-    """What the pages call app.cu, ./app, input.bin and ./unit_tests."""
+    """What the pages call app.cu, ./app, input.bin and ./unit_tests, and a project around them."""
     shutil.copytree(examples, folder / "examples")
     shutil.copy(examples / "pipeline/pipeline.cu", folder / "app.cu")
     shutil.copy(unit_tests, folder / "unit_tests")
     (folder / "input.bin").write_bytes(b"\0")
+    (folder / "Makefile").write_text("app: app.cu\n\t$(NVCC) app.cu -o app\n")
+    (folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(App CUDA)\nadd_executable(app app.cu)\n"
+    )
     shell("heddle nvcc app.cu -o app", folder).check_returncode()
 
 
@@ -88,8 +90,7 @@ def main() -> int:
         for page in [manual / "README.md", *sorted(manual.glob("docs/*.md"))]:
             text = page.read_text()
             problems = unknown_options(text)
-            if page.stem in PAGES:
-                problems += run_page(text, shutil.copytree(fixtures, Path(scratch, page.stem)))
+            problems += run_page(text, shutil.copytree(fixtures, Path(scratch, page.stem)))
             if page.stem == "command-line":
                 problems += undocumented_options(text)
             for problem in problems:

@@ -12,6 +12,11 @@ heddle_unit_test(sanitized_test
           ../sim/device/shadow_test.cpp "${sim}/device/byte_set.cpp" "${sim}/device/history.cpp"
   LIBRARIES ptx_test_bench heddle_formats)
 
+heddle_unit_test(sanitized_runtime_test
+  SOURCES ../runtime/io/readers_test.cpp ../runtime/io/inference_test.cpp LIBRARIES heddle_runtime)
+target_compile_definitions(sanitized_runtime_test PRIVATE
+  ANSWERS="${PROJECT_SOURCE_DIR}/tests/runtime/io/answers")
+
 add_executable(fuzz_files fuzz_files.cpp "${sim}/cli/replay_file.cpp" "${sim}/protocol/script.cpp")
 target_link_libraries(fuzz_files PRIVATE heddle_formats -fsanitize=fuzzer)
 add_executable(fuzz_ptx fuzz_ptx.cpp)
