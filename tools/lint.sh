@@ -17,6 +17,9 @@ sources '*.py' | xargs -0 -r build/venv/bin/ruff check --quiet --no-cache
 sources '*.py' | xargs -0 -r build/venv/bin/mypy --cache-dir build/mypy --ignore-missing-imports \
   --disallow-untyped-defs --explicit-package-bases
 
+echo "arrows"
+python3 tools/check_arrows.py
+
 # clang cannot parse CUDA 13's .cu files; nvcc compiles those with warnings as errors.
 echo "clang-tidy"
 python3 tools/tidy.py build
