@@ -2,17 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
-namespace heddle::sim {
+#include "sim/base/input_error.hpp"
 
-// Something that the user gave is wrong. The message says what, and what to give instead.
-class InputError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+namespace heddle::sim {
 
 // "16GiB", "16 GB", "1.5g", "4096". Every unit is a power of 1024, as on a graphics card's box.
 uint64_t parse_size(std::string_view text);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/base/phrases.hpp"
 #include "sim/base/units.hpp"
 #include "sim/checks/device_checks.hpp"
 #include "sim/core/timeline.hpp"
@@ -168,8 +169,8 @@ void note_out_of_memory(int device, uint64_t bytes, bool injected) {
   witnesses.insert(witnesses.begin(), caller);
   const device::Memory& memory = driver().memory;
   const std::string message =
-      fmt::format("Device {} ran out of memory in a {}: {} allocated, {} of it in use, {} free.",
-                  device, request, format_size(memory.used_bytes(device)),
+      fmt::format("Device {} {} a {}: {} allocated, {} of it in use, {} free.", device,
+                  phrases::kRanOut, request, format_size(memory.used_bytes(device)),
                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device)));
   if (settings().fitting) report_and_stop({Kind::kLimit, message, std::move(witnesses)});
   note(message, std::move(witnesses));

@@ -8,6 +8,7 @@
 #include <typeinfo>
 
 #include "sim/base/assert.hpp"
+#include "sim/base/phrases.hpp"
 #include "sim/base/signals.hpp"
 #include "sim/base/units.hpp"
 #include "sim/core/checkpoint.hpp"
@@ -39,11 +40,14 @@ std::string explain_fault(Address address) {
 
 void on_supervisor_signal(int signal) {
   if (signal == kStalledSignal) {
-    stop(Kind::kLimit,
-         "A thread ran or blocked for longer than --stall with no scheduling point. If it spins on "
-         "an atomic, build it with `heddle c++` or `heddle nvcc`; if it waits in a system call, "
-         "Heddle does not model that; if it just computes, raise --stall.",
-         "is here");
+    stop(
+        Kind::kLimit,
+        fmt::format(
+            "A thread {} with no scheduling point. If it spins on "
+            "an atomic, build it with `heddle c++` or `heddle nvcc`; if it waits in a system call, "
+            "Heddle does not model that; if it just computes, raise --stall.",
+            phrases::kStalled),
+        "is here");
   }
   stop(Kind::kLimit, "The program took more host memory than --host-memory allows.", "is here");
 }

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "sim/base/phrases.hpp"
 #include "sim/base/units.hpp"
+#include "sim/core/modules.hpp"
 #include "sim/core/stacks.hpp"
 #include "sim/core/world.hpp"
 #include "sim/host/thread.hpp"
@@ -117,7 +119,11 @@ std::string describe_host_address(Address address) {
     return "the stack of " + host::threads()[stacks::slot_at(address)]->name();
   }
   if (address_map::kDeviceAddresses.contains(address)) return "device memory";
-  return address_map::kMappings.contains(address) ? "mapped memory" : "a global variable";
+  if (address_map::kMappings.contains(address)) return "mapped memory";
+  const std::optional<LoadedModule> module = module_at(address);
+  if (!module) return "a global variable";
+  return fmt::format("{}{:x} {}{}", phrases::kGlobal, address - module->bias, module->path,
+                     phrases::kEndOfGlobal);
 }
 
 std::optional<Witness> origin_of(Address address) {

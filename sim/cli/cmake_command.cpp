@@ -6,7 +6,7 @@
 #include <array>
 #include <regex>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/files.hpp"
 #include "sim/cli/installation.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/compiler_arguments.hpp"
 #include "sim/cli/installation.hpp"
 

@@ -8,7 +8,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
+#include "sim/base/phrases.hpp"
 #include "sim/cli/interrupts.hpp"
 #include "sim/cli/progress.hpp"
 
@@ -27,7 +28,7 @@ Failure obstacle(Kind kind, std::string message, uint64_t execution) {
 void blame_printing(Failure& failure) {
   for (Finding& finding : failure.findings) {
     if (finding.kind != name_of(Kind::kLimit) ||
-        finding.message.find("--stall") == std::string::npos)
+        finding.message.find(phrases::kStalled) == std::string::npos)
       continue;
     finding.message =
         "A thread printed or wrote for longer than --stall with no scheduling point, and may never "

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <random>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/descriptor.hpp"
 
 namespace heddle::sim {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/base/phrases.hpp"
 #include "sim/cli/interrupts.hpp"
 #include "sim/cli/session.hpp"
 
@@ -12,7 +13,7 @@ constexpr uint64_t kLargestDevice = uint64_t{1} << 40;
 
 bool ran_out(const Report& report) {
   return report.findings.empty() && !report.obstacles.empty() &&
-         report.obstacles[0].message.find("ran out of memory in") != std::string::npos;
+         report.obstacles[0].message.find(phrases::kRanOut) != std::string::npos;
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 
 namespace heddle::sim {
 

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <random>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/advice.hpp"
 #include "sim/cli/cmake_command.hpp"
 #include "sim/cli/compilers.hpp"

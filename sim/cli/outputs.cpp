@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/files.hpp"
 #include "sim/cli/installation.hpp"
 #include "sim/cli/progress.hpp"

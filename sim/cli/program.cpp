@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/installation.hpp"
 
 namespace heddle::sim {

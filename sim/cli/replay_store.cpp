@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/files.hpp"
 #include "sim/cli/installation.hpp"
 #include "sim/cli/replay_file.hpp"

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "sim/base/input_error.hpp"
+#include "sim/base/phrases.hpp"
 #include "sim/base/random.hpp"
-#include "sim/base/units.hpp"
 #include "sim/cli/cores.hpp"
 #include "sim/cli/googletest.hpp"
 #include "sim/cli/interrupts.hpp"
@@ -196,7 +197,7 @@ void Session::merge_checks(Report& report) {
   if (checks_ > 0) {
     report.executions = 0;
     const bool only_exited =
-        report.findings.size() == 1 && report.findings[0].message.starts_with("The program exited");
+        report.findings.size() == 1 && report.findings[0].message.starts_with(phrases::kExited);
     if (only_exited && last_failed_check_) {
       report.findings = std::move(last_failed_check_->findings);
     } else if (only_exited && !checks_total_.obstacles.empty()) {

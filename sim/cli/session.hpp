@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "heddle/report.hpp"
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/crew.hpp"
 #include "sim/cli/options.hpp"
 #include "sim/cli/replay_store.hpp"

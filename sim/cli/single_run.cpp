@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/googletest.hpp"
 #include "sim/cli/interrupts.hpp"
 #include "sim/cli/replay_file.hpp"

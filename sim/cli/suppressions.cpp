@@ -8,8 +8,8 @@
 #include <span>
 #include <sstream>
 
+#include "sim/base/input_error.hpp"
 #include "sim/base/kind.hpp"
-#include "sim/base/units.hpp"
 #include "sim/cli/files.hpp"
 #include "sim/cli/seeds.hpp"
 #include "sim/report/escape.hpp"

@@ -3,12 +3,14 @@
 #include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <sstream>
 
-#include "sim/base/range_label.hpp"
+#include "sim/base/phrases.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -99,6 +101,18 @@ class Symbolizer::Module {
     return entry->second;
   }
 
+  // Empty if no symbol holds it.
+  std::string variable_at(uint64_t offset) const {
+    GElf_Off inside = 0;
+    GElf_Sym symbol;
+    const char* name = module_ == nullptr ? nullptr
+                                          : dwfl_module_addrinfo(module_, offset, &inside, &symbol,
+                                                                 nullptr, nullptr, nullptr);
+    if (name == nullptr || inside >= symbol.st_size) return "";
+    return fmt::format("{}the global variable '{}'",
+                       inside == 0 ? "" : fmt::format("offset {} of ", inside), demangle(name));
+  }
+
  private:
   // libdw goes by an index that clang leaves out, or leaves incomplete.
   Dwarf_Die* unit_at(Dwarf_Addr address, Dwarf_Addr& bias) const {
@@ -160,10 +174,29 @@ Symbolizer::Symbolizer(std::string executable) : executable_(std::move(executabl
 
 Symbolizer::~Symbolizer() = default;
 
+Symbolizer::Module& Symbolizer::module_named(const std::string& name) {
+  const std::string& path = name.empty() ? executable_ : name;
+  std::unique_ptr<Module>& module = modules_[path];
+  if (!module) module = std::make_unique<Module>(path);
+  return *module;
+}
+
+void Symbolizer::name_global(std::string& text) {
+  const size_t start = text.find(phrases::kGlobal);
+  const size_t end = text.find(phrases::kEndOfGlobal, start);
+  if (end == std::string::npos) return;
+  std::istringstream place(text.substr(0, end).substr(start + phrases::kGlobal.size()));
+  uint64_t offset = 0;
+  std::string path;
+  std::getline((place >> std::hex >> offset).ignore(), path);
+  const std::string name = module_named(path).variable_at(offset);
+  text.replace(start, end + 1 - start, name.empty() ? "a global variable" : name);
+}
+
 void Symbolizer::resolve(Site& site) {
   std::vector<Frame> stack;
   for (Frame& raw : site.stack) {
-    if (raw.file == kRangeLabelFile) {
+    if (raw.file == phrases::kRangeLabelFile) {
       site.what += ", in the NVTX range '" + raw.function + "'";
       continue;
     }
@@ -172,10 +205,7 @@ void Symbolizer::resolve(Site& site) {
       stack.push_back(raw);
       continue;
     }
-    const std::string& path = raw.module.empty() ? executable_ : raw.module;
-    std::unique_ptr<Module>& module = modules_[path];
-    if (!module) module = std::make_unique<Module>(path);
-    const std::vector<Frame>& frames = module->frames_at(raw.offset);
+    const std::vector<Frame>& frames = module_named(raw.module).frames_at(raw.offset);
     stack.insert(stack.end(), frames.begin(), frames.end());
   }
   bool after_stub = false;
@@ -196,6 +226,7 @@ void Symbolizer::resolve(Site& site) {
 }
 
 void Symbolizer::resolve(Finding& finding) {
+  name_global(finding.message);
   for (Site& site : finding.sites) resolve(site);
   for (Site& site : finding.last_steps) resolve(site);
   for (Background& background : finding.background) {

@@ -23,6 +23,9 @@ class Symbolizer {
  private:
   class Module;
 
+  Module& module_named(const std::string& name);
+  void name_global(std::string& text);
+
   std::string executable_;
   std::map<std::string, std::unique_ptr<Module>> modules_;
 };

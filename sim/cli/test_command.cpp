@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/base/phrases.hpp"
 #include "sim/base/units.hpp"
 #include "sim/cli/googletest.hpp"
 #include "sim/cli/interrupts.hpp"
@@ -58,7 +59,7 @@ std::vector<std::string> list_tests(Options options, const Program& program, Sym
 
 // A failed assertion says more than the exit status that it led to.
 void explain_exit(Finding& finding) {
-  if (!finding.message.starts_with("The program exited")) return;
+  if (!finding.message.starts_with(phrases::kExited)) return;
   std::optional<Finding> failure = googletest::Output(finding.output, finding.test).failure();
   if (!failure) return;
   finding.message = std::move(failure->message);

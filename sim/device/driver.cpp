@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "sim/base/range_label.hpp"
+#include "sim/base/phrases.hpp"
 #include "sim/checks/device_checks.hpp"
 #include "sim/device/modules.hpp"
 #include "sim/device/ordering.hpp"
@@ -75,7 +75,7 @@ SiteId site_of_call(const ThreadState& thread) {
   if (thread.ranges.empty() || !sites().detailed()) return site;
   std::string label;
   for (const auto& range : thread.ranges) label += (label.empty() ? "" : " > ") + range.name;
-  return sites().source(site, label, kRangeLabelFile, 0);
+  return sites().source(site, label, phrases::kRangeLabelFile, 0);
 }
 
 Work work_of_call(std::function<Progress(Stream&)> run) {

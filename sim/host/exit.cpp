@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "sim/base/phrases.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/host/thread.hpp"
 
@@ -38,7 +39,7 @@ void run_handlers(void* module, int status) {
 void require_success(int status, SiteId site) {
   if ((status & 0xff) == 0) return;
   report_and_stop({Kind::kCrash,
-                   fmt::format("The program exited with status {}.", status & 0xff),
+                   fmt::format("{} {}.", phrases::kExited, status & 0xff),
                    {{self().name(), "exits", site}}});
 }
 

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 
 namespace heddle::sim {
 

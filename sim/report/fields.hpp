@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "heddle/report.hpp"
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/report/verdict.hpp"
 
 namespace heddle {

@@ -57,9 +57,11 @@ class Page {
 
   void add_finding(const Finding& finding, const char* colour) {
     if (!finding.test.empty()) text_ += paint(kBold, printable_line(finding.test)) + "\n";
-    text_ +=
-        fmt::format("{} {}\n", paint(colour, printable_line(finding.kind) + ":"),
-                    wrapped(finding.message, std::min<size_t>(finding.kind.size() + 2, 40), 2));
+    // Only an assertion has lines of its own. Any other line end is in one of the program's names.
+    const std::string message =
+        finding.kind == "crash" ? finding.message : printable_line(finding.message);
+    text_ += fmt::format("{} {}\n", paint(colour, printable_line(finding.kind) + ":"),
+                         wrapped(message, std::min<size_t>(finding.kind.size() + 2, 40), 2));
     add_sites(finding.sites, kMostFrames);
     for (const Background& background : finding.background) {
       text_ +=

@@ -1,5 +1,5 @@
 // Any bytes, as a replay file and as a report, are either refused or usable all the way.
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/cli/replay_file.hpp"
 #include "sim/report/formats/formats.hpp"
 #include "sim/report/json.hpp"

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstring>
 #include <functional>
 
@@ -54,6 +55,20 @@ long with_paths(Words& words, const std::function<long()>& real,
     }
   }
   return real();
+}
+
+// A program that closes every descriptor, as daemons do, must leave Heddle's own.
+long close_one(Words& words, const std::function<long()>& real) {
+  if (static_cast<int>(words[0]) < host::kFirstOwnDescriptor) return with_paths(words, real, {});
+  errno = EBADF;
+  return -1;
+}
+
+long close_many(unsigned first, unsigned last, int flags) {
+  const SimulatorScope simulator;
+  controller::will_use_files();
+  constexpr unsigned kLast = host::kFirstOwnDescriptor - 1;
+  return first > kLast ? 0 : close_range(first, std::min(last, kLast), flags);
 }
 
 long with_known_path(long result) {
@@ -200,7 +215,9 @@ FORWARD(mkdtemp, return make_folder(words[0]))
 
 // These name no file, but change what is open.
 PATHS_AND_64(tmpfile)
-PATHS(close)
+FORWARD(close, return close_one(words, real))
+FORWARD(close_range, return close_many(words[0], words[1], words[2]))
+FORWARD(closefrom, return close_many(words[0], UINT_MAX, 0))
 PATHS(fclose)
 PATHS(fchdir)
 PATHS(dup)

@@ -17,7 +17,7 @@ static void launch_and_count(bool counts) {
   if (counts) ++launches;
 }
 
-BUGGY(threads_launch_the_same_kernel, "race", "a global variable") {
+BUGGY(threads_launch_the_same_kernel, "race", "the global variable") {
   std::thread other(launch_and_count, bug);
   launch_and_count(true);
   other.join();

@@ -1,8 +1,8 @@
 // Seeds, replay files, and what happens when they no longer fit.
 #include <gmock/gmock.h>
 
+#include "sim/base/input_error.hpp"
 #include "sim/base/random.hpp"
-#include "sim/base/units.hpp"
 #include "sim/cli/replay_file.hpp"
 #include "sim/report/json.hpp"
 #include "tests/support/heddle_command.hpp"

@@ -37,6 +37,11 @@ TEST(Suppressions, EveryConditionMustHold) {
   }
 }
 
+TEST(Findings, NameAGlobalVariable) {
+  EXPECT_THAT(check_with("").report.findings.at(0).message,
+              HasSubstr("at the global variable 'vendor::hits', between"));
+}
+
 TEST(Suppressions, ABadLineIsNamed) {
   for (const char* rule : {"rcae", "not-modelled", "race count_hit", "race file:", "expect",
                            "race file:a.cpp fun:b", "race file:a.cpp:15"}) {

@@ -169,6 +169,14 @@ SCENARIO(blocking_on_a_pipe, "not-modelled") {
   REQUIRE(pipe(ends) == 0 && read(ends[0], &byte, 1) == 1);
 }
 
+SCENARIO(closing_every_descriptor, "pass") {
+  const int file = open("/dev/null", O_RDONLY);
+  make_a_choice();
+  closefrom(file);
+  REQUIRE(fcntl(file, F_GETFD) == -1);
+  for (int number = 0; number < 1024; ++number) close(number);
+}
+
 SCENARIO(temporary_files, "pass") {
   make_a_choice();
   REQUIRE(fs::is_empty(fs::temp_directory_path()));

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "sim/base/units.hpp"
+#include "sim/base/input_error.hpp"
 #include "sim/report/json.hpp"
 
 namespace heddle::sim {
