@@ -231,6 +231,7 @@ SCENARIO(c11_threads, "pass") {
   REQUIRE(thrd_create(&other, add, nullptr) == thrd_success);
   add(nullptr);
   mtx_lock(&mutex);
+  // NOLINTNEXTLINE(bugprone-infinite-loop): the other threads count.
   while (count != 12) cnd_wait(&changed, &mutex);
   REQUIRE(mtx_trylock(&mutex) == thrd_busy);
   mtx_unlock(&mutex);
