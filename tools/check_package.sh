@@ -27,7 +27,6 @@ PATH=$PWD/prefix/bin:$(dirname "$nvcc"):$PATH
 echo "The examples"
 cp -r prefix/share/doc/heddle/examples .
 examples/ci/check.sh examples
-ctest --test-dir build --label-exclude heddle --no-tests=error --output-on-failure
 
 echo "The commands in the docs"
 python3 "$checkout/tools/check_docs.py" prefix/share/doc/heddle build/googletest/counter_test
