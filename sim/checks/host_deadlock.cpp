@@ -57,6 +57,12 @@ void report_stuck(Kind kind) {
       blocked.push_back(std::move(*wait));
     }
   }
+  const auto moves = [](const Agent* agent) { return agent->runnable(); };
+  if (kind == Kind::kDeadlock && std::ranges::any_of(scheduler().agents(), moves)) {
+    finding.message =
+        "A cycle of threads and locks can never be broken, though other threads go on.";
+    std::swap(finding.witnesses, blocked);
+  }
   const std::vector<Witness> unfinished = unfinished_tasks();
   if (!unfinished.empty()) {
     finding.message += fmt::format(" The {} began and never completed.", unfinished[0].who);

@@ -24,17 +24,25 @@ Failure obstacle(Kind kind, std::string message, uint64_t execution) {
           .final = true};
 }
 
-// A stalled worker can tell where the program is, but not what it has been doing there.
-void blame_printing(Failure& failure) {
+// A stalled worker can tell where the program is, but neither what it did there nor who lost
+// patience.
+void reword_stall(Failure& failure, const char* message) {
   for (Finding& finding : failure.findings) {
-    if (finding.kind != name_of(Kind::kLimit) ||
-        finding.message.find(phrases::kStalled) == std::string::npos)
-      continue;
-    finding.message =
-        "A thread printed or wrote for longer than --stall with no scheduling point, and may never "
-        "stop. If it does stop, raise --stall.";
+    const bool is_stall = finding.message.find(phrases::kStalled) != std::string::npos;
+    if (finding.kind == name_of(Kind::kLimit) && is_stall) finding.message = message;
   }
 }
+
+constexpr const char* kPrintsOn =
+    "A thread printed or wrote for longer than --stall with no scheduling point, and may never "
+    "stop. If it does stop, raise --stall.";
+constexpr const char* kStalledAtTheEnd =
+    "When --time ran out, a thread had long run or blocked with no scheduling point. If it "
+    "spins on an atomic, build it with `heddle c++` or `heddle nvcc`; if it just computes, raise "
+    "--time.";
+constexpr const char* kNeverEnded =
+    "When --time ran out, one execution had taken over a hundred times as long as the others, and "
+    "may never end. Raise --time, or lower --max-polls, to find out.";
 
 std::string describe_end(int status) {
   if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
@@ -64,6 +72,9 @@ class Crew {
     bool greeted = false;
     bool active = true;
     bool has_told_failure = false;
+    bool is_overdue = false;
+    uint64_t executions = 0;  // As last seen, and for how long.
+    Stopwatch since_execution;
     std::optional<Harvest> check;  // While it serves one.
     Stopwatch check_time;
   };
@@ -117,7 +128,8 @@ class Crew {
 
   void hear(Member& member, Message message) {
     const Message::Type type = message.type;
-    if (message.failure && member.watchdog.saw_flood()) blame_printing(*message.failure);
+    if (message.failure && member.watchdog.saw_flood()) reword_stall(*message.failure, kPrintsOn);
+    if (message.failure && member.is_overdue) reword_stall(*message.failure, kStalledAtTheEnd);
     if (type == Message::Type::kHello) {
       member.greeted = true;
     } else if (message.question) {
@@ -186,6 +198,17 @@ class Crew {
     return executions() == 0 || stalled > 4 * stopwatch_.seconds() * members_.size() / executions();
   }
 
+  // It takes steps, but its execution has had half the budget and is out of all proportion.
+  bool seems_endless(const Member& member) const {
+    constexpr double kOutOfProportion = 100;
+    const double running = member.since_execution.seconds();
+    if (executions() == 0 || running <= std::max(1.0, orders_.job.seconds / 2)) return false;
+    double spent = 0;  // On the executions that did end.
+    for (const Member& other : members_)
+      spent += stopwatch_.seconds() - other.since_execution.seconds();
+    return running > kOutOfProportion * spent / static_cast<double>(executions());
+  }
+
   void supervise() {
     const bool interrupted = was_interrupted();
     const bool late = orders_.job.seconds != 0 && !harvest_.served_checks &&
@@ -199,8 +222,15 @@ class Crew {
           member.status->has_news || member.check || running_execution(member) < status_->stop_at;
       // Running out of time must not pass off a hang as a success.
       const bool hangs = late && seems_hung(member);
-      if (hangs) member.watchdog.set_stall_seconds(0);
-      if ((!is_needed && !hangs) || (since_interrupt_ && since_interrupt_->seconds() > 1)) {
+      if (hangs) {
+        member.is_overdue = true;
+        member.watchdog.set_stall_seconds(0);
+      }
+      const uint64_t finished = member.status->executions;
+      if (std::exchange(member.executions, finished) != finished) member.since_execution = {};
+      if (late && !is_needed && !hangs && seems_endless(member)) {
+        give_up_on(member, Kind::kLimit, kNeverEnded);
+      } else if ((!is_needed && !hangs) || (since_interrupt_ && since_interrupt_->seconds() > 1)) {
         retire(member);
       } else if (const Watchdog::Complaint complaint = member.watchdog.look();
                  complaint != Watchdog::Complaint::kNone) {

@@ -262,11 +262,17 @@ void Scheduler::hasten_time(uint64_t polls) {
   now_ = std::max(now_, std::min(now_ + leap, next_alarm));
 }
 
+void Scheduler::note_lock_cycle() {
+  constexpr uint64_t kStepsToSettle = 10'000;
+  deadlock_after_ = std::min(deadlock_after_, steps_ + kStepsToSettle);
+}
+
 void Scheduler::begin_step(Agent& agent) {
   streak_ = &agent == current_ ? streak_ + 1 : 0;
   current_ = &agent;
   ++agent.steps_taken_;
   if (++steps_ > settings_.max_steps) stuck_(Kind::kLimit);
+  if (steps_ > deadlock_after_) stuck_(Kind::kDeadlock);
   if (pulse_ != nullptr) *pulse_ = *pulse_ + 1;
   trace_hash_ = mix(trace_hash_, fingerprint(agent.next_step_.action) << 16 | index_of(agent.id_));
   if (sites_.detailed()) remember(agent);

@@ -71,6 +71,11 @@ class Scheduler {
   // This step waited on purpose: it yielded, slept or queried. A costly one weighs as many.
   void polled(uint32_t weight = 1) { pending_polls_ += weight; }
 
+  // Some threads wait for each other's locks. That is a deadlock even if others never stop; they
+  // get a little while to, so that the report can show where they would have waited.
+  void note_lock_cycle();
+  bool has_lock_cycle() const { return deadlock_after_ != UINT64_MAX; }
+
   // How many steps the agent has taken since any agent last made progress.
   uint64_t idle_steps(const Agent& agent) const {
     return agent.idle_since_ == changes_ ? agent.idle_steps_ : 0;
@@ -148,6 +153,7 @@ class Scheduler {
   Time stalled_ = 0;  // How far the clock has jumped while threads could have run.
 
   uint64_t steps_ = 0;
+  uint64_t deadlock_after_ = UINT64_MAX;
   uint64_t trace_hash_ = 0;
   uint64_t streak_ = 0;  // Steps in a row by the current agent.
   bool sees_host_atomics_ = false;

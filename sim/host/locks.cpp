@@ -53,6 +53,30 @@ std::string held_by(const Thread& holder, const Thread& waiter) {
   return fmt::format("that {} {}", holder.name(), holder.finished() ? "never unlocked" : "holds");
 }
 
+// Lasts while the running thread waits for a lock. Only a new wait can close a cycle of them.
+class LockWait {
+ public:
+  LockWait(Thread* const& holder, Time deadline) : thread_(self()) {
+    if (deadline != kNever) return;
+    thread_.lock_holder = &holder;
+    // A program that may unlock another thread's mutex can still get out of a cycle.
+    if (holder == nullptr || scheduler().has_lock_cycle() || !settings().wants(Kind::kApiMisuse)) {
+      return;
+    }
+    const Thread* next = holder;
+    while (next != nullptr && next != &thread_) {
+      next = next->lock_holder != nullptr ? *next->lock_holder : nullptr;
+    }
+    if (next != nullptr) scheduler().note_lock_cycle();
+  }
+  LockWait(const LockWait&) = delete;
+  LockWait& operator=(const LockWait&) = delete;
+  ~LockWait() { thread_.lock_holder = nullptr; }
+
+ private:
+  Thread& thread_;
+};
+
 int misuse(std::string message, std::string deed) {
   report(
       {Kind::kApiMisuse, std::move(message), {{self().name(), std::move(deed), sites().here()}}});
@@ -124,6 +148,7 @@ int lock(pthread_mutex_t& mutex, Time deadline) {
     if (wanted.owner == nullptr) return "for a mutex";
     return "for a mutex " + held_by(*wanted.owner, thread);
   };
+  const LockWait wait(wanted.owner, deadline);
   if (!wanted.turnstile.pass(step_on(deadline == 0 ? "try to lock" : "lock", &mutex), false,
                              wanted.owner == nullptr, explain, deadline)) {
     return ETIMEDOUT;
@@ -165,6 +190,7 @@ int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
     if (wanted.readers.empty()) return "for a shared mutex";
     return fmt::format("for a shared mutex {} for reading", held_by(*wanted.readers[0], thread));
   };
+  const LockWait wait(wanted.writer, deadline);
   if (!wanted.turnstile.pass(step_on(shared ? "lock for reading" : "lock for writing", &lock),
                              shared, shared ? wanted.writer == nullptr : wanted.is_free(), explain,
                              deadline)) {

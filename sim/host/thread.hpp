@@ -42,6 +42,7 @@ class Thread final : public Agent {
   bool is_unseen = false;  // See order_if_unseen.
   Thread* joiner = nullptr;
   const Explanation* explanation = nullptr;  // While it waits for something.
+  Thread* const* lock_holder = nullptr;      // In the lock that it waits for with no deadline.
   std::vector<Destructor> thread_local_destructors;
 
   SiteId frame = SiteId::kNone;  // The calls that probes have announced, in a detailed execution.

@@ -170,9 +170,14 @@ HEDDLE_EXPORT int pthread_once(pthread_once_t* flag, void (*function)()) {
   // If the function throws, the next caller tries again.
   struct End {
     Address flag;
-    ~End() { host::end_once(flag); }
-  } const end = {address};
+    SiteId frame;
+    ~End() {
+      host::self().frame = frame;
+      host::end_once(flag);
+    }
+  } const end = {address, host::self().frame};
   if (*flag != kDone) {
+    host::self().frame = sites().here();  // No probe announces this call.
     const ProgramScope program;
     function();
     *flag = kDone;

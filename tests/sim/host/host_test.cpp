@@ -211,5 +211,19 @@ TEST(Forking, FindsWhatRestoringInPlaceFinds) {
   EXPECT_EQ(forked.report.executions, restored.report.executions);
 }
 
+TEST(Limits, AnEndlessExecutionIsNotLostWhenTimeRunsOut) {
+  const Result result =
+      check("a_rare_endless_loop", {"--time", "8s", "--max-steps", "1e15", "--host-memory", "1T"});
+  ASSERT_EQ(result.status, 3) << result.output;
+  EXPECT_THAT(result.report.obstacles.at(0).message, HasSubstr("--time"));
+}
+
+TEST(Reports, AStackGoesOnAboveCallOnce) {
+  const Finding race = check("a_race_inside_call_once").report.findings.at(0);
+  const Site& write = race.sites.at(race.sites[0].who == "the main thread" ? 0 : 1);
+  EXPECT_THAT(write.stack,
+              testing::Contains(testing::Field(&Frame::function, "a_race_inside_call_once")));
+}
+
 }  // namespace
 }  // namespace heddle::test

@@ -85,6 +85,14 @@ SCENARIO(one_byte_of_overlap, "race") {
            [&] { std::memset(&bytes[10000], 1, opaque(10000)); });
 }
 
+SCENARIO(a_race_inside_call_once, "race") {
+  static std::once_flag once;
+  static int value = 0;
+  std::thread reader([] { opaque(value); });
+  std::call_once(once, [] { value = 1; });
+  reader.join();
+}
+
 SCENARIO(two_different_mutexes, "race") {
   std::mutex locks[2];
   const auto add = [&](int index) {

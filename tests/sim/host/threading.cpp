@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <future>
 #include <latch>
+#include <random>
 #include <semaphore>
 #include <shared_mutex>
 #include <thread>
@@ -32,6 +33,20 @@ SCENARIO(opposite_locks, "deadlock") {
     const std::lock_guard first(locks[index]);
     const std::lock_guard second(locks[1 - index]);  // the second lock
   });
+}
+
+SCENARIO(opposite_locks_beside_a_heartbeat, "deadlock") {
+  static int beats = 0;
+  const std::jthread heart([](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); ++beats) std::this_thread::sleep_for(std::chrono::seconds(1));
+  });
+  opposite_locks();
+}
+
+SCENARIO(a_rare_endless_loop, "") {
+  static std::atomic<unsigned> turns = 0;
+  const bool loops = std::random_device()() % 500 == 0;
+  while (opaque(loops)) ++turns;
 }
 
 SCENARIO(scoped_lock_in_opposite_orders, "pass") {
