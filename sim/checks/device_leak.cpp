@@ -8,6 +8,7 @@
 #include "sim/base/phrases.hpp"
 #include "sim/base/units.hpp"
 #include "sim/checks/device_checks.hpp"
+#include "sim/core/address_map.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/host/services.hpp"
@@ -69,6 +70,17 @@ Blocks live_blocks() {
   return blocks;
 }
 
+// It does no harm at exit, where we cannot tell when it was freed, and so it is no finding.
+void note_if_freed(const Allocation& registered) {
+  const Address begin = registered.range.begin;
+  const bool is_in_heap =
+      address_map::kSmallBlocks.contains(begin) || address_map::kLargeBlocks.contains(begin);
+  if (!is_in_heap || !host::heap_block_at(begin).empty()) return;
+  note(
+      "Memory was freed without cudaHostUnregister. Its pages stay pinned, and registering that "
+      "address again would fail.");
+}
+
 struct Growth {
   uint64_t bytes = 0;
   int rises = 0;
@@ -81,7 +93,10 @@ void report_unreachable_memory() {
   std::vector<host::LeakCandidate> candidates;
   Blocks blocks;
   for (const auto& [address, allocation] : driver().memory.held()) {
-    if (allocation->kind == device::MemoryKind::kRegistered) continue;
+    if (allocation->kind == device::MemoryKind::kRegistered) {
+      note_if_freed(*allocation);
+      continue;
+    }
     const Range contents =
         allocation->contents ? allocation->contents->backing() : allocation->range;
     const bool is_root = allocation->is_variable() || allocation->mappings > 0;
@@ -159,7 +174,12 @@ void note_out_of_memory(int device, uint64_t bytes, bool injected) {
   const device::ThreadState& thread = device::this_thread();
   const std::string request = fmt::format("{} of {}", thread.call, format_size(bytes));
   const Witness caller{scheduler().current().name(), "makes the request", thread.site};
-  if (injected) return note(request + " was made to fail, as --fail-allocations asks.", {caller});
+  if (injected) {
+    static constinit int failures = 0;
+    return note(request + (++failures == 1 ? " was made to fail, as --fail-allocations asks."
+                                           : " was made to fail too, as on a device that is full."),
+                {caller});
+  }
   Blocks blocks = live_blocks();
   std::erase_if(blocks, [&](const Block* block) {
     const Allocation* allocation = block->allocation;

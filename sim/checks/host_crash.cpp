@@ -70,7 +70,12 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   }
   if (std::exchange(handling, true)) {
     // The stack is too damaged to walk.
-    report_and_stop({Kind::kCrash, "The program crashed with its stack overwritten."});
+    report_and_stop(
+        {Kind::kCrash,
+         "The program crashed with its stack overwritten. Look for an overrun of a local array, "
+         "or for a callback or thread that uses a local after its function has returned.",
+         {{scheduler().current().name(), "took its last step here",
+           scheduler().current().next_site()}}});
   }
   const LastingScope rolled_back(false);
   if (from_supervisor) on_supervisor_signal(signal);

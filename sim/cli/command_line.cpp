@@ -154,7 +154,7 @@ void add_machine_options(CLI::App& app, Settings& settings) {
     settings.cpus = static_cast<int>(in_range(count_or_zero(text), 1, 1024));
   });
   group.flag("--fail-allocations", settings.fail_allocations,
-             "Also fail each device allocation in turn");
+             "Also fail each device allocation in turn; later, several in a row");
   group.value("--kernels", "MODE", "run, or footprint: only account for what they may touch (run)",
               [&](auto& text) {
                 settings.footprint = one_of(text, {"run", "footprint"}) == 1;

@@ -218,8 +218,11 @@ void Symbolizer::resolve(Site& site) {
   site.stack = std::move(stack);
   auto own = std::ranges::find(site.stack, false, &Frame::library);
   if (own == site.stack.end()) own = site.stack.begin();
-  // After `main` has returned, the program is nowhere.
-  if (own == site.stack.end() || own->function.starts_with("__libc_start")) return;
+  // Before a thread's function and after it, the program is nowhere.
+  if (own == site.stack.end() || own->function.starts_with("__libc_start") ||
+      own->function == "make_fcontext") {
+    return;
+  }
   site.file = own->file;
   site.line = own->line;
   site.function = own->function;

@@ -153,6 +153,13 @@ TEST(DeviceReport, APassSaysThatMemoryRanOut) {
   EXPECT_THAT(check(scenario("cache_fills_the_device"), "fixed").report.notes, testing::Not(note));
 }
 
+TEST(DeviceReport, APassSaysThatFreedMemoryIsStillRegistered) {
+  const auto note = Contains(HasSubstr("freed without cudaHostUnregister"));
+  const Case one = scenario("registered_vector_dies_after_its_upload");
+  EXPECT_THAT(check(one, "bug").report.notes, note);
+  EXPECT_THAT(check(one, "fixed").report.notes, testing::Not(note));
+}
+
 TEST(DeviceReport, TheMachineCannotChangeAfterTheFirstCall) {
   const auto test = [](const std::string& name) {
     return run_heddle({"test", "--", test_program("machines"), "--gtest_filter=Machine." + name});

@@ -40,6 +40,15 @@ BUGGY(registered_vector_dies_before_its_upload, "use-after-free|race") {
   host = std::vector<int>();
 }
 
+// Its `bug` earns a note, and no finding.
+BUGGY(registered_vector_dies_after_its_upload, "") {
+  const Buffer data;
+  std::vector<int> host(kCount);
+  CHECK(cudaHostRegister(host.data(), kBytes, 0));
+  CHECK(cudaMemcpy(data, host.data(), kBytes, cudaMemcpyHostToDevice));
+  if (!bug) CHECK(cudaHostUnregister(host.data()));
+}
+
 BUGGY(pool_memory_used_on_another_stream_at_once, "race") {
   const Stream owner, user;
   int* data = nullptr;
