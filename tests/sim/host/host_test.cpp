@@ -222,7 +222,7 @@ TEST(Reports, AStackGoesOnAboveCallOnce) {
   const Finding race = check("a_race_inside_call_once").report.findings.at(0);
   const Site& write = race.sites.at(race.sites[0].who == "the main thread" ? 0 : 1);
   EXPECT_THAT(write.stack,
-              testing::Contains(testing::Field(&Frame::function, "a_race_inside_call_once")));
+              testing::Contains(testing::Field(&Frame::function, "a_race_inside_call_once()")));
 }
 
 }  // namespace
