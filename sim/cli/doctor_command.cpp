@@ -36,7 +36,8 @@ Names refused_calls() {
 
 // The C and C++ libraries import much that they use only when asked to.
 bool is_system_library(const fs::path& path) {
-  constexpr std::array kNames = {"libc.so", "libm.so", "libstdc++.so", "libgcc_s.so", "ld-linux"};
+  constexpr std::array kNames = {"libc.so",  "libm.so",  "libstdc++.so",  "libgcc_s.so",
+                                 "ld-linux", "libdl.so", "libpthread.so", "librt.so"};
   const std::string name = path.filename();
   return path.parent_path() == library_folder() ||
          std::ranges::any_of(kNames, [&](const char* known) { return name.starts_with(known); });
@@ -63,6 +64,22 @@ std::vector<fs::path> libraries_of(const fs::path& program, std::vector<std::str
   }
   if (pclose(pipe) != 0) problems.emplace_back("the loader failed to list the libraries");
   return libraries;
+}
+
+// The program, then the libraries that are loaded for its sake, and not only for Heddle's.
+std::vector<fs::path> own_files(const fs::path& program, std::vector<fs::path> loaded) {
+  std::erase_if(loaded, is_system_library);
+  std::vector<fs::path> files = {program};
+  for (size_t index = 0; index < files.size(); ++index) {
+    const ElfFile elf = read_elf(files[index]).value_or(ElfFile());
+    for (const fs::path name : elf.needed) {
+      const auto library = std::ranges::find(loaded, name.filename(), &fs::path::filename);
+      if (library == loaded.end()) continue;
+      files.push_back(*library);
+      loaded.erase(library);
+    }
+  }
+  return files;
 }
 
 // A section holds containers one after another, each with a 16-byte header that gives its size.
@@ -150,9 +167,7 @@ Diagnosis diagnose(const std::string& program) {
     (void)Program(program);  // Says why not.
   Diagnosis diagnosis;
   std::vector<std::string>& problems = diagnosis.problems;
-  std::vector<fs::path> files = libraries_of(path, problems);
-  std::erase_if(files, is_system_library);
-  files.insert(files.begin(), path);
+  const std::vector<fs::path> files = own_files(path, libraries_of(path, problems));
   const Names refused = refused_calls();
   const Names modelled = simulated_calls();
   for (const fs::path& file : files) {

@@ -89,6 +89,20 @@ TEST(Compilers, DoctorNamesAStaleObjectFile) {
               testing::HasSubstr("  fresh.c.exe: stale.c\n"));
 }
 
+TEST(Compilers, DoctorNamesALibraryOfHeddlesOnlyIfTheProgramLinksItToo) {
+  const std::string source = write_scratch_file("packer.c", "int main(void) {}");
+  const auto diagnosis = [&](const std::string& library) {
+    EXPECT_EQ(run_command({built("bin/heddle-cc"), source, "-Wl,--no-as-needed", library, "-o",
+                           source + ".exe"})
+                  .output,
+              "");
+    return run_command({built("bin/heddle"), "doctor", source + ".exe"}).output;
+  };
+  EXPECT_EQ(diagnosis("-l:libpthread.so.0"),
+            "Heddle models all that this program and its libraries use.\n");
+  EXPECT_THAT(diagnosis("-lzstd"), testing::HasSubstr("unseen:\n  libzstd.so.1: all of it\n\n"));
+}
+
 // A project that asks for all that would keep Heddle out, in a folder with a space in its name.
 TEST(CMakeCommand, BuildsAnUneditedProjectForChecking) {
   const std::filesystem::path source = scratch_folder() / "their project";
