@@ -34,10 +34,11 @@ Names refused_calls() {
   return names;
 }
 
-// The C and C++ libraries import much that they use only when asked to.
+// The C, C++ and OpenMP libraries import much that they use only when asked to.
 bool is_system_library(const fs::path& path) {
-  constexpr std::array kNames = {"libc.so",  "libm.so",  "libstdc++.so",  "libgcc_s.so",
-                                 "ld-linux", "libdl.so", "libpthread.so", "librt.so"};
+  constexpr std::array kNames = {"libc.so",       "libm.so",  "libstdc++.so",
+                                 "libgcc_s.so",   "ld-linux", "libdl.so",
+                                 "libpthread.so", "librt.so", "libgomp.so"};
   const std::string name = path.filename();
   return path.parent_path() == library_folder() ||
          std::ranges::any_of(kNames, [&](const char* known) { return name.starts_with(known); });
@@ -140,8 +141,9 @@ bool has_runtime_messages(const fs::path& path) {
 // A stale object file, or a library that was left out, hides its races without a sign.
 std::string part_without_probes(const ElfFile& elf) {
   static const std::regex source(R"((?:tmpxft_\w+-\d+_)?(.*\.(?:c|cc|cpp|cxx)))");
-  static const std::regex toolkit(
-      R"(crtstuff\.c|probes\.cpp|unity_heddle.*|g(test|mock).*|.*link\.stub.*)");
+  static const std::regex from_nvcc(R"((\.compute_\w+)?\.cudafe1\.cpp$)");
+  static const std::regex toolkit(R"((crt(stuff|fastmath|prec)|offloadstuff)\.c|probes\.cpp|)"
+                                  R"(unity_heddle.*|g(test|mock).*|.*link\.stub.*)");
   if (!elf.imports.contains("heddle_probe_read") && !elf.imports.contains("__tsan_init"))
     return "all of it";
   std::string list;
@@ -149,7 +151,7 @@ std::string part_without_probes(const ElfFile& elf) {
     std::smatch match;
     if (has_probes || !std::regex_match(name, match, source) || std::regex_match(name, toolkit))
       continue;
-    list += (list.empty() ? "" : ", ") + match.str(1);
+    list += (list.empty() ? "" : ", ") + std::regex_replace(match.str(1), from_nvcc, ".cu");
   }
   return list;
 }

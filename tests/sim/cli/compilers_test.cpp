@@ -89,7 +89,12 @@ TEST(Compilers, DoctorNamesAStaleObjectFile) {
               testing::HasSubstr("  fresh.c.exe: stale.c\n"));
 }
 
-TEST(Compilers, DoctorNamesALibraryOfHeddlesOnlyIfTheProgramLinksItToo) {
+TEST(Compilers, DoctorNamesACudaSourceAsItsAuthorDoes) {
+  EXPECT_THAT(run_command({built("bin/heddle"), "doctor", built("bin/heddle-workloads")}).output,
+              testing::HasSubstr(" softmax.cu,"));
+}
+
+TEST(Compilers, DoctorNamesOnlyTheLibrariesThatTheProgramChose) {
   const std::string source = write_scratch_file("packer.c", "int main(void) {}");
   const auto diagnosis = [&](const std::string& library) {
     EXPECT_EQ(run_command({built("bin/heddle-cc"), source, "-Wl,--no-as-needed", library, "-o",
@@ -98,8 +103,10 @@ TEST(Compilers, DoctorNamesALibraryOfHeddlesOnlyIfTheProgramLinksItToo) {
               "");
     return run_command({built("bin/heddle"), "doctor", source + ".exe"}).output;
   };
-  EXPECT_EQ(diagnosis("-l:libpthread.so.0"),
-            "Heddle models all that this program and its libraries use.\n");
+  for (const char* system : {"-l:libpthread.so.0", "-fopenmp", "-Ofast"}) {
+    EXPECT_EQ(diagnosis(system), "Heddle models all that this program and its libraries use.\n");
+  }
+  // Heddle loads this one too.
   EXPECT_THAT(diagnosis("-lzstd"), testing::HasSubstr("unseen:\n  libzstd.so.1: all of it\n\n"));
 }
 
