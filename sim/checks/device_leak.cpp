@@ -8,9 +8,9 @@
 #include "sim/base/phrases.hpp"
 #include "sim/base/units.hpp"
 #include "sim/checks/device_checks.hpp"
-#include "sim/core/address_map.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/device/driver.hpp"
+#include "sim/host/heap.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::checks {
@@ -73,9 +73,7 @@ Blocks live_blocks() {
 // It does no harm at exit, where we cannot tell when it was freed, and so it is no finding.
 void note_if_freed(const Allocation& registered) {
   const Address begin = registered.range.begin;
-  const bool is_in_heap =
-      address_map::kSmallBlocks.contains(begin) || address_map::kLargeBlocks.contains(begin);
-  if (!is_in_heap || !host::heap_block_at(begin).empty()) return;
+  if (!host::is_in_heap(begin) || !host::heap_block_at(begin).empty()) return;
   note(
       "Memory was freed without cudaHostUnregister. Its pages stay pinned, and registering that "
       "address again would fail.");

@@ -67,16 +67,22 @@ std::vector<fs::path> libraries_of(const fs::path& program, std::vector<std::str
   return libraries;
 }
 
+struct OwnFile {
+  fs::path path;
+  ElfFile elf;
+};
+
 // The program, then the libraries that are loaded for its sake, and not only for Heddle's.
-std::vector<fs::path> own_files(const fs::path& program, std::vector<fs::path> loaded) {
+std::vector<OwnFile> own_files(OwnFile program, std::vector<fs::path> loaded) {
   std::erase_if(loaded, is_system_library);
-  std::vector<fs::path> files = {program};
+  std::vector<OwnFile> files;
+  files.push_back(std::move(program));
   for (size_t index = 0; index < files.size(); ++index) {
-    const ElfFile elf = read_elf(files[index]).value_or(ElfFile());
-    for (const fs::path name : elf.needed) {
+    const std::vector<std::string> needed = files[index].elf.needed;  // `files` grows below.
+    for (const fs::path name : needed) {
       const auto library = std::ranges::find(loaded, name.filename(), &fs::path::filename);
       if (library == loaded.end()) continue;
-      files.push_back(*library);
+      if (auto elf = read_elf(*library)) files.push_back({*library, std::move(*elf)});
       loaded.erase(library);
     }
   }
@@ -169,26 +175,24 @@ Diagnosis diagnose(const std::string& program) {
     (void)Program(program);  // Says why not.
   Diagnosis diagnosis;
   std::vector<std::string>& problems = diagnosis.problems;
-  const std::vector<fs::path> files = own_files(path, libraries_of(path, problems));
+  const std::vector<OwnFile> files = own_files({path, main.value()}, libraries_of(path, problems));
   const Names refused = refused_calls();
   const Names modelled = simulated_calls();
-  for (const fs::path& file : files) {
+  for (const OwnFile& file : files) {
     const auto add = [&](const std::string& text) {
-      problems.push_back(file.filename().string() + ": " + text);
+      problems.push_back(file.path.filename().string() + ": " + text);
     };
-    const std::optional<ElfFile> elf = read_elf(file);
-    if (!elf) continue;
-    if (elf->has_static_cuda_runtime() || has_runtime_messages(file)) {
+    if (file.elf.has_static_cuda_runtime() || has_runtime_messages(file.path)) {
       add("has the CUDA runtime linked in statically; build it with `heddle nvcc` or `-cudart "
           "shared`");
     }
-    for (const std::string& name : elf->imports) {
+    for (const std::string& name : file.elf.imports) {
       if (refused.contains(name) || (name.starts_with("GOMP_") && !modelled.contains(name)))
         add("calls " + name);
     }
-    examine_device_code(file, add);
-    if (const std::string part = part_without_probes(*elf); !part.empty()) {
-      diagnosis.without_probes.push_back(file.filename().string() + ": " + part);
+    examine_device_code(file.path, add);
+    if (const std::string part = part_without_probes(file.elf); !part.empty()) {
+      diagnosis.without_probes.push_back(file.path.filename().string() + ": " + part);
     }
   }
   return diagnosis;
