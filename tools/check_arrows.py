@@ -7,7 +7,7 @@ from pathlib import Path
 
 SIM = ["sim/base", "sim/include"]
 MODEL = [*SIM, "sim/core"]
-TIMELINE = "sim/report/timeline.hpp"  # Plain data, which the scheduler fills in.
+TIMELINE = "sim/protocol/timeline.hpp"  # Plain data, which the scheduler fills in.
 ANNOTATE = "sim/include/heddle/annotate.h"
 
 # What the files under each folder may include, besides that folder. The detectors in sim/checks read
@@ -32,7 +32,7 @@ ARROWS = {
     "sim/abi": [
         *MODEL,
         *("sim/checks", "sim/device", "sim/host", "sim/libraries"),
-        *("sim/client/hooks.hpp", "sim/search/worker.hpp"),
+        *("sim/protocol/check_hooks.hpp", "sim/worker/worker.hpp"),
     ],
     "sim/cli": [*SIM, "sim/protocol", "sim/ptx", "sim/report"],
     "tests": ["kernels", "runtime", "properties", "sim"],

@@ -5,7 +5,9 @@ set_target_properties(heddle_probes PROPERTIES CXX_VISIBILITY_PRESET hidden
   OUTPUT_NAME heddle-probes ARCHIVE_OUTPUT_DIRECTORY "${HEDDLE_LIBRARY_DIR}/probes")
 
 # The library that `heddle` preloads. load.cpp must be linked after everything with a constructor.
-heddle_sim_library(heddle_load load.cpp)
+add_library(heddle_load STATIC load.cpp)
+set_target_properties(heddle_load PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_link_libraries(heddle_load PRIVATE Heddle::annotate)
 heddle_glob(sources *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(probes|load)\\.cpp$")
 add_library(heddle_simulator SHARED ${sources})
@@ -13,7 +15,9 @@ set_target_properties(heddle_simulator PROPERTIES
   OUTPUT_NAME heddle-sim LIBRARY_OUTPUT_DIRECTORY "${HEDDLE_LIBRARY_DIR}" SKIP_BUILD_RPATH ON
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-target_link_libraries(heddle_simulator PRIVATE heddle_libraries heddle_device heddle_core heddle_load)
+target_link_libraries(heddle_simulator PRIVATE heddle_libraries heddle_device heddle_ptx heddle_worker
+  heddle_search heddle_host heddle_core heddle_process heddle_protocol heddle_order heddle_base
+  heddle_load)
 target_link_options(heddle_simulator PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
   LINKER:-z,initfirst,-z,now,-z,defs,-Bsymbolic,--as-needed,--undefined=heddle_load)

@@ -1,10 +1,10 @@
 // The simulator's side of heddle::check.
 #include "sim/abi/export.hpp"
-#include "sim/client/hooks.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/heap.hpp"
 #include "sim/host/thread.hpp"
-#include "sim/search/worker.hpp"
+#include "sim/protocol/check_hooks.hpp"
+#include "sim/worker/worker.hpp"
 
 using namespace heddle::sim;
 
@@ -29,5 +29,5 @@ HEDDLE_EXPORT const char* heddle_hook_explore(const char* options, void (*body)(
 HEDDLE_EXPORT void heddle_hook_fail(const char* message, const char* file, int line) {
   const SimulatorScope simulator;
   const SiteId site = line > 0 ? sites().source(SiteId::kNone, "", file, line) : SiteId::kNone;
-  report_and_stop({Kind::kCrash, message, {{host::self().name(), "fails", site}}});
+  report_and_stop({Cause::kUntypedCrash, message, {{host::self().name(), "fails", site}}});
 }

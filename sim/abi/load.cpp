@@ -11,12 +11,12 @@
 #include <stdexcept>
 
 #include "sim/abi/libc/strings.hpp"
-#include "sim/checks/host_crash.hpp"
-#include "sim/checks/host_deadlock.hpp"
-#include "sim/checks/host_races.hpp"
-#include "sim/core/modules.hpp"
+#include "sim/host/checks/crash.hpp"
+#include "sim/host/checks/deadlock.hpp"
+#include "sim/host/checks/races.hpp"
 #include "sim/host/thread.hpp"
-#include "sim/search/worker.hpp"
+#include "sim/process/modules.hpp"
+#include "sim/worker/worker.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -57,7 +57,7 @@ extern "C" [[gnu::constructor]] void heddle_load(int /*count*/, char** /*argumen
   worker::require_address_space();
   libc::find_string_functions();
   prepare_unwinder();
-  install(*new World(checks::report_stuck));
+  new World(checks::report_stuck);
   host::adopt_main_thread();
   excuse_standard_library();
   checks::catch_fatal_signals();

@@ -3,7 +3,7 @@
 #include <new>
 
 #include "sim/base/assert.hpp"
-#include "sim/core/heap.hpp"
+#include "sim/process/heap.hpp"
 
 namespace own_heap = heddle::sim::own_heap;
 

@@ -1,8 +1,5 @@
-heddle_sim_library(heddle_cli *.cpp)
-get_target_property(sources heddle_cli SOURCES)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-set_target_properties(heddle_cli PROPERTIES SOURCES "${sources}")
-target_link_libraries(heddle_cli PUBLIC heddle_protocol heddle_formats PRIVATE heddle_ptx CLI11::CLI11 PkgConfig::dw)
+heddle_sim_library(cli USES report ptx EXCEPT "/main\\.cpp$")
+target_link_libraries(heddle_cli PRIVATE CLI11::CLI11 PkgConfig::dw)
 
 list(JOIN HEDDLE_STAND_INS " " stand_ins)
 target_compile_definitions(heddle_cli PRIVATE "HEDDLE_STAND_INS=\"${stand_ins}\""
@@ -18,4 +15,4 @@ foreach(wrapper nvcc c++ cc)
   file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   file(CREATE_LINK heddle "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/heddle-${wrapper}" SYMBOLIC)
 endforeach()
-configure_file(toolchain.cmake "${HEDDLE_LIBRARY_DIR}/toolchain.cmake" COPYONLY)
+configure_file(build/toolchain.cmake "${HEDDLE_LIBRARY_DIR}/toolchain.cmake" COPYONLY)

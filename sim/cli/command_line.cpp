@@ -176,8 +176,10 @@ void add_finding_options(CLI::App& app, Options& options) {
   group
       .value("--ignore", "KIND", "Do not report this kind; may be repeated",
              [&](auto& text) {
-               const auto kinds =
-                   std::span(kKindNames).first(static_cast<size_t>(Kind::kNotModelled));
+               std::vector<std::string_view> kinds;
+               for (const KindRow& row : kKinds) {
+                 if (!row.is_obstacle) kinds.push_back(row.name);
+               }
                options.settings.ignore(static_cast<Kind>(one_of(text, kinds)));
              })
       ->delimiter(',');

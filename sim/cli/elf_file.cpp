@@ -7,7 +7,7 @@
 #include <memory>
 #include <string_view>
 
-#include "sim/cli/descriptor.hpp"
+#include "sim/cli/run/descriptor.hpp"
 
 namespace heddle::sim {
 namespace {

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "sim/base/input_error.hpp"
-#include "sim/cli/descriptor.hpp"
+#include "sim/cli/run/descriptor.hpp"
 
 namespace heddle::sim {
 namespace {

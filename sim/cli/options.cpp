@@ -36,8 +36,8 @@ std::vector<std::string> spell_settings(const Settings& settings) {
   add(settings.footprint, {"--kernels", "footprint"});
   add(settings.documented_rules, {"--cuda-rules", "documented"});
   add(settings.keep_going, {"--keep-going"});
-  for (size_t kind = 0; kind < kKindNames.size(); ++kind) {
-    add(!settings.wants(static_cast<Kind>(kind)), {"--ignore", std::string(kKindNames[kind])});
+  for (size_t kind = 0; kind < kKinds.size(); ++kind) {
+    add(!settings.wants(static_cast<Kind>(kind)), {"--ignore", std::string(kKinds[kind].name)});
   }
   add(settings.max_steps != usual.max_steps, {"--max-steps", std::to_string(settings.max_steps)});
   add(settings.max_polls != usual.max_polls, {"--max-polls", std::to_string(settings.max_polls)});

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/cli/suppressions.hpp"
+#include "sim/cli/run/suppressions.hpp"
 #include "sim/protocol/messages.hpp"
 
 namespace heddle::sim {

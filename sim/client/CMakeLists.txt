@@ -1,6 +1,6 @@
 # Heddle::sim goes to machines with a GPU and little else, so it has its own copy of what it needs.
 set(sources check.cpp ../base/units.cpp ../report/escape.cpp ../report/json.cpp ../report/places.cpp
-            ../report/text.cpp)
+            ../report/text.cpp ../protocol/json.cpp)
 add_library(heddle_sim STATIC ${sources})
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP heddle)  # `doctor` knows it by name.
 add_library(Heddle::sim ALIAS heddle_sim)

@@ -8,9 +8,9 @@
 #include <chrono>
 #include <mutex>
 
-#include "sim/client/hooks.hpp"
+#include "sim/protocol/check_hooks.hpp"
+#include "sim/protocol/verdict.hpp"
 #include "sim/report/json.hpp"
-#include "sim/report/verdict.hpp"
 
 #pragma weak heddle_hook_explore
 #pragma weak heddle_hook_fail

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "sim/core/findings.hpp"
-#include "sim/core/vector_clock.hpp"
+#include "sim/order/vector_clock.hpp"
 
 namespace heddle::sim {
 
@@ -21,6 +21,9 @@ inline constexpr Time kNever = ~Time{0};
 struct Step {
   // For `object`: nothing that another agent can see.
   static constexpr Address kPrivate = 1;
+
+  // The action with which a thread goes on after an unlock. It never shows that the thread spins.
+  static constexpr std::string_view kAfterUnlocking = "go on after unlocking";
 
   // How the step bears on other agents' ability to move.
   enum class Role : uint8_t {
@@ -90,8 +93,12 @@ class Agent {
   // called the scheduler, and must neither block nor call the program.
   virtual void advance() {}
 
+  // A summary of what only this agent can see, such as a thread's locals. If it has changed, a
+  // loop whose steps change nothing else is still making progress.
+  virtual uint64_t private_state() const { return 0; }
+
   // For deadlock and livelock reports: what it waits for. Nothing if it is merely idle.
-  virtual std::optional<Witness> waiting_for() { return std::nullopt; }
+  virtual std::optional<Party> waiting_for() { return std::nullopt; }
 
  protected:
   void attach(Fiber& fiber) { fiber_ = &fiber; }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "sim/base/assert.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/core/world.hpp"
+#include "sim/process/controller.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -19,26 +21,40 @@ constinit Outcome current_outcome;
 bool (*suppressor)(const RawFinding&) = nullptr;
 
 bool is_reported(const RawFinding& finding) {
-  return settings().wants(finding.kind) && (suppressor == nullptr || !suppressor(finding));
+  return settings().wants(finding.kind()) && (suppressor == nullptr || !suppressor(finding));
 }
 
 bool same_place(const RawFinding& first, const RawFinding& second) {
-  const bool has_site = !first.witnesses.empty() && first.witnesses[0].site != SiteId::kNone;
-  return first.kind == second.kind && (has_site || first.message == second.message) &&
-         std::ranges::equal(first.witnesses, second.witnesses, {}, &Witness::site, &Witness::site);
+  const bool has_site = !first.parties.empty() && first.parties[0].site != SiteId::kNone;
+  return first.kind() == second.kind() && (has_site || first.message == second.message) &&
+         std::ranges::equal(first.parties, second.parties, {}, &Party::site, &Party::site);
 }
 
 void record(RawFinding finding) {
   std::vector<RecordedFinding>& findings = current_outcome.findings;
   for (const RecordedFinding& earlier : findings) {
-    if (same_place(earlier.finding, finding)) return;
+    if (same_place(earlier, finding)) return;
   }
-  if (findings.size() >= kMaxFindings && !is_obstacle(finding.kind)) return;
+  if (findings.size() >= kMaxFindings && !is_obstacle(finding.kind())) return;
   if (std::exchange(current_outcome.traps, false)) {
-    fmt::print(stderr, "\nheddle: {}: {}\n", name_of(finding.kind), finding.message);
+    fmt::print(stderr, "\nheddle: {}: {}\n", name_of(finding.kind()), finding.message);
     asm volatile("int3");
   }
   findings.push_back({std::move(finding), scheduler().trace_hash(), scheduler().recent_steps()});
+}
+
+[[noreturn]] void refuse_with(Cause cause, const std::string& what, std::string remedy) {
+  if (remedy.empty() && row_of(cause).remedy.empty()) {
+    remedy =
+        "Avoid it in the checked build; `heddle doctor` lists all that a program uses and Heddle "
+        "lacks.";
+  }
+  std::string message =
+      fmt::format("Heddle does not model {}, so it cannot judge this program.", what);
+  if (!remedy.empty()) message += " " + remedy;
+  const Agent& agent = scheduler().current();
+  const SiteId site = agent.is_thread() ? sites().here() : agent.next_site();
+  report_and_stop({cause, std::move(message), {party(agent, Role::kActs, "reaches it", site)}});
 }
 
 }  // namespace
@@ -59,45 +75,55 @@ bool may_go_on_after_findings() {
   return settings().keep_going || has_suppressor();
 }
 
-Census& census() {
-  return current_outcome.census;
+Statistics& statistics() {
+  return current_outcome.statistics;
+}
+
+void end_execution() {
+  controller::request(controller::Request::kEnded);
+  invariant_broken("an execution that ended is never continued", __FILE__, __LINE__);
 }
 
 void report(RawFinding finding) {
-  if (is_obstacle(finding.kind)) report_and_stop(std::move(finding));
+  if (is_obstacle(finding.kind())) report_and_stop(std::move(finding));
   if (!is_reported(finding)) return;
   record(std::move(finding));
   if (!settings().keep_going) end_execution();
 }
 
 void report_and_stop(RawFinding finding) {
-  if (is_obstacle(finding.kind) || is_reported(finding)) {
+  if (is_obstacle(finding.kind()) || is_reported(finding)) {
     record(std::move(finding));
   } else {
     note(fmt::format(
         "Some executions ended early in an ignored {}; what follows it was not checked.",
-        name_of(finding.kind)));
+        name_of(finding.kind())));
   }
   end_execution();
 }
 
-void refuse(const std::string& what, const std::string& remedy) {
-  const Agent& agent = scheduler().current();
-  report_and_stop(
-      {Kind::kNotModelled,
-       fmt::format("Heddle does not model {}, so it cannot judge this program. {}", what,
-                   remedy.empty() ? "Avoid it in the checked build; `heddle doctor` lists all "
-                                    "that a program uses and Heddle lacks."
-                                  : remedy),
-       {{agent.name(), "reaches it", agent.is_thread() ? sites().here() : agent.next_site()}}});
+Party party(const Agent& agent, Role role, std::string what, SiteId site) {
+  return {.who = agent.name(),
+          .what = std::move(what),
+          .site = site,
+          .role = role,
+          .agent = agent.id()};
 }
 
-void note(const std::string& text, std::vector<Witness> witnesses) {
-  if (!witnesses.empty()) {
-    std::vector<RawFinding>& background = current_outcome.background;
-    std::erase_if(background, [&](const RawFinding& old) { return old.message == text; });
+void refuse(const std::string& what, const std::string& remedy) {
+  refuse_with(Cause::kUnmodelledCall, what, remedy);
+}
+
+void refuse(Cause cause, const std::string& what) {
+  refuse_with(cause, what, "");
+}
+
+void note(const std::string& text, std::vector<Party> parties) {
+  if (!parties.empty()) {
+    std::vector<BackgroundNote>& background = current_outcome.background;
+    std::erase_if(background, [&](const BackgroundNote& old) { return old.message == text; });
     if (background.size() == kMaxBackground) background.erase(background.begin() + 1);
-    background.push_back({.message = text, .witnesses = std::move(witnesses)});
+    background.push_back({.message = text, .parties = std::move(parties)});
     return;
   }
   std::vector<std::string>& notes = current_outcome.notes;
@@ -107,7 +133,7 @@ void note(const std::string& text, std::vector<Witness> witnesses) {
 }
 
 void note_device_bytes(uint64_t bytes) {
-  census().peak_device_bytes = std::max(census().peak_device_bytes, bytes);
+  statistics().peak_device_bytes = std::max(statistics().peak_device_bytes, bytes);
 }
 
 }  // namespace heddle::sim

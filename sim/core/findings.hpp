@@ -5,26 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/census.hpp"
-#include "sim/base/kind.hpp"
 #include "sim/core/sites.hpp"
-#include "sim/core/vector_clock.hpp"
+#include "sim/order/vector_clock.hpp"
+#include "sim/protocol/finding.hpp"
+#include "sim/protocol/statistics.hpp"
 
 namespace heddle::sim {
 
-// One party to a finding. It reads "<who> <what>": "stream 2" "writes 4 bytes in kernel fill".
-struct Witness {
-  std::string who;
-  std::string what;
-  SiteId site = SiteId::kNone;
-  Epoch when;  // If known. It places the witness on the timeline.
-};
+class Agent;
 
-struct RawFinding {
-  Kind kind = Kind::kCrash;
-  std::string message;  // One or two plain sentences, with no address that varies between runs.
-  std::vector<Witness> witnesses;  // The most telling first. Their sites tell duplicates apart.
-};
+// `agent` as a party to a finding: party(thread, Role::kWaits, "waits for a mutex", site).
+Party party(const Agent& agent, Role role, std::string what, SiteId site);
 
 // The execution ends here, unless the kind is ignored or every finding is being collected: then
 // this returns, and the caller goes on as a real machine would.
@@ -36,15 +27,17 @@ void report(RawFinding finding);
 // Ends the execution as inconclusive. `what` names the call or instruction, as in
 // "cudaGraphUpload"; `remedy` says what the user can do, if there is anything particular.
 [[noreturn]] void refuse(const std::string& what, const std::string& remedy = "");
+// The same with a cause of its own, whose row gives the remedy.
+[[noreturn]] void refuse(Cause cause, const std::string& what);
 
 // A remark for the report, which fails nothing. Equal ones are folded.
-// One with witnesses is background: it is shown beside any finding of the same execution.
-void note(const std::string& text, std::vector<Witness> witnesses = {});
+// One with parties is background: it is shown beside any finding of the same execution.
+void note(const std::string& text, std::vector<Party> parties = {});
 
 // Device memory in use right now; the report gives the peak.
 void note_device_bytes(uint64_t bytes);
 
 // How much this execution has seen so far. Whoever sees it adds to it.
-Census& census();
+Statistics& statistics();
 
 }  // namespace heddle::sim

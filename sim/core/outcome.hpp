@@ -9,17 +9,11 @@
 
 namespace heddle::sim {
 
-struct RecordedFinding {
-  RawFinding finding;
-  uint64_t trace_hash = 0;
-  std::vector<Witness> last_steps;
-};
-
 struct Outcome {
   std::vector<RecordedFinding> findings;  // Obstacles too.
   std::vector<std::string> notes;
-  std::vector<RawFinding> background;  // The latest notes that have witnesses.
-  Census census;
+  std::vector<BackgroundNote> background;  // The latest notes that have parties.
+  Statistics statistics;
   bool traps = false;  // A debugger waits for the first finding.
 };
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "sim/base/assert.hpp"
-#include "sim/core/fiber.hpp"
 #include "sim/core/timeline.hpp"
+#include "sim/process/fiber.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -55,7 +55,7 @@ class Scheduler::Clock final : public Agent {
   Scheduler& scheduler_;
 };
 
-Scheduler::Scheduler(const Settings& settings, Sites& sites, std::function<void(Kind)> stuck)
+Scheduler::Scheduler(const Settings& settings, Sites& sites, std::function<void(Cause)> stuck)
     : settings_(settings), sites_(sites), stuck_(std::move(stuck)) {
   constexpr size_t kUsualAgents = 16;
   agents_.reserve(kUsualAgents);
@@ -66,9 +66,10 @@ Scheduler::~Scheduler() = default;
 
 void Scheduler::add(Agent& agent) {
   if (agents_.size() == kMaxAgents) {
-    report_and_stop({Kind::kLimit, fmt::format("The program made more than {} threads and streams "
-                                               "in one execution.",
-                                               kMaxAgents)});
+    report_and_stop(
+        {Cause::kTooManyAgents, fmt::format("The program made more than {} threads and streams "
+                                            "in one execution.",
+                                            kMaxAgents)});
   }
   agent.id_ = static_cast<AgentId>(agents_.size());
   agent.clock_.advance(agent.id_);
@@ -169,7 +170,7 @@ void Scheduler::run_others() {
 Agent& Scheduler::select() {
   account_for_last_step();
   const std::span<Agent* const> options = candidates();
-  if (options.empty()) stuck_(Kind::kDeadlock);
+  if (options.empty()) stuck_(Cause::kAllBlocked);
   if (options.size() == 1) return *options[0];
   return chooser_ != nullptr ? chooser_->pick(options, *current_)
                              : ordinary_pick(options, *current_);
@@ -244,7 +245,7 @@ void Scheduler::account_for_waiting(uint32_t polls) {
 
   const bool spins = sees_host_atomics_ && idle_polls_ == 0 &&
                      idle_steps_ >= kUnmarkedFactor * settings_.max_polls;
-  if (spins || idle_polls_ >= settings_.max_polls) stuck_(Kind::kLivelock);
+  if (spins || idle_polls_ >= settings_.max_polls) stuck_(Cause::kEndlessPolling);
 
   const auto waits = [&](const Agent* agent) { return agent->is_clock() || is_polling(*agent); };
   if (!std::ranges::all_of(runnable_, waits)) return;
@@ -271,8 +272,8 @@ void Scheduler::begin_step(Agent& agent) {
   streak_ = &agent == current_ ? streak_ + 1 : 0;
   current_ = &agent;
   ++agent.steps_taken_;
-  if (++steps_ > settings_.max_steps) stuck_(Kind::kLimit);
-  if (steps_ > deadlock_after_) stuck_(Kind::kDeadlock);
+  if (++steps_ > settings_.max_steps) stuck_(Cause::kTooManySteps);
+  if (steps_ > deadlock_after_) stuck_(Cause::kLockCycle);
   if (pulse_ != nullptr) *pulse_ = *pulse_ + 1;
   trace_hash_ = mix(trace_hash_, fingerprint(agent.next_step_.action) << 16 | index_of(agent.id_));
   if (sites_.detailed()) remember(agent);
@@ -299,8 +300,8 @@ void Scheduler::remember(const Agent& agent) {
   past_[past_count_++ % past_.size()] = {&agent, agent.next_step_.action, agent.next_site_, 1};
 }
 
-std::vector<Witness> Scheduler::recent_steps() const {
-  std::vector<Witness> steps;
+std::vector<Party> Scheduler::recent_steps() const {
+  std::vector<Party> steps;
   for (uint64_t index = past_count_ - std::min(past_count_, past_.size()); index < past_count_;
        ++index) {
     const PastStep& step = past_[index % past_.size()];

@@ -12,9 +12,9 @@
 #include <span>
 #include <vector>
 
-#include "sim/base/settings.hpp"
 #include "sim/core/agent.hpp"
 #include "sim/core/choice.hpp"
+#include "sim/protocol/settings.hpp"
 
 namespace heddle::sim {
 
@@ -25,8 +25,8 @@ class Scheduler {
   // by no more than this, or every generous timeout would be a false alarm.
   static constexpr Time kMaxStall = 900'000'000;
 
-  // `stuck` is called with kDeadlock, kLivelock or kLimit, and does not return.
-  Scheduler(const Settings& settings, Sites& sites, std::function<void(Kind)> stuck);
+  // `stuck` is called with the reason why the execution cannot go on, and does not return.
+  Scheduler(const Settings& settings, Sites& sites, std::function<void(Cause)> stuck);
   ~Scheduler();
 
   // Gives the agent its id. It starts blocked, and must stay alive as long as the scheduler.
@@ -95,7 +95,7 @@ class Scheduler {
   uint64_t trace_hash() const { return trace_hash_; }
   void restart_trace_hash(uint64_t start) { trace_hash_ = start; }
   // The last steps, oldest first. Empty unless the execution is detailed.
-  std::vector<Witness> recent_steps() const;
+  std::vector<Party> recent_steps() const;
 
   Chooser* chooser() const { return chooser_; }
   void set_chooser(Chooser* chooser) {
@@ -133,7 +133,7 @@ class Scheduler {
 
   const Settings& settings_;
   Sites& sites_;
-  std::function<void(Kind)> stuck_;
+  std::function<void(Cause)> stuck_;
   Chooser* chooser_ = nullptr;  // Null before the program starts: every choice is the ordinary one.
   bool watched_ = false;
   volatile uint64_t* pulse_ = nullptr;

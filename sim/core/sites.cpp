@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/core/modules.hpp"
+#include "sim/process/modules.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -40,6 +40,15 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* state) {
   const bool is_enough =
       frames.size() == kMaxFrames || (walk.known_callers != nullptr && walk.known_callers(address));
   return is_enough ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+Frame host_frame(Address return_address, std::span<const LoadedModule> modules) {
+  for (const LoadedModule& module : modules) {
+    if (module.extent.contains(return_address)) {
+      return {.module = module.path, .offset = return_address - module.bias};
+    }
+  }
+  return {};
 }
 
 }  // namespace
@@ -86,27 +95,40 @@ SiteId Sites::call(SiteId caller, Address return_address) {
 
 SiteId Sites::source(SiteId caller, std::string_view function, std::string_view file, int line) {
   if (!detailed_) return SiteId::kNone;
-  const auto [entry, is_new] = source_sites_.try_emplace(
-      {caller, std::string(function), std::string(file), line}, static_cast<SiteId>(nodes_.size()));
+  return add_source(caller, {std::string(function), std::string(file), line});
+}
+
+SiteId Sites::label(SiteId site, std::string_view name) {
+  if (!detailed_) return SiteId::kNone;
+  return add_source(site, {.function = std::string(name), .is_label = true});
+}
+
+SiteId Sites::add_source(SiteId caller, Source source) {
+  const auto [entry, is_new] =
+      source_sites_.try_emplace({caller, source}, static_cast<SiteId>(nodes_.size()));
   if (is_new) {
     nodes_.push_back({.caller = caller, .source = static_cast<uint32_t>(sources_.size())});
-    sources_.push_back({0, std::string(function), std::string(file), line});
+    sources_.push_back(std::move(source));
   }
   return entry->second;
 }
 
-std::vector<RawFrame> Sites::frames(SiteId site) const {
+Place Sites::place_of(SiteId site, std::span<const LoadedModule> modules) const {
   const Range own = own_module();
-  std::vector<RawFrame> result;
-  for (; site != SiteId::kNone && result.size() < kMaxFrames; site = caller_of(site)) {
+  Place place;
+  for (; site != SiteId::kNone && place.stack.size() < kMaxFrames; site = caller_of(site)) {
     const Node& node = nodes_[static_cast<size_t>(site)];
-    if (node.return_address == 0) {
-      result.push_back(sources_[node.source]);
-    } else if (!own.contains(node.return_address)) {
-      result.push_back({.return_address = node.return_address});
+    if (node.return_address != 0) {
+      if (own.contains(node.return_address)) continue;
+      place.stack.push_back(host_frame(node.return_address, modules));
+    } else if (const Source& source = sources_[node.source]; source.is_label) {
+      place.labels.insert(place.labels.begin(), source.function);
+    } else {
+      place.stack.push_back(
+          {.function = source.function, .file = source.file, .line = source.line});
     }
   }
-  return result;
+  return place;
 }
 
 }  // namespace heddle::sim

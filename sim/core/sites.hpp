@@ -8,25 +8,18 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
 #include "sim/base/address_table.hpp"
+#include "sim/protocol/finding.hpp"
 
 namespace heddle::sim {
 
-enum class SiteId : uint32_t { kNone };
-
-// A return address in host code, or else a place in source.
-struct RawFrame {
-  Address return_address = 0;
-  std::string function;  // Mangled or not.
-  std::string file;
-  int line = 0;
-};
+struct LoadedModule;
 
 class Sites {
  public:
@@ -47,11 +40,12 @@ class Sites {
   SiteId call(SiteId caller, Address return_address);
   // The same for a frame known by its source, as device code is. Nothing unless detailed.
   SiteId source(SiteId caller, std::string_view function, std::string_view file, int line);
+  // `site` inside one more named range of the program, as NVTX marks them. Nothing unless detailed.
+  SiteId label(SiteId site, std::string_view name);
 
   SiteId caller_of(SiteId site) const { return nodes_[static_cast<size_t>(site)].caller; }
   Address address_of(SiteId site) const { return nodes_[static_cast<size_t>(site)].return_address; }
-  // Innermost first.
-  std::vector<RawFrame> frames(SiteId site) const;
+  Place place_of(SiteId site, std::span<const LoadedModule> modules) const;
 
   // A stack that has been unwound before.
   struct Stack {
@@ -62,6 +56,15 @@ class Sites {
   };
 
  private:
+  // A frame known by its source, or a label, whose name is then in `function`.
+  struct Source {
+    std::string function;  // Mangled or not.
+    std::string file;
+    int line = 0;
+    bool is_label = false;
+
+    auto operator<=>(const Source&) const = default;
+  };
   struct Node {
     SiteId caller = SiteId::kNone;
     uint32_t source = 0;  // Index in `sources_`, if there is no return address.
@@ -73,16 +76,17 @@ class Sites {
     }
   };
 
+  SiteId add_source(SiteId caller, Source source);
   SiteId unwind(bool stop_early);
   SiteId site_of(Stack& stack, bool stop_early);
 
   bool detailed_ = true;
   KnownCallers known_callers_ = nullptr;
   std::vector<Node> nodes_{1};
-  std::vector<RawFrame> sources_;
+  std::vector<Source> sources_;
   AddressTable<std::vector<Stack>> stacks_;  // By depth.
   std::unordered_map<std::pair<SiteId, Address>, SiteId, CallHash> calls_;
-  std::map<std::tuple<SiteId, std::string, std::string, int>, SiteId> source_sites_;
+  std::map<std::pair<SiteId, Source>, SiteId> source_sites_;
 };
 
 }  // namespace heddle::sim

@@ -69,7 +69,7 @@ class Recorder {
     if (memory_.size() >= memory_limit_) forget_old_memory();
   }
 
-  Timeline collect(const RawFinding* finding, const std::function<Site(SiteId)>& site_of) {
+  Timeline collect(const RawFinding* finding, const std::function<Place(SiteId)>& place_of) {
     close_step();
     lanes_.resize(scheduler().agents().size());
     Timeline result = {.labels = labels_.values, .dropped_events = first_};
@@ -86,12 +86,12 @@ class Recorder {
       change.event = event - std::min(event, first_);
       result.memory.push_back(change);
     }
-    for (size_t index = 0; finding != nullptr && index < finding->witnesses.size(); ++index) {
-      if (auto mark = mark_of(finding->witnesses[index], finding->kind, index == 0)) {
+    for (size_t index = 0; finding != nullptr && index < finding->parties.size(); ++index) {
+      if (auto mark = mark_of(finding->parties[index], finding->kind(), index == 0)) {
         result.marks.push_back(std::move(*mark));
       }
     }
-    for (const SiteId site : site_numbers_.values) result.sites.push_back(site_of(site));
+    for (const SiteId site : site_numbers_.values) result.places.push_back(place_of(site));
     return result;
   }
 
@@ -207,45 +207,45 @@ class Recorder {
     return count;
   }
 
-  // Of the lane's events that could hold it, the last whose stack is most like the witness's.
-  std::optional<uint64_t> event_of(const Witness& witness, const Lane& lane) {
+  // Of the lane's events that could hold it, the last whose stack is most like the party's.
+  std::optional<uint64_t> event_of(const Party& party, const Lane& lane) {
     std::optional<uint64_t> last = lane.events.empty() ? std::nullopt  //
                                                        : std::optional(lane.events.back());
-    if (witness.when.tick != 0) last = event_at(witness.when);
+    if (party.when.tick != 0) last = event_at(party.when);
     if (!last) return std::nullopt;
     std::map<uint32_t, size_t> likeness;  // By site.
     std::optional<std::pair<size_t, uint64_t>> best;
     for (auto at = std::ranges::upper_bound(lane.events, *last); at != lane.events.begin();) {
       const Kept& kept = event(*--at);
-      if (kept.releases && kept.tick == witness.when.tick) continue;
+      if (kept.releases && kept.tick == party.when.tick) continue;
       const auto [entry, is_new] = likeness.try_emplace(kept.event.site);
-      if (is_new) entry->second = shared_frames(site_numbers_.values[entry->first], witness.site);
+      if (is_new) entry->second = shared_frames(site_numbers_.values[entry->first], party.site);
       if (!best || entry->second > best->first) best = {entry->second, *at};
-      if (kept.tick < witness.when.tick) break;
-      if (kept.tick == witness.when.tick && !kept.agent->is_thread()) break;
+      if (kept.tick < party.when.tick) break;
+      if (kept.tick == party.when.tick && !kept.agent->is_thread()) break;
     }
     return best ? best->second : last;
   }
 
-  std::optional<Timeline::Mark> mark_of(const Witness& witness, Kind kind, bool is_first) {
+  std::optional<Timeline::Mark> mark_of(const Party& party, Kind kind, bool is_first) {
     const std::span<Agent* const> agents = scheduler().agents();
     const bool is_stuck = kind == Kind::kDeadlock || kind == Kind::kLivelock;
-    const Agent* agent = witness.when.tick != 0 ? agents[index_of(witness.when.agent)] : nullptr;
+    const Agent* agent = party.when.tick != 0 ? agents[index_of(party.when.agent)] : nullptr;
     for (const Agent* other : agents) {
       // Threads may share a name.
-      if (agent != nullptr || other->name() != witness.who) continue;
+      if (agent != nullptr || other->name() != party.who) continue;
       if (!is_stuck || (!other->finished() && waiting_.insert(other).second)) agent = other;
     }
     if (agent == nullptr) return std::nullopt;
     Timeline::Mark mark = {.lane = static_cast<uint32_t>(index_of(agent->id())),
                            .waits = is_stuck,
-                           .what = witness.what,
-                           .site = site_numbers_(witness.site)};
-    const bool is_last = is_first && witness.when.tick == 0 && agent == &scheduler().current() &&
-                         kind != Kind::kLeak;
+                           .what = party.what,
+                           .site = site_numbers_(party.site)};
+    const bool is_last =
+        is_first && party.when.tick == 0 && agent == &scheduler().current() && kind != Kind::kLeak;
     const Lane& lane = lanes_[mark.lane];
     if (is_stuck || lane.events.empty()) return mark;
-    if (const auto number = is_last ? lane.events.back() : event_of(witness, lane)) {
+    if (const auto number = is_last ? lane.events.back() : event_of(party, lane)) {
       mark.event = *number - first_;
     }
     return mark;
@@ -288,8 +288,8 @@ void on_memory(Timeline::MemoryChange change) {
   recorder->on_memory(change);
 }
 
-Timeline collect(const RawFinding* finding, const std::function<Site(SiteId)>& site_of) {
-  return recorder->collect(finding, site_of);
+Timeline collect(const RawFinding* finding, const std::function<Place(SiteId)>& place_of) {
+  return recorder->collect(finding, place_of);
 }
 
 }  // namespace heddle::sim::timeline

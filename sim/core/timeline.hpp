@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "sim/core/agent.hpp"
-#include "sim/report/timeline.hpp"
+#include "sim/protocol/timeline.hpp"
 
 namespace heddle::sim::timeline {
 
@@ -31,7 +31,7 @@ void on_work(std::string_view description, SiteId site);
 // Its event and its site are filled in here.
 void on_memory(Timeline::MemoryChange change);
 
-// Of the execution that has just ended, with the witnesses of `finding` marked if there is one.
-Timeline collect(const RawFinding* finding, const std::function<Site(SiteId)>& site_of);
+// Of the execution that has just ended, with the parties of `finding` marked if there is one.
+Timeline collect(const RawFinding* finding, const std::function<Place(SiteId)>& place_of);
 
 }  // namespace heddle::sim::timeline

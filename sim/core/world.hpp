@@ -1,72 +1,88 @@
-// The one simulated world of this process, and the line between it and the program.
+// The world owns all the state of one simulated machine: settings, the scheduler, and each model's.
+//
+// A model keeps its state in a struct of its own, and never in a global:
+//
+//   struct Locks { AddressTable<Mutex> mutexes; };
+//   Locks& locks() { return state<Locks>(); }
+//
+// A world builds one of each such struct when it is made, and destroys them when it goes. So the
+// constructor of one must be cheap, and neither it nor the destructor may use other state. At most
+// one world exists at a time. A worker makes one and restores it by copying memory; tests make
+// many.
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <functional>
 #include <utility>
 
-#include "sim/base/settings.hpp"
 #include "sim/core/findings.hpp"
 #include "sim/core/scheduler.hpp"
 #include "sim/core/sites.hpp"
+#include "sim/process/side.hpp"
+#include "sim/protocol/settings.hpp"
 
 namespace heddle::sim {
 
-struct World {
-  explicit World(std::function<void(Kind)> stuck) : scheduler(settings, sites, std::move(stuck)) {}
+class World {
+ public:
+  // `stuck` reports why the execution cannot go on, and does not return.
+  explicit World(std::function<void(Cause)> stuck);
+  World(const World&) = delete;
+  World& operator=(const World&) = delete;
+  ~World();
+
+  static World& current() { return *current_; }
+
+  template <typename State>
+  State& state() {
+    return *static_cast<State*>(states_[kSlotOf<State>]);
+  }
 
   Settings settings;
   Sites sites;
   Scheduler scheduler;
+
+ private:
+  static constexpr size_t kMaxStates = 64;
+
+  struct StateType {
+    void* (*make)();
+    void (*destroy)(void*);
+  };
+  static size_t add_state_type(StateType type);
+
+  // Each type that `state` is used with gets its slot when the library is loaded.
+  template <typename State>
+  static inline const size_t kSlotOf = add_state_type(
+      {[]() -> void* { return new State(); }, [](void* old) { delete static_cast<State*>(old); }});
+
+  static inline World* current_ = nullptr;
+  static inline constinit std::array<StateType, kMaxStates> state_types_{};
+  static inline size_t state_type_count_ = 0;
+
+  std::array<void*, kMaxStates> states_{};
 };
 
-namespace detail {
-inline World* world = nullptr;
-inline bool inside = true;
-}  // namespace detail
+inline World& world() {
+  return World::current();
+}
 
-inline void install(World& world) {
-  detail::world = &world;
+template <typename State>
+State& state() {
+  return world().state<State>();
 }
 
 inline const Settings& settings() {
-  return detail::world->settings;
+  return world().settings;
 }
 
 inline Sites& sites() {
-  return detail::world->sites;
+  return world().sites;
 }
 
 inline Scheduler& scheduler() {
-  return detail::world->scheduler;
+  return world().scheduler;
 }
-
-// Whether the simulator's own code is running. It uses the same C library as the program, and what
-// it calls there must not be simulated. Fibers switch only while this holds.
-inline bool inside_simulator() {
-  return detail::inside;
-}
-
-template <bool kInside>
-class SideScope {
- public:
-  SideScope() : outer_(std::exchange(detail::inside, kInside)) { barrier(); }
-  SideScope(const SideScope&) = delete;
-  SideScope& operator=(const SideScope&) = delete;
-  ~SideScope() {
-    barrier();
-    detail::inside = outer_;
-  }
-
- private:
-  // The compiler believes that malloc and memcpy read no globals, and would move the flag past
-  // them.
-  static void barrier() { asm volatile("" ::: "memory"); }
-
-  bool outer_;
-};
-
-// Every exported function opens one first.
-using SimulatorScope = SideScope<true>;
-// Around a call back into the program.
-using ProgramScope = SideScope<false>;
 
 }  // namespace heddle::sim

@@ -1,2 +1,2 @@
-heddle_sim_library(heddle_device *.cpp ../checks/device_*.cpp)
-target_link_libraries(heddle_device PUBLIC heddle_base heddle_ptx heddle_cuda_headers)
+heddle_sim_library(device USES core ptx host)
+target_link_libraries(heddle_device PUBLIC heddle_cuda_headers)

@@ -8,28 +8,28 @@ namespace heddle::sim::device {
 namespace {
 
 // The part of `block` that a stray access at `address` most likely meant.
-const Block& nearest_part(const Block& block, Address address) {
-  const Block* below = last_at_or_before(block.parts, address);
+const MemoryBlock& nearest_part(const MemoryBlock& block, Address address) {
+  const MemoryBlock* below = last_at_or_before(block.parts, address);
   const auto after = block.parts.upper_bound(address);
   if (after == block.parts.end()) return *below;
   const bool closer = below != nullptr && address - below->range.end <= after->first - address;
   return closer ? *below : *after->second;
 }
 
-void explain_stray(const checks::Attempt& attempt, const Block& block) {
+void explain_stray(const checks::Attempt& attempt, const MemoryBlock& block) {
   if (block.life == Life::kUnborn) return checks::report_early_use(attempt, block);
   if (block.life == Life::kEnded) return checks::report_use_after_free(attempt, block);
   if (block.parts.empty() || !block.range.contains(attempt.range)) {
     return checks::report_out_of_bounds(attempt, &block);
   }
-  if (const Block* part = holder_of(block.parts, attempt.range.begin)) {
+  if (const MemoryBlock* part = holder_of(block.parts, attempt.range.begin)) {
     return explain_stray(attempt, *part);
   }
   if (block.is_reservation()) return checks::report_out_of_bounds(attempt, &block);
   checks::report_out_of_bounds(attempt, &nearest_part(block, attempt.range.begin));
 }
 
-void add_to_history(Agent& agent, const Deed& deed, Allocation& allocation, Range range,
+void add_to_history(Agent& agent, const AccessRecord& deed, Allocation& allocation, Range range,
                     const ByteMask* mask) {
   if (settings().footprint) check_against_footprints(agent, deed, allocation, range, mask);
   if (const auto conflict = allocation.history.add(range, mask, deed, agent.clock())) {
@@ -39,8 +39,8 @@ void add_to_history(Agent& agent, const Deed& deed, Allocation& allocation, Rang
 
 }  // namespace
 
-Block* live_block(Range range) {
-  Block* block = driver().memory.find(range.begin);
+MemoryBlock* live_block(Range range) {
+  MemoryBlock* block = driver().memory.find(range.begin);
   while (block != nullptr && block->life == Life::kLive && block->range.contains(range)) {
     if (block->parts.empty()) return block;
     block = holder_of(block->parts, range.begin);
@@ -56,11 +56,11 @@ Allocation* report_stray(const checks::Attempt& attempt) {
     return nullptr;
   }
   if (allocation->is_reservation()) driver().virtual_memory.refuse_if_aliased(attempt.range);
-  const Block* coming = driver().annotated_pools.unborn_block(attempt.range);
+  const MemoryBlock* coming = driver().annotated_pools.unborn_block(attempt.range);
   const bool early = coming != nullptr && coming->beginning.serial < attempt.deed.serial &&
                      allocation->life == Life::kLive;
   explain_stray(attempt, early ? *coming : *allocation);
-  const Block* memory_there =
+  const MemoryBlock* memory_there =
       allocation->is_reservation() ? holder_of(allocation->parts, attempt.range.begin) : allocation;
   const bool mapped = memory_there != nullptr && memory_there->range.contains(attempt.range) &&
                       memory_there->life != Life::kEnded;
@@ -76,7 +76,7 @@ bool can_reach(const Device& device, const Allocation& allocation) {
                                     : device.peers.contains(allocation.device);
 }
 
-void record(Agent& agent, const Deed& deed, Allocation* allocation, Range range) {
+void record(Agent& agent, const AccessRecord& deed, Allocation* allocation, Range range) {
   if (allocation == nullptr || allocation->on_host()) {
     host::access(agent, range, deed.access, deed.site);
   } else {
@@ -84,7 +84,7 @@ void record(Agent& agent, const Deed& deed, Allocation* allocation, Range range)
   }
 }
 
-void record(Agent& agent, const Deed& deed, Allocation& allocation, const ByteSet& bytes) {
+void record(Agent& agent, const AccessRecord& deed, Allocation& allocation, const ByteSet& bytes) {
   bytes.for_each_piece([&](Range range, const ByteMask* mask) {
     if (allocation.life == Life::kEnded) {
       checks::report_free_while_in_use(allocation, deed, allocation.ending, range);
@@ -94,10 +94,10 @@ void record(Agent& agent, const Deed& deed, Allocation& allocation, const ByteSe
   });
 }
 
-Block* touch(Stream& stream, const Box& box, Access access) {
-  ++census().device_accesses;
-  const Deed deed = stream.deed(access);
-  Block* block = live_block(box.hull());
+MemoryBlock* touch(Stream& stream, const Box& box, Access access) {
+  ++statistics().device_accesses;
+  const AccessRecord deed = stream.deed(access);
+  MemoryBlock* block = live_block(box.hull());
   if (block == nullptr) block = report_stray({stream, deed, box.hull()});
   if (block == nullptr) return nullptr;
 

@@ -2,9 +2,9 @@
 // the access to its history. Whatever is wrong on the way goes to the detectors.
 #pragma once
 
-#include "sim/checks/device_checks.hpp"
-#include "sim/device/block.hpp"
 #include "sim/device/box.hpp"
+#include "sim/device/checks/detectors.hpp"
+#include "sim/device/memory_block.hpp"
 
 namespace heddle::sim::device {
 
@@ -12,7 +12,7 @@ struct Device;
 class Stream;
 
 // The innermost live block that holds all of `range`, or null.
-Block* live_block(Range range);
+MemoryBlock* live_block(Range range);
 
 // Reports why there is no live block. Returns the allocation that a GPU would have touched all the
 // same, or null if it would have faulted.
@@ -22,11 +22,11 @@ Allocation* report_stray(const checks::Attempt& attempt);
 bool can_reach(const Device& device, const Allocation& allocation);
 
 // Adds an access to the history of device memory, or hands it to the host's detectors.
-void record(Agent& agent, const Deed& deed, Allocation* allocation, Range range);
-void record(Agent& agent, const Deed& deed, Allocation& allocation, const ByteSet& bytes);
+void record(Agent& agent, const AccessRecord& deed, Allocation* allocation, Range range);
+void record(Agent& agent, const AccessRecord& deed, Allocation& allocation, const ByteSet& bytes);
 
 // Checks and records an access by the work that `stream` is running. Returns the block to go on
 // with, or null to leave memory alone.
-Block* touch(Stream& stream, const Box& box, Access access);
+MemoryBlock* touch(Stream& stream, const Box& box, Access access);
 
 }  // namespace heddle::sim::device

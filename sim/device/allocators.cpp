@@ -15,7 +15,7 @@ namespace {
 Allocation& allocation_to_free(void* pointer, std::initializer_list<MemoryKind> kinds) {
   const auto address = reinterpret_cast<Address>(pointer);
   Allocation* allocation = driver().memory.find(address);
-  std::vector<Witness> life;
+  std::vector<Party> life;
   if (allocation != nullptr) checks::add_life_of(*allocation, life);
   if (allocation == nullptr) {
     checks::report_misuse("is given a pointer that CUDA did not allocate");
@@ -27,7 +27,7 @@ Allocation& allocation_to_free(void* pointer, std::initializer_list<MemoryKind> 
         "before each free",
         life);
   } else if (!allocation->held) {
-    checks::report_double_free(deed_of_call(Access::kWrite, Role::kFree), *allocation);
+    checks::report_double_free(deed_of_call(Access::kWrite, Activity::kFree), *allocation);
   } else if (std::ranges::find(kinds, allocation->kind) == kinds.end()) {
     checks::report_misuse("cannot free " + allocation->description(), life);
   } else {
@@ -37,7 +37,7 @@ Allocation& allocation_to_free(void* pointer, std::initializer_list<MemoryKind> 
 }
 
 void let_go(Allocation& allocation) {
-  allocation.ending = deed_of_call(Access::kWrite, Role::kFree);
+  allocation.ending = deed_of_call(Access::kWrite, Activity::kFree);
   if (allocation.pool != nullptr && !allocation.in_graph)
     allocation.pool->remove_use(allocation.charge);
   driver().memory.let_go(allocation);
@@ -85,7 +85,7 @@ Allocation& allocate_or_fail(MemoryKind kind, int device, uint64_t bytes) {
   Allocation* allocation =
       injected ? nullptr
                : driver().memory.allocate(kind, device, bytes,
-                                          deed_of_call(Access::kWrite, Role::kAllocate));
+                                          deed_of_call(Access::kWrite, Activity::kAllocate));
   if (allocation == nullptr) {
     if (injected || kind < MemoryKind::kManaged) {
       checks::note_out_of_memory(device, bytes, injected);
@@ -126,7 +126,7 @@ void register_host_memory(void* pointer, uint64_t bytes, unsigned flags) {
   require(!range.overlaps(address_map::kDeviceAddresses) &&
           (existing == nullptr || existing->kind == MemoryKind::kRegistered));
   require(!memory.overlaps_live(range), cudaErrorHostMemoryAlreadyRegistered);
-  const Deed origin = deed_of_call(Access::kWrite, Role::kAllocate);
+  const AccessRecord origin = deed_of_call(Access::kWrite, Activity::kAllocate);
   memory.add_registered(range, current_device().ordinal, origin).flags = flags;
 }
 
@@ -146,7 +146,7 @@ Work allocation_work(Allocation& allocation) {
     record(stream, allocation.beginning, &allocation, allocation.range);
     return Progress::kDone;
   });
-  work.role = Role::kAllocate;
+  work.role = Activity::kAllocate;
   return work;
 }
 
@@ -174,7 +174,7 @@ Work free_work(Allocation& allocation) {
     destroy_allocation(stream, allocation, stream.deed(Access::kWrite));
     return Progress::kDone;
   });
-  work.role = Role::kFree;
+  work.role = Activity::kFree;
   return work;
 }
 
@@ -192,7 +192,7 @@ void free_in_stream(void* pointer, Stream& stream) {
   enqueue(stream, free_work(allocation));
 }
 
-void destroy_allocation(Agent& agent, Allocation& allocation, const Deed& deed) {
+void destroy_allocation(Agent& agent, Allocation& allocation, const AccessRecord& deed) {
   // The host's heap checks the end of its own blocks, and unregistering leaves the bytes alone.
   if (!allocation.on_host()) record(agent, deed, &allocation, allocation.range);
   driver().memory.end_life(allocation, deed);

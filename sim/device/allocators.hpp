@@ -1,7 +1,7 @@
 // The calls that allocate and free: device, managed, pinned, registered and stream-ordered memory.
 #pragma once
 
-#include "sim/device/block.hpp"
+#include "sim/device/memory_block.hpp"
 #include "sim/device/stream.hpp"
 
 namespace heddle::sim::device {
@@ -24,6 +24,6 @@ Work allocation_work(Allocation& allocation);
 Work free_work(Allocation& allocation);
 
 // Ends its life at this moment of `agent`, which counts as a write of all of it.
-void destroy_allocation(Agent& agent, Allocation& allocation, const Deed& deed);
+void destroy_allocation(Agent& agent, Allocation& allocation, const AccessRecord& deed);
 
 }  // namespace heddle::sim::device

@@ -13,11 +13,11 @@ namespace heddle::sim::device {
 namespace {
 
 // Whether the block's memory is still there to be checked.
-bool is_backed(const Block& block) {
+bool is_backed(const MemoryBlock& block) {
   return block.allocation == nullptr || block.allocation->life != Life::kEnded;
 }
 
-void begin_life(Block& block, Agent& agent, const Deed& deed) {
+void begin_life(MemoryBlock& block, Agent& agent, const AccessRecord& deed) {
   block.life = Life::kLive;
   block.beginning = deed;
   if (!is_backed(block)) return;
@@ -29,7 +29,7 @@ void begin_life(Block& block, Agent& agent, const Deed& deed) {
   record(agent, deed, block.allocation, block.range);
 }
 
-void end_life(Block& block, Agent& agent, const Deed& deed) {
+void end_life(MemoryBlock& block, Agent& agent, const AccessRecord& deed) {
   block.life = Life::kEnded;
   block.ending = deed;
   block.parts.clear();
@@ -50,15 +50,15 @@ bool takes_work(const Stream& stream) {
   return !known_to_be_idle(stream);
 }
 
-void change_life(Block& block, Role role, Stream* stream) {
-  const auto change = role == Role::kHandOut ? begin_life : end_life;
-  Deed& deed = role == Role::kHandOut ? block.beginning : block.ending;
+void change_life(MemoryBlock& block, Activity role, Stream* stream) {
+  const auto change = role == Activity::kHandOut ? begin_life : end_life;
+  AccessRecord& deed = role == Activity::kHandOut ? block.beginning : block.ending;
   deed = deed_of_call(Access::kWrite, role);
   if (stream != nullptr) deed.for_stream = stream->id();
-  if (timeline::is_on()) add_to_timeline(block, role == Role::kHandOut, deed.for_stream);
+  if (timeline::is_on()) add_to_timeline(block, role == Activity::kHandOut, deed.for_stream);
   if (stream != nullptr && stream->device().failure != cudaSuccess) return;
   if (stream == nullptr || !takes_work(*stream)) {
-    return change(block, scheduler().current(), Deed(deed));
+    return change(block, scheduler().current(), AccessRecord(deed));
   }
 
   if (block.allocation == nullptr) host::share_with_device(block.range);
@@ -79,28 +79,28 @@ void AnnotatedPools::hand_out(const void* pool, Range range, Stream* stream) {
     ++books.empty_blocks[range.begin];
     return;
   }
-  if (const Block* other = last_at_or_before(books.held, range.end - 1);
+  if (const MemoryBlock* other = last_at_or_before(books.held, range.end - 1);
       other != nullptr && other->range.overlaps(range)) {
     checks::report_misuse("hands out bytes of " + other->description() + ", which is still in use",
-                          {checks::witness_of(other->beginning, 0)});
+                          {checks::party_of(other->beginning, 0)});
     erase_overlapping(books.held, range);
   }
 
-  Block* parent = held_block(range.begin);
+  MemoryBlock* parent = held_block(range.begin);
   if (parent == nullptr) parent = driver().memory.find(range.begin);
   if (parent != nullptr && parent->is_reservation()) {
     parent->is_pool = true;
-    if (Block* mapping = holder_of(parent->parts, range.begin)) parent = mapping;
+    if (MemoryBlock* mapping = holder_of(parent->parts, range.begin)) parent = mapping;
   }
   if (parent != nullptr && (!parent->is_usable() || !parent->range.contains(range))) {
     const checks::Attempt attempt{scheduler().current(),
-                                  deed_of_call(Access::kWrite, Role::kHandOut), range};
+                                  deed_of_call(Access::kWrite, Activity::kHandOut), range};
     parent->is_usable() ? checks::report_out_of_bounds(attempt, parent)
                         : checks::report_use_after_free(attempt, *parent);
     return;
   }
 
-  Block& block = blocks_.emplace_back();
+  MemoryBlock& block = blocks_.emplace_back();
   block.range = range;
   block.life = Life::kUnborn;
   block.step_site = driver().memory.step_site();
@@ -110,7 +110,7 @@ void AnnotatedPools::hand_out(const void* pool, Range range, Stream* stream) {
     if (block.allocation != nullptr) block.parent = parent;
   }
   books.held[range.begin] = &block;
-  change_life(block, Role::kHandOut, stream);
+  change_life(block, Activity::kHandOut, stream);
 }
 
 void AnnotatedPools::take_back(const void* pool, Address address, Stream* stream) {
@@ -125,26 +125,26 @@ void AnnotatedPools::take_back(const void* pool, Address address, Stream* stream
     const auto returned = books.returned.find(address);
     return returned == books.returned.end()
                ? checks::report_misuse("takes back a block that its pool has not handed out")
-               : checks::report_double_free(deed_of_call(Access::kWrite, Role::kTakeBack),
+               : checks::report_double_free(deed_of_call(Access::kWrite, Activity::kTakeBack),
                                             *returned->second);
   }
-  Block& block = *held->second;
+  MemoryBlock& block = *held->second;
   block.held = false;
   books.held.erase(held);
   books.returned[address] = &block;
-  change_life(block, Role::kTakeBack, stream);
+  change_life(block, Activity::kTakeBack, stream);
 }
 
 void AnnotatedPools::expect_empty(const void* pool) {
-  std::vector<const Block*> left;
+  std::vector<const MemoryBlock*> left;
   for (const auto& [address, block] : pools_[pool].held) left.push_back(block);
   if (!left.empty()) checks::report_blocks_left_in_pool(left);
 }
 
-Block* AnnotatedPools::held_block(Address address) const {
-  Block* innermost = nullptr;
+MemoryBlock* AnnotatedPools::held_block(Address address) const {
+  MemoryBlock* innermost = nullptr;
   for (const auto& [pool, books] : pools_) {
-    Block* block = holder_of(books.held, address);
+    MemoryBlock* block = holder_of(books.held, address);
     if (block != nullptr &&
         (innermost == nullptr || block->beginning.serial > innermost->beginning.serial)) {
       innermost = block;
@@ -153,15 +153,15 @@ Block* AnnotatedPools::held_block(Address address) const {
   return innermost;
 }
 
-const Block* AnnotatedPools::unborn_block(Range range) const {
-  const auto block = std::ranges::find_if(blocks_, [&](const Block& block) {
+const MemoryBlock* AnnotatedPools::unborn_block(Range range) const {
+  const auto block = std::ranges::find_if(blocks_, [&](const MemoryBlock& block) {
     return block.life == Life::kUnborn && block.range.contains(range);
   });
   return block == blocks_.end() ? nullptr : &*block;
 }
 
-std::vector<const Block*> AnnotatedPools::handed_out() const {
-  std::vector<const Block*> blocks;
+std::vector<const MemoryBlock*> AnnotatedPools::handed_out() const {
+  std::vector<const MemoryBlock*> blocks;
   for (const auto& [pool, books] : pools_) {
     for (const auto& [address, block] : books.held) blocks.push_back(block);
   }

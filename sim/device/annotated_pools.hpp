@@ -9,7 +9,7 @@
 #include <map>
 #include <vector>
 
-#include "sim/device/block.hpp"
+#include "sim/device/memory_block.hpp"
 #include "sim/device/stream.hpp"
 
 namespace heddle::sim::device {
@@ -22,20 +22,21 @@ class AnnotatedPools {
   void expect_empty(const void* pool);
 
   // The innermost block that the program holds at `address`, or null.
-  Block* held_block(Address address) const;
+  MemoryBlock* held_block(Address address) const;
   // One that holds `range`, and whose stream has yet to reach its handing out; or null.
-  const Block* unborn_block(Range range) const;
-  std::vector<const Block*> handed_out() const;
+  const MemoryBlock* unborn_block(Range range) const;
+  std::vector<const MemoryBlock*> handed_out() const;
 
  private:
   struct Pool {
-    std::map<Address, Block*> held;
-    std::map<Address, Block*> returned;  // The last at each address, to explain a second return.
+    std::map<Address, MemoryBlock*> held;
+    std::map<Address, MemoryBlock*>
+        returned;  // The last at each address, to explain a second return.
     std::map<Address, int> empty_blocks;
   };
 
   std::map<const void*, Pool> pools_;
-  std::deque<Block> blocks_;
+  std::deque<MemoryBlock> blocks_;
 };
 
 }  // namespace heddle::sim::device

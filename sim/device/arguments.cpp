@@ -14,7 +14,7 @@ Allocation* memory_argument(const Box& box, Access access) {
     return allocation;
   }
 
-  const checks::Attempt attempt{scheduler().current(), deed_of_call(access, Role::kCall),
+  const checks::Attempt attempt{scheduler().current(), deed_of_call(access, Activity::kCall),
                                 box.hull()};
   if (allocation != nullptr && !allocation->is_usable()) {
     checks::report_use_after_free(attempt, *allocation);

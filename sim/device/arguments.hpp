@@ -1,8 +1,8 @@
 // Checks that a call makes on the memory it is given, before it enqueues anything.
 #pragma once
 
-#include "sim/device/block.hpp"
 #include "sim/device/box.hpp"
+#include "sim/device/memory_block.hpp"
 
 namespace heddle::sim::device {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/checks/device_checks.hpp"
+#include "sim/device/checks/detectors.hpp"
 #include "sim/device/driver.hpp"
 
 namespace heddle::sim::device {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
-#include "sim/core/address_map.hpp"
-#include "sim/core/region.hpp"
+#include "sim/process/address_map.hpp"
+#include "sim/process/region.hpp"
 
 namespace heddle::sim::device {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/base/access.hpp"
-#include "sim/device/byte_set.hpp"
+#include "sim/order/byte_set.hpp"
 
 namespace heddle::sim::device {
 

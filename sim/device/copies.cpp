@@ -95,26 +95,26 @@ std::optional<Plan> plan(const Copy& copy) {
 }
 
 // The block that holds the side: null in ordinary host memory, and nothing if it cannot be touched.
-std::optional<Block*> open(Stream& stream, const Side& side, Access access) {
+std::optional<MemoryBlock*> open(Stream& stream, const Side& side, Access access) {
   if (side.place == Place::kPageable) {
     for (uint64_t row = 0; row < side.box.rows(); ++row) {
       record(stream, stream.deed(access), nullptr, side.box.row(row));
     }
   }
   if (side.place == Place::kPageable || side.place == Place::kChecked) return nullptr;
-  Block* block = touch(stream, side.box, access);
+  MemoryBlock* block = touch(stream, side.box, access);
   return block != nullptr ? std::optional(block) : std::nullopt;
 }
 
-Contents* contents_of(Block* block) {
+Contents* contents_of(MemoryBlock* block) {
   if (block == nullptr) return nullptr;
   std::optional<Contents>& contents = block->allocation->contents;
   return contents ? &*contents : nullptr;
 }
 
 void carry_out(Stream& stream, const Plan& plan) {
-  const std::optional<Block*> from = open(stream, plan.from, Access::kRead);
-  const std::optional<Block*> to = open(stream, plan.to, Access::kWrite);
+  const std::optional<MemoryBlock*> from = open(stream, plan.from, Access::kRead);
+  const std::optional<MemoryBlock*> to = open(stream, plan.to, Access::kWrite);
   if (!from || !to) return;
   Contents* source = contents_of(*from);
   Contents* target = contents_of(*to);
@@ -168,7 +168,7 @@ void upload_pageable(Plan plan, Stream& stream, Form form) {
   };
   const auto enqueue_part = [&](Plan part) {
     Work work = work_for(std::move(part));
-    if (form == Form::kPlain) work.role = Role::kStagedUpload;
+    if (form == Form::kPlain) work.role = Activity::kStagedUpload;
     return enqueue(stream, std::move(work));
   };
   check_source();

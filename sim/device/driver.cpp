@@ -4,8 +4,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "sim/base/phrases.hpp"
-#include "sim/checks/device_checks.hpp"
+#include "sim/device/checks/detectors.hpp"
 #include "sim/device/modules.hpp"
 #include "sim/device/ordering.hpp"
 #include "sim/host/services.hpp"
@@ -71,11 +70,9 @@ const Allocation* allocation_at(Address address) {
 }
 
 SiteId site_of_call(const ThreadState& thread) {
-  const SiteId site = sites().here();
-  if (thread.ranges.empty() || !sites().detailed()) return site;
-  std::string label;
-  for (const auto& range : thread.ranges) label += (label.empty() ? "" : " > ") + range.name;
-  return sites().source(site, label, phrases::kRangeLabelFile, 0);
+  SiteId site = sites().here();
+  for (const auto& range : thread.ranges) site = sites().label(site, range.name);
+  return site;
 }
 
 Work work_of_call(std::function<Progress(Stream&)> run) {
@@ -84,7 +81,7 @@ Work work_of_call(std::function<Progress(Stream&)> run) {
       .name = thread.call, .serial = ++driver().serial, .site = thread.site, .run = std::move(run)};
 }
 
-Deed deed_of_call(Access access, Role role) {
+AccessRecord deed_of_call(Access access, Activity role) {
   const ThreadState& thread = this_thread();
   return {
       scheduler().current().epoch(), access, role, {}, thread.call, ++driver().serial, thread.site};
@@ -144,7 +141,7 @@ void reset_device(Device& device, const Context* context) {
       continue;
     }
     memory.let_go(*allocation);
-    memory.end_life(*allocation, deed_of_call(Access::kWrite, Role::kFree));
+    memory.end_life(*allocation, deed_of_call(Access::kWrite, Activity::kFree));
   }
   device.failure = cudaSuccess;
   if (context != nullptr) return;

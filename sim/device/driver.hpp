@@ -126,7 +126,7 @@ SiteId site_of_call(const ThreadState& thread);
 
 // Work, and an access, that come from the running thread's present call.
 Work work_of_call(std::function<Progress(Stream&)> run = {});
-Deed deed_of_call(Access access, Role role);
+AccessRecord deed_of_call(Access access, Activity role);
 
 // Every CUDA call does this. The first fixes the machine, and arranges the runtime's end.
 void start_runtime();

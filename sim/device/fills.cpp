@@ -37,7 +37,7 @@ Work fill_work(const Fill& fill) {
   }
   const Box box = fill.box.contiguous() ? fill.box.flattened(fill.box.begin) : fill.box;
   return work_of_call([box, fill](Stream& stream) {
-    if (const Block* block = touch(stream, box, Access::kWrite)) {
+    if (const MemoryBlock* block = touch(stream, box, Access::kWrite)) {
       for (uint64_t row = 0; row < box.rows(); ++row) {
         fill_row(*block->allocation, box.row(row), fill);
       }

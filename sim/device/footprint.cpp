@@ -18,7 +18,7 @@ constexpr std::array kAccesses = {Access::kRead, Access::kWrite};
 
 // An access to `range`: a real one, or one that the launch of `rehearsal` may make.
 struct Claim {
-  Deed deed;
+  AccessRecord deed;
   Range range;
   std::shared_ptr<Rehearsal> rehearsal;
   const ByteMask* mask = nullptr;
@@ -34,18 +34,18 @@ std::map<const Allocation*, Claims>& possible_accesses() {
 }
 
 [[noreturn]] void give_up(const std::string& doubt, const Claim& claim,
-                          std::vector<Witness> witnesses) {
+                          std::vector<Party> parties) {
   report_and_stop(
-      {Kind::kNotModelled,
+      {Cause::kUntypedNotModelled,
        fmt::format("{}. Footprint mode cannot tell for {}, because {}. Use --kernels run, with "
                    "smaller inputs if need be.",
                    doubt, describe_work(claim.deed.role, claim.deed.name),
                    claim.rehearsal->obstacle()),
-       std::move(witnesses)});
+       std::move(parties)});
 }
 
-Witness possible_witness(const Claim& claim) {
-  if (claim.rehearsal == nullptr) return checks::witness_of(claim.deed, claim.range.size());
+Party possible_party(const Claim& claim) {
+  if (claim.rehearsal == nullptr) return checks::party_of(claim.deed, claim.range.size());
   return {scheduler().agent(claim.deed.epoch.agent).name(),
           fmt::format("may {} it in {}", writes(claim.deed.access) ? "write" : "read",
                       describe_work(claim.deed.role, claim.deed.name)),
@@ -74,7 +74,7 @@ Range search_known(const Claim& claim, Range range, const Visit& visit) {
 // Reports the conflict if it is real.
 void settle(const Allocation& allocation, const Claim& earlier, const Claim& later) {
   if (!conflict(earlier.deed.access, later.deed.access) || !earlier.range.overlaps(later.range) ||
-      !settings().wants(later.deed.role == Role::kFree ? Kind::kUseAfterFree : Kind::kRace)) {
+      !settings().wants(later.deed.role == Activity::kFree ? Kind::kUseAfterFree : Kind::kRace)) {
     return;
   }
   const Range common = {std::max(earlier.range.begin, later.range.begin),
@@ -93,10 +93,10 @@ void settle(const Allocation& allocation, const Claim& earlier, const Claim& lat
   }
   for (const Claim* claim : {&earlier, &later}) {
     if (claim->rehearsal == nullptr || claim->rehearsal->obstacle().empty()) continue;
-    const Block* block = live_block(common);
+    const MemoryBlock* block = live_block(common);
     give_up(fmt::format("Two accesses that nothing orders may meet in {}",
                         (block != nullptr ? *block : allocation).description()),
-            *claim, {possible_witness(later), possible_witness(earlier)});
+            *claim, {possible_party(later), possible_party(earlier)});
   }
 }
 
@@ -111,12 +111,13 @@ void settle_with_possible(const Agent& agent, const Allocation& allocation, cons
   }
 }
 
-void add_possible(Stream& stream, Block& block, Claim claim) {
+void add_possible(Stream& stream, MemoryBlock& block, Claim claim) {
   Allocation& allocation = *block.allocation;
-  allocation.history.for_each_unordered(claim.range, stream.clock(),
-                                        [&](const Deed& deed, Range range, const ByteMask* mask) {
-                                          settle(allocation, {deed, range, nullptr, mask}, claim);
-                                        });
+  allocation.history.for_each_unordered(
+      claim.range, stream.clock(),
+      [&](const AccessRecord& deed, Range range, const ByteMask* mask) {
+        settle(allocation, {deed, range, nullptr, mask}, claim);
+      });
   settle_with_possible(stream, allocation, claim);
   if (allocation.contents && writes(claim.deed.access)) {
     allocation.contents->set_defined(claim.range, false);
@@ -125,8 +126,8 @@ void add_possible(Stream& stream, Block& block, Claim claim) {
 }
 
 // The block of device memory that stands for a pointer, or null if only a rehearsal can tell.
-Block* block_for(const Stream& stream, Address pointer) {
-  Block* block = live_block(Range::sized(pointer, 1));
+MemoryBlock* block_for(const Stream& stream, Address pointer) {
+  MemoryBlock* block = live_block(Range::sized(pointer, 1));
   if (block == nullptr) block = live_block(Range::sized(pointer - 1, 1));  // The end of an array.
   const bool usable = block != nullptr && !block->allocation->on_host() &&
                       can_reach(stream.device(), *block->allocation);
@@ -151,9 +152,9 @@ void account_exactly(Stream& stream, const Claim& claim, const std::string& doub
     for (const auto& [begin, end] : rehearsal.touched(access)) {
       // A run may go on from one block of a pool into the next.
       for (Range rest = {begin, end}; !rest.empty();) {
-        const Block* first = live_block(Range::sized(rest.begin, 1));
+        const MemoryBlock* first = live_block(Range::sized(rest.begin, 1));
         const Range part = {rest.begin, first == nullptr ? end : std::min(end, first->range.end)};
-        Block* block = touch(stream, {part.begin, part.size()}, access);
+        MemoryBlock* block = touch(stream, {part.begin, part.size()}, access);
         if (block != nullptr && !can_reach(stream.device(), *block->allocation)) {
           checks::report_foreign_access({stream, stream.deed(access), part}, *block->allocation,
                                         stream.device().ordinal);
@@ -169,7 +170,7 @@ void account_exactly(Stream& stream, const Claim& claim, const std::string& doub
       }
     }
   }
-  if (!rehearsal.obstacle().empty()) give_up(doubt, claim, {possible_witness(claim)});
+  if (!rehearsal.obstacle().empty()) give_up(doubt, claim, {possible_party(claim)});
 }
 
 SiteId site_of(const ptx::SourceLine* source, SiteId launch) {
@@ -182,7 +183,7 @@ SiteId site_of(const ptx::SourceLine* source, SiteId launch) {
 
 void account_for_launch(Stream& stream, const ptx::Kernel& kernel,
                         const ptx::LaunchConfig& config) {
-  ++census().launches;
+  ++statistics().launches;
   scheduler().spend(kNanosecondsOfLaunch);
   const ptx::Footprint footprint = ptx::footprint_of(kernel, config, [](Address value) {
     return address_map::kDeviceAddresses.contains(value) || driver().memory.find(value) != nullptr;
@@ -203,14 +204,14 @@ void account_for_launch(Stream& stream, const ptx::Kernel& kernel,
                            "A pointer leads to no live block of this device's own memory");
   }
   for (const ptx::Touch& touch : footprint.touches) {
-    Block& block = *block_for(stream, touch.pointer);
+    MemoryBlock& block = *block_for(stream, touch.pointer);
     add_possible(stream, block, claim_of(touch, block.range));
   }
-  census().device_accesses += footprint.touches.size();
+  statistics().device_accesses += footprint.touches.size();
 }
 
-void check_against_footprints(const Agent& agent, const Deed& deed, const Allocation& allocation,
-                              Range range, const ByteMask* mask) {
+void check_against_footprints(const Agent& agent, const AccessRecord& deed,
+                              const Allocation& allocation, Range range, const ByteMask* mask) {
   settle_with_possible(agent, allocation, {deed, range, nullptr, mask});
 }
 

@@ -7,7 +7,7 @@
 // write becomes unknown, and is kept as undefined bytes, which copies pass over.
 #pragma once
 
-#include "sim/device/block.hpp"
+#include "sim/device/memory_block.hpp"
 #include "sim/device/stream.hpp"
 #include "sim/ptx/launch.hpp"
 
@@ -17,7 +17,7 @@ namespace heddle::sim::device {
 void account_for_launch(Stream& stream, const ptx::Kernel& kernel, const ptx::LaunchConfig& config);
 
 // Compares a real access by `agent` with the possible ones that it is not ordered after.
-void check_against_footprints(const Agent& agent, const Deed& deed, const Allocation& allocation,
-                              Range range, const ByteMask* mask);
+void check_against_footprints(const Agent& agent, const AccessRecord& deed,
+                              const Allocation& allocation, Range range, const ByteMask* mask);
 
 }  // namespace heddle::sim::device

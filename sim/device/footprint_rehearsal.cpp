@@ -81,7 +81,7 @@ void Rehearsal::on_undefined_steering() {
 }
 
 void Rehearsal::report(const ptx::Fault& fault) {
-  if (fault.kind != Kind::kUninitialized) give_up("it stops: " + fault.message);
+  if (fault.kind() != Kind::kUninitialized) give_up("it stops: " + fault.message);
 }
 
 Address Rehearsal::allocate(uint64_t /*bytes*/, const ptx::Origin& /*origin*/) {

@@ -9,8 +9,8 @@
 #include <memory>
 #include <vector>
 
-#include "sim/checks/device_checks.hpp"
 #include "sim/core/world.hpp"
+#include "sim/device/checks/detectors.hpp"
 #include "sim/device/error.hpp"
 
 namespace heddle::sim::device {

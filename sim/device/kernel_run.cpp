@@ -50,7 +50,7 @@ class KernelRun final : public ptx::Environment {
     if (volume(grid_) > 1 || volume(block_) > kWarpSize) {
       config.order = scheduler().choose(Choice::kKernelOrder, kKernelOrders);
     }
-    ++census().launches;
+    ++statistics().launches;
     launch_ = ptx::Launch::start(kernel, std::move(config));
   }
 
@@ -58,7 +58,7 @@ class KernelRun final : public ptx::Environment {
     if (suspicion_) return settle_suspicion();
     const ptx::Slice slice = launch_->run(*this);
     scheduler().spend(slice.nanoseconds);
-    census().device_accesses += std::exchange(accesses_, 0);
+    statistics().device_accesses += std::exchange(accesses_, 0);
     ended_ = slice.end == ptx::SliceEnd::kFinished;
     if (suspicion_ && slice.end != ptx::SliceEnd::kFaulted) return Progress::kMore;
     if (slice.end == ptx::SliceEnd::kPaused) return Progress::kMore;
@@ -76,7 +76,7 @@ class KernelRun final : public ptx::Environment {
   }
 
   ptx::Window resolve(Range range, Access access, const ptx::Origin& origin) override {
-    Block* block = live_block(range);
+    MemoryBlock* block = live_block(range);
     if (block == nullptr) block = report_stray(attempt(range, access, origin));
     if (block == nullptr) return {};
     Allocation& allocation = *block->allocation;
@@ -150,7 +150,7 @@ class KernelRun final : public ptx::Environment {
   }
 
   std::string describe(Address address) override {
-    const Block* block = live_block(Range::sized(address, 1));
+    const MemoryBlock* block = live_block(Range::sized(address, 1));
     if (block == nullptr) block = driver().memory.nearest(address);
     return block != nullptr ? block->describe(address) : "an address outside every allocation";
   }
@@ -159,17 +159,17 @@ class KernelRun final : public ptx::Environment {
 
   void report(const ptx::Fault& fault) override {
     commit();  // If the fault comes of a race with another stream, that is the better report.
-    if (fault.kind != Kind::kUninitialized) report_suspicion();
-    RawFinding finding{fault.kind, fault.message};
-    const Deed deed = stream_.deed(Access::kRead);
+    if (fault.kind() != Kind::kUninitialized) report_suspicion();
+    RawFinding finding{fault.cause, fault.message};
+    const AccessRecord deed = stream_.deed(Access::kRead);
     for (const ptx::Fault::Party& party : fault.parties) {
-      finding.witnesses.push_back(
+      finding.parties.push_back(
           {fmt::format("{} on {}", thread_of(party.origin), stream_.name()),
            fmt::format("{}, in {}", party.what, describe_work(deed.role, deed.name)),
            site_of(party.origin.source)});
     }
-    if (is_obstacle(fault.kind)) report_and_stop(std::move(finding));
-    if (fault.kind == Kind::kUninitialized && !suspicion_ && others_can_move(stream_)) {
+    if (is_obstacle(fault.kind())) report_and_stop(std::move(finding));
+    if (fault.kind() == Kind::kUninitialized && !suspicion_ && others_can_move(stream_)) {
       suspicion_ = std::move(finding);
       return;
     }
@@ -182,7 +182,7 @@ class KernelRun final : public ptx::Environment {
       return 0;
     }
     const Allocation* allocation = driver().memory.allocate(
-        MemoryKind::kDeviceHeap, device.ordinal, bytes, heap_deed(Role::kAllocate, origin));
+        MemoryKind::kDeviceHeap, device.ordinal, bytes, heap_deed(Activity::kAllocate, origin));
     if (allocation == nullptr) return 0;
     device.heap_used += bytes;
     return allocation->range.begin;
@@ -190,13 +190,13 @@ class KernelRun final : public ptx::Environment {
 
   void release(Address address, const ptx::Origin& origin) override {
     if (address == 0) return;
-    const Deed deed = heap_deed(Role::kFree, origin);
+    const AccessRecord deed = heap_deed(Activity::kFree, origin);
     Allocation* allocation = driver().memory.find(address);
     if (allocation == nullptr || allocation->kind != MemoryKind::kDeviceHeap ||
         allocation->range.begin != address) {
-      return sim::report({Kind::kApiMisuse,
+      return sim::report({Cause::kUntypedApiMisuse,
                           "A kernel frees a pointer that no kernel's malloc returned.",
-                          {checks::witness_of(deed, 0)}});
+                          {checks::party_of(deed, 0)}});
     }
     if (!allocation->held) return checks::report_double_free(deed, *allocation);
     commit();
@@ -259,16 +259,16 @@ class KernelRun final : public ptx::Environment {
     return site->second;
   }
 
-  Deed deed_at(Access access, const ptx::SourceLine* source) {
-    Deed deed = stream_.deed(access);
+  AccessRecord deed_at(Access access, const ptx::SourceLine* source) {
+    AccessRecord deed = stream_.deed(access);
     deed.site = site_of(source);
     return deed;
   }
 
-  Deed heap_deed(Role role, const ptx::Origin& origin) {
-    Deed deed = deed_at(Access::kWrite, origin.source);
+  AccessRecord heap_deed(Activity role, const ptx::Origin& origin) {
+    AccessRecord deed = deed_at(Access::kWrite, origin.source);
     deed.role = role;
-    deed.name = role == Role::kFree ? "a kernel's free" : "a kernel's malloc";
+    deed.name = role == Activity::kFree ? "a kernel's free" : "a kernel's malloc";
     return deed;
   }
 

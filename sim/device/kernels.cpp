@@ -106,7 +106,7 @@ Work kernel_work(const KernelLaunch& launch, const Device& device) {
 
   Work work = work_of_call(run_of(kernel, std::move(config)));
   work.name = kernel.name;
-  work.role = Role::kKernel;
+  work.role = Activity::kKernel;
   work.reach = Work::Reach::kAnything;  // Through atomics.
   return work;
 }

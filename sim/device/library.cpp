@@ -13,9 +13,9 @@ void for_each_run(const Box& box, const Visit& visit) {
 }
 
 // Null if the operation faults on it.
-Block* open(Stream& stream, const Operand& operand) {
+MemoryBlock* open(Stream& stream, const Operand& operand) {
   const Access access = operand.use <= Use::kGlance ? Access::kRead : Access::kWrite;
-  Block* block = touch(stream, operand.box, access);
+  MemoryBlock* block = touch(stream, operand.box, access);
   if (block == nullptr || can_reach(stream.device(), *block->allocation)) return block;
   checks::report_foreign_access({stream, stream.deed(access), operand.box.hull()},
                                 *block->allocation, stream.device().ordinal);
@@ -30,12 +30,12 @@ void finish(const Operand& operand, Contents& contents, bool computed) {
 }  // namespace
 
 void run_operation(Stream& stream, const std::vector<Operand>& operands, const Compute& compute) {
-  std::vector<Block*> blocks(operands.size());
+  std::vector<MemoryBlock*> blocks(operands.size());
   std::vector<std::byte*> bytes(operands.size());
   for (size_t index = 0; index < operands.size(); ++index) {
     const Operand& operand = operands[index];
     if (operand.box.empty()) continue;
-    Block* block = blocks[index] = open(stream, operand);
+    MemoryBlock* block = blocks[index] = open(stream, operand);
     if (block == nullptr) {
       stream.device().failure = cudaErrorIllegalAddress;
       return;

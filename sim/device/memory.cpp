@@ -37,7 +37,7 @@ uint64_t backing_size(uint64_t bytes) {
 }
 
 [[noreturn]] void run_out_of_addresses() {
-  report_and_stop({Kind::kLimit,
+  report_and_stop({Cause::kUntypedLimit,
                    "The program has allocated about 15 TiB of device memory in all, counting gaps "
                    "and what it freed, and Heddle does not reuse device addresses. Check a "
                    "shorter run."});
@@ -45,7 +45,8 @@ uint64_t backing_size(uint64_t bytes) {
 
 }  // namespace
 
-Allocation* Memory::allocate(MemoryKind kind, int device, uint64_t bytes, const Deed& origin) {
+Allocation* Memory::allocate(MemoryKind kind, int device, uint64_t bytes,
+                             const AccessRecord& origin) {
   if (bytes > kLargeBackings.size()) return nullptr;
   if (kind >= MemoryKind::kManaged) {
     const char* noun = kind == MemoryKind::kPinned ? "pinned allocation" : "managed allocation";
@@ -72,17 +73,17 @@ void Memory::charge(const Allocation& allocation) {
   if (timeline::is_on()) add_to_timeline(allocation, true);
 }
 
-Allocation* Memory::reserve(uint64_t bytes, uint64_t alignment, const Deed& origin) {
+Allocation* Memory::reserve(uint64_t bytes, uint64_t alignment, const AccessRecord& origin) {
   if (alignment > kLargeBackings.size()) return nullptr;
   next_address_ = round_up(next_address_, alignment);
   return allocate(MemoryKind::kReserved, 0, bytes, origin);
 }
 
-Allocation& Memory::add_registered(Range range, int device, const Deed& origin) {
+Allocation& Memory::add_registered(Range range, int device, const AccessRecord& origin) {
   return add(MemoryKind::kRegistered, device, range, origin);
 }
 
-Allocation& Memory::add(MemoryKind kind, int device, Range range, const Deed& origin) {
+Allocation& Memory::add(MemoryKind kind, int device, Range range, const AccessRecord& origin) {
   Allocation& allocation = allocations_.emplace_back();
   allocation.range = range;
   allocation.allocation = &allocation;
@@ -114,7 +115,7 @@ void Memory::hold_again(Allocation& allocation) {
   charge(allocation);
 }
 
-void Memory::end_life(Allocation& allocation, const Deed& ending) {
+void Memory::end_life(Allocation& allocation, const AccessRecord& ending) {
   const Life before = std::exchange(allocation.life, Life::kEnded);
   allocation.ending = ending;
   allocation.parts.clear();

@@ -8,9 +8,9 @@
 #include <map>
 #include <vector>
 
-#include "sim/core/address_map.hpp"
-#include "sim/core/region.hpp"
-#include "sim/device/block.hpp"
+#include "sim/device/memory_block.hpp"
+#include "sim/process/address_map.hpp"
+#include "sim/process/region.hpp"
 
 namespace heddle::sim::device {
 
@@ -19,17 +19,17 @@ class Memory {
   explicit Memory(int devices) : used_(devices) {}
 
   // Null if the device, or the host, has no room. `origin` says who asked.
-  Allocation* allocate(MemoryKind kind, int device, uint64_t bytes, const Deed& origin);
+  Allocation* allocate(MemoryKind kind, int device, uint64_t bytes, const AccessRecord& origin);
   // Addresses with no memory of the device's behind them. Null if there are too few.
-  Allocation* reserve(uint64_t bytes, uint64_t alignment, const Deed& origin);
-  Allocation& add_registered(Range range, int device, const Deed& origin);
+  Allocation* reserve(uint64_t bytes, uint64_t alignment, const AccessRecord& origin);
+  Allocation& add_registered(Range range, int device, const AccessRecord& origin);
 
   // The program has let go of it: its bytes are free for others.
   void let_go(Allocation& allocation);
   // The reverse, for a graph's memory. There must be room.
   void hold_again(Allocation& allocation);
   // Nothing may touch it from now on.
-  void end_life(Allocation& allocation, const Deed& ending);
+  void end_life(Allocation& allocation, const AccessRecord& ending);
 
   // The allocation that holds `address`, or did last. Null in ordinary host memory.
   Allocation* find(Address address) const;
@@ -47,7 +47,7 @@ class Memory {
   SiteId step_site() const;
 
  private:
-  Allocation& add(MemoryKind kind, int device, Range range, const Deed& origin);
+  Allocation& add(MemoryKind kind, int device, Range range, const AccessRecord& origin);
   void charge(const Allocation& allocation);
   Range take_addresses(uint64_t bytes);
   std::byte* take_backing(uint64_t bytes);

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "sim/core/heap.hpp"
 #include "sim/device/driver.hpp"
-#include "sim/ptx/fat_binary.hpp"
+#include "sim/process/heap.hpp"
+#include "sim/ptx/load/fat_binary.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -47,15 +47,15 @@ struct ParsedModules {
 
 // Runs `body`, which may change modules, and turns its failure into a refusal.
 template <typename Body>
-auto in_lasting_memory(const Body& body) {
+auto in_persistent_memory(const Body& body) {
   std::string problem;
   try {
-    const LastingScope scope;
+    const PersistentScope scope;
     return body();
   } catch (const ptx::LoadError& error) {
     problem = error.what();
   }
-  report_and_stop({Kind::kNotModelled,
+  report_and_stop({Cause::kUntypedNotModelled,
                    problem,
                    {{scheduler().current().name(), fmt::format("calls {}", this_thread().call),
                      this_thread().site}}});
@@ -63,9 +63,9 @@ auto in_lasting_memory(const Body& body) {
 
 ptx::Module& module_of(FatBinary& binary) {
   if (binary.module == nullptr) {
-    binary.module = in_lasting_memory([&] {
+    binary.module = in_persistent_memory([&] {
       std::unique_ptr<ptx::Module>& module =
-          lasting<ParsedModules>(LastingRoot::kModules).registered[binary.image];
+          persistent<ParsedModules>(PersistentRoot::kModules).registered[binary.image];
       if (module == nullptr) module = ptx::Module::load(binary.image);
       return module.get();
     });
@@ -88,7 +88,7 @@ size_t variable_index(FatBinary& binary, std::string_view name) {
 Allocation& allocate_variable(const ptx::Variable& variable, bool managed, int device) {
   Allocation* allocation = driver().memory.allocate(
       managed ? MemoryKind::kManagedVariable : MemoryKind::kVariable, device,
-      std::max<uint64_t>(variable.size, 1), deed_of_call(Access::kWrite, Role::kAllocate));
+      std::max<uint64_t>(variable.size, 1), deed_of_call(Access::kWrite, Activity::kAllocate));
   require(allocation != nullptr, cudaErrorMemoryAllocation);
   if (sites().detailed()) allocation->name = demangle(variable.name);
   if (allocation->contents) allocation->contents->set_defined(allocation->range, true);
@@ -109,12 +109,12 @@ FatBinary& load_image(const void* image) {
     refuse("a module of machine code", "Load PTX, or a fat binary that holds some.");
   }
   FatBinary& binary = register_binary(nullptr);
-  binary.module = in_lasting_memory([&] {
+  binary.module = in_persistent_memory([&] {
     const bool is_fat = has_magic(bytes, kFatBinaryMagic) || has_magic(bytes, kWrapperMagic);
     const std::vector<std::string> texts =
         is_fat ? ptx::extract_ptx(image) : std::vector<std::string>{bytes};
     std::unique_ptr<ptx::Module>& module =
-        lasting<ParsedModules>(LastingRoot::kModules).loaded[texts];
+        persistent<ParsedModules>(PersistentRoot::kModules).loaded[texts];
     if (module == nullptr) module = ptx::Module::load_text(texts);
     return module.get();
   });
@@ -155,7 +155,7 @@ Function& function_named(const void* stub_or_handle) {
   if (function->binary->destroyed()) binary_named(function->binary->handle<void*>());
   if (function->kernel == nullptr) {
     ptx::Module& module = module_of(*function->binary);
-    function->kernel = in_lasting_memory([&] { return module.prepare(function->name); });
+    function->kernel = in_persistent_memory([&] { return module.prepare(function->name); });
     if (function->kernel == nullptr) refuse_missing("kernel", function->name);
   }
   return *function;
@@ -163,7 +163,7 @@ Function& function_named(const void* stub_or_handle) {
 
 Function& function_in(FatBinary& binary, std::string_view name) {
   ptx::Module& module = module_of(binary);
-  const ptx::Kernel* kernel = in_lasting_memory([&] { return module.prepare(name); });
+  const ptx::Kernel* kernel = in_persistent_memory([&] { return module.prepare(name); });
   require(kernel != nullptr, cudaErrorSymbolNotFound);
   Function*& function = binary.found[kernel];
   if (function == nullptr) {

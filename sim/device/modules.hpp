@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/device/block.hpp"
 #include "sim/device/handles.hpp"
+#include "sim/device/memory_block.hpp"
 #include "sim/ptx/module.hpp"
 
 namespace heddle::sim::device {

@@ -46,8 +46,8 @@ std::string demangle(std::string_view mangled) {
   return name;
 }
 
-std::string describe_work(Role role, std::string_view name) {
-  return role == Role::kKernel ? "kernel " + kernel_name(name) : std::string(name);
+std::string describe_work(Activity role, std::string_view name) {
+  return role == Activity::kKernel ? "kernel " + kernel_name(name) : std::string(name);
 }
 
 Stream::Stream(std::string name, Device& device, Type type)
@@ -56,10 +56,10 @@ Stream::Stream(std::string name, Device& device, Type type)
 }
 
 CompletionPointer Stream::push(Work work, std::vector<CompletionPointer> after) {
-  if (tail_ == nullptr) ++census().streams;
+  if (tail_ == nullptr) ++statistics().streams;
   tail_ = std::make_shared<Completion>();
   tail_->stream = this;
-  if (work.role == Role::kKernel) ++pending_kernels_;
+  if (work.role == Activity::kKernel) ++pending_kernels_;
   Entry& entry = queue_.emplace_back(Entry{std::move(work), {}, std::move(after), tail_});
   scheduler().current().release(entry.enqueued);
   if (queue_.size() == 1) prepare_next();
@@ -73,7 +73,7 @@ void Stream::prepare_next() {
   const Address object = work.reach == Work::Reach::kOwnStream ? handle<Address>()
                          : work.reach == Work::Reach::kDriver  ? kDriverObject
                                                                : 0;
-  set_next_step({work.role == Role::kKernel ? "kernel" : work.name, object}, work.site);
+  set_next_step({work.role == Activity::kKernel ? "kernel" : work.name, object}, work.site);
   ready() ? scheduler().wake(*this) : scheduler().suspend(*this);
 }
 
@@ -122,28 +122,28 @@ void Stream::finish_work() {
   release(completion.clock);
   for (Agent* waiter : std::exchange(completion.waiters, {})) scheduler().wake(*waiter);
 
-  if (queue_.front().work.role == Role::kKernel) --pending_kernels_;
+  if (queue_.front().work.role == Activity::kKernel) --pending_kernels_;
   account_for(queue_.front().work);
   queue_.pop_front();
   started_ = false;
   prepare_next();
 }
 
-Deed Stream::deed(Access access) const {
+AccessRecord Stream::deed(Access access) const {
   const Work& work = queue_.front().work;
   return {epoch(), access, work.role, {}, work.name, work.serial, work.site};
 }
 
-std::optional<Witness> Stream::waiting_for() {
+std::optional<Party> Stream::waiting_for() {
   if (queue_.empty()) return std::nullopt;
   const Entry& entry = queue_.front();
   const std::string work = describe_work(entry.work.role, entry.work.name);
   if (entry.after.empty()) {
-    return Witness{name(), "has not finished " + work, started_ ? next_site() : entry.work.site};
+    return Party{name(), "has not finished " + work, started_ ? next_site() : entry.work.site};
   }
-  return Witness{name(),
-                 fmt::format("waits for {} before {}", entry.after.back()->stream->name(), work),
-                 entry.work.site};
+  return Party{name(),
+               fmt::format("waits for {} before {}", entry.after.back()->stream->name(), work),
+               entry.work.site};
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the completion must outlive the wait.

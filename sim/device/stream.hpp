@@ -13,7 +13,7 @@
 
 #include "sim/core/agent.hpp"
 #include "sim/device/handles.hpp"
-#include "sim/device/history.hpp"
+#include "sim/order/range_history.hpp"
 
 namespace heddle::sim::device {
 
@@ -53,7 +53,7 @@ struct Work {
   };
 
   std::string_view name;  // A call's, or a kernel's mangled one. It outlives the execution.
-  Role role = Role::kCall;
+  Activity role = Activity::kCall;
   Reach reach = Reach::kOwnStream;
   bool survives_faults = false;  // Other work is dropped once the device has failed.
   bool polls = false;  // It only looks again at what was looked at before, which is no progress.
@@ -82,11 +82,11 @@ class Stream final : public Agent, public Handled {
   const CompletionPointer& head() const { return queue_.front().completion; }
 
   // For the work that is running: an access of its own, and its end after `Progress::kElsewhere`.
-  Deed deed(Access access) const;
+  AccessRecord deed(Access access) const;
   void finish_work();
 
   void advance() override;
-  std::optional<Witness> waiting_for() override;
+  std::optional<Party> waiting_for() override;
 
   bool is_created = false;     // By the program, unlike a default stream or a graph's branch.
   Context* context = nullptr;  // Null for the primary one.
@@ -127,6 +127,6 @@ void wait_for(CompletionPointer completion, Ordering ordering);
 
 std::string demangle(std::string_view mangled);
 // "kernel scale", "cudaMemcpyAsync".
-std::string describe_work(Role role, std::string_view name);
+std::string describe_work(Activity role, std::string_view name);
 
 }  // namespace heddle::sim::device

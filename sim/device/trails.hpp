@@ -4,16 +4,16 @@
 #include <array>
 #include <forward_list>
 
-#include "sim/device/block.hpp"
+#include "sim/device/memory_block.hpp"
 #include "sim/ptx/environment.hpp"
 
 namespace heddle::sim::device {
 
 class Trails {
  public:
-  explicit Trails(Block& block) : block_(block) {}
+  explicit Trails(MemoryBlock& block) : block_(block) {}
 
-  Block& block() const { return block_; }
+  MemoryBlock& block() const { return block_; }
 
   // Whether nothing has been added since the last `drain`.
   bool empty() const { return empty_; }
@@ -59,7 +59,7 @@ class Trails {
     return trails_.emplace_front(Trail{access, source, ByteSet(block_.allocation->range)});
   }
 
-  Block& block_;
+  MemoryBlock& block_;
   bool empty_ = true;
   std::forward_list<Trail> trails_;
   std::array<Trail*, 4> latest_{};

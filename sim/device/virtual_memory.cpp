@@ -26,8 +26,8 @@ Allocation& reservation_holding(Range range) {
 Address VirtualMemory::reserve(uint64_t bytes, uint64_t alignment) {
   require_whole_pages(bytes);
   require(alignment == 0 || std::has_single_bit(alignment));
-  Allocation* reservation = driver().memory.reserve(bytes, std::max(alignment, kGranularity),
-                                                    deed_of_call(Access::kWrite, Role::kAllocate));
+  Allocation* reservation = driver().memory.reserve(
+      bytes, std::max(alignment, kGranularity), deed_of_call(Access::kWrite, Activity::kAllocate));
   require(reservation != nullptr, cudaErrorMemoryAllocation);
   // With a part, however empty, nothing but its parts may be touched.
   const Address end = reservation->range.end;
@@ -40,7 +40,7 @@ void VirtualMemory::unreserve(Range range) {
   require(reservation.range.size() == range.size() &&
           mappings_.lower_bound(range.begin) == mappings_.lower_bound(range.end));
   driver().memory.let_go(reservation);
-  driver().memory.end_life(reservation, deed_of_call(Access::kWrite, Role::kFree));
+  driver().memory.end_life(reservation, deed_of_call(Access::kWrite, Activity::kFree));
 }
 
 Address VirtualMemory::create(int device, uint64_t bytes) {
@@ -75,7 +75,7 @@ int VirtualMemory::device_of(Address handle) {
 void VirtualMemory::free_if_unused(Physical& physical) {
   if (physical.references > 0 || physical.store->mappings > 0) return;
   driver().memory.let_go(*physical.store);
-  driver().memory.end_life(*physical.store, deed_of_call(Access::kWrite, Role::kFree));
+  driver().memory.end_life(*physical.store, deed_of_call(Access::kWrite, Activity::kFree));
   scheduler().progress();
 }
 
@@ -136,7 +136,7 @@ std::vector<VirtualMemory::Mapping*> VirtualMemory::mappings_in(Range range) {
 
 void VirtualMemory::unmap(Range range) {
   Allocation& reservation = reservation_holding(range);
-  const Deed deed = deed_of_call(Access::kWrite, Role::kFree);
+  const AccessRecord deed = deed_of_call(Access::kWrite, Activity::kFree);
   for (const Mapping* mapping : mappings_in(range)) {
     const Range bytes = mapping->range;
     Physical& physical = *mapping->physical;
@@ -146,7 +146,7 @@ void VirtualMemory::unmap(Range range) {
     mappings_.erase(bytes.begin);
     record(scheduler().current(), deed, &reservation, bytes);
     update_parts(reservation);
-    Block& gone = new_part(reservation, bytes);
+    MemoryBlock& gone = new_part(reservation, bytes);
     gone.life = Life::kEnded;
     gone.ending = deed;
   }
@@ -182,8 +182,8 @@ void VirtualMemory::refuse_if_aliased(Range range) const {
   }
 }
 
-Block& VirtualMemory::new_part(Allocation& reservation, Range range) {
-  Block& part = parts_.emplace_back();
+MemoryBlock& VirtualMemory::new_part(Allocation& reservation, Range range) {
+  MemoryBlock& part = parts_.emplace_back();
   part.range = range;
   part.allocation = &reservation;
   part.parent = &reservation;
@@ -204,8 +204,8 @@ void VirtualMemory::update_parts(Allocation& reservation) {
     runs.back().end = mapping.range.end;
   }
 
-  std::vector<Block*> old_runs;
-  std::map<Address, Block*> pool_blocks;
+  std::vector<MemoryBlock*> old_runs;
+  std::map<Address, MemoryBlock*> pool_blocks;
   std::erase_if(reservation.parts, [&](const auto& entry) {
     if (entry.second->life != Life::kLive) return false;
     old_runs.push_back(entry.second);
@@ -214,8 +214,8 @@ void VirtualMemory::update_parts(Allocation& reservation) {
   });
   for (const Range run : runs) {
     const auto old = std::ranges::find_if(
-        old_runs, [&](const Block* block) { return block->range.overlaps(run); });
-    Block& part = old != old_runs.end() ? **old : new_part(reservation, run);
+        old_runs, [&](const MemoryBlock* block) { return block->range.overlaps(run); });
+    MemoryBlock& part = old != old_runs.end() ? **old : new_part(reservation, run);
     erase_overlapping(reservation.parts, run);
     part.range = run;
     reservation.parts[run.begin] = &part;

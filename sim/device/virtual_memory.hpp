@@ -9,7 +9,7 @@
 #include <map>
 #include <set>
 
-#include "sim/device/block.hpp"
+#include "sim/device/memory_block.hpp"
 
 namespace heddle::sim::device {
 
@@ -60,12 +60,12 @@ class VirtualMemory {
   std::vector<Mapping*> mappings_in(Range range);
   static void take_bytes_back(Physical& physical);
   static void free_if_unused(Physical& physical);
-  Block& new_part(Allocation& reservation, Range range);
+  MemoryBlock& new_part(Allocation& reservation, Range range);
   void update_parts(Allocation& reservation);
 
   std::map<Address, Physical> physicals_;
   std::map<Address, Mapping> mappings_;
-  std::deque<Block> parts_;
+  std::deque<MemoryBlock> parts_;
 };
 
 }  // namespace heddle::sim::device

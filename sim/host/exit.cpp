@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "sim/base/phrases.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/host/thread.hpp"
 
@@ -38,8 +37,8 @@ void run_handlers(void* module, int status) {
 
 void require_success(int status, SiteId site) {
   if ((status & 0xff) == 0) return;
-  report_and_stop({Kind::kCrash,
-                   fmt::format("{} {}.", phrases::kExited, status & 0xff),
+  report_and_stop({Cause::kExitStatus,
+                   fmt::format("The program exited with status {}.", status & 0xff),
                    {{self().name(), "exits", site}}});
 }
 

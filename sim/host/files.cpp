@@ -7,10 +7,10 @@
 
 #include <filesystem>
 
-#include "sim/core/controller.hpp"
 #include "sim/host/entropy.hpp"
 #include "sim/host/overlay.hpp"
 #include "sim/host/thread.hpp"
+#include "sim/process/controller.hpp"
 
 namespace heddle::sim::host {
 namespace {

@@ -9,13 +9,13 @@
 
 #include "sim/base/address_table.hpp"
 #include "sim/base/system_call.hpp"
-#include "sim/checks/host_heap.hpp"
-#include "sim/checks/host_races.hpp"
 #include "sim/core/outcome.hpp"
-#include "sim/core/region.hpp"
-#include "sim/core/stacks.hpp"
+#include "sim/host/checks/heap.hpp"
+#include "sim/host/checks/races.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
+#include "sim/process/region.hpp"
+#include "sim/process/stacks.hpp"
 
 namespace heddle::sim::host {
 namespace {

@@ -7,9 +7,9 @@
 
 #include <cstdint>
 
-#include "sim/core/address_map.hpp"
 #include "sim/core/sites.hpp"
-#include "sim/core/vector_clock.hpp"
+#include "sim/order/vector_clock.hpp"
+#include "sim/process/address_map.hpp"
 
 namespace heddle::sim::host {
 

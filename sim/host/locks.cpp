@@ -6,9 +6,9 @@
 #include <array>
 #include <cstring>
 
-#include "sim/core/modules.hpp"
 #include "sim/host/shadowed.hpp"
 #include "sim/host/turnstile.hpp"
+#include "sim/process/modules.hpp"
 
 namespace heddle::sim::host {
 namespace {
@@ -78,8 +78,9 @@ class LockWait {
 };
 
 int misuse(std::string message, std::string deed) {
-  report(
-      {Kind::kApiMisuse, std::move(message), {{self().name(), std::move(deed), sites().here()}}});
+  report({Cause::kUntypedApiMisuse,
+          std::move(message),
+          {{self().name(), std::move(deed), sites().here()}}});
   return EPERM;
 }
 
@@ -105,7 +106,7 @@ int release(Mutex& held, pthread_mutex_t& mutex) {
 
 // Without probes nothing else separates a critical section from the plain accesses after it.
 void after_unlock() {
-  if (!scheduler().sees_host_atomics()) scheduler().point({kAfterUnlocking, Step::kPrivate});
+  if (!scheduler().sees_host_atomics()) scheduler().point({Step::kAfterUnlocking, Step::kPrivate});
 }
 
 }  // namespace

@@ -12,9 +12,6 @@ namespace heddle::sim::host {
 // is unlocked, and with probes an unlock then needs no scheduling point.
 void look_for_try_locks();
 
-// The action of the step that follows an unlock in a program without probes.
-inline constexpr std::string_view kAfterUnlocking = "go on after unlocking";
-
 // For locks that have no room for our state: spin locks, streams' locks and OpenMP's.
 pthread_mutex_t& mutex_beside(const volatile void* object);
 

@@ -1,8 +1,8 @@
 #include "sim/host/mappings.hpp"
 
-#include "sim/checks/host_races.hpp"
-#include "sim/core/address_map.hpp"
-#include "sim/core/region.hpp"
+#include "sim/host/checks/races.hpp"
+#include "sim/process/address_map.hpp"
+#include "sim/process/region.hpp"
 
 namespace heddle::sim::host {
 namespace {

@@ -4,13 +4,13 @@
 #include <map>
 
 #include "sim/base/address_table.hpp"
-#include "sim/checks/host_heap.hpp"
-#include "sim/checks/host_races.hpp"
-#include "sim/checks/host_shadow.hpp"
-#include "sim/core/modules.hpp"
+#include "sim/host/checks/heap.hpp"
+#include "sim/host/checks/races.hpp"
+#include "sim/host/checks/shadow.hpp"
 #include "sim/host/heap.hpp"
 #include "sim/host/locks.hpp"
 #include "sim/host/thread.hpp"
+#include "sim/process/modules.hpp"
 
 namespace heddle::sim::host {
 namespace {
@@ -218,7 +218,7 @@ void use_object(const volatile void* object) {
     return;
   }
   if (head.begin < address_map::kPage) {
-    report_and_stop({Kind::kCrash,
+    report_and_stop({Cause::kUntypedCrash,
                      "A mutex or other synchronisation object was used through a null pointer.",
                      {{self().name(), "uses it", sites().here()}}});
   }

@@ -7,11 +7,11 @@
 
 #include "sim/base/address_table.hpp"
 #include "sim/base/system_call.hpp"
-#include "sim/core/modules.hpp"
-#include "sim/core/stacks.hpp"
 #include "sim/host/heap.hpp"
 #include "sim/host/mappings.hpp"
 #include "sim/host/thread.hpp"
+#include "sim/process/modules.hpp"
+#include "sim/process/stacks.hpp"
 
 namespace heddle::sim::host {
 namespace {

@@ -79,7 +79,7 @@ void run_parallel(unsigned size, const std::function<void()>& body) {
     agent.acquire(start);
     scheduler().wake(agent);
   }
-  census().threads = std::max(census().threads, wanted);
+  statistics().threads = std::max(statistics().threads, wanted);
   scheduler().progress();
   leader.seat = {&team, 0, outer.level + 1};
   scheduler().point({"begin a parallel region", Step::kPrivate});

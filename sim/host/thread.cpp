@@ -6,12 +6,12 @@
 #include <climits>
 #include <csetjmp>
 
-#include "sim/checks/host_races.hpp"
-#include "sim/core/modules.hpp"
-#include "sim/core/stacks.hpp"
-#include "sim/core/thread_block.hpp"
+#include "sim/host/checks/races.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/memory.hpp"
+#include "sim/process/modules.hpp"
+#include "sim/process/stacks.hpp"
+#include "sim/process/thread_block.hpp"
 
 // glibc's clean-up records, which <pthread.h> declares for C only.
 extern "C" {
@@ -50,7 +50,7 @@ size_t take_slot() {
     return previous.slot;
   }
   if (all.by_slot.size() == stacks::kSlots) {
-    report_and_stop({Kind::kLimit,
+    report_and_stop({Cause::kUntypedLimit,
                      fmt::format("The program has more than {} threads at once, counting those "
                                  "that have ended and were never joined. Heddle's limit is {}.",
                                  stacks::kSlots, stacks::kSlots),
@@ -114,9 +114,9 @@ void run_key_destructors() {
 
 }  // namespace
 
-std::optional<Witness> Thread::waiting_for() {
+std::optional<Party> Thread::waiting_for() {
   if (finished() || explanation == nullptr) return std::nullopt;
-  return Witness{name(), "waits " + (*explanation)(), next_site()};
+  return Party{name(), "waits " + (*explanation)(), next_site()};
 }
 
 void adopt_main_thread() {
@@ -200,7 +200,7 @@ int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, u
   thread.set_next_step(thread.next_step(), thread.born);
   handle = thread.handle;
   ++all.alive;
-  census().threads = all.made + 1;
+  statistics().threads = all.made + 1;
 
   VectorClock start;
   creator.release(start);

@@ -7,10 +7,10 @@
 #include <span>
 #include <vector>
 
-#include "sim/core/fiber.hpp"
 #include "sim/core/world.hpp"
 #include "sim/host/guarded_locals.hpp"
 #include "sim/host/services.hpp"
+#include "sim/process/fiber.hpp"
 
 namespace heddle::sim::host {
 
@@ -23,7 +23,8 @@ class Thread final : public Agent {
 
   explicit Thread(std::string name) : Agent(std::move(name)) { attach(fiber); }
 
-  std::optional<Witness> waiting_for() override;
+  std::optional<Party> waiting_for() override;
+  uint64_t private_state() const override { return guarded_locals.digest(); }
   using Agent::attach;
 
   Fiber fiber;

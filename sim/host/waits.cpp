@@ -126,7 +126,7 @@ void notify(pthread_cond_t& condition, bool all) {
 void destroy(pthread_cond_t& condition) {
   const Sleepers& sleepers = state(condition);
   if (sleepers.has_waiters()) {
-    report({Kind::kApiMisuse,
+    report({Cause::kUntypedApiMisuse,
             "A condition variable was destroyed while a thread waits on it. With glibc the "
             "destructor hangs until that thread wakes.",
             {{self().name(), "destroys it", sites().here()}}});

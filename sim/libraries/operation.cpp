@@ -6,12 +6,12 @@
 #include <cstring>
 #include <optional>
 
-#include "sim/core/address_map.hpp"
 #include "sim/device/access.hpp"
 #include "sim/device/capture.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/device/library.hpp"
 #include "sim/host/services.hpp"
+#include "sim/process/address_map.hpp"
 
 namespace heddle::sim::libraries {
 namespace {
@@ -53,7 +53,7 @@ void access_host(const void* pointer, Element element, Access access) {
   if (address_map::kDeviceAddresses.contains(range.begin)) {
     const device::ThreadState& thread = device::this_thread();
     report_and_stop(
-        {Kind::kApiMisuse,
+        {Cause::kUntypedApiMisuse,
          fmt::format("{} is given a device pointer for a scalar that must be in host memory.",
                      thread.call),
          {{scheduler().current().name(), fmt::format("calls {}", thread.call), thread.site}}});
@@ -63,8 +63,8 @@ void access_host(const void* pointer, Element element, Access access) {
 
 bool is_aligned(Stream& stream, const View& view) {
   if (view.address % size_of(view.element) == 0 || view.count() == 0) return true;
-  const device::Deed deed = stream.deed(Access::kRead);
-  report({Kind::kMisaligned,
+  const device::AccessRecord deed = stream.deed(Access::kRead);
+  report({Cause::kUntypedMisaligned,
           fmt::format("{} is given an array of {}-byte elements at an address that is no multiple "
                       "of {}.",
                       deed.name, size_of(view.element), size_of(view.element)),
@@ -80,7 +80,7 @@ void read_device(Stream& stream, Address address, std::span<std::byte> to) {
 }
 
 bool lacks_values(Range range) {
-  const device::Block* block = device::live_block(range);
+  const device::MemoryBlock* block = device::live_block(range);
   if (block == nullptr) return false;
   const auto& contents = block->allocation->contents;
   return contents && contents->undefined().overlaps(range);

@@ -1,8 +1,8 @@
 // The JSON form of what both messages and replay files hold.
 #pragma once
 
+#include "sim/protocol/json.hpp"
 #include "sim/protocol/messages.hpp"
-#include "sim/report/fields.hpp"
 
 namespace heddle::sim {
 

@@ -1,7 +1,7 @@
 #include "sim/protocol/messages.hpp"
 
 #include "sim/protocol/fields.hpp"
-#include "sim/protocol/packing.hpp"
+#include "sim/protocol/timeline_fields.hpp"
 
 namespace heddle::sim {
 
@@ -44,14 +44,14 @@ void fields(auto& field, Job& job) {
   field("private_folder", job.private_folder);
 }
 
-void fields(auto& field, Census& census) {
-  field("threads", census.threads);
-  field("streams", census.streams);
-  field("launches", census.launches);
-  field("device_accesses", census.device_accesses);
-  field("steps", census.steps);
-  field("peak_device_bytes", census.peak_device_bytes);
-  field("host_probes", census.host_probes);
+void fields(auto& field, Statistics& statistics) {
+  field("threads", statistics.threads);
+  field("streams", statistics.streams);
+  field("launches", statistics.launches);
+  field("device_accesses", statistics.device_accesses);
+  field("steps", statistics.steps);
+  field("peak_device_bytes", statistics.peak_device_bytes);
+  field("host_probes", statistics.host_probes);
 }
 
 void fields(auto& field, Failure& failure) {
@@ -63,49 +63,6 @@ void fields(auto& field, Failure& failure) {
   field("steps", failure.steps);
 }
 
-void fields(auto& field, Timeline::Lane& lane) {
-  field("name", lane.name);
-  field("is_stream", lane.is_stream);
-}
-
-void fields(auto& field, Timeline::Event& event) {
-  field("lane", event.lane);
-  field("label", event.label);
-  field("site", event.site);
-  field("nanoseconds", event.nanoseconds);
-  field("steps", event.steps);
-  field("after", event.after);
-}
-
-void fields(auto& field, Timeline::Mark& mark) {
-  field("lane", mark.lane);
-  field("event", mark.event);
-  field("waits", mark.waits);
-  field("what", mark.what);
-  field("site", mark.site);
-}
-
-void fields(auto& field, Timeline::MemoryChange& change) {
-  field("type", change.type);
-  field("device", change.device);
-  field("address", change.address);
-  field("bytes", change.bytes);
-  field("charge", change.charge);
-  field("stream", change.stream);
-  field("event", change.event);
-  field("site", change.site);
-}
-
-void fields(auto& field, Timeline& timeline) {
-  field("lanes", timeline.lanes);
-  field("labels", timeline.labels);
-  field("sites", timeline.sites);
-  packed_field(field, "events", timeline.events);
-  field("dropped_events", timeline.dropped_events);
-  field("marks", timeline.marks);
-  packed_field(field, "memory", timeline.memory);
-}
-
 void fields(auto& field, Message& message) {
   field("type", message.type);
   field("text", message.text);
@@ -113,7 +70,7 @@ void fields(auto& field, Message& message) {
   field("question", message.question);
   field("timeline", message.timeline);
   field("executions", message.executions);
-  field("census", message.census);
+  field("statistics", message.statistics);
   field("assumptions", message.assumptions);
 }
 

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "heddle/report.hpp"
-#include "sim/base/census.hpp"
-#include "sim/base/settings.hpp"
 #include "sim/protocol/script.hpp"
-#include "sim/report/timeline.hpp"
+#include "sim/protocol/settings.hpp"
+#include "sim/protocol/statistics.hpp"
+#include "sim/protocol/timeline.hpp"
 
 namespace heddle::sim {
 
@@ -55,8 +55,8 @@ struct Job {
 };
 
 struct Failure {
-  uint64_t execution = 0;         // From 0, within the shard.
-  std::vector<Finding> findings;  // Obstacles too. Their frames are only modules and offsets.
+  uint64_t execution = 0;                 // From 0, within the shard.
+  std::vector<RecordedFinding> findings;  // Obstacles too.
   Script script;
   uint64_t preemptions = 0;
   bool final = false;  // It needs no second, detailed run, or cannot have one.
@@ -80,9 +80,9 @@ struct Message {
   std::string text;
   std::optional<Failure> failure;
   std::optional<Timeline> timeline;
-  std::optional<Finding> question;
+  std::optional<RecordedFinding> question;
   uint64_t executions = 0;
-  Census census;
+  Statistics statistics;
   std::vector<std::string> assumptions;  // If the search was exhaustive.
 };
 

@@ -1,5 +1,5 @@
 // A long list of structs of numbers, as one JSON string. As objects they would take longer
-// to send than to record. The structs list their fields as sim/report/fields.hpp says.
+// to send than to record. The structs list their fields as sim/protocol/json.hpp says.
 #pragma once
 
 #include <cstdlib>

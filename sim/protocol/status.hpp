@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "sim/base/census.hpp"
+#include "sim/protocol/statistics.hpp"
 
 namespace heddle::sim {
 
@@ -14,7 +14,7 @@ struct alignas(128) WorkerStatus {
   std::atomic<uint64_t> executions = 0;
   std::atomic<int> process = 0;        // The one that runs the execution: the worker, or its child.
   std::atomic<bool> has_news = false;  // It must be heard out, wanted or not.
-  Census census;
+  Statistics statistics;
 };
 
 struct Status {

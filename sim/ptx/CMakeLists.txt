@@ -1,5 +1,5 @@
-heddle_sim_library(heddle_ptx *.cpp ../checks/kernel_*.cpp)
-target_link_libraries(heddle_ptx PUBLIC heddle_base PRIVATE PkgConfig::zstd PkgConfig::lz4)
+heddle_sim_library(ptx USES order protocol)
+target_link_libraries(heddle_ptx PRIVATE PkgConfig::zstd PkgConfig::lz4)
 # Results must not depend on whether the host can fuse a multiplication with an addition. The
 # other flags let the loops over a warp's lanes become vector code, and rows be read as any type.
 target_compile_options(heddle_ptx PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math

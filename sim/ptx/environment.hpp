@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "sim/base/access.hpp"
-#include "sim/base/kind.hpp"
+#include "sim/protocol/causes.hpp"
 
 namespace heddle::sim::ptx {
 
@@ -62,10 +62,12 @@ struct Fault {
     std::string what;  // "writes 4 bytes at offset 128 of shared memory"
   };
 
-  Kind kind = Kind::kCrash;
+  Cause cause{};
   std::string message;
   std::vector<Party> parties;
   int cuda_error = 0;  // The sticky error with which a GPU stops the kernel; 0 if it goes on.
+
+  Kind kind() const { return kind_of(cause); }
 };
 
 class Environment {

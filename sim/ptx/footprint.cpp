@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/ptx/code.hpp"
+#include "sim/ptx/decode/code.hpp"
 
 namespace heddle::sim::ptx {
 

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "sim/ptx/machine.hpp"
+#include "sim/ptx/run/machine.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -41,7 +41,7 @@ class DefaultFloatMode {
 };
 
 // Of the registers and the stack of each warp's first lane, to tell whether a spin is counting.
-uint64_t fingerprint(const Block& block) {
+uint64_t fingerprint(const ThreadBlock& block) {
   uint64_t hash = 0;
   for (const auto& warp : block.warps) {
     for (const Path& path : warp->paths) {
@@ -96,7 +96,7 @@ class GridLaunch final : public Launch {
         grid_.config.order != 0 && (next_wave_ <= kWaveBlocks || next_wave_ == blocks_);
     const auto chosen =
         wave_.end() - 1 - (shuffles && !lowest ? grid_.random.below(wave_.size()) : 0);
-    if (spare_.empty()) spare_.push_back(std::make_unique<Block>(grid_));
+    if (spare_.empty()) spare_.push_back(std::make_unique<ThreadBlock>(grid_));
     residents_.push_back(std::move(spare_.back()));
     spare_.pop_back();
     residents_.back()->start(*chosen, shuffles);
@@ -180,8 +180,8 @@ class GridLaunch final : public Launch {
   uint64_t usual_residents_ = 1;
   uint64_t next_wave_ = 0;
   std::vector<uint64_t> wave_;  // Blocks that have not started, highest first.
-  std::vector<std::unique_ptr<Block>> residents_;
-  std::vector<std::unique_ptr<Block>> spare_;
+  std::vector<std::unique_ptr<ThreadBlock>> residents_;
+  std::vector<std::unique_ptr<ThreadBlock>> spare_;
   size_t cursor_ = 0;
   uint64_t polled_for_ = 0;  // Instructions in turns that polled, since a block last finished.
   uint64_t waited_ = 0;

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "sim/ptx/fat_binary.hpp"
-#include "sim/ptx/translator.hpp"
+#include "sim/ptx/decode/translator.hpp"
+#include "sim/ptx/load/fat_binary.hpp"
 
 namespace heddle::sim::ptx {
 namespace {

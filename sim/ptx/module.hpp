@@ -2,7 +2,7 @@
 //
 // A module outlives executions while the rest of the simulator's memory is rolled back between
 // them. So only `load` and `prepare` may allocate for it or change it (their callers route those
-// allocations to lasting memory), and it never points at anything else that was allocated.
+// allocations to persistent memory), and it never points at anything else that was allocated.
 #pragma once
 
 #include <cstddef>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "sim/report/verdict.hpp"
+#include "sim/protocol/verdict.hpp"
 
 namespace heddle::sim {
 namespace {

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "sim/base/units.hpp"
+#include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/fold.hpp"
 #include "sim/report/places.hpp"
-#include "sim/report/verdict.hpp"
 
 namespace heddle::sim {
 namespace {

@@ -7,10 +7,10 @@
 #include <sstream>
 
 #include "sim/base/units.hpp"
+#include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/places.hpp"
 #include "sim/report/remedies.hpp"
-#include "sim/report/verdict.hpp"
 
 namespace heddle {
 namespace sim {

@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "sim/core/heap.hpp"
 #include "sim/core/world.hpp"
+#include "sim/process/heap.hpp"
 
 namespace heddle::sim {
 namespace {
 
 [[noreturn]] void diverge(const char* reason) {
-  const LastingScope rolled_back(false);
+  const PersistentScope rolled_back(false);
   const Agent& last = scheduler().current();
-  report_and_stop({Kind::kDiverged,
+  report_and_stop({Cause::kReplayDiverged,
                    fmt::format("The program diverged at or before step {}: {}.",
                                scheduler().steps() + 1, reason),
                    {{last.name(), "moved last", last.next_site()}}});

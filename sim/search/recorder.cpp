@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/core/heap.hpp"
 #include "sim/core/world.hpp"
+#include "sim/process/heap.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -40,7 +40,7 @@ bool Recorder::is_full() const {
 }
 
 Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
-  const LastingScope lasting;
+  const PersistentScope persistent;
   Agent& ordinary = scheduler().ordinary_pick(candidates, last);
   Agent& chosen =
       is_full() || all_poll_in_vain(candidates) ? ordinary : chooser_->pick(candidates, last);
@@ -53,7 +53,7 @@ Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
 }
 
 uint32_t Recorder::choose(Choice choice, uint32_t options, Address subject) {
-  const LastingScope lasting;
+  const PersistentScope persistent;
   const uint32_t option = is_full() ? 0 : chooser_->choose(choice, options, subject);
   if (option != 0) deviations_.push_back({position_, option});
   ++position_;
@@ -61,24 +61,24 @@ uint32_t Recorder::choose(Choice choice, uint32_t options, Address subject) {
 }
 
 void Recorder::on_race(Address place) {
-  const LastingScope lasting;
+  const PersistentScope persistent;
   chooser_->on_race(place);
 }
 
 void Recorder::on_step(const Agent& agent) {
   if (expected_run_ < expected_.size()) compare(agent);
-  const LastingScope lasting;
+  const PersistentScope persistent;
   if (log_steps_ && steps_.size() < kMaxLoggedRuns) log(agent);
   if (watched_) chooser_->on_step(agent);
 }
 
 void Recorder::on_touch(const Step& effect) {
-  const LastingScope lasting;
+  const PersistentScope persistent;
   if (watched_) chooser_->on_touch(effect);
 }
 
 void Recorder::on_cause(const Agent& agent) {
-  const LastingScope lasting;
+  const PersistentScope persistent;
   if (watched_) chooser_->on_cause(agent);
 }
 
@@ -100,7 +100,7 @@ void Recorder::compare(const Agent& agent) {
   }
   const std::span<Agent* const> agents = scheduler().agents();
   report_and_stop(
-      {Kind::kDiverged,
+      {Cause::kReplayDiverged,
        fmt::format(
            "The program diverged at step {}. The recorded step was '{}' by {}; now it is "
            "'{}' by {}.",

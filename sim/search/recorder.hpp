@@ -8,7 +8,7 @@
 
 namespace heddle::sim {
 
-// The chooser behind it allocates from the lasting heap.
+// The chooser behind it allocates from the persistent heap.
 class Recorder final : public Chooser {
  public:
   // With `log_steps` it also keeps the first steps, and stops an execution that departs from

@@ -119,8 +119,8 @@ class Outliner final : public Chooser {
 };
 
 // Sites are unknown here. Another schedule may name other threads, or name them in another order.
-std::vector<std::string> gist_of(const Finding& finding) {
-  std::string text = finding.kind + " " + finding.message;
+std::vector<std::string> gist_of(const RawFinding& finding) {
+  std::string text = std::string(name_of(finding.kind())) + " " + finding.message;
   std::erase_if(text, [](char letter) { return letter != ' ' && letter < 'A'; });
   std::istringstream in(text);
   std::vector<std::string> words(std::istream_iterator<std::string>(in), {});
@@ -130,7 +130,7 @@ std::vector<std::string> gist_of(const Finding& finding) {
 
 class Shrinker {
  public:
-  Shrinker(Executor& executor, Failure& failure, const std::function<bool()>& out_of_time)
+  Shrinker(Runner& executor, Failure& failure, const std::function<bool()>& out_of_time)
       : executor_(executor),
         failure_(failure),
         out_of_time_(out_of_time),
@@ -159,12 +159,12 @@ class Shrinker {
     if (spent()) return false;
     ++attempts_;
     const auto outliner = std::make_unique<Outliner>(std::move(chooser));
-    Execution& execution = executor_.execute(*outliner, {});
-    steps_ += execution.census.steps;
+    Execution& execution = executor_.run(*outliner);
+    steps_ += execution.statistics.steps;
     if (execution.findings.empty() || gist_of(execution.findings.front()) != gist_) return false;
     const Recorder& recorder = executor_.recorder();
     const Cost cost = {recorder.preemptions() + outliner->faults, recorder.deviations().size(),
-                       execution.census.steps};
+                       execution.statistics.steps};
     if (cost >= cost_) return false;
     cost_ = cost;
     best_ = std::move(outliner->outline);
@@ -258,7 +258,7 @@ class Shrinker {
     return false;
   }
 
-  Executor& executor_;
+  Runner& executor_;
   Failure& failure_;
   const std::function<bool()>& out_of_time_;
   std::vector<std::string> gist_;
@@ -272,7 +272,7 @@ class Shrinker {
 
 }  // namespace
 
-void shrink(Executor& executor, Failure& failure, const std::function<bool()>& out_of_time) {
+void shrink(Runner& executor, Failure& failure, const std::function<bool()>& out_of_time) {
   if (!failure.script.deviations.empty()) Shrinker(executor, failure, out_of_time).run();
 }
 

@@ -1,6 +1,6 @@
 // A strategy makes the choices of one execution after another.
 //
-// It lives in the lasting heap and may remember what it likes, but never a pointer to an agent:
+// It lives in the persistent heap and may remember what it likes, but never a pointer to an agent:
 // those are rolled back. All its randomness comes from the seeds that it is given.
 #pragma once
 

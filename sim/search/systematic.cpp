@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/units.hpp"
-#include "sim/host/locks.hpp"
-#include "sim/host/thread.hpp"
+#include "sim/core/world.hpp"
 #include "sim/search/pickers.hpp"
 
 namespace heddle::sim {
@@ -83,9 +82,7 @@ void Systematic::on_step(const Agent& agent) {
 }
 
 Systematic::IdleStep Systematic::idle_step_of(const Agent& agent) {
-  const uint64_t locals =
-      agent.is_thread() ? static_cast<const host::Thread&>(agent).guarded_locals.digest() : 0;
-  return {agent.next_step().object, agent.next_step().action, locals};
+  return {agent.next_step().object, agent.next_step().action, agent.private_state()};
 }
 
 bool Systematic::spins(const Agent& agent) const {
@@ -95,7 +92,7 @@ bool Systematic::spins(const Agent& agent) const {
   const Step& next = agent.next_step();
   // Without probes, taking a lock again may well be work.
   if (!scheduler().sees_host_atomics() && next.role != Step::Role::kPlain) return false;
-  return next.action != host::kAfterUnlocking &&
+  return next.action != Step::kAfterUnlocking &&
          std::ranges::count(idle_steps_[index_of(agent.id())], idle_step_of(agent)) >= kSpinRounds;
 }
 

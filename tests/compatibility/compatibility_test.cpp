@@ -4,8 +4,8 @@
 
 #include <sstream>
 
-#include "sim/cli/replay_file.hpp"
-#include "sim/report/fields.hpp"
+#include "sim/cli/run/replay_file.hpp"
+#include "sim/protocol/json.hpp"
 #include "sim/report/json.hpp"
 #include "tests/support/heddle_command.hpp"
 

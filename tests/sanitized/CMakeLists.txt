@@ -9,15 +9,15 @@ heddle_unit_test(sanitized_test
   SOURCES ../sim/ptx/executor_test.cpp ../sim/ptx/footprint_test.cpp ../sim/ptx/module_test.cpp
           ../sim/ptx/bulk_copy_test.cpp
           ../sim/report/merge_test.cpp ../sim/report/memory_history_test.cpp
-          ../sim/device/shadow_test.cpp "${sim}/device/byte_set.cpp" "${sim}/device/history.cpp"
-  LIBRARIES ptx_test_bench heddle_formats)
+          ../sim/device/shadow_test.cpp
+  LIBRARIES ptx_test_bench heddle_report)
 
 heddle_unit_test(sanitized_runtime_test
   SOURCES ../runtime/io/readers_test.cpp ../runtime/io/inference_test.cpp LIBRARIES heddle_runtime)
 target_compile_definitions(sanitized_runtime_test PRIVATE
   ANSWERS="${PROJECT_SOURCE_DIR}/tests/runtime/io/answers")
 
-add_executable(fuzz_files fuzz_files.cpp "${sim}/cli/replay_file.cpp" "${sim}/protocol/script.cpp")
-target_link_libraries(fuzz_files PRIVATE heddle_formats -fsanitize=fuzzer)
+add_executable(fuzz_files fuzz_files.cpp "${sim}/cli/run/replay_file.cpp")
+target_link_libraries(fuzz_files PRIVATE heddle_report -fsanitize=fuzzer)
 add_executable(fuzz_ptx fuzz_ptx.cpp)
 target_link_libraries(fuzz_ptx PRIVATE heddle_ptx -fsanitize=fuzzer)

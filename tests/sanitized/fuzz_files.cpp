@@ -1,6 +1,6 @@
 // Any bytes, as a replay file and as a report, are either refused or usable all the way.
 #include "sim/base/input_error.hpp"
-#include "sim/cli/replay_file.hpp"
+#include "sim/cli/run/replay_file.hpp"
 #include "sim/report/formats/formats.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/merge.hpp"

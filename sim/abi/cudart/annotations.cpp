@@ -53,7 +53,7 @@ HEDDLE_EXPORT void heddle_hook_pool_expect_empty(const void* pool) {
 HEDDLE_EXPORT void heddle_hook_name_block(const void* pointer, const char* name) {
   const SimulatorScope scope;
   const auto address = reinterpret_cast<Address>(pointer);
-  Block* block = driver().annotated_pools.held_block(address);
+  MemoryBlock* block = driver().annotated_pools.held_block(address);
   if (block == nullptr) block = driver().memory.find(address);
   if (block != nullptr && name != nullptr) block->name = name;
 }

@@ -11,8 +11,8 @@
 
 #include "sim/abi/libc/forward.hpp"
 #include "sim/base/system_call.hpp"
-#include "sim/core/controller.hpp"
 #include "sim/core/world.hpp"
+#include "sim/process/controller.hpp"
 
 using namespace heddle::sim;
 using host::FileUse;

@@ -10,10 +10,10 @@
 
 #include "sim/abi/libc/real.hpp"
 #include "sim/base/system_call.hpp"
-#include "sim/core/controller.hpp"
-#include "sim/core/heap.hpp"
 #include "sim/host/mappings.hpp"
 #include "sim/host/memory.hpp"
+#include "sim/process/controller.hpp"
+#include "sim/process/heap.hpp"
 
 using namespace heddle::sim;
 

@@ -7,13 +7,13 @@
 
 #include "sim/abi/libc/real.hpp"
 #include "sim/base/system_call.hpp"
-#include "sim/checks/host_crash.hpp"
-#include "sim/core/heap.hpp"
-#include "sim/core/modules.hpp"
 #include "sim/device/driver.hpp"
+#include "sim/host/checks/crash.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/thread.hpp"
-#include "sim/search/worker.hpp"
+#include "sim/process/heap.hpp"
+#include "sim/process/modules.hpp"
+#include "sim/worker/worker.hpp"
 
 using namespace heddle::sim;
 

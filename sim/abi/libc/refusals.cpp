@@ -2,9 +2,9 @@
 #include <sys/select.h>
 
 #include "sim/abi/libc/forward.hpp"
-#include "sim/base/unmodelled.hpp"
 #include "sim/core/world.hpp"
 #include "sim/host/clocks.hpp"
+#include "sim/protocol/unmodelled_calls.hpp"
 
 using namespace heddle::sim;
 

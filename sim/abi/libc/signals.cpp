@@ -8,7 +8,7 @@
 
 #include "sim/abi/libc/real.hpp"
 #include "sim/base/system_call.hpp"
-#include "sim/checks/host_crash.hpp"
+#include "sim/host/checks/crash.hpp"
 #include "sim/host/thread.hpp"
 
 using namespace heddle::sim;

@@ -6,7 +6,7 @@
 #include <cwchar>
 
 #include "sim/abi/cudart/front.hpp"
-#include "sim/checks/host_races.hpp"
+#include "sim/host/checks/races.hpp"
 #include "sim/host/thread.hpp"
 
 namespace {

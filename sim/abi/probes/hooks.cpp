@@ -6,8 +6,8 @@
 #include <array>
 
 #include "sim/abi/export.hpp"
-#include "sim/checks/host_deadlock.hpp"
-#include "sim/checks/host_races.hpp"
+#include "sim/host/checks/deadlock.hpp"
+#include "sim/host/checks/races.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
 

@@ -57,6 +57,7 @@ struct Finding {
   uint64_t preemptions = 0;  // In the schedule that `replay` gives.
   std::string test;          // Under `heddle test`.
   std::string suppressed_by;
+  std::string cause;  // Finer than the kind: "lock-cycle". Empty in a report of release 0.1.
 };
 
 // The most that any one execution saw. A pass means little where these are zero.

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "sim/checks/kernel_bounds.hpp"
-#include "sim/checks/kernel_misaligned.hpp"
+#include "sim/ptx/checks/bounds.hpp"
+#include "sim/ptx/checks/misaligned.hpp"
 #include "sim/ptx/instructions/lanewise.hpp"
-#include "sim/ptx/lane_access.hpp"
+#include "sim/ptx/run/lane_access.hpp"
 
 namespace heddle::sim::ptx {
 
@@ -179,7 +179,7 @@ void for_each_access(Warp& warp, const Instruction& instruction, Mask lanes, Vis
 
 // Before `lanes` of an access reach shared memory.
 inline void check_shared_races(Warp& warp, const LaneAccess& access, Mask lanes) {
-  Block& block = warp.block;
+  ThreadBlock& block = warp.block;
   if (block.copies.concern(access)) [[unlikely]] {
     block.copies.check(warp, access, lanes);
   }

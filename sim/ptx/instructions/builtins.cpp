@@ -57,7 +57,7 @@ class Caller {
       }
       if (is_defined) return;
       warp_.grid.raise(warp_, instruction_,
-                       {Kind::kUninitialized,
+                       {Cause::kUntypedUninitialized,
                         "A kernel passes printf, malloc or free a value that comes from memory "
                         "that has never been given one.",
                         {{origin(), "makes the call"}}});
@@ -179,7 +179,7 @@ void fail_assertion(Warp& warp, const Instruction& instruction, Mask lanes) {
   const std::string condition = caller.text(caller.argument(0));
   const std::string file = caller.text(caller.argument(1));
   warp.grid.raise(warp, instruction,
-                  {Kind::kCrash,
+                  {Cause::kUntypedCrash,
                    fmt::format("An assertion in a kernel failed at {}:{}: {}", file,
                                caller.argument(2), condition),
                    {{caller.origin(), "fails it"}},

@@ -5,7 +5,7 @@
 
 #include "sim/ptx/instructions/lanewise.hpp"
 #include "sim/ptx/instructions/table.hpp"
-#include "sim/ptx/synchronization.hpp"
+#include "sim/ptx/run/synchronization.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -19,14 +19,15 @@ void refuse(Warp& warp, const Instruction& instruction, Mask lanes) {
       "`heddle doctor` lists all such instructions of a program; building for sm_80 avoids many.",
       refusal.instruction, refusal.reason.empty() ? "" : " here: ", refusal.reason,
       std::ranges::count(refusal.before, '\n') + 1);
-  warp.grid.raise(
-      warp, instruction,
-      {Kind::kNotModelled, message, {{warp.origin(instruction, first_lane(lanes)), "reaches it"}}});
+  warp.grid.raise(warp, instruction,
+                  {Cause::kUntypedNotModelled,
+                   message,
+                   {{warp.origin(instruction, first_lane(lanes)), "reaches it"}}});
 }
 
 void trap(Warp& warp, const Instruction& instruction, Mask lanes) {
   warp.grid.raise(warp, instruction,
-                  {Kind::kCrash,
+                  {Cause::kUntypedCrash,
                    "A kernel stops itself with a trap instruction.",
                    {{warp.origin(instruction, first_lane(lanes)), "traps"}},
                    kLaunchFailure});

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/ptx/decoder.hpp"
+#include "sim/ptx/decode/decoder.hpp"
 
 namespace heddle::sim::ptx {
 namespace {

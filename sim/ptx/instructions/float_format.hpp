@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "sim/ptx/code.hpp"
+#include "sim/ptx/decode/code.hpp"
 
 namespace heddle::sim::ptx {
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "sim/ptx/machine.hpp"
+#include "sim/ptx/run/machine.hpp"
 
 // Before a loop over lanes whose rows may be the same and never partly overlap.
 #ifdef __clang__

@@ -1,7 +1,7 @@
 // What the mbarrier instructions share with the atomic updates and asynchronous copies.
 #pragma once
 
-#include "sim/ptx/decoder.hpp"
+#include "sim/ptx/decode/decoder.hpp"
 
 namespace heddle::sim::ptx {
 

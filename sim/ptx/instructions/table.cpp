@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/ptx/special_registers.hpp"
+#include "sim/ptx/run/special_registers.hpp"
 
 namespace heddle::sim::ptx {
 namespace {

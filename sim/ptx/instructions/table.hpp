@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-#include "sim/ptx/code.hpp"
-#include "sim/ptx/decoder.hpp"
+#include "sim/ptx/decode/code.hpp"
+#include "sim/ptx/decode/decoder.hpp"
 
 namespace heddle::sim::ptx {
 

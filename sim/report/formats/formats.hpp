@@ -4,7 +4,7 @@
 #include <string>
 
 #include "heddle/report.hpp"
-#include "sim/report/timeline.hpp"
+#include "sim/protocol/timeline.hpp"
 
 namespace heddle::sim {
 

@@ -8,12 +8,12 @@
 #include <set>
 
 #include "page_files.hpp"
+#include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/formats/formats.hpp"
 #include "sim/report/formats/memory_history.hpp"
 #include "sim/report/places.hpp"
 #include "sim/report/text.hpp"
-#include "sim/report/verdict.hpp"
 
 namespace heddle::sim {
 namespace {

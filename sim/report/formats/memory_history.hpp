@@ -8,7 +8,7 @@
 #include <map>
 #include <vector>
 
-#include "sim/report/timeline.hpp"
+#include "sim/protocol/timeline.hpp"
 
 namespace heddle::sim {
 

@@ -1,4 +1,4 @@
-#include "sim/cli/compiler_arguments.hpp"
+#include "sim/cli/build/compiler_arguments.hpp"
 
 #include <gmock/gmock.h>
 

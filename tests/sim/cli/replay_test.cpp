@@ -3,7 +3,7 @@
 
 #include "sim/base/input_error.hpp"
 #include "sim/base/random.hpp"
-#include "sim/cli/replay_file.hpp"
+#include "sim/cli/run/replay_file.hpp"
 #include "sim/report/json.hpp"
 #include "tests/support/heddle_command.hpp"
 

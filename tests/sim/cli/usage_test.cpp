@@ -1,7 +1,7 @@
 // Bad usage, and programs that cannot be checked: each is told its cause and remedy.
 #include <gmock/gmock.h>
 
-#include "sim/cli/cores.hpp"
+#include "sim/cli/run/cores.hpp"
 #include "tests/support/heddle_command.hpp"
 
 namespace heddle::test {

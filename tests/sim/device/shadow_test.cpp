@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "sim/base/random.hpp"
-#include "sim/device/byte_set.hpp"
-#include "sim/device/history.hpp"
+#include "sim/order/byte_set.hpp"
+#include "sim/order/range_history.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -85,9 +85,9 @@ class HistoryModel {
       clock.join(clocks_[other]);
       clocks_[other].advance(AgentId{other});
     }
-    const Deed deed{.epoch = {clock.at(agent), agent},
-                    .access = static_cast<Access>(random_.below(4)),
-                    .serial = static_cast<uint32_t>(past_.size())};
+    const AccessRecord deed{.epoch = {clock.at(agent), agent},
+                            .access = static_cast<Access>(random_.below(4)),
+                            .serial = static_cast<uint32_t>(past_.size())};
 
     // Like a kernel's slices, two parts of one deed.
     bool found = false;
@@ -118,7 +118,7 @@ class HistoryModel {
 
  private:
   struct Past {
-    Deed deed;
+    AccessRecord deed;
     std::bitset<kSize> bytes;
   };
 

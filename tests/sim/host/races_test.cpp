@@ -4,10 +4,10 @@
 #include <deque>
 
 #include "sim/base/random.hpp"
-#include "sim/checks/host_races.hpp"
-#include "sim/checks/host_shadow.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/core/world.hpp"
+#include "sim/host/checks/races.hpp"
+#include "sim/host/checks/shadow.hpp"
 
 namespace heddle::sim {
 namespace {

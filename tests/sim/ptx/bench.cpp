@@ -72,7 +72,7 @@ Slice Bench::finish(Launch& launch) {
 std::string Bench::findings() const {
   std::string text;
   for (const Fault& fault : faults) {
-    text += fmt::format("{}: {}\n", name_of(fault.kind), fault.message);
+    text += fmt::format("{}: {}\n", name_of(fault.kind()), fault.message);
     for (const auto& [origin, what] : fault.parties) {
       text += fmt::format("  block {} thread {} line {} {}\n", origin.block, origin.thread,
                           origin.source != nullptr ? origin.source->line : 0, what);

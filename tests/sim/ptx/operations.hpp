@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/ptx/types.hpp"
+#include "sim/ptx/load/types.hpp"
 
 namespace heddle::sim::ptx {
 

@@ -12,7 +12,7 @@
 
 #define SCENARIO_MAIN
 #include "sim/base/random.hpp"
-#include "sim/client/hooks.hpp"
+#include "sim/protocol/check_hooks.hpp"
 #include "tests/support/scenario.hpp"
 
 #pragma weak heddle_hook_fail

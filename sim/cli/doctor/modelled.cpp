@@ -1,0 +1,96 @@
+#include "sim/cli/doctor/modelled.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "sim/cli/elf_file.hpp"
+#include "sim/cli/installation.hpp"
+#include "sim/protocol/unmodelled_calls.hpp"
+#include "sim/ptx/module.hpp"
+
+namespace heddle::sim {
+namespace {
+
+using Names = std::set<std::string>;
+
+constexpr const char* kIntroduction = R"(# What is modelled
+
+`heddle doctor --modelled` prints this page from the simulator's own tables. Any other CUDA, cuDNN
+or cuBLAS function, or PTX instruction, ends a check as inconclusive. Other functions of the C library
+run as they are. `heddle doctor PROGRAM` lists what one program would miss; see also
+[limits](limits.md).
+)";
+
+struct Family {
+  const char* prefix;
+  const char* title;
+};
+
+// The first that fits.
+constexpr std::array<Family, 9> kFamilies = {{{"cuda", "CUDA runtime"},
+                                              {"cudnn", "cuDNN"},
+                                              {"cublas", "cuBLAS"},
+                                              {"cu", "CUDA driver"},
+                                              {"pthread_", "Threads"},
+                                              {"sem_", "Threads"},
+                                              {"GOMP_", "OpenMP"},
+                                              {"omp_", "OpenMP"},
+                                              {"", "C library"}}};
+
+// Programs reach these only through a compiler or a header.
+bool is_plumbing(const std::string& name) {
+  return name.starts_with("_") || name.starts_with("heddle_") ||
+         name.starts_with("InitializeInjection") || name.ends_with("_ptsz") ||
+         name.ends_with("_ptds");
+}
+
+std::string paragraph_of(const Names& names) {
+  std::string text;
+  size_t column = 0;
+  for (const std::string& name : names) {
+    const bool breaks = column + name.size() + 3 > 100;
+    text += fmt::format("{}`{}`", text.empty() ? "" : breaks ? "\n" : " ", name);
+    column = (breaks ? 0 : column) + name.size() + 3;
+  }
+  return text;
+}
+
+}  // namespace
+
+Names simulated_calls() {
+  return read_elf(library_folder() / "libheddle-sim.so").value().exports;
+}
+
+Names refused_host_calls() {
+#define NAME(name, remedy) #name,
+  return {HEDDLE_UNMODELLED_CALLS(NAME)};
+#undef NAME
+}
+
+std::string describe_modelled() {
+  const Names refused = refused_host_calls();
+  std::map<std::string, Names> calls;
+  for (const std::string& name : simulated_calls()) {
+    if (is_plumbing(name) || refused.contains(name)) continue;
+    const auto has_it = [&](const Family& family) { return name.starts_with(family.prefix); };
+    calls[std::ranges::find_if(kFamilies, has_it)->title].insert(name);
+  }
+  std::map<std::string_view, Names> instructions;
+  for (const ptx::Modelled& entry : ptx::modelled()) instructions[entry.group].emplace(entry.name);
+
+  std::string page = kIntroduction;
+  for (const auto& [title, names] : calls) {
+    page += fmt::format("\n## {}\n\n{}\n", title, paragraph_of(names));
+  }
+  page += fmt::format("\n## Refused calls of the C library\n\n{}\n", paragraph_of(refused));
+  page += "\n## PTX\n";
+  for (const auto& [title, names] : instructions) {
+    page += fmt::format("\n### {}\n\n{}\n", title, paragraph_of(names));
+  }
+  return page;
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,37 @@
+#include "sim/cli/run/advice.hpp"
+
+#include <algorithm>
+
+#include "sim/cli/run/replay_store.hpp"
+
+namespace heddle::sim {
+namespace {
+
+// Only NVIDIA's own libraries ask the driver for its private tables.
+bool shows_static_runtime(const Finding& obstacle) {
+  return obstacle.message.find("cuGetExportTable") != std::string::npos;
+}
+
+}  // namespace
+
+void add_advice(Report& report, const Options& options, const Program& program) {
+  const auto add = [&](bool applies, const char* note) {
+    if (applies) report.notes.emplace_back(note);
+  };
+  add(!report.findings.empty() && program.input_bytes() > kMostReplayedInput,
+      "The standard input is too large for a replay file. Give the replay the same again.");
+  add(!report.passed() && options.command == Command::kCheck && program.elf().has_googletest,
+      "This GoogleTest binary was explored as one program. `heddle test` explores each test by "
+      "itself, and skips death tests.");
+  add(program.is_input_cut_off(),
+      "Standard input paused for 2 s without ending, so the program was given only what came "
+      "before. Pass it from a file, or add </dev/null if there is none.");
+  add(std::ranges::any_of(report.obstacles, shows_static_runtime),
+      "A library probably has the CUDA runtime linked in statically. `heddle doctor` names it. "
+      "Build "
+      "it with `heddle nvcc`, `heddle cmake` or heddle_add_probes.");
+  add(report.fit_bytes > options.settings.device_memory,
+      "That is more than --device-memory, which `fit` takes only as the first size to try.");
+}
+
+}  // namespace heddle::sim

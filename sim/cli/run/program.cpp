@@ -1,0 +1,118 @@
+#include "sim/cli/run/program.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+
+#include "sim/base/input_error.hpp"
+#include "sim/cli/installation.hpp"
+
+namespace heddle::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+ElfFile examine(const fs::path& path) {
+  const auto reject = [&](std::string_view reason) {
+    throw InputError(fmt::format("{} {}", path.string(), reason));
+  };
+  const std::optional<ElfFile> elf = read_elf(path);
+  if (!elf) {
+    reject("is not a compiled program. If it is a script, name the program that it starts");
+  }
+  if (elf->is_cut_short)
+    reject("is cut short: part of the file is missing. Build or copy it again");
+  if (!elf->is_x86_64) reject("is not an x86-64 program, which is all that Heddle runs");
+  if (!elf->has_interpreter) {
+    reject(
+        "is statically linked, or is a library. Heddle needs a dynamically linked program: "
+        "build it without -static");
+  }
+  if (elf->has_static_cuda_runtime()) {
+    reject(
+        "has the CUDA runtime linked in statically, where Heddle cannot replace it. Build it "
+        "with `heddle nvcc`, give nvcc `-cudart shared`, or in CMake link CUDA::cudart");
+  }
+  for (const std::string& library : elf->needed) {
+    if (library.starts_with("libtsan.") || library.starts_with("libasan.")) {
+      reject(
+          "is built with a sanitizer, whose runtime cannot share a process with Heddle's. "
+          "Build it with `heddle c++` or `heddle nvcc` instead");
+    }
+    if (library.starts_with("libcudart.so.") && library != "libcudart.so.13") {
+      reject(
+          fmt::format("needs {}, and Heddle models CUDA 13. Build it with that toolkit", library));
+    }
+  }
+  return *elf;
+}
+
+}  // namespace
+
+fs::path find_program(const std::string& name) {
+  std::error_code error;
+  fs::path path = name;
+  if (name.find('/') == std::string::npos) {
+    // Heddle's own programs are found beside it, and as in gdb, `app` may mean `./app`.
+    const fs::path beside = own_executable().replace_filename(name);
+    path = find_on_path(name).value_or(fs::is_regular_file(beside, error) ? beside
+                                                                          : fs::path(".") / name);
+  }
+  if (name.empty() || !fs::exists(path, error)) {
+    throw InputError(
+        fmt::format("the program '{}' was not found. Check its path, or build it first", name));
+  }
+  if (!fs::is_regular_file(path, error) || access(path.c_str(), X_OK) != 0) {
+    throw InputError(fmt::format("{} is not an executable file. Name the built program", name));
+  }
+  return path;
+}
+
+Program::Program(const std::string& name) : path_(find_program(name)), elf_(examine(path_)) {}
+
+void Program::keep_input() {
+  add_input("");
+  if (isatty(STDIN_FILENO) != 0) return;
+  // CI systems leave a pipe open that nobody writes to. Wait on it only if the program would.
+  constexpr std::array kReaders = {"stdin",          "_ZSt3cin",       "scanf",
+                                   "__isoc99_scanf", "__isoc23_scanf", "getchar"};
+  const bool reads =
+      std::ranges::any_of(kReaders, [&](const char* name) { return elf_.imports.contains(name); });
+  const auto milliseconds_to_wait = [&] { return reads || input_bytes_ > 0 ? 2000 : 10; };
+  pollfd request = {STDIN_FILENO, POLLIN, 0};
+  std::vector<char> buffer(1 << 16);
+  while (poll(&request, 1, milliseconds_to_wait()) > 0) {
+    const ssize_t count = read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (count <= 0) return;
+    add_input({buffer.data(), static_cast<size_t>(count)});
+  }
+  is_input_cut_off_ = reads || input_bytes_ > 0;
+}
+
+void Program::add_input(std::string_view bytes) {
+  constexpr uint64_t kMostInput = 1 << 30;
+  if (input_.get() < 0) input_ = Descriptor(memfd_create("input", MFD_CLOEXEC));
+  input_bytes_ += bytes.size();
+  if (input_bytes_ > kMostInput ||
+      write(input_.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) {
+    throw InputError(
+        "standard input is over 1 GiB, and every execution must be given all of it. "
+        "Pass it as a file, or add </dev/null");
+  }
+}
+
+std::optional<std::string> Program::input_up_to(uint64_t most_bytes) const {
+  if (input_.get() < 0 || input_bytes_ > most_bytes) return std::nullopt;
+  std::string bytes(input_bytes_, '\0');
+  if (pread(input_.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) return std::nullopt;
+  return bytes;
+}
+
+std::string Program::input_path() const {
+  return input_bytes_ > 0 ? "/proc/self/fd/" + std::to_string(input_.get()) : "/dev/null";
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,46 @@
+// The program to check, looked over before it is started.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sim/cli/elf_file.hpp"
+#include "sim/cli/run/descriptor.hpp"
+
+namespace heddle::sim {
+
+class Program {
+ public:
+  // Throws an InputError, with the remedy, if the simulator cannot be put beneath it.
+  explicit Program(const std::string& name);
+
+  const std::filesystem::path& path() const { return path_; }
+  const ElfFile& elf() const { return elf_; }
+  bool may_call_check() const { return elf_.imports.contains("heddle_hook_explore"); }
+
+  // Reads our standard input, so that every execution can be given the same.
+  void keep_input();
+  // Gives every execution this instead.
+  void add_input(std::string_view bytes);
+  // Whether a program that reads it was given less than may yet come.
+  bool is_input_cut_off() const { return is_input_cut_off_; }
+  uint64_t input_bytes() const { return input_bytes_; }
+  // Nothing if there is more than that, or if the input was not kept.
+  std::optional<std::string> input_up_to(uint64_t most_bytes) const;
+  // A path that gives that input from its start.
+  std::string input_path() const;
+
+ private:
+  std::filesystem::path path_;
+  ElfFile elf_;
+  Descriptor input_;
+  uint64_t input_bytes_ = 0;
+  bool is_input_cut_off_ = false;
+};
+
+// Throws an InputError if there is no such executable file.
+std::filesystem::path find_program(const std::string& name);
+
+}  // namespace heddle::sim

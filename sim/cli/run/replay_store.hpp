@@ -1,0 +1,36 @@
+// Gives each finding a command that replays it, and saves its replay file.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "heddle/report.hpp"
+#include "sim/cli/options.hpp"
+#include "sim/cli/run/program.hpp"
+
+namespace heddle::sim {
+
+// More standard input than this is left out of a replay file.
+inline constexpr uint64_t kMostReplayedInput = 16 << 20;
+
+class ReplayStore {
+ public:
+  ReplayStore(const Options& options, const Program& program)
+      : options_(options), program_(program), asked_path_(options.outputs.replay) {}
+
+  // The command names the file if a seed cannot say it all. Otherwise there is a file only if it
+  // `is_new`, and not itself a replay.
+  void add(Finding& finding, const std::string& seed, const std::vector<StepRun>& steps,
+           bool is_new);
+  // Apart from `add`, since a test may expect hundreds of findings that nobody wants to replay.
+  void save(Finding& finding);
+
+ private:
+  const Options& options_;
+  const Program& program_;
+  std::string asked_path_;                      // Until the first finding takes it.
+  std::map<std::string, std::string> unsaved_;  // Contents, by path.
+};
+
+}  // namespace heddle::sim

@@ -1,0 +1,99 @@
+#include "sim/cli/run/single_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/base/input_error.hpp"
+#include "sim/cli/run/interrupts.hpp"
+#include "sim/cli/run/replay_file.hpp"
+#include "sim/cli/test/googletest.hpp"
+#include "sim/report/escape.hpp"
+
+namespace heddle::sim {
+namespace {
+
+// Relative paths among its arguments mean what they did only where it was started. But a file that
+// came from another machine or checkout is for the program here.
+bool belongs_elsewhere(const ReplayFile& file) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path program = file.program[0];
+  return fs::is_directory(file.directory, error) && !fs::equivalent(file.directory, ".", error) &&
+         !(program.is_relative() && fs::exists(program, error));
+}
+
+Recording load_replay(Options& options, const std::vector<std::string>& arguments) {
+  if (options.files.size() > 1 || !options.seed.empty()) {
+    throw InputError("give one replay file, or else --seed and the program after --");
+  }
+  const std::string text = read_text_file(options.files[0]);
+  try {
+    ReplayFile file = replay_from_json(text);
+    with_arguments({}, file.options);  // Only options, and good ones.
+    file.options.insert(file.options.begin(), "replay");
+    file.options.insert(file.options.end(), arguments.begin() + 1, arguments.end());
+    options = parse_command_line(file.options);
+    options.seed = file.seed;
+    options.suppressions.add_recorded(file.suppressions);
+    options.input = std::move(file.input);
+    if (options.program.empty()) {
+      options.program = file.program;
+      if (belongs_elsewhere(file)) options.directory = file.directory;
+    }
+    if (!file.version.empty() && file.version != HEDDLE_VERSION) {
+      fmt::print(stderr, "heddle: recorded by Heddle {}. If it diverges, try that version.\n",
+                 printable_line(file.version));
+    }
+    Recording recording = parse_recording(file.seed);
+    recording.steps = std::move(file.steps);
+    return recording;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("cannot replay {}: {}", options.files[0], error.what()));
+  }
+}
+
+bool may_take_long(const Finding& obstacle) {
+  return obstacle.kind == name_of(Kind::kLimit) || obstacle.kind == name_of(Kind::kInternal);
+}
+
+}  // namespace
+
+Recording recording_named(Options& options, const std::vector<std::string>& arguments) {
+  if (!options.files.empty()) return load_replay(options, arguments);
+  if (options.command == Command::kReplay && options.seed.empty()) {
+    throw InputError("give --seed or a replay file. Each finding's report has the command");
+  }
+  return parse_recording(options.seed.empty() ? "0" : options.seed);
+}
+
+std::optional<Timeline> record_timeline(const Report& report, Options options,
+                                        const Program& program) {
+  if (was_interrupted()) return std::nullopt;
+  // If the program calls heddle::check, the first call's execution says more than its own.
+  Recording recording = {.root = root_seed_of(report.seed), .check = 1};
+  if (!report.findings.empty() && !report.findings[0].replay.empty()) {
+    const std::vector<std::string>& command = report.findings[0].replay;
+    const std::vector<std::string> arguments(command.begin() + 1, command.end());
+    Options replay = parse_command_line(arguments);
+    recording = recording_named(replay, arguments);
+    options.program = replay.program;
+    options.settings = replay.settings;
+  } else if (std::ranges::any_of(report.obstacles, may_take_long)) {
+    return std::nullopt;
+  } else if (options.command == Command::kTest) {
+    const auto test = std::ranges::find(report.tests, report.verdict, &TestResult::verdict);
+    if (test == report.tests.end()) return std::nullopt;
+    options.program = googletest::command_for(options.program, test->name);
+  }
+  options.settings.device_memory =
+      std::max(options.settings.device_memory, report.fit_bytes.value_or(0));
+  options.outputs.replay.clear();
+  if (recording.script) options.seconds.reset();
+  Symbolizer symbolizer(program.path());
+  Session session(std::move(options), program, symbolizer);
+  session.run_once(std::move(recording), {});
+  return session.take_timeline();
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,1 @@
+heddle_sim_library(core USES order protocol process)

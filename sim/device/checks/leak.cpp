@@ -1,0 +1,203 @@
+// Memory that the program will never give back: unreachable at the end, left in a pool that should
+// be empty, or growing from step to step. What a pool merely caches is none of these.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sim/base/units.hpp"
+#include "sim/core/timeline.hpp"
+#include "sim/device/checks/detectors.hpp"
+#include "sim/device/driver.hpp"
+#include "sim/host/heap.hpp"
+#include "sim/host/services.hpp"
+
+namespace heddle::sim::checks {
+namespace {
+
+using device::Allocation;
+using device::driver;
+using device::MemoryBlock;
+using Blocks = std::vector<const MemoryBlock*>;
+
+constexpr int kRisesInALeak = 4;
+constexpr size_t kMostSitesListed = 10;
+
+uint64_t total_bytes(const Blocks& blocks) {
+  uint64_t bytes = 0;
+  for (const MemoryBlock* block : blocks) bytes += block->range.size();
+  return bytes;
+}
+
+// "the 4 KiB device allocation", "12 KiB in 3 blocks".
+std::string summary(const Blocks& blocks) {
+  if (blocks.size() == 1) return blocks.front()->description();
+  return fmt::format("{} in {}", format_size(total_bytes(blocks)),
+                     format_count(blocks.size(), "block"));
+}
+
+// One party for each allocation site and block name, the largest first. A pool hands out all its
+// blocks at one site, so only their names tell them apart.
+std::vector<Party> by_site(const Blocks& blocks, std::string_view state) {
+  std::map<std::pair<SiteId, std::string>, Blocks> sites;
+  for (const MemoryBlock* block : blocks)
+    sites[{block->beginning.site, block->name}].push_back(block);
+  std::vector<std::pair<uint64_t, const Blocks*>> groups;
+  groups.reserve(sites.size());
+  for (const auto& [site, group] : sites) groups.emplace_back(total_bytes(group), &group);
+  std::ranges::stable_sort(groups, std::greater(), [](const auto& group) { return group.first; });
+  groups.resize(std::min(groups.size(), kMostSitesListed));
+
+  std::vector<Party> parties;
+  for (const auto& [bytes, group] : groups) {
+    const MemoryBlock& last = *group->back();
+    const bool named = group->size() > 1 && !last.name.empty();
+    parties.push_back({scheduler().agent(last.beginning.doer()).name(),
+                       fmt::format("allocates {}{}, {}", summary(*group),
+                                   named ? fmt::format(" named '{}'", last.name) : "", state),
+                       last.beginning.site});
+  }
+  return parties;
+}
+
+// What the program uses, which leaves out the memory from which its pools cut blocks.
+Blocks live_blocks() {
+  Blocks blocks = driver().annotated_pools.handed_out();
+  for (const auto& [address, allocation] : driver().memory.held()) {
+    if (!allocation->is_variable() && !allocation->is_reservation()) blocks.push_back(allocation);
+  }
+  std::erase_if(blocks, [](const MemoryBlock* block) { return block->is_pool; });
+  return blocks;
+}
+
+// It does no harm at exit, where we cannot tell when it was freed, and so it is no finding.
+void note_if_freed(const Allocation& registered) {
+  const Address begin = registered.range.begin;
+  if (!host::is_in_heap(begin) || !host::heap_block_at(begin).empty()) return;
+  note(
+      "Memory was freed without cudaHostUnregister. Its pages stay pinned, and registering that "
+      "address again would fail.");
+}
+
+struct Growth {
+  uint64_t bytes = 0;
+  int rises = 0;
+};
+
+}  // namespace
+
+void report_unreachable_memory() {
+  if (!settings().wants(Kind::kLeak)) return;
+  std::vector<host::LeakCandidate> candidates;
+  Blocks blocks;
+  for (const auto& [address, allocation] : driver().memory.held()) {
+    if (allocation->kind == device::MemoryKind::kRegistered) {
+      note_if_freed(*allocation);
+      continue;
+    }
+    const Range contents =
+        allocation->contents ? allocation->contents->backing() : allocation->range;
+    const bool is_root = allocation->is_variable() || allocation->mappings > 0;
+    candidates.push_back({allocation->range, contents, is_root});
+    blocks.push_back(allocation);
+  }
+  if (std::ranges::all_of(candidates, &host::LeakCandidate::root)) return;
+
+  const std::vector<bool> reachable = host::find_reachable(candidates);
+  Blocks lost;
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    if (!reachable[index] && !candidates[index].root) lost.push_back(blocks[index]);
+  }
+  if (lost.empty()) return;
+  report({Cause::kUntypedLeak,
+          fmt::format("The program ends without freeing {}, to which nothing points any more.",
+                      summary(lost)),
+          by_site(lost, "never freed")});
+}
+
+void report_blocks_left_in_pool(const Blocks& blocks) {
+  RawFinding finding{
+      Cause::kUntypedLeak,
+      fmt::format("A pool that should be empty has not got back {}.", summary(blocks)),
+      by_site(blocks, "never given back")};
+  finding.parties.push_back(
+      {scheduler().current().name(), "expects the pool to be empty", device::this_thread().site});
+  report(std::move(finding));
+}
+
+// What was allocated before the first mark has no site, and can only shrink.
+void check_growth() {
+  static auto* const growth = new std::map<SiteId, Growth>();
+  if (!settings().wants(Kind::kLeak)) return;
+  driver().memory.mark_steps();
+  std::map<SiteId, Blocks> now;
+  for (const MemoryBlock* block : live_blocks()) {
+    if (block->step_site != SiteId::kNone) now[block->step_site].push_back(block);
+  }
+  std::erase_if(*growth, [&](const auto& entry) { return !now.contains(entry.first); });
+
+  Blocks growing;
+  uint64_t last_rise = 0;
+  for (const auto& [site, blocks] : now) {
+    Growth& record = (*growth)[site];
+    const uint64_t before = std::exchange(record.bytes, total_bytes(blocks));
+    record.rises = record.bytes > before ? record.rises + 1 : 0;
+    if (record.rises != kRisesInALeak) continue;
+    growing.insert(growing.end(), blocks.begin(), blocks.end());
+    last_rise += record.bytes - before;
+  }
+  if (growing.empty()) return;
+  report(
+      {Cause::kUntypedLeak,
+       fmt::format("Live memory has grown in each of {} steps in a row: by {} in the last, to {}.",
+                   kRisesInALeak, format_size(last_rise), summary(growing)),
+       by_site(growing, "still live")});
+}
+
+void note_undestroyed_handles() {
+  const auto live = [](const auto& object) { return !object->destroyed(); };
+  const auto streams = std::ranges::count_if(driver().created_streams, live);
+  const auto events = std::ranges::count_if(driver().events.all(), live);
+  if (streams + events == 0) return;
+  note(fmt::format("The program ended without destroying {} and {}.",
+                   format_count(streams, "stream"), format_count(events, "event")));
+}
+
+void note_out_of_memory(int device, uint64_t bytes, bool injected) {
+  if (timeline::is_on()) {
+    timeline::on_memory({.type = Timeline::MemoryChange::Type::kOutOfMemory,
+                         .device = static_cast<uint32_t>(device),
+                         .address = driver().memory.free_bytes(device),
+                         .bytes = bytes});
+  }
+  const device::ThreadState& thread = device::this_thread();
+  const std::string request = fmt::format("{} of {}", thread.call, format_size(bytes));
+  const Party caller{scheduler().current().name(), "makes the request", thread.site};
+  if (injected) {
+    static constinit int failures = 0;
+    return note(request + (++failures == 1 ? " was made to fail, as --fail-allocations asks."
+                                           : " was made to fail too, as on a device that is full."),
+                {caller});
+  }
+  Blocks blocks = live_blocks();
+  std::erase_if(blocks, [&](const MemoryBlock* block) {
+    const Allocation* allocation = block->allocation;
+    return allocation == nullptr || allocation->on_host() || allocation->device != device;
+  });
+  std::vector<Party> parties = by_site(blocks, "still live");
+  parties.insert(parties.begin(), caller);
+  const device::Memory& memory = driver().memory;
+  const std::string message =
+      fmt::format("Device {} {} a {}: {} allocated, {} of it in use, {} free.", device,
+                  "ran out of memory in", request, format_size(memory.used_bytes(device)),
+                  format_size(total_bytes(blocks)), format_size(memory.free_bytes(device)));
+  if (settings().fitting)
+    report_and_stop({Cause::kDeviceMemoryExhausted, message, std::move(parties)});
+  note(message, std::move(parties));
+  note(
+      fmt::format("Allocations failed for lack of device memory, of which there is {}. "
+                  "--device-memory sets the size.",
+                  format_size(settings().device_memory)));
+}
+
+}  // namespace heddle::sim::checks

@@ -1,0 +1,85 @@
+// Races on device memory, between streams or between a stream and the host's pool or allocator.
+// They rest on happens-before alone, so they show whatever values came out. Races on memory that
+// the host can touch are the host's detector's.
+#include <fmt/core.h>
+
+#include "sim/device/checks/detectors.hpp"
+#include "sim/device/driver.hpp"
+
+namespace heddle::sim::checks {
+namespace {
+
+using device::AccessRecord;
+using device::Activity;
+using device::MemoryBlock;
+using device::Stream;
+
+const Stream* stream_of(const AccessRecord& deed) {
+  return dynamic_cast<const Stream*>(&scheduler().agent(deed.doer()));
+}
+
+bool touches_bytes(const AccessRecord& deed) {
+  return deed.role < Activity::kAllocate;
+}
+
+// `first` is the one that the program asked for first.
+std::string missing_order(const AccessRecord& first, const AccessRecord& second) {
+  const Stream* source = stream_of(first);
+  const Stream* waiter = stream_of(second);
+  const std::string& first_name = scheduler().agent(first.doer()).name();
+  const std::string& second_name = scheduler().agent(second.doer()).name();
+  if (source == nullptr) return fmt::format("Nothing orders {} after {}.", second_name, first_name);
+  if (waiter == nullptr) {
+    return fmt::format("Nothing makes {} wait for {}: synchronize with the stream first.",
+                       second_name, first_name);
+  }
+  std::string reason;
+  if (first.role == Activity::kStagedUpload) {
+    reason = fmt::format(" {} from pageable memory returns before the bytes arrive.", first.name);
+  } else if (source->type() == Stream::Type::kLegacy || waiter->type() == Stream::Type::kLegacy) {
+    reason = &source->device() == &waiter->device()
+                 ? " A non-blocking stream has no order with the default stream."
+                 : " A default stream orders only its own device's work.";
+  }
+  return fmt::format(
+      "Nothing makes {1} wait for {0}: record an event after the work on {0}, then make {1} wait "
+      "for it.{2}",
+      first_name, second_name, reason);
+}
+
+const MemoryBlock& innermost(const MemoryBlock& block, Address address) {
+  const MemoryBlock* part = device::holder_of(block.parts, address);
+  return part == nullptr ? block : innermost(*part, address);
+}
+
+}  // namespace
+
+void report_conflict(const device::Allocation& allocation, const AccessRecord& earlier,
+                     const AccessRecord& later, Range bytes) {
+  if (later.role == Activity::kFree) {
+    // The host may free memory without waiting for mere bookkeeping.
+    if (!touches_bytes(earlier) && stream_of(later) == nullptr) return;
+    return report_free_while_in_use(allocation, earlier, later, bytes);
+  }
+  if (!settings().wants(Kind::kRace)) return;
+  const bool in_order = earlier.serial <= later.serial;
+  const AccessRecord& first = in_order ? earlier : later;
+  const AccessRecord& second = in_order ? later : earlier;
+  const MemoryBlock& block = innermost(allocation, bytes.begin);
+  RawFinding finding{Cause::kUntypedRace,
+                     fmt::format("Two accesses race at {}. {}", block.describe(bytes.begin),
+                                 missing_order(first, second)),
+                     {party_of(second, bytes.size()), party_of(first, bytes.size())}};
+  if (touches_bytes(first) && touches_bytes(second)) add_life_of(block, finding.parties);
+  report(std::move(finding));
+}
+
+void report_early_use(const Attempt& attempt, const MemoryBlock& block) {
+  report({Cause::kUntypedRace,
+          fmt::format("An access to {} races with the start of its life. {}",
+                      block.describe(attempt.range.begin),
+                      missing_order(block.beginning, attempt.deed)),
+          {party_of(attempt), party_of(block.beginning, 0)}});
+}
+
+}  // namespace heddle::sim::checks

@@ -1,0 +1,47 @@
+// Uses of memory whose life has ended, or need not have lasted. Device addresses are never reused,
+// so no stale pointer goes unseen.
+#include <fmt/core.h>
+
+#include "sim/core/world.hpp"
+#include "sim/device/checks/detectors.hpp"
+
+namespace heddle::sim::checks {
+
+using device::Activity;
+
+void report_use_after_free(const Attempt& attempt, const device::MemoryBlock& block) {
+  const bool pooled = block.ending.role == Activity::kTakeBack;
+  // Had the pool handed the bytes out again by now, this would show as a race. Give it one name.
+  if (pooled && !attempt.agent.clock().covers(block.ending.epoch)) {
+    return report_conflict(*block.allocation, block.ending, attempt.deed, attempt.range);
+  }
+  RawFinding finding{
+      Cause::kUntypedUseAfterFree,
+      fmt::format("Memory is used after it was {}, at {}.",
+                  pooled ? "returned to its pool" : "freed", block.describe(attempt.range.begin)),
+      {party_of(attempt)}};
+  add_life_of(block, finding.parties);
+  report(std::move(finding));
+}
+
+void report_free_while_in_use(const device::MemoryBlock& block, const device::AccessRecord& use,
+                              const device::AccessRecord& free, Range bytes) {
+  report(
+      {Cause::kUntypedUseAfterFree,
+       fmt::format("Memory is freed while it may be in use, at {}. Nothing makes {} wait for {}.",
+                   block.describe(bytes.begin), scheduler().agent(free.doer()).name(),
+                   scheduler().agent(use.doer()).name()),
+       {party_of(use, bytes.size()), party_of(free, 0), party_of(block.beginning, 0)}});
+}
+
+void report_double_free(const device::AccessRecord& free, const device::MemoryBlock& block) {
+  RawFinding finding{
+      Cause::kUntypedUseAfterFree,
+      fmt::format("The program {} {} twice.",
+                  free.role == Activity::kTakeBack ? "gives back" : "frees", block.description()),
+      {party_of(free, 0)}};
+  add_life_of(block, finding.parties);
+  report(std::move(finding));
+}
+
+}  // namespace heddle::sim::checks

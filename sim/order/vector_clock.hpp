@@ -1,0 +1,63 @@
+// Happens-before, as vector clocks over agents.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "sim/base/ids.hpp"
+
+namespace heddle::sim {
+
+class VectorClock {
+ public:
+  uint32_t at(AgentId agent) const {
+    const size_t index = index_of(agent);
+    if (index < kGroup) [[likely]] {
+      return first_[index];
+    }
+    return index / kGroup <= rest_.size() ? rest_[index / kGroup - 1][index % kGroup] : 0;
+  }
+
+  // Whether that moment happens before, or is, the one that this clock stands for.
+  bool covers(Epoch epoch) const { return epoch.tick <= at(epoch.agent); }
+
+  void advance(AgentId agent) {
+    const size_t group = index_of(agent) / kGroup;
+    if (group > rest_.size()) rest_.resize(group);
+    ++(group == 0 ? first_ : rest_[group - 1])[index_of(agent) % kGroup];
+  }
+
+  void join(const VectorClock& other) {
+    join_group(first_, other.first_);
+    if (other.rest_.empty()) return;
+    if (other.rest_.size() > rest_.size()) rest_.resize(other.rest_.size());
+    for (size_t group = 0; group < other.rest_.size(); ++group) {
+      join_group(rest_[group], other.rest_[group]);
+    }
+  }
+
+  void clear() {
+    first_ = {};
+    rest_.clear();
+  }
+
+ private:
+  // Most programs have no more agents, and their clocks need no allocation.
+  static constexpr size_t kGroup = 16;
+  using Group = std::array<uint32_t, kGroup>;
+
+  // `from` is a copy, so that the compiler may use vector instructions.
+  static void join_group(Group& into, const Group from) {
+    for (size_t index = 0; index < kGroup; ++index) {
+      into[index] = std::max(into[index], from[index]);
+    }
+  }
+
+  Group first_{};
+  std::vector<Group> rest_;
+};
+
+}  // namespace heddle::sim

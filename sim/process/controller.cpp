@@ -1,0 +1,61 @@
+#include "sim/process/controller.hpp"
+
+#include "sim/base/assert.hpp"
+#include "sim/process/address_map.hpp"
+#include "sim/process/checkpoint.hpp"
+#include "sim/process/fiber.hpp"
+#include "sim/process/heap.hpp"
+
+namespace heddle::sim {
+namespace controller {
+namespace {
+
+constinit Fiber control;
+constinit Fiber* requester = nullptr;
+constinit Request pending = Request::kEnded;
+constinit bool pausing = false;
+
+}  // namespace
+
+void start(void (*body)(Request first)) {
+  const auto enter = [](void* function) {
+    const PersistentScope persistent;
+    reinterpret_cast<void (*)(Request)>(function)(pending);
+  };
+  control.start(address_map::kControlStack, 0, enter, reinterpret_cast<void*>(body));
+}
+
+Request run_program() {
+  const PersistentScope rolled_back(false);
+  requester->resume();
+  return pending;
+}
+
+void request(Request request) {
+  HEDDLE_ASSERT(&Fiber::running() != &control);
+  requester = &Fiber::running();
+  pending = request;
+  control.resume();
+}
+
+SideEffects& side_effects() {
+  return persistent<SideEffects>(PersistentRoot::kResidue);
+}
+
+void pause_before_side_effect(bool pause) {
+  pausing = pause;
+}
+
+void will_use_files() {
+  if (pausing) request(Request::kPaused);
+  side_effects().files = true;
+  Checkpoint::unprotect();
+}
+
+void will_change_mappings() {
+  side_effects().mappings = true;
+}
+
+}  // namespace controller
+
+}  // namespace heddle::sim

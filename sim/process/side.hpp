@@ -1,0 +1,42 @@
+// The line between the simulator's code and the program's, which share one process and C library.
+#pragma once
+
+#include <utility>
+
+namespace heddle::sim {
+
+namespace detail {
+inline bool inside = true;
+}  // namespace detail
+
+// Whether the simulator's own code is running. It uses the same C library as the program, and what
+// it calls there must not be simulated. Fibers switch only while this holds.
+inline bool inside_simulator() {
+  return detail::inside;
+}
+
+template <bool kInside>
+class SideScope {
+ public:
+  SideScope() : outer_(std::exchange(detail::inside, kInside)) { barrier(); }
+  SideScope(const SideScope&) = delete;
+  SideScope& operator=(const SideScope&) = delete;
+  ~SideScope() {
+    barrier();
+    detail::inside = outer_;
+  }
+
+ private:
+  // The compiler believes that malloc and memcpy read no globals, and would move the flag past
+  // them.
+  static void barrier() { asm volatile("" ::: "memory"); }
+
+  bool outer_;
+};
+
+// Every exported function opens one first.
+using SimulatorScope = SideScope<true>;
+// Around a call back into the program.
+using ProgramScope = SideScope<false>;
+
+}  // namespace heddle::sim

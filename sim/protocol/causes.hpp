@@ -1,0 +1,109 @@
+// What can be wrong with an execution: the kinds that users see, and the causes within each kind.
+//
+// Code decides by a finding's cause or kind, never by its text. To add either, add one row here.
+// The names of both appear in JSON reports, so a released one must not change.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+// X(enumerator, name, whether it is an obstacle). A finding is the program's fault. An obstacle
+// means that Heddle cannot tell: it makes the verdict inconclusive, and cannot be ignored.
+#define HEDDLE_KINDS(X)                              \
+  X(kDeadlock, "deadlock", false)                    \
+  X(kLivelock, "livelock", false)                    \
+  X(kRace, "race", false)                            \
+  X(kUseAfterFree, "use-after-free", false)          \
+  X(kOutOfBounds, "out-of-bounds", false)            \
+  X(kMisaligned, "misaligned", false)                \
+  X(kUninitialized, "uninitialized", false)          \
+  X(kLeak, "leak", false)                            \
+  X(kSizeOverflow, "size-overflow", false)           \
+  X(kApiMisuse, "api-misuse", false)                 \
+  X(kBarrierDivergence, "barrier-divergence", false) \
+  X(kCrash, "crash", false)                          \
+  X(kNotModelled, "not-modelled", true)              \
+  X(kLimit, "limit", true)                           \
+  X(kDiverged, "diverged", true)                     \
+  X(kInternal, "internal-error", true)
+
+namespace heddle::sim {
+
+enum class Kind : uint8_t {
+#define HEDDLE_KIND(enumerator, name, is_obstacle) enumerator,
+  HEDDLE_KINDS(HEDDLE_KIND)
+#undef HEDDLE_KIND
+};
+
+struct KindRow {
+  Kind kind;
+  std::string_view name;
+  bool is_obstacle;
+};
+
+inline constexpr std::array kKinds = {
+#define HEDDLE_KIND(enumerator, name, is_obstacle) KindRow{Kind::enumerator, name, is_obstacle},
+    HEDDLE_KINDS(HEDDLE_KIND)
+#undef HEDDLE_KIND
+};
+
+enum class Cause : uint8_t {
+#define HEDDLE_CAUSE(enumerator, kind, name, remedy) enumerator,
+#include "sim/protocol/causes/all.inc"
+#undef HEDDLE_CAUSE
+};
+
+struct CauseRow {
+  Cause cause;
+  Kind kind;
+  std::string_view name;
+  // What to do about it, which ends the finding's message. It is empty where the advice depends on
+  // the particulars, so that the detector gives it.
+  std::string_view remedy;
+};
+
+inline constexpr CauseRow kCauses[] = {
+#define HEDDLE_CAUSE(enumerator, kind, name, remedy) {Cause::enumerator, Kind::kind, name, remedy},
+#include "sim/protocol/causes/all.inc"
+#undef HEDDLE_CAUSE
+};
+
+constexpr std::string_view name_of(Kind kind) {
+  return kKinds[static_cast<size_t>(kind)].name;
+}
+
+constexpr bool is_obstacle(Kind kind) {
+  return kKinds[static_cast<size_t>(kind)].is_obstacle;
+}
+
+constexpr std::optional<Kind> kind_named(std::string_view name) {
+  for (const KindRow& row : kKinds) {
+    if (row.name == name) return row.kind;
+  }
+  return std::nullopt;
+}
+
+constexpr const CauseRow& row_of(Cause cause) {
+  return kCauses[static_cast<size_t>(cause)];
+}
+
+constexpr Kind kind_of(Cause cause) {
+  return row_of(cause).kind;
+}
+
+constexpr std::string_view name_of(Cause cause) {
+  return row_of(cause).name;
+}
+
+// Nothing for a report of release 0.1, which has no causes, or for one of a later release.
+constexpr std::optional<Cause> cause_named(std::string_view name) {
+  for (const CauseRow& row : kCauses) {
+    if (row.name == name) return row.cause;
+  }
+  return std::nullopt;
+}
+
+}  // namespace heddle::sim

@@ -1,0 +1,10 @@
+// The scheduler and the search
+HEDDLE_CAUSE(kAllBlocked, kDeadlock, "all-blocked", "")
+HEDDLE_CAUSE(kLockCycle, kDeadlock, "lock-cycle", "")
+HEDDLE_CAUSE(kEndlessPolling, kLivelock, "endless-polling", "")
+HEDDLE_CAUSE(kTooManySteps, kLimit, "too-many-steps", "If the program does end, raise --max-steps.")
+HEDDLE_CAUSE(kTooManyAgents, kLimit, "too-many-agents", "")
+HEDDLE_CAUSE(kExecutionLost, kLimit, "execution-lost", "")
+HEDDLE_CAUSE(kReplayDiverged, kDiverged, "replay-diverged", "")
+HEDDLE_CAUSE(kNondeterministic, kDiverged, "nondeterministic", "")
+HEDDLE_CAUSE(kUnmodelledCall, kNotModelled, "unmodelled-call", "")

@@ -1,0 +1,160 @@
+#include "sim/ptx/checks/barrier.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace heddle::sim::ptx {
+namespace {
+
+constexpr size_t kMostParties = 4;
+
+// The compiler may copy one barrier of the source to several places.
+bool is_same_source(const SourceLine* first, const SourceLine* second) {
+  for (; first && second; first = first->inlined_at, second = second->inlined_at) {
+    if (first->file.empty() || first->file != second->file || first->line != second->line) break;
+  }
+  return first == nullptr && second == nullptr;
+}
+
+std::string describe_wait(const Warp& warp, const Path& path) {
+  if (path.state == Path::State::kAtBarrier) return "waits at a barrier of the block";
+  const Mask members = warp.exchange.members[first_lane(path.lanes)];
+  const std::string_view opcode = path.next->opcode;
+  return fmt::format("waits in {}{} for the lanes in mask {:#010x}",
+                     opcode == "bar" ? "__syncwarp" : opcode, opcode == "bar" ? "" : ".sync",
+                     members);
+}
+
+// The instruction itself, or the kernel's call that led to it.
+const Instruction* place_in_kernel(const Frame* frame, const Instruction* instruction) {
+  for (; frame->caller != nullptr; frame = frame->caller) instruction = frame->call;
+  return instruction;
+}
+
+// Whether some way from `from` that does not pass `avoided` comes to an instruction that `is_goal`.
+template <class Goal>
+bool leads_to(const Function& function, const Instruction* from, const Instruction* avoided,
+              Goal is_goal) {
+  std::vector<bool> seen(function.instructions.size());
+  for (std::vector pending = {from}; !pending.empty();) {
+    const Instruction* at = pending.back();
+    pending.pop_back();
+    if (at == avoided || seen[at - function.instructions.data()]) continue;
+    if (is_goal(at)) return true;
+    seen[at - function.instructions.data()] = true;
+    const bool leaves = at->control == Control::kBranch || at->control == Control::kExit;
+    if (at->control == Control::kBranch) pending.push_back(at + at->immediate);
+    if (!leaves || at->is_guarded()) pending.push_back(at + 1);
+  }
+  return false;
+}
+
+// Whether every thread that passes `barrier` must later come to `exit`, never to return.
+bool is_common_end(const Function& kernel, const Instruction* barrier, const Instruction* exit) {
+  // A thread that exits straight after a branch made its decision there.
+  const bool follows_branch = !exit->is_guarded() && exit != kernel.instructions.data() &&
+                              exit[-1].control == Control::kBranch;
+  const Instruction* end = follows_branch ? exit - 1 : exit;
+  const auto is = [](const Instruction* wanted) {
+    return [wanted](const Instruction* at) { return at == wanted; };
+  };
+  const auto exits = [](const Instruction* at) { return at->control == Control::kExit; };
+  return leads_to(kernel, barrier, nullptr, is(end)) && !leads_to(kernel, barrier, end, exits) &&
+         !leads_to(kernel, end, nullptr, is(barrier));
+}
+
+// The compiler may join the end of an early return to the kernel's own, and gives that no line.
+bool ends_merged_code(const Function& kernel, const Instruction* exit) {
+  if (exit->is_guarded() || exit == kernel.instructions.data()) return false;
+  const SourceLine& last = *exit[-1].source;
+  return !last.file.empty() && last.line == 0;
+}
+
+void check_departure(Warp& warp, const Path& path, const Departure& departure) {
+  const Instruction* barrier = place_in_kernel(path.frame, path.next);
+  if (!warp.grid.judged_departures.emplace(barrier, departure.place).second) return;
+  const Function& kernel = warp.grid.code.functions[0];
+  if (!is_common_end(kernel, barrier, departure.place) ||
+      ends_merged_code(kernel, departure.place)) {
+    return;
+  }
+  warp.grid.raise(warp, *path.next,
+                  {Cause::kUntypedBarrierDivergence,
+                   "Some threads of a block skip a __syncthreads() at which others wait. All of "
+                   "them must reach it, so move it out of the condition.",
+                   {{warp.origin(path), "waits at the barrier"},
+                    {departure.origin, "has gone past it, and ends here"}}});
+}
+
+}  // namespace
+
+void note_departure(Warp& warp, const Instruction& exit, Mask lanes) {
+  if (!warp.grid.code.has_barriers) return;
+  std::vector<Departure>& departures = warp.block.departures;
+  const Instruction* place = place_in_kernel(warp.frame, &exit);
+  if (std::ranges::count(departures, place, &Departure::place) != 0) return;
+  departures.push_back({place, warp.origin(exit, first_lane(lanes))});
+}
+
+void check_departures(ThreadBlock& block) {
+  for (const auto& warp : block.warps) {
+    const auto path = std::ranges::find(warp->paths, Path::State::kAtBarrier, &Path::state);
+    if (path == warp->paths.end()) continue;
+    for (const Departure& departure : block.departures) check_departure(*warp, *path, departure);
+    return;
+  }
+}
+
+void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lane,
+                        const Barrier& barrier) {
+  // Unaligned and counted barriers are meant to be reached from different places.
+  if (!instruction.mode.flag || !barrier.first->mode.flag || barrier.threads != 0) return;
+  if (is_same_source(instruction.source, barrier.first->source) &&
+      instruction.source != barrier.first->source) {
+    return;
+  }
+  warp.grid.raise(warp, instruction,
+                  {Cause::kUntypedBarrierDivergence,
+                   "Threads of one block wait at different __syncthreads() calls. All of them must "
+                   "reach the same one, so move it out of the condition.",
+                   {{barrier.first_origin, "waits at this barrier"},
+                    {warp.origin(instruction, lane), "arrives at this one"}}});
+}
+
+Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes) {
+  Mask outsiders = 0;
+  for (const uint32_t lane : each(lanes)) {
+    if ((warp.exchange.members[lane] & lane_bit(lane)) == 0) outsiders |= lane_bit(lane);
+  }
+  if (outsiders == 0) return 0;
+  const uint32_t lane = first_lane(outsiders);
+  warp.grid.raise(
+      warp, instruction,
+      {Cause::kUntypedBarrierDivergence,
+       "A thread calls a warp-level function with a mask that does not include it.",
+       {{warp.origin(instruction, lane),
+         fmt::format("is lane {} and gives mask {:#010x}", lane, warp.exchange.members[lane])}}});
+  return outsiders;
+}
+
+void report_stuck_block(ThreadBlock& block) {
+  Fault fault{Cause::kUntypedBarrierDivergence,
+              "The threads of a block wait for each other for ever, at different barriers or "
+              "warp-level calls, or with different masks.",
+              {},
+              kLaunchFailure};
+  std::vector<const Instruction*> named;
+  Warp* last = nullptr;
+  for (const auto& warp : block.warps) {
+    for (const Path& path : warp->paths) {
+      if (named.size() == kMostParties || std::ranges::count(named, path.next) != 0) continue;
+      last = warp.get();
+      named.push_back(path.next);
+      fault.parties.push_back({warp->origin(path), describe_wait(*warp, path)});
+    }
+  }
+  block.grid.raise(*last, *named.back(), fault);
+}
+
+}  // namespace heddle::sim::ptx

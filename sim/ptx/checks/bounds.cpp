@@ -1,0 +1,52 @@
+#include "sim/ptx/checks/bounds.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/ptx/run/machine.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+Range extent_of(const Warp& warp, Space space) {
+  if (space == Space::kShared) return {0, warp.block.shared.data.size()};
+  if (space == Space::kParameter) return {0, warp.grid.config.parameters.size()};
+  return {kStackStart, std::min(warp.frame->stack_end, warp.stack_stride)};
+}
+
+[[gnu::cold]] void report(Warp& warp, const LaneAccess& access, uint32_t lane, int cuda_error) {
+  std::string message = "A thread goes outside its local variables";
+  if (access.space == Space::kParameter) message = "A thread goes outside the kernel's arguments";
+  if (access.space == Space::kShared) {
+    message = "A thread goes outside its block's shared memory";
+    if (access.address(lane) >= warp.grid.code.dynamic_shared_offset) {
+      message += fmt::format("; the launch asked for {} bytes of dynamic shared memory",
+                             warp.grid.config.dynamic_shared_bytes);
+    }
+  }
+  const Instruction& instruction = *access.instruction;
+  warp.grid.raise(warp, instruction,
+                  {Cause::kUntypedOutOfBounds,
+                   message + ".",
+                   {{warp.origin(instruction, lane),
+                     describe_access(warp, instruction, access.space, access.address(lane))}},
+                   cuda_error});
+}
+
+}  // namespace
+
+bool check_extent(Warp& warp, const LaneAccess& access) {
+  const Range extent = extent_of(warp, access.space);
+  if (extent.contains(access.hull())) return true;
+  for (const uint32_t lane : each(access.lanes)) {
+    if (extent.contains(access.range(lane))) continue;
+    report(warp, access, lane, kIllegalAddress);
+    break;
+  }
+  return false;
+}
+
+void report_gap(Warp& warp, const LaneAccess& access, uint32_t lane) {
+  report(warp, access, lane, 0);
+}
+
+}  // namespace heddle::sim::ptx

@@ -1,0 +1,206 @@
+#include "sim/ptx/checks/uninitialized.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/ptx/run/lane_access.hpp"
+#include "sim/ptx/run/machine.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+constexpr Taint kDefined;
+constexpr std::string_view kAddressUse = "uses it in an address";
+
+void add(Taint& sum, const Taint& part, Mask lanes) {
+  const Mask undefined = sum.undefined | (part.undefined & lanes);
+  const Mask computed = sum.computed | (part.computed & lanes);
+  if (sum.undefined == 0) sum = part;
+  sum.undefined = undefined;
+  sum.computed = computed;
+  sum.partial = 0;
+}
+
+// Adds what becomes of inputs that are only partly defined.
+void add_partial(Taint& result, const Warp& warp, const Instruction& instruction, Mask lanes) {
+  const bool uses_all_bits = instruction.flow == Flow::kCompute && !instruction.mode.type.packed &&
+                             instruction.opcode != "xor" && instruction.opcode != "not";
+  for (const Operand& input : instruction.inputs()) {
+    Taint part = taint_of(warp, input);
+    if ((part.partial & lanes) == 0) continue;
+    if (instruction.flow == Flow::kMove) result = part;
+    part.undefined = part.computed = part.partial;
+    if (uses_all_bits) add(result, part, lanes);
+  }
+}
+
+Taint any_input(const Warp& warp, const Instruction& instruction, Mask lanes) {
+  Taint result;
+  for (const Operand& input : instruction.inputs()) add(result, taint_of(warp, input), lanes);
+  return result;
+}
+
+// Fields are packed into words that were never written, so one defined part is enough.
+Taint merged(const Warp& warp, const Instruction& instruction, Mask lanes) {
+  for (const Operand& input : instruction.inputs()) {
+    if (input.is_register()) lanes &= taint_of(warp, input).undefined;
+  }
+  return any_input(warp, instruction, lanes);
+}
+
+// Whether a defined `value` makes the result of an `and` or an `or` defined.
+bool decides(const Instruction& instruction, uint64_t value) {
+  const bool is_and = instruction.flow == Flow::kAnd;
+  const Type type = instruction.mode.type;
+  if (type == kPred) return is_and == (value == 0);
+  // An `or`, or an `and` that keeps most bits, is writing a bit field.
+  const int ones = std::popcount(value << (64 - type.bits()));
+  return !is_and || ones == 0 || ones > type.bits() / 2;
+}
+
+Taint masked(const Warp& warp, const Instruction& instruction, Mask lanes) {
+  for (size_t side = 0; side < 2; ++side) {
+    const Operand& other = instruction.input(1 - side);
+    const Mask alone =
+        taint_of(warp, instruction.input(side)).undefined & ~taint_of(warp, other).undefined;
+    for (const uint32_t lane : each(lanes & alone)) {
+      if (decides(instruction, warp.get(other, lane))) lanes &= ~lane_bit(lane);
+    }
+  }
+  return any_input(warp, instruction, lanes);
+}
+
+Taint selected(const Warp& warp, const Instruction& instruction, Mask lanes) {
+  Taint result;
+  add(result, taint_of(warp, instruction.input(2)), lanes);
+  result.computed = result.undefined;
+  const Mask first = warp.predicate(instruction.input(2));
+  add(result, taint_of(warp, instruction.input(0)), lanes & first);
+  add(result, taint_of(warp, instruction.input(1)), lanes & ~first);
+  return result;
+}
+
+Taint result_of(Warp& warp, const Instruction& instruction, Mask lanes) {
+  switch (instruction.flow) {
+    case Flow::kCompute: {
+      Taint result = any_input(warp, instruction, lanes);
+      result.computed = result.undefined;
+      return result;
+    }
+    case Flow::kMove:
+    case Flow::kExtract:
+      return any_input(warp, instruction, lanes);
+    case Flow::kMerge:
+      return merged(warp, instruction, lanes);
+    case Flow::kAnd:
+    case Flow::kOr:
+      return masked(warp, instruction, lanes);
+    case Flow::kSelect:
+      return selected(warp, instruction, lanes);
+    case Flow::kAccess:
+      require_defined(warp, instruction, taint_of(warp, instruction.input(0)), lanes, kAddressUse);
+      return {};
+    case Flow::kExchange:
+      return {};
+  }
+  return {};
+}
+
+}  // namespace
+
+const Taint& taint_of(const Warp& warp, const Operand& operand) {
+  if (!operand.is_register() || warp.frame->taints.empty()) return kDefined;
+  return warp.frame->taints[operand.offset / sizeof(Row)];
+}
+
+void set_taint(Warp& warp, const Operand& operand, Mask lanes, const Taint& taint) {
+  std::vector<Taint>& taints = warp.frame->taints;
+  const Mask added = (taint.undefined | taint.partial) & lanes;
+  if (taints.empty() && added == 0) return;
+  taints.resize(warp.frame->rows.size());
+  Taint& own = taints[operand.offset / sizeof(Row)];
+  const Taint before = own;
+  if (added != 0 && ((own.undefined | own.partial) & ~lanes) == 0) own = taint;
+  own.undefined = (before.undefined & ~lanes) | (taint.undefined & lanes);
+  own.computed = (before.computed & ~lanes) | (taint.computed & own.undefined & lanes);
+  own.partial = (before.partial & ~lanes) | (taint.partial & lanes);
+  warp.tainted_rows += before.is_clean() - own.is_clean();
+}
+
+void forget_undefined(Warp& warp, Frame& frame) {
+  for (const Taint& taint : frame.taints) warp.tainted_rows -= !taint.is_clean();
+  frame.taints.clear();
+}
+
+void follow_undefined(Warp& warp, const Instruction& instruction, Mask active, Mask lanes) {
+  Taint guard;
+  add(guard, taint_of(warp, instruction.guard), active);
+  guard.computed = guard.undefined;
+  if (guard.undefined != 0 && (instruction.memory.reads || instruction.memory.writes)) {
+    warp.grid.environment->on_undefined_steering();
+  }
+  if (instruction.control != Control::kNone || instruction.memory.writes) {
+    require_defined(warp, instruction, guard, active, "branches on it");
+  }
+  if (instruction.control == Control::kBarrier || instruction.control == Control::kCall) {
+    require_defined(warp, instruction, any_input(warp, instruction, lanes), lanes, "acts on it");
+  }
+  // Its outputs are written, and its first input is read, when the other lanes have arrived.
+  if (instruction.control == Control::kRendezvous) return;
+  if (instruction.memory.reads && instruction.memory.writes) {
+    require_defined(warp, instruction, any_input(warp, instruction, lanes), lanes,
+                    "uses it in an atomic update");
+  }
+  Taint result = result_of(warp, instruction, lanes);
+  add_partial(result, warp, instruction, lanes);
+  if (guard.undefined != 0) add(result, guard, active);
+  for (const Operand& output : instruction.outputs()) {
+    set_taint(warp, output, lanes | guard.undefined, result);
+  }
+}
+
+void load_undefined(Warp& warp, const Instruction& load, uint32_t element, uint32_t lane,
+                    ByteState state, Space space, Address address) {
+  if (!warp.grid.checks_definedness) return;
+  const Mask bit = lane_bit(lane);
+  Taint taint{.load = &load,
+              .source = warp.origin(load, lane).source,
+              .address = address,
+              .thread = warp.thread(lane),
+              .space = space};
+  (state == ByteState::kPartial ? taint.partial : taint.undefined) = bit;
+  if (state == ByteState::kComputed) taint.computed = bit;
+  if (load.memory.writes) return require_defined(warp, load, taint, bit, "updates it atomically");
+  set_taint(warp, load.operands[element], bit, taint);
+}
+
+void offer_undefined(Warp& warp, const Operand& value, Mask lanes) {
+  Taint& offered = warp.exchange.taint;
+  offered.undefined &= ~lanes;
+  offered.computed &= ~lanes;
+  if (warp.tainted_rows != 0) add(offered, taint_of(warp, value), lanes);
+}
+
+void require_defined(Warp& warp, const Instruction& instruction, const Taint& taint, Mask lanes,
+                     std::string_view use) {
+  if ((taint.undefined & lanes) == 0) return;
+  if (use == kAddressUse || instruction.control != Control::kNone) {
+    warp.grid.environment->on_undefined_steering();
+  }
+  if (warp.grid.reported.contains({&instruction, Kind::kUninitialized})) return;
+  const Origin load{taint.source, warp.block.index, taint.thread};
+  const std::string_view memory = taint.space == Space::kShared  ? "shared"
+                                  : taint.space == Space::kLocal ? "local"
+                                                                 : "global";
+  Fault fault{Cause::kUntypedUninitialized,
+              fmt::format("A kernel reads {} memory that has never been given a value, and {}.",
+                          memory, use),
+              {{load, describe_access(warp, *taint.load, taint.space, taint.address)},
+               {warp.origin(instruction, first_lane(taint.undefined & lanes)), std::string(use)}}};
+  // A wild address would end the execution with a less helpful report.
+  if (use == kAddressUse && taint.space != Space::kShared) {
+    return warp.grid.raise(warp, instruction, fault);
+  }
+  warp.grid.suspect(instruction, std::move(fault));
+}
+
+}  // namespace heddle::sim::ptx

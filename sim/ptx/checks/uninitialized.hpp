@@ -1,0 +1,66 @@
+// Finds `uninitialized`: a kernel depends on memory that nothing has written.
+//
+// Loading such a value is no finding, since correct code copies padding and computes with the
+// unused part of a tile. The value is followed through registers, shuffles and shared and local
+// memory, and reported when it decides a branch or an address, enters an atomic update, is printed,
+// or when something computed from it is stored in global memory.
+//
+// A value is undefined as a whole. One with only some defined bytes may be a field and its padding,
+// so it counts only if arithmetic is done on it as it is. While no register of a warp is undefined,
+// following costs one test an instruction.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "sim/ptx/decode/code.hpp"
+
+namespace heddle::sim::ptx {
+
+struct Frame;
+
+// Of a byte in shared or local memory. Only a value of several bytes can be partial.
+enum class ByteState : uint8_t {
+  kDefined = 0,
+  kUndefined = 1,
+  kPartial = 2,
+  kComputed = 3,
+  kOutside = 4
+};
+
+// The lanes in which a register is undefined, and one load that made it so.
+struct Taint {
+  Mask undefined = 0;
+  Mask computed = 0;  // Those that are more than copies.
+  const Instruction* load = nullptr;
+  const SourceLine* source = nullptr;  // Of the load, with the calls that led to it.
+  Address address = 0;
+  uint32_t thread = 0;
+  Space space = Space::kGlobal;
+  Mask partial = 0;  // Other lanes, in which only some bytes are defined.
+
+  bool is_clean() const { return (undefined | partial) == 0; }
+  ByteState state(uint32_t lane) const {
+    if ((undefined & lane_bit(lane)) == 0) return ByteState::kDefined;
+    return (computed & lane_bit(lane)) != 0 ? ByteState::kComputed : ByteState::kUndefined;
+  }
+};
+
+const Taint& taint_of(const Warp& warp, const Operand& operand);
+void set_taint(Warp& warp, const Operand& operand, Mask lanes, const Taint& taint);
+void forget_undefined(Warp& warp, Frame& frame);
+
+// Before `instruction` runs in `lanes`, those of `active` that its guard lets through.
+void follow_undefined(Warp& warp, const Instruction& instruction, Mask active, Mask lanes);
+
+// A lane's load of `element` found bytes in this state.
+void load_undefined(Warp& warp, const Instruction& load, uint32_t element, uint32_t lane,
+                    ByteState state, Space space, Address address);
+// Copies the taint of `value` to the warp's exchange.
+void offer_undefined(Warp& warp, const Operand& value, Mask lanes);
+
+// Reports it if `taint` is undefined in any of `lanes`. `use` ends the sentence "it...".
+void require_defined(Warp& warp, const Instruction& instruction, const Taint& taint, Mask lanes,
+                     std::string_view use);
+
+}  // namespace heddle::sim::ptx

@@ -1,0 +1,130 @@
+#include "sim/ptx/decode/translator.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/ptx/decode/decoder.hpp"
+#include "sim/ptx/decode/idioms.hpp"
+#include "sim/ptx/decode/registers.hpp"
+#include "sim/ptx/decode/routes.hpp"
+#include "sim/ptx/instructions/table.hpp"
+#include "sim/ptx/run/special_registers.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+// Far beyond any GPU's, so that only damaged PTX meets them.
+constexpr uint64_t kMaxSharedBytes = uint64_t{1} << 24;
+constexpr uint64_t kMaxParameterBytes = uint64_t{1} << 20;
+// Code that relies on more alignment than it declares works on a GPU, for the first variable.
+constexpr uint32_t kSharedAlignment = 128;
+constexpr uint32_t kDynamicSharedAlignment = 1024;
+constexpr std::string_view kReservedName = "scratch space of cooperative groups";
+constexpr uint32_t kReservedBytes = 288;
+
+}  // namespace
+
+Translator::Translator(const Program& program, Kernel& kernel, Code& code)
+    : program_(program), kernel_(kernel), code_(code) {
+  code_.by_symbol.resize(program.functions().size());
+  code_.zero = constant(0, kU64);
+}
+
+void Translator::translate(const Symbol& entry) {
+  const Definition& definition = *entry.definition;
+  kernel_.name = definition.name;
+  kernel_.max_threads = definition.max_threads;
+  kernel_.architecture = entry.unit->architecture;
+  kernel_.code = &code_;
+  for (const Declaration& parameter : definition.parameters) {
+    const uint64_t offset = round_up(kernel_.parameter_bytes, parameter.alignment);
+    kernel_.parameter_bytes = std::min(offset + parameter.size, kMaxParameterBytes);
+    const uint32_t start = std::min<uint64_t>(offset, kernel_.parameter_bytes);
+    kernel_.parameters.push_back({start, kernel_.parameter_bytes - start});
+  }
+  function(entry);
+  for (size_t index = 0; index < symbols_.size(); ++index) {
+    Decoder(*this, *symbols_[index], code_.functions[index]).decode();
+  }
+  kernel_.local_bytes = code_.functions[0].stack_bytes;
+  code_.dynamic_shared_offset = round_up(shared_end_ + kSharedGap, kDynamicSharedAlignment);
+  classify_atomics(code_);
+  code_.routes = trace_routes(code_, kernel_);
+  for (Function& function : code_.functions) {
+    assign_rows(function);
+    for (Instruction& instruction : function.instructions) {
+      if (instruction.memory.elements == 0) continue;
+      instruction.site = code_.sites.size();
+      code_.sites.push_back(&instruction);
+    }
+  }
+}
+
+Operand Translator::constant(uint64_t bits, Type type) {
+  const Storage storage = storage_of(type);
+  const auto [entry, is_new] = constants_.try_emplace({bits, storage});
+  if (is_new) {
+    const size_t first = code_.constants.size();
+    code_.constants.resize(first + (storage == Storage::kWide ? 2 : 1));
+    if (storage == Storage::kPredicate && bits != 0) bits = kAllLanes;
+    fill_row(&code_.constants[first], storage, bits);
+    entry->second = {static_cast<uint32_t>(first * sizeof(Row)), Bank::kConstant, storage};
+  }
+  return entry->second;
+}
+
+Operand Translator::preset(Bank bank, const Preset& preset) {
+  std::vector<Preset>& presets = code_.presets[static_cast<size_t>(bank)];
+  const size_t index = std::ranges::find(presets, preset) - presets.begin();
+  if (index == presets.size()) presets.push_back(preset);
+  return {static_cast<uint32_t>(index * 2 * sizeof(Row)), bank, preset.storage};
+}
+
+uint32_t Translator::place_shared(std::string_view name, uint64_t size, uint32_t alignment) {
+  if (const auto known = shared_offsets_.find(name.data()); known != shared_offsets_.end()) {
+    return known->second;
+  }
+  const uint32_t offset = round_up(shared_end_ + kSharedGap, std::max(alignment, kSharedAlignment));
+  if (offset + size > kMaxSharedBytes) Decoder::refuse("its shared memory is too big");
+  shared_end_ = offset + size;
+  code_.shared_variables.push_back(
+      {name, offset, static_cast<uint32_t>(size), name == kReservedName});
+  return shared_offsets_[name.data()] = offset;
+}
+
+Operand Translator::shared_address(const Declaration& variable, Type type) {
+  if (variable.size == 0) return preset(Bank::kLaunch, dynamic_shared_preset(storage_of(type)));
+  const bool is_new = !shared_offsets_.contains(variable.name.data());
+  const uint32_t offset = place_shared(variable.name, variable.size, variable.alignment);
+  if (is_new) {
+    kernel_.static_shared_bytes =
+        round_up(kernel_.static_shared_bytes, variable.alignment) + variable.size;
+  }
+  return constant(offset, type);
+}
+
+Operand Translator::reserved_shared_address() {
+  return constant(place_shared(kReservedName, kReservedBytes, 1), kU32);
+}
+
+const Function* Translator::function(const Symbol& symbol) {
+  const Function*& known = code_.by_symbol[symbol.index];
+  if (known == nullptr) {
+    known = &code_.functions.emplace_back(
+        Function{.name = symbol.definition->name, .index = static_cast<uint32_t>(symbols_.size())});
+    symbols_.push_back(&symbol);
+  }
+  return known;
+}
+
+void Translator::include_pointer_targets() {
+  if (std::exchange(has_pointer_targets_, true)) return;
+  for (const Unit& unit : program_.units()) {
+    for (const std::string_view name : unit.address_taken) {
+      const Symbol* symbol = program_.find(unit, name);
+      if (symbol && symbol->definition && !symbol->definition->is_kernel) function(*symbol);
+    }
+  }
+}
+
+}  // namespace heddle::sim::ptx

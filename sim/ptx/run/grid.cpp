@@ -1,0 +1,60 @@
+// What the blocks of a launch share: the reporting of its faults, and its clock.
+#include "sim/ptx/run/machine.hpp"
+#include "sim/ptx/run/special_registers.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+// A cycle is a nanosecond, in which the device runs this many instructions for a whole warp.
+constexpr uint64_t kInstructionsPerCycle = 16;
+constexpr uint64_t kClockReadCycles = 8;
+
+}  // namespace
+
+Grid::Grid(const Kernel& kernel, LaunchConfig launch)
+    : kernel(kernel),
+      code(*kernel.code),
+      config(std::move(launch)),
+      threads_per_block(config.block.x * config.block.y * config.block.z),
+      random(config.order),
+      sites(code) {
+  fill_presets(presets, Bank::kLaunch, {code, config});
+}
+
+void Grid::raise(Warp& warp, const Instruction& instruction, const Fault& fault) {
+  if (error != 0) return;
+  const bool is_wanted = is_obstacle(fault.kind()) || environment->wants(fault.kind());
+  if (is_wanted && reported.emplace(&instruction, fault.kind()).second) {
+    if (fault.kind() != Kind::kRace) report_suspicions();
+    environment->report(fault);
+  }
+  if (fault.cuda_error != 0) halt(warp, instruction, fault.cuda_error);
+  if (is_obstacle(fault.kind())) halt(warp, instruction, kNotSupported);
+}
+
+void Grid::suspect(const Instruction& instruction, Fault fault) {
+  reported.emplace(&instruction, fault.kind());
+  if (suspicions.empty()) suspected_at = executed;
+  suspicions.push_back(std::move(fault));
+}
+
+void Grid::report_suspicions() {
+  for (const Fault& fault : std::exchange(suspicions, {})) environment->report(fault);
+}
+
+void Grid::halt(Warp& warp, const Instruction& instruction, int cuda_error) {
+  if (error == 0) error = cuda_error;
+  warp.interrupt(instruction);
+}
+
+uint64_t Grid::now() const {
+  return clock_base + executed / kInstructionsPerCycle;
+}
+
+uint64_t Grid::read_clock() {
+  clock_was_read = true;
+  clock_base += kClockReadCycles;
+  return now();
+}
+
+}  // namespace heddle::sim::ptx

@@ -1,0 +1,55 @@
+// One instruction's access to one stretch of memory, for some of a warp's lanes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "sim/ptx/decode/code.hpp"
+
+namespace heddle::sim::ptx {
+
+struct LaneAccess {
+  Address address(uint32_t lane) const { return base + offsets[lane]; }
+  Range range(uint32_t lane) const { return Range::sized(address(lane), bytes); }
+  Range hull() const { return {base + lowest, base + highest + bytes}; }
+
+  // Calls visit(first lane, count) for each run of lanes that touch neighbouring memory.
+  template <class Visit>
+  void for_each_run(Mask chosen, Visit visit) const {
+    if (contiguous && chosen == lanes) return visit(first_lane(lanes), std::popcount(lanes));
+    while (chosen != 0) {
+      const uint32_t first = first_lane(chosen);
+      uint32_t end = first;
+      do {
+        chosen &= ~lane_bit(end++);
+      } while (end < kLanes && (chosen & lane_bit(end)) &&
+               offsets[end] == offsets[end - 1] + bytes);
+      visit(first, end - first);
+    }
+  }
+
+  // From `base`. A lane that takes no part repeats the offset of one that does.
+  alignas(32) std::array<uint32_t, kLanes> offsets;
+  const Instruction* instruction;
+  Space space;  // Never generic.
+  Mask lanes;
+  uint32_t bytes;  // For each lane.
+  uint32_t lowest;
+  uint32_t highest;
+  bool contiguous;  // Neighbouring lanes, each just after the one before.
+  Address base;     // 0 in shared and local memory.
+  std::byte* data;  // What backs `base`.
+};
+
+// Byte `index` of what a lane of a store instruction stores.
+std::byte stored_byte(const Warp& warp, const Instruction& store, uint32_t lane, uint32_t index);
+
+// "offset 128 of the shared variable 'tile'"
+std::string describe_place(const Warp& warp, Space space, Address address);
+// "reads 4 bytes at offset 128 of the shared variable 'tile'"
+std::string describe_access(const Warp& warp, const Instruction& instruction, Space space,
+                            Address address);
+
+}  // namespace heddle::sim::ptx

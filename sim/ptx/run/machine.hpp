@@ -1,0 +1,276 @@
+// The state of a launch in progress: its grid, the blocks that are resident, and their warps.
+//
+// The lanes of a warp run together for as long as they agree. Where they part they become separate
+// paths, and the path that is furthest behind runs first, so that they meet again. A path that
+// spins steps aside, which gives every thread the progress that CUDA promises it.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "sim/base/random.hpp"
+#include "sim/ptx/checks/copies.hpp"
+#include "sim/ptx/checks/race.hpp"
+#include "sim/ptx/checks/uninitialized.hpp"
+#include "sim/ptx/decode/code.hpp"
+#include "sim/ptx/run/global_memory.hpp"
+#include "sim/ptx/run/ordering.hpp"
+#include "sim/ptx/run/sites.hpp"
+
+namespace heddle::sim::ptx {
+
+struct ThreadBlock;
+struct Grid;
+
+// The sticky errors with which a GPU stops a kernel.
+inline constexpr int kIllegalAddress = 700;
+inline constexpr int kAssertionFailed = 710;
+inline constexpr int kMisalignedAddress = 716;
+inline constexpr int kInvalidAddressSpace = 717;
+inline constexpr int kInvalidProgramCounter = 718;
+inline constexpr int kLaunchFailure = 719;
+inline constexpr int kNotSupported = 801;
+
+// Memory that the executor owns, with the state of each byte beside it.
+struct Scratch {
+  std::vector<std::byte> data;
+  std::vector<ByteState> states;
+};
+
+// One call of a function. Lanes that made the same chain of calls share it.
+struct Frame {
+  const Function* function = nullptr;
+  Frame* caller = nullptr;
+  const Instruction* call = nullptr;
+  const SourceLine* called_at = nullptr;  // Null until `Sites` has worked it out.
+  Frame* first_callee = nullptr;
+  Frame* next_callee = nullptr;
+  Mask lanes = 0;
+  uint32_t depth = 0;
+  uint32_t stack_begin = 0;
+  uint32_t stack_end = 0;
+  std::vector<Row> rows;
+  std::vector<Taint> taints;  // One for each row; empty until a register is undefined.
+};
+
+struct Path {
+  enum class State : uint8_t { kReady, kDeferred, kAtBarrier, kAtRendezvous };
+
+  const Instruction* next = nullptr;  // Or the instruction at which it waits.
+  Frame* frame = nullptr;
+  Mask lanes = 0;
+  State state = State::kReady;
+  uint8_t barrier = 0;
+};
+
+// Notices a loop that reads the same values from the same places again, by Brent's cycle finding.
+class Spin {
+ public:
+  void observe(uint64_t what) {
+    signature_ = scramble(signature_ + what + 1);
+    polled_ = true;
+  }
+  bool polled() const { return polled_; }
+  // Called at the end of an iteration that polled.
+  bool repeats(uint64_t loop);
+
+ private:
+  uint64_t signature_ = 0;
+  uint64_t remembered_ = 0;
+  uint32_t age_ = 0;
+  uint32_t patience_ = 0;
+  bool polled_ = false;
+};
+
+// What lanes bring to a shuffle, a vote or the like, where they may arrive at different times.
+struct Exchange {
+  std::array<uint64_t, kLanes> values;
+  std::array<Mask, kLanes> members;
+  Mask predicates = 0;
+  Mask present = 0;  // The lanes that are taking part now.
+  Taint taint;
+};
+
+// Why a warp or a block stopped running.
+enum class Turn : uint8_t { kFinished, kWaiting, kSpinning, kPreempted };
+
+struct Warp {
+  Warp(ThreadBlock& block, uint32_t index);
+
+  void start();
+  Turn take_turn();
+
+  template <class Cell>
+  Cell* row(const Operand& operand) const {
+    return reinterpret_cast<Cell*>(banks[static_cast<size_t>(operand.bank)] + operand.offset);
+  }
+  Mask predicate(const Operand& operand) const {
+    return operand.negated ? ~*row<Mask>(operand) : *row<Mask>(operand);
+  }
+  void set_predicate(const Operand& operand, Mask lanes, Mask value) const {
+    Mask& mask = *row<Mask>(operand);
+    mask = (mask & ~lanes) | (value & lanes);
+  }
+  // One lane's cell, whatever the operand's storage.
+  uint64_t get(const Operand& operand, uint32_t lane) const {
+    if (operand.storage == Storage::kNarrow) return row<uint32_t>(operand)[lane];
+    if (operand.storage == Storage::kWide) return row<uint64_t>(operand)[lane];
+    return predicate(operand) >> lane & 1;
+  }
+  void set(const Operand& operand, uint32_t lane, uint64_t value) const {
+    if (operand.storage == Storage::kNarrow) {
+      row<uint32_t>(operand)[lane] = static_cast<uint32_t>(value);
+    } else if (operand.storage == Storage::kWide) {
+      row<uint64_t>(operand)[lane] = value;
+    } else {
+      set_predicate(operand, lane_bit(lane), value != 0 ? kAllLanes : 0);
+    }
+  }
+
+  uint32_t thread(uint32_t lane) const { return index * kLanes + lane; }
+  // For an instruction of the frame in use, and for a path that waits.
+  Origin origin(const Instruction& instruction, uint32_t lane) const;
+  Origin origin(const Path& path) const;
+  uint32_t site(const Instruction& access) const;
+  // Makes `frame` the one whose registers operands name.
+  void use(Frame* used) {
+    frame = used;
+    banks[static_cast<size_t>(Bank::kFrame)] = reinterpret_cast<std::byte*>(used->rows.data());
+  }
+  // Field by field, since the processor stalls on copying what it has only just pieced together.
+  void add_path(const Instruction* next, Frame* owner, Mask lanes,
+                Path::State state = Path::State::kReady) {
+    Path& path = paths.emplace_back();
+    path.next = next;
+    path.frame = owner;
+    path.lanes = lanes;
+    path.state = state;
+  }
+  // Ends this warp's turn after `instruction`, which is running.
+  void interrupt(const Instruction& instruction) {
+    stop = &instruction + 1;
+    interrupted = true;
+  }
+  // Where a lane's stack begins within `stacks`.
+  size_t stack_of(uint32_t lane) const { return size_t{lane} * stack_stride; }
+
+  std::array<std::byte*, kBanks> banks{};
+  const Instruction* stop = nullptr;  // Where the running path must let another be chosen.
+  Frame* frame = nullptr;
+  uint32_t tainted_rows = 0;
+  bool interrupted = false;
+
+  Grid& grid;
+  ThreadBlock& block;
+  const uint32_t index;
+  Mask live = 0;
+  std::vector<Path> paths;  // All but the one that is running.
+  Mask at_rendezvous = 0;
+  std::array<Mask, 16> at_barrier{};
+  Spin spin;
+  uint64_t idle_since = 0;      // The grid's `changes` when it was last found spinning.
+  uint64_t interrupted_at = 0;  // And when it last gave way after an atomic access.
+  Frame kernel_frame;
+  Scratch stacks;
+  uint32_t stack_stride = 0;
+  std::vector<Row> presets;
+  WarpOrder order;
+  Exchange exchange;
+};
+
+struct Barrier {
+  uint32_t warps = 0;    // One bit for each that has arrived in full.
+  uint32_t threads = 0;  // How many it waits for; 0 for the whole block.
+  uint32_t arrivals = 0;
+  uint32_t ayes = 0;
+  const Instruction* first = nullptr;  // Null while nobody has arrived.
+  Origin first_origin;
+  SparseClock knowledge;  // Of those that have arrived, if it is not for the whole block.
+};
+
+// Where some of a block's threads ended.
+struct Departure {
+  const Instruction* place = nullptr;  // In the kernel's own function.
+  Origin origin;
+};
+
+struct ThreadBlock {
+  explicit ThreadBlock(Grid& grid);
+
+  void start(uint64_t linear_index, bool shuffles_warps);
+  Turn take_turn();
+
+  Grid& grid;
+  uint64_t index = 0;
+  std::vector<std::unique_ptr<Warp>> warps;
+  std::vector<uint8_t> warp_order;
+  uint32_t next_warp = 0;  // A place in `warp_order`.
+  uint32_t live_warps = 0;
+  std::vector<Row> presets;
+  Scratch shared;
+  std::array<Barrier, 16> barriers;
+  uint32_t open_barriers = 0;
+  std::vector<Departure> departures;
+  BlockOrder order;
+  SharedRaces races;
+  CopiesInFlight copies;
+};
+
+struct Grid {
+  Grid(const Kernel& kernel, LaunchConfig config);
+
+  // Reports a fault, unless its instruction has had one of that kind, and stops if it is fatal.
+  void raise(Warp& warp, const Instruction& instruction, const Fault& fault);
+  void halt(Warp& warp, const Instruction& instruction, int cuda_error);
+  // Holds a fault back for a while. Memory may have no value only because its writer has not run
+  // yet, and then the race is the better report.
+  void suspect(const Instruction& instruction, Fault fault);
+  void report_suspicions();
+  uint64_t now() const;
+  uint64_t read_clock();
+
+  const Kernel& kernel;
+  const Code& code;
+  const LaunchConfig config;
+  const uint32_t threads_per_block;
+  Environment* environment = nullptr;  // During a slice.
+  bool checks_races = false;
+  bool checks_definedness = false;
+
+  int error = 0;
+  uint64_t executed = 0;  // Instructions, each counted once for a warp.
+  uint64_t changes = 1;   // Rises whenever something happens that a spinning thread could notice.
+  uint64_t polls = 0;
+  uint64_t signals = 0;  // Writes that the host or another kernel may be waiting for.
+  bool wants_pause = false;
+  uint64_t clock_base = 0;
+  bool clock_was_read = false;
+  Origin spinner;
+  Random random;
+
+  std::vector<Row> presets;
+  Sites sites;
+  GlobalMemory global;
+  GlobalRaces races;
+  Releases releases;
+  std::vector<std::unique_ptr<Frame>> frames;    // Owns those of all calls.
+  std::vector<std::vector<Frame*>> free_frames;  // By function.
+  std::set<std::pair<const Instruction*, Kind>> reported;
+  std::set<std::pair<const Instruction*, const Instruction*>> judged_departures;
+  std::vector<Fault> suspicions;
+  uint64_t suspected_at = 0;  // `executed` at the first of them.
+};
+
+// The kernel's own function is the common case, and needs no looking up.
+inline Origin Warp::origin(const Instruction& instruction, uint32_t lane) const {
+  return {frame->caller == nullptr ? instruction.source : grid.sites.source_of(instruction, *frame),
+          block.index, thread(lane)};
+}
+
+inline uint32_t Warp::site(const Instruction& access) const {
+  return frame->caller == nullptr ? access.site : grid.sites.number_of(access, *frame);
+}
+
+}  // namespace heddle::sim::ptx

@@ -1,0 +1,1 @@
+heddle_sim_library(worker USES search host)

@@ -1,0 +1,159 @@
+#include "sim/worker/executor.hpp"
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <bit>
+#include <csignal>
+#include <cstring>
+
+#include "sim/base/system_call.hpp"
+#include "sim/core/outcome.hpp"
+#include "sim/host/thread.hpp"
+#include "sim/process/controller.hpp"
+#include "sim/process/heap.hpp"
+#include "sim/process/modules.hpp"
+#include "sim/process/stacks.hpp"
+
+namespace heddle::sim {
+namespace {
+
+using controller::Request;
+
+// Copying this much takes about as long as a fork and its page faults.
+constexpr uint64_t kMostRestoredInPlace = 12 << 20;
+
+// Pauses the execution at its first choice, which then falls to each execution's own chooser.
+class Gate final : public Chooser {
+ public:
+  Agent& pick(std::span<Agent* const> candidates, const Agent& last) override {
+    controller::request(Request::kPaused);
+    return scheduler().chooser()->pick(candidates, last);
+  }
+  uint32_t choose(Choice choice, uint32_t options, Address subject) override {
+    controller::request(Request::kPaused);
+    return scheduler().chooser()->choose(choice, options, subject);
+  }
+};
+
+}  // namespace
+
+void finish_execution(const std::function<void()>& serve_check) {
+  while (controller::run_program() == Request::kNested) serve_check();
+}
+
+Executor::Executor(WorkerStatus& status, Hooks hooks, bool always_fork)
+    : status_(status), hooks_(std::move(hooks)), always_fork_(always_fork) {
+  take_checkpoint();
+}
+
+void Executor::take_checkpoint() {
+  files_.reset();
+  files_ = std::make_unique<host::FileCheckpoint>();
+  controller::side_effects().files = false;
+  memory_.reset();
+  if (!always_fork_ && !controller::side_effects().mappings) {
+    stacks::track_depths(host::lowest_live_address);
+    memory_ = Checkpoint::take(kMostRestoredInPlace);
+  }
+  if (!memory_) use_forks();
+  module_generation_ = module_generation();
+  mapped_pages_ = mapped_pages();
+  executions_ = 0;
+}
+
+void Executor::use_forks() {
+  memory_.reset();
+  stacks::stop_tracking();
+  own_heap::share_persistent(true);
+}
+
+bool Executor::left_residue() {
+  // The C library maps some things unseen, such as locales. That is slow to ask, and seldom new.
+  return controller::side_effects().mappings || module_generation() != module_generation_ ||
+         (std::has_single_bit(executions_) && mapped_pages() != mapped_pages_);
+}
+
+void Executor::rewind() {
+  if (!std::exchange(dirty_, false)) return;
+  if (memory_) {
+    const bool must_fork = left_residue();
+    stacks::update_regions();
+    memory_->restore(!files_->has_positions());
+    if (must_fork) use_forks();
+  }
+  if (std::exchange(controller::side_effects().files, false) || files_->has_positions()) {
+    files_->restore();
+  }
+}
+
+Execution& Executor::execute(Chooser& chooser, Mode mode) {
+  rewind();
+  dirty_ = true;
+  ++executions_;
+  status_.pulse = status_.pulse + 1;
+  recorder_.reset(chooser, mode.log_steps, std::move(mode.expected_steps));
+  if (mode.output != nullptr) mode.output->apply();
+  memory_ ? run_to_end(mode) : run_in_child(mode);
+  return result_;
+}
+
+void Executor::run_to_end(const Mode& mode) {
+  scheduler().set_chooser(&recorder_);
+  sites().set_detailed(mode.detailed || has_suppressor());
+  if (hooks_.prepare) hooks_.prepare();
+  finish_execution(hooks_.serve_check);
+  if (mode.output != nullptr) fflush(stdout);
+  result_.collect();
+}
+
+void Executor::run_in_child(const Mode& mode) {
+  child_finished_ = false;
+  const int parent = status_.process;
+  // Not the library's fork, which would run the program's own fork handlers.
+  const long child = system_call(SYS_fork);
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    status_.process = getpid();
+    run_to_end(mode);
+    child_finished_ = true;
+    _exit(0);
+  }
+  int status = 0;
+  while (child > 0 && waitpid(static_cast<pid_t>(child), &status, 0) < 0 && errno == EINTR) {
+  }
+  status_.process = parent;
+  if (child_finished_) return;
+  result_ = {};
+  result_.add_obstacle(
+      Cause::kExecutionLost,
+      child < 0 ? fmt::format("An execution could not be forked: {}.", strerrordesc_np(-child))
+                : fmt::format("An execution's process was killed from outside by signal {}. The "
+                              "machine may have run out of memory.",
+                              WTERMSIG(status)));
+}
+
+Script Executor::script() const {
+  return {recorder_.deviations(), checksum_of(result_.trace_hash)};
+}
+
+void Executor::skip_common_start() {
+  rewind();
+  scheduler().set_chooser(new Gate());
+  sites().set_detailed(has_suppressor());
+  controller::pause_before_side_effect(true);
+  if (hooks_.prepare) hooks_.prepare();
+  if (controller::run_program() != Request::kPaused) {
+    // It made a choice last time. Let the execution that follows show how it differs.
+    if (!memory_) _exit(1);
+    dirty_ = true;
+    return;
+  }
+  controller::pause_before_side_effect(false);
+  own_heap::share_persistent(false);
+  take_checkpoint();
+}
+
+}  // namespace heddle::sim
