@@ -15,6 +15,7 @@
 #include "sim/host/checks/deadlock.hpp"
 #include "sim/host/checks/races.hpp"
 #include "sim/host/thread.hpp"
+#include "sim/process/controller.hpp"
 #include "sim/process/modules.hpp"
 #include "sim/worker/worker.hpp"
 
@@ -57,7 +58,7 @@ extern "C" [[gnu::constructor]] void heddle_load(int /*count*/, char** /*argumen
   worker::require_address_space();
   libc::find_string_functions();
   prepare_unwinder();
-  new World(checks::report_stuck);
+  new World(checks::report_stuck, [] { controller::request(controller::Request::kEnded); });
   host::adopt_main_thread();
   excuse_standard_library();
   checks::catch_fatal_signals();

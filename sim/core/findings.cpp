@@ -7,7 +7,6 @@
 #include "sim/base/assert.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/core/world.hpp"
-#include "sim/process/controller.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -17,11 +16,13 @@ constexpr size_t kMaxFindings = 200;
 constexpr size_t kMaxNotes = 50;
 constexpr size_t kMaxBackground = 4;  // The first is kept: it is often the cause of the others.
 
-constinit Outcome current_outcome;
-bool (*suppressor)(const RawFinding&) = nullptr;
+struct Suppressor {
+  bool (*hides)(const RawFinding&) = nullptr;
+};
 
 bool is_reported(const RawFinding& finding) {
-  return settings().wants(finding.kind()) && (suppressor == nullptr || !suppressor(finding));
+  return settings().wants(finding.kind()) &&
+         (!has_suppressor() || !state<Suppressor>().hides(finding));
 }
 
 bool same_place(const RawFinding& first, const RawFinding& second) {
@@ -31,12 +32,12 @@ bool same_place(const RawFinding& first, const RawFinding& second) {
 }
 
 void record(RawFinding finding) {
-  std::vector<RecordedFinding>& findings = current_outcome.findings;
+  std::vector<RecordedFinding>& findings = outcome().findings;
   for (const RecordedFinding& earlier : findings) {
     if (same_place(earlier, finding)) return;
   }
   if (findings.size() >= kMaxFindings && !is_obstacle(finding.kind())) return;
-  if (std::exchange(current_outcome.traps, false)) {
+  if (std::exchange(outcome().traps, false)) {
     fmt::print(stderr, "\nheddle: {}: {}\n", name_of(finding.kind()), finding.message);
     asm volatile("int3");
   }
@@ -60,15 +61,15 @@ void record(RawFinding finding) {
 }  // namespace
 
 Outcome& outcome() {
-  return current_outcome;
+  return state<Outcome>();
 }
 
 void set_suppressor(bool (*hides)(const RawFinding&)) {
-  suppressor = hides;
+  state<Suppressor>().hides = hides;
 }
 
 bool has_suppressor() {
-  return suppressor != nullptr;
+  return state<Suppressor>().hides != nullptr;
 }
 
 bool may_go_on_after_findings() {
@@ -76,11 +77,11 @@ bool may_go_on_after_findings() {
 }
 
 Statistics& statistics() {
-  return current_outcome.statistics;
+  return outcome().statistics;
 }
 
 void end_execution() {
-  controller::request(controller::Request::kEnded);
+  world().end();
   invariant_broken("an execution that ended is never continued", __FILE__, __LINE__);
 }
 
@@ -120,13 +121,13 @@ void refuse(Cause cause, const std::string& what) {
 
 void note(const std::string& text, std::vector<Party> parties) {
   if (!parties.empty()) {
-    std::vector<BackgroundNote>& background = current_outcome.background;
+    std::vector<BackgroundNote>& background = outcome().background;
     std::erase_if(background, [&](const BackgroundNote& old) { return old.message == text; });
     if (background.size() == kMaxBackground) background.erase(background.begin() + 1);
     background.push_back({.message = text, .parties = std::move(parties)});
     return;
   }
-  std::vector<std::string>& notes = current_outcome.notes;
+  std::vector<std::string>& notes = outcome().notes;
   if (notes.size() < kMaxNotes && std::ranges::find(notes, text) == notes.end()) {
     notes.push_back(text);
   }

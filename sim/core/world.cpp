@@ -4,7 +4,8 @@
 
 namespace heddle::sim {
 
-World::World(std::function<void(Cause)> stuck) : scheduler(settings, sites, std::move(stuck)) {
+World::World(std::function<void(Cause)> stuck, std::function<void()> end)
+    : end(std::move(end)), scheduler(settings, sites, std::move(stuck)) {
   HEDDLE_ASSERT(current_ == nullptr);
   for (size_t slot = 0; slot < state_type_count_; ++slot) states_[slot] = state_types_[slot].make();
   current_ = this;

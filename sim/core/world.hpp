@@ -26,8 +26,9 @@ namespace heddle::sim {
 
 class World {
  public:
-  // `stuck` reports why the execution cannot go on, and does not return.
-  explicit World(std::function<void(Cause)> stuck);
+  // `stuck` reports why the execution cannot go on. `end` abandons it, and gives control back to
+  // whoever began it. Neither returns.
+  World(std::function<void(Cause)> stuck, std::function<void()> end);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
   ~World();
@@ -39,6 +40,7 @@ class World {
     return *static_cast<State*>(states_[kSlotOf<State>]);
   }
 
+  const std::function<void()> end;
   Settings settings;
   Sites sites;
   Scheduler scheduler;

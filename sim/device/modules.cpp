@@ -6,6 +6,7 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "sim/base/demangle.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/process/heap.hpp"
 #include "sim/ptx/load/fat_binary.hpp"

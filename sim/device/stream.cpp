@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "sim/base/demangle.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/host/services.hpp"
@@ -35,16 +36,6 @@ std::string kernel_name(std::string_view mangled) {
 }
 
 }  // namespace
-
-std::string demangle(std::string_view mangled) {
-  std::string name(mangled);
-  if (!name.starts_with("_Z")) return name;
-  if (char* plain = abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr)) {
-    name = plain;
-    std::free(plain);
-  }
-  return name;
-}
 
 std::string describe_work(Activity role, std::string_view name) {
   return role == Activity::kKernel ? "kernel " + kernel_name(name) : std::string(name);

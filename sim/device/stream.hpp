@@ -125,7 +125,6 @@ enum class Ordering : uint8_t { kOrdered, kUnordered };
 // Blocks the running thread until `completion`, which may be null.
 void wait_for(CompletionPointer completion, Ordering ordering);
 
-std::string demangle(std::string_view mangled);
 // "kernel scale", "cudaMemcpyAsync".
 std::string describe_work(Activity role, std::string_view name);
 

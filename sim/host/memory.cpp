@@ -260,6 +260,14 @@ void share_with_device(Range range) {
   memory.shared->emplace(range.end, range.begin);
 }
 
+void excuse_races(Range range) {
+  checks::excuse_races(range);
+}
+
+void excuse_races_where(bool (*is_intended)(Address)) {
+  checks::excuse_races_where(is_intended);
+}
+
 void watch_reads(Range range, void (*on_read)(Range, SiteId)) {
   memory.watched_hull = hull(memory.watched_hull, range);
   memory.on_watched_read = on_read;

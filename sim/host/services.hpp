@@ -45,6 +45,11 @@ void fence(Agent& agent, MemoryOrder order);
 // From now on streams may touch `range` while the host runs, so even a lone thread can race there.
 void share_with_device(Range range);
 
+// Races in `range` are intended, and are not reported.
+void excuse_races(Range range);
+// The same for memory that is recognised only once it races. There is one such test.
+void excuse_races_where(bool (*is_intended)(Address));
+
 // Calls `on_read` for every probed load of up to 16 bytes within the hull of all ranges given.
 void watch_reads(Range range, void (*on_read)(Range, SiteId));
 

@@ -10,6 +10,7 @@
 #include <regex>
 #include <sstream>
 
+#include "sim/base/demangle.hpp"
 #include "sim/base/units.hpp"
 #include "sim/cli/doctor/modelled.hpp"
 #include "sim/cli/installation.hpp"

@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <sstream>
 
+#include "sim/base/demangle.hpp"
+
 namespace heddle::sim {
 namespace {
 
@@ -157,14 +159,6 @@ class Symbolizer::Module {
   Dwfl_Module* module_ = nullptr;
   std::map<uint64_t, std::vector<Frame>> known_;
 };
-
-std::string demangle(const std::string& name) {
-  if (!name.starts_with("_Z")) return name.substr(0, name.find(".cold"));
-  const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(name.substr(0, name.find('.')).c_str(), nullptr, nullptr, nullptr),
-      std::free);
-  return text ? text.get() : name;
-}
 
 Symbolizer::Symbolizer(std::string executable) : executable_(std::move(executable)) {
   unsetenv("DEBUGINFOD_URLS");  // A report must not wait on the network.

@@ -30,6 +30,4 @@ class Symbolizer {
   std::map<std::string, std::unique_ptr<Module>> modules_;
 };
 
-std::string demangle(const std::string& name);
-
 }  // namespace heddle::sim

@@ -3,7 +3,7 @@
 #include "sim/device/checks/detectors.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/device/modules.hpp"
-#include "sim/host/checks/races.hpp"
+#include "sim/host/services.hpp"
 
 namespace heddle::sim::checks {
 namespace {
@@ -28,7 +28,7 @@ bool is_flag_of_managed_variables(Address address) {
 }  // namespace
 
 void excuse_generated_code() {
-  excuse_races_where([](Address address) {
+  host::excuse_races_where([](Address address) {
     const bool is_global = !address_map::kEverything.contains(address);
     return is_global && (is_store_of_a_launch(address) || is_flag_of_managed_variables(address));
   });

@@ -8,6 +8,7 @@
 #include <typeinfo>
 
 #include "sim/base/assert.hpp"
+#include "sim/base/demangle.hpp"
 #include "sim/base/units.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/checkpoint.hpp"
@@ -102,13 +103,6 @@ void on_signal(int signal, siginfo_t* info, void* context) {
        "raises it");
 }
 
-std::string demangled(const char* name) {
-  char* text = abi::__cxa_demangle(name, nullptr, nullptr, nullptr);
-  std::string result = text != nullptr ? text : name;
-  std::free(text);
-  return result;
-}
-
 }  // namespace
 
 void catch_fatal_signals() {
@@ -131,7 +125,8 @@ void report_crash(std::string message, std::string deed) {
 void report_abort() {
   const std::type_info* type = abi::__cxa_current_exception_type();
   if (type == nullptr) report_crash("The program aborted.", "calls abort or std::terminate");
-  std::string message = "The program aborted on an exception of type " + demangled(type->name());
+  std::string message =
+      "The program aborted on an exception of type " + demangle_type(type->name());
   try {
     throw;
   } catch (const std::exception& error) {
