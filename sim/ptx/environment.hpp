@@ -7,12 +7,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "sim/base/access.hpp"
-#include "sim/protocol/causes.hpp"
+#include "sim/protocol/finding.hpp"
 
 namespace heddle::sim::ptx {
 
@@ -27,7 +28,7 @@ struct SourceLine {
   std::string_view function;  // Mangled, as in the PTX.
   std::string_view file;      // Empty without -lineinfo or -G.
   int line = 0;
-  const SourceLine* inlined_at = nullptr;  // Or called.
+  const SourceLine* inlined_at = nullptr;  // Where `function` was inlined or called, if it was.
 };
 
 // Which instruction of which thread does something. A range that several lanes access together
@@ -35,10 +36,10 @@ struct SourceLine {
 struct Origin {
   const SourceLine* source = nullptr;
   uint64_t block = 0;   // Linear, x fastest.
-  uint32_t thread = 0;  // Likewise.
+  uint32_t thread = 0;  // Within the block, also linear.
 };
 
-// A stretch of global memory that the kernel may use: one allocation, or one block of a pool.
+// A range of global memory that the kernel may use: one allocation, or one block of a pool.
 struct Window {
   Range range;
   std::byte* data = nullptr;  // What backs `range.begin`. Null: no such memory.
@@ -59,11 +60,13 @@ struct AtomicAccess {
 struct Fault {
   struct Party {
     Origin origin;
-    std::string what;  // "writes 4 bytes at offset 128 of shared memory"
+    std::string what;              // "writes 4 bytes at offset 128 of shared memory"
+    std::optional<Access> access;  // If it reads or writes memory.
+    Role role = Role::kActs;
   };
 
   Cause cause{};
-  std::string message;
+  std::string message;  // Without the cause's remedy.
   std::vector<Party> parties;
   int cuda_error = 0;  // The sticky error with which a GPU stops the kernel; 0 if it goes on.
 
@@ -98,7 +101,8 @@ class Environment {
   // the fault has a `cuda_error` or is an obstacle.
   virtual void report(const Fault& fault) = 0;
 
-  // An undefined value is about to decide a branch or an address. Told at once, unlike the fault.
+  // An undefined value is about to decide a branch or an address. Called at once, whereas the
+  // fault may be held back.
   virtual void on_undefined_steering() {}
 
   // Device-side malloc and free. The address is 0 when the device heap is exhausted.
