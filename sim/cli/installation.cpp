@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "sim/base/input_error.hpp"
+#include "sim/protocol/stand_ins.hpp"
 
 namespace heddle::sim {
 
@@ -35,6 +36,14 @@ fs::path library_folder() {
 
 fs::path include_folder() {
   return own_executable().parent_path().parent_path() / "include";
+}
+
+std::string preloaded_libraries() {
+  std::string names = kSimulatorLibrary;
+  for (const StandIn& library : kStandIns) {
+    for (const char* soname : library.versions) names.append(" ").append(soname);
+  }
+  return names;
 }
 
 std::optional<fs::path> find_on_path(const std::string& name) {

@@ -8,10 +8,16 @@
 
 namespace heddle::sim {
 
+inline constexpr const char* kSimulatorLibrary = "libheddle-sim.so";
+
 std::filesystem::path own_executable();
-// The simulator, the stand-in libraries and the probes.
+// Holds the simulator, the stand-in libraries and the probes. Throws an InputError if it is
+// missing, or if the loader could not search it.
 std::filesystem::path library_folder();
 std::filesystem::path include_folder();
+// The value of LD_PRELOAD for a checked program: the simulator, then each stand-in. They are bare
+// names, to be found in the library folder, since LD_PRELOAD cannot hold a path with a space.
+std::string preloaded_libraries();
 
 // As a shell finds a command.
 std::optional<std::filesystem::path> find_on_path(const std::string& name);

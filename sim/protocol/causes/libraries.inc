@@ -1,1 +1,10 @@
-// libraries
+// cuBLAS, cuDNN and the other libraries above the device
+HEDDLE_CAUSE(kLibraryScalarOnDevice, kApiMisuse, "library-scalar-on-device", "")
+HEDDLE_CAUSE(kLibraryHandleOfOtherDevice, kApiMisuse, "library-handle-of-other-device", "")
+HEDDLE_CAUSE(kLibraryBatchSharesResult, kApiMisuse, "library-batch-shares-result", "")
+HEDDLE_CAUSE(kLibraryMisalignedArray, kMisaligned, "library-misaligned-array", "")
+HEDDLE_CAUSE(kLibraryOption, kNotModelled, "library-option", "")
+HEDDLE_CAUSE(kLibraryDataType, kNotModelled, "library-data-type", "Real numbers of 16, 32 and 64 bits are modelled.")
+HEDDLE_CAUSE(kLibraryWorkspaceUnknown, kNotModelled, "library-workspace-unknown", "That depends on the card and the shape. Pass the size that cudnnGetConvolution...WorkspaceSize returns.")
+HEDDLE_CAUSE(kLibraryPointersUnknown, kNotModelled, "library-pointers-unknown", "Use --kernels run.")
+HEDDLE_CAUSE(kLibraryNeedsOpenblas, kNotModelled, "library-needs-openblas", "Install libopenblas.so.0.")

@@ -1,0 +1,139 @@
+// NVIDIA's libraries that Heddle replaces, one row for each.
+//
+// A stand-in is a small shared library with the real one's soname. The functions that Heddle models
+// are defined in the simulator; the stand-in defines all the others, as stubs that refuse the call.
+// The build, the preloading, `doctor`, dlopen and the check of a program all read this table.
+//
+// To add a library, add a row. For each of its versions, write the list of its functions to
+// sim/abi/exports/SONAME.txt with tools/list_exports.py. cmake/StandIns.cmake reads `.versions` and
+// `.is_driver` from this file's text, so spell them as the other rows do.
+#pragma once
+
+#include <initializer_list>
+#include <stdexcept>
+#include <string_view>
+
+namespace heddle::sim {
+
+// A value of a library's status enumeration. In each of them, zero is success.
+struct StatusCode {
+  int value = 0;
+  std::string_view name;
+};
+
+// What a library returns for each way in which a call can fail.
+struct StatusCodes {
+  StatusCode invalid_value;
+  StatusCode not_supported;
+  StatusCode bad_handle;
+  StatusCode bad_stream;
+  StatusCode out_of_memory;
+  StatusCode copy_failed;
+  StatusCode execution_failed;
+  StatusCode internal_error;
+};
+
+struct StandIn {
+  std::string_view name;
+  // The soname of each version that is modelled, the newest last.
+  std::initializer_list<const char*> versions;
+  // The driver has no symbol versions, and its file is numbered by the driver's release.
+  bool is_driver = false;
+  std::string_view release;  // What a program must be built with.
+  std::string_view prefix;   // Of the names of its functions.
+  // Only for a library whose calls go through libraries/call.hpp.
+  StatusCodes statuses;
+
+  constexpr const char* newest() const { return *(versions.end() - 1); }
+  // As in "libcudart.so".
+  constexpr std::string_view unversioned() const {
+    const std::string_view soname = newest();
+    return soname.substr(0, soname.rfind('.'));
+  }
+};
+
+// They are preloaded in this order.
+inline constexpr StandIn kStandIns[] = {
+    {.name = "CUDA runtime",
+     .versions = {"libcudart.so.13"},
+     .release = "CUDA 13",
+     .prefix = "cuda"},
+
+    {.name = "cuBLAS",
+     .versions = {"libcublas.so.13"},
+     .release = "CUDA 13",
+     .prefix = "cublas",
+     .statuses = {.invalid_value = {7, "CUBLAS_STATUS_INVALID_VALUE"},
+                  .not_supported = {15, "CUBLAS_STATUS_NOT_SUPPORTED"},
+                  .bad_handle = {1, "CUBLAS_STATUS_NOT_INITIALIZED"},
+                  .bad_stream = {13, "CUBLAS_STATUS_EXECUTION_FAILED"},
+                  .out_of_memory = {3, "CUBLAS_STATUS_ALLOC_FAILED"},
+                  .copy_failed = {11, "CUBLAS_STATUS_MAPPING_ERROR"},
+                  .execution_failed = {13, "CUBLAS_STATUS_EXECUTION_FAILED"},
+                  .internal_error = {14, "CUBLAS_STATUS_INTERNAL_ERROR"}}},
+
+    {.name = "cuBLASLt",
+     .versions = {"libcublasLt.so.13"},
+     .release = "CUDA 13",
+     .prefix = "cublasLt"},
+
+    {.name = "cuDNN",
+     .versions = {"libcudnn.so.9"},
+     .release = "cuDNN 9",
+     .prefix = "cudnn",
+     .statuses = {.invalid_value = {2000, "CUDNN_STATUS_BAD_PARAM"},
+                  .not_supported = {3000, "CUDNN_STATUS_NOT_SUPPORTED"},
+                  .bad_handle = {2000, "CUDNN_STATUS_BAD_PARAM"},
+                  .bad_stream = {2007, "CUDNN_STATUS_BAD_PARAM_STREAM_MISMATCH"},
+                  .out_of_memory = {4004, "CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED"},
+                  .copy_failed = {5003, "CUDNN_STATUS_EXECUTION_FAILED_CUDART"},
+                  .execution_failed = {5003, "CUDNN_STATUS_EXECUTION_FAILED_CUDART"},
+                  .internal_error = {4000, "CUDNN_STATUS_INTERNAL_ERROR"}}},
+
+    {.name = "CUDA driver",
+     .versions = {"libcuda.so.1"},
+     .is_driver = true,
+     .release = "CUDA 13",
+     .prefix = "cu"},
+};
+
+// A name that is not in the table does not compile.
+consteval const StandIn& stand_in_named(std::string_view name) {
+  for (const StandIn& library : kStandIns) {
+    if (library.name == name) return library;
+  }
+  throw std::invalid_argument("no stand-in has this name");
+}
+
+struct StandInMatch {
+  const StandIn* library = nullptr;  // Null if Heddle does not replace the library.
+  const char* soname = nullptr;      // Null also for a version that is not modelled.
+
+  constexpr bool is_other_version() const { return library != nullptr && soname == nullptr; }
+};
+
+// Which stand-in answers for a library's file name or path, such as "/opt/libcublas.so.13.1.0.3".
+constexpr StandInMatch stand_in_for_file(std::string_view path) {
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  for (const StandIn& library : kStandIns) {
+    if (!file.starts_with(library.unversioned())) continue;
+    if (library.is_driver || file == library.unversioned()) return {&library, library.newest()};
+    for (const char* soname : library.versions) {
+      if (file.starts_with(soname)) return {&library, soname};
+    }
+    return {&library, nullptr};
+  }
+  return {};
+}
+
+// The library with the longest prefix that begins a function's name, or null.
+constexpr const StandIn* stand_in_for_function(std::string_view function) {
+  const StandIn* best = nullptr;
+  for (const StandIn& library : kStandIns) {
+    if (!function.starts_with(library.prefix)) continue;
+    if (best == nullptr || library.prefix.size() > best->prefix.size()) best = &library;
+  }
+  return best;
+}
+
+}  // namespace heddle::sim
