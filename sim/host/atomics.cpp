@@ -7,16 +7,20 @@
 //   - A release fence makes later relaxed writes release what came before the fence.
 //   - An acquire fence takes what earlier relaxed reads would have acquired.
 #include "sim/base/address_table.hpp"
+#include "sim/core/world.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::host {
 namespace {
 
-constinit AddressTable<VectorClock> locations;
+struct Atomics {
+  AddressTable<VectorClock> released;  // What an acquiring read of each location takes.
+};
 
 }  // namespace
 
 void synchronize(Agent& agent, Address address, bool reads, bool writes, MemoryOrder order) {
+  AddressTable<VectorClock>& locations = state<Atomics>().released;
   VectorClock* location = writes ? &locations[address] : locations.find(address);
   if (location == nullptr) return;
   if (reads && acquires(order)) {

@@ -6,9 +6,16 @@
 #include "sim/core/world.hpp"
 
 namespace heddle::sim::host {
+namespace {
+
+struct Entropy {
+  std::optional<Random> source;  // Seeded at the first draw.
+};
+
+}  // namespace
 
 void draw_entropy(std::span<std::byte> bytes) {
-  static constinit std::optional<Random> source;
+  std::optional<Random>& source = state<Entropy>().source;
   if (!source) {
     const uint32_t seed = scheduler().choose(Choice::kEntropy, UINT32_MAX);
     source.emplace(seed);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <list>
 
 #include "sim/core/outcome.hpp"
 #include "sim/host/thread.hpp"
@@ -11,23 +12,29 @@
 namespace heddle::sim::host {
 namespace {
 
-struct Handler {
+struct ExitHandler {
   void (*function)(void*, int);
   void* argument;
   void* module;
   VectorClock registered;  // The object was built before this, perhaps on another thread.
 };
 
-constinit std::vector<Handler> handlers;
-constinit std::vector<std::function<void()>> end_checks;
+struct Exit {
+  std::vector<ExitHandler> handlers;
+  std::list<std::function<void()>> own_handlers;  // The simulator's, to which `handlers` point.
+  std::vector<QuickExitHandler> quick_handlers;
+  std::vector<std::function<void()>> end_checks;
+};
 
+// Latest first. A handler may add more.
 void run_handlers(void* module, int status) {
+  std::vector<ExitHandler>& handlers = state<Exit>().handlers;
   for (;;) {
-    const auto last = std::find_if(handlers.rbegin(), handlers.rend(), [&](const Handler& handler) {
-      return module == nullptr || handler.module == module;
-    });
+    const auto last = std::find_if(
+        handlers.rbegin(), handlers.rend(),
+        [&](const ExitHandler& handler) { return module == nullptr || handler.module == module; });
     if (last == handlers.rend()) return;
-    const Handler handler = std::move(*last);
+    const ExitHandler handler = std::move(*last);
     handlers.erase(std::next(last).base());
     self().acquire(handler.registered);
     const ProgramScope program;
@@ -39,17 +46,18 @@ void require_success(int status, SiteId site) {
   if ((status & 0xff) == 0) return;
   report_and_stop({Cause::kExitStatus,
                    fmt::format("The program exited with status {}.", status & 0xff),
-                   {{self().name(), "exits", site}}});
+                   {party(self(), Role::kActs, "exits", site)}});
 }
 
 [[noreturn]] void check_and_end() {
-  for (const std::function<void()>& check : std::exchange(end_checks, {})) check();
+  for (const std::function<void()>& check : std::exchange(state<Exit>().end_checks, {})) check();
   end_execution();
 }
 
 }  // namespace
 
 void add_exit_handler(void (*function)(void*, int), void* argument, void* module) {
+  std::vector<ExitHandler>& handlers = state<Exit>().handlers;
   handlers.push_back({function, argument, module});
   self().release(handlers.back().registered);
 }
@@ -59,15 +67,28 @@ void at_exit(std::function<void()> handler) {
     const SimulatorScope simulator;
     (*static_cast<std::function<void()>*>(function))();
   };
-  handlers.push_back({call, new std::function<void()>(std::move(handler)), nullptr});
+  Exit& exit = state<Exit>();
+  exit.handlers.push_back({call, &exit.own_handlers.emplace_back(std::move(handler)), nullptr});
 }
 
 void at_end(std::function<void()> check) {
-  end_checks.push_back(std::move(check));
+  state<Exit>().end_checks.push_back(std::move(check));
 }
 
 void finalize_module(void* module) {
   run_handlers(module, 0);
+}
+
+void add_quick_exit_handler(QuickExitHandler handler) {
+  state<Exit>().quick_handlers.push_back(handler);
+}
+
+QuickExitHandler take_quick_exit_handler() {
+  std::vector<QuickExitHandler>& handlers = state<Exit>().quick_handlers;
+  if (handlers.empty()) return nullptr;
+  const QuickExitHandler latest = handlers.back();
+  handlers.pop_back();
+  return latest;
 }
 
 void exit_process(int status, Address live_frames) {

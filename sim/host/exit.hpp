@@ -10,6 +10,12 @@ void add_exit_handler(void (*function)(void*, int), void* argument, void* module
 // Runs the handlers of a library that is being shut down; null means all.
 void finalize_module(void* module);
 
+// For quick_exit, which runs these handlers alone. Taking gives the latest, or null at the end.
+using QuickExitHandler = void (*)();
+void add_quick_exit_handler(QuickExitHandler handler);
+QuickExitHandler take_quick_exit_handler();
+
+// Runs the exit handlers and the checks at the end, and ends the execution.
 // The running thread's frames at and above `live_frames` still count as roots in the leak check.
 [[noreturn]] void exit_process(int status, Address live_frames);
 // As _exit does: no handler runs, so what they would have freed is no leak.

@@ -8,6 +8,7 @@
 #include <deque>
 
 #include "sim/base/address_table.hpp"
+#include "sim/base/assert.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/host/checks/heap.hpp"
@@ -35,29 +36,29 @@ constexpr uint8_t kGuard = 0xfb;
 constexpr uint8_t kPoison = 0xdd;
 constexpr uint64_t kMostPoisoned = 4096;
 
+// The small blocks of one thread slot.
 struct Arena {
   Region* data = nullptr;
-  Region* states = nullptr;
+  Region* states = nullptr;                      // Its part of `usable_bytes`.
   std::vector<HeapBlock> blocks;                 // In order of address.
-  AddressTable<std::vector<uint32_t>> reusable;  // By capacity.
+  AddressTable<std::vector<uint32_t>> reusable;  // Indices of blocks, by capacity.
 };
 
 struct Heap {
   std::vector<Arena> arenas;
-  std::deque<Address>* quarantine = nullptr;
+  std::deque<Address>
+      quarantine;  // Freed small blocks that may not be used again yet, oldest first.
   uint64_t quarantined_bytes = 0;
   Region* large_region = nullptr;
   std::vector<HeapBlock> large_blocks;
   std::vector<uint32_t> large_block_of;  // For each MiB of the region.
 };
 
-constinit Heap heap;
-
 uint8_t* bytes_at(Address address) {
   return reinterpret_cast<uint8_t*>(address);
 }
 
-Arena& arena_of(size_t slot) {
+Arena& arena_of(Heap& heap, size_t slot) {
   if (slot >= heap.arenas.size()) heap.arenas.resize(slot + 1);
   Arena& arena = heap.arenas[slot];
   if (arena.data == nullptr) {
@@ -74,8 +75,8 @@ uint64_t capacity_for(uint64_t bytes) {
   return round_up(needed, std::max<uint64_t>(16, std::bit_floor(needed) / 8));
 }
 
-HeapBlock* place_small(uint64_t bytes, uint64_t alignment) {
-  Arena& arena = arena_of(self().slot);
+HeapBlock* place_small(Heap& heap, uint64_t bytes, uint64_t alignment) {
+  Arena& arena = arena_of(heap, self().slot);
   const uint64_t capacity = capacity_for(bytes);
   std::vector<uint32_t>* reusable = alignment == 16 ? arena.reusable.find(capacity) : nullptr;
   if (reusable != nullptr && !reusable->empty()) {
@@ -94,7 +95,7 @@ HeapBlock* place_small(uint64_t bytes, uint64_t alignment) {
   return &arena.blocks.emplace_back(HeapBlock{Range::at(place, bytes), capacity});
 }
 
-HeapBlock* place_large(uint64_t bytes, uint64_t alignment) {
+HeapBlock* place_large(Heap& heap, uint64_t bytes, uint64_t alignment) {
   if (heap.large_region == nullptr) heap.large_region = &Region::open(kLargeBlocks);
   const uint64_t lead = std::max(alignment, kPage);
   const uint64_t span = round_up(lead + bytes + 16 * kPage, kLarge);
@@ -104,23 +105,27 @@ HeapBlock* place_large(uint64_t bytes, uint64_t alignment) {
   return &heap.large_blocks.emplace_back(HeapBlock{Range::at(place + lead, bytes), span - lead});
 }
 
-HeapBlock* place(uint64_t bytes, uint64_t alignment) {
+HeapBlock* place_block(uint64_t bytes, uint64_t alignment) {
   checks::check_request(bytes);
   if (bytes > kLargest || alignment > kLargest) return nullptr;
+  Heap& heap = state<Heap>();
   const bool large = bytes >= kLarge || alignment > kPage;
-  HeapBlock& block = *(large ? place_large(bytes, alignment)
-                             : place_small(bytes, std::max<uint64_t>(alignment, 16)));
+  HeapBlock& block = *(large ? place_large(heap, bytes, alignment)
+                             : place_small(heap, bytes, std::max<uint64_t>(alignment, 16)));
   if (!large) {
     std::memset(&usable_bytes(block.range.begin), 16, bytes / 16);
     usable_bytes(block.range.end) = bytes % 16;
   }
   std::memset(bytes_at(block.range.end), kGuard, kGuardBytes);
-  block.born = sites().here();
-  block.maker = scheduler().current().id();
+  const Agent& agent = scheduler().current();
+  block.allocation_site = sites().here();
+  block.allocation_tick = agent.tick();
+  block.allocator = agent.id();
   return &block;
 }
 
-HeapBlock* find(Address address) {
+// The block whose bytes or guards are nearest to the address.
+HeapBlock* find_block(Heap& heap, Address address) {
   if (kLargeBlocks.contains(address)) {
     const uint64_t index = (address - kLargeBlocks.begin) / kLarge;
     return index < heap.large_block_of.size() ? &heap.large_blocks[heap.large_block_of[index]]
@@ -139,24 +144,23 @@ HeapBlock* find(Address address) {
   return &*(after == blocks.begin() ? after : after - 1);
 }
 
-void shorten_quarantine(uint64_t most_bytes) {
+void shorten_quarantine(Heap& heap, uint64_t most_bytes) {
   while (heap.quarantined_bytes > most_bytes) {
-    const HeapBlock& oldest = *find(heap.quarantine->front());
-    heap.quarantine->pop_front();
+    const HeapBlock& oldest = *find_block(heap, heap.quarantine.front());
+    heap.quarantine.pop_front();
     heap.quarantined_bytes -= oldest.capacity;
     Arena& arena = heap.arenas[(oldest.range.begin - kSmallBlocks.begin) / kArenaBytes];
     arena.reusable[oldest.capacity].push_back(&oldest - arena.blocks.data());
   }
 }
 
-void quarantine(const HeapBlock& block) {
-  if (heap.quarantine == nullptr) heap.quarantine = new std::deque<Address>();
-  heap.quarantine->push_back(block.range.begin);
+void quarantine(Heap& heap, const HeapBlock& block) {
+  heap.quarantine.push_back(block.range.begin);
   heap.quarantined_bytes += block.capacity;
-  shorten_quarantine(kQuarantineBytes);
+  shorten_quarantine(heap, kQuarantineBytes);
 }
 
-void retire(HeapBlock& block, bool is_write) {
+void free_block(HeapBlock& block, bool is_write) {
   const SiteId site = sites().here();
   const uint8_t* guard = bytes_at(block.range.end);
   if (std::count(guard, guard + kGuardBytes, kGuard) != kGuardBytes) {
@@ -165,7 +169,8 @@ void retire(HeapBlock& block, bool is_write) {
   Agent& agent = scheduler().current();
   if (is_write && can_race(block.range)) checks::check_free(agent, block.range, site);
   block.live = false;
-  block.died = site;
+  block.free_site = site;
+  block.free_tick = agent.tick();
   block.freer = agent.id();
   if (kLargeBlocks.contains(block.range.begin)) {
     system_call(SYS_madvise, block.range.begin, block.capacity, MADV_DONTNEED);
@@ -176,13 +181,13 @@ void retire(HeapBlock& block, bool is_write) {
   if (settings().wants(Kind::kUseAfterFree) && !may_go_on_after_findings()) {
     std::memset(bytes_at(block.range.begin), kPoison, std::min(block.range.size(), kMostPoisoned));
   }
-  quarantine(block);
+  quarantine(state<Heap>(), block);
 }
 
 // Null, after a report, if `free` may not be given this pointer.
 HeapBlock* block_to_free(void* pointer) {
   const auto address = reinterpret_cast<Address>(pointer);
-  HeapBlock* block = is_in_heap(address) ? find(address) : nullptr;
+  HeapBlock* block = is_in_heap(address) ? find_block(state<Heap>(), address) : nullptr;
   if (block != nullptr && block->range.begin == address && block->live &&
       block->driver_noun == nullptr) {
     return block;
@@ -194,12 +199,12 @@ HeapBlock* block_to_free(void* pointer) {
 }  // namespace
 
 void* allocate(uint64_t bytes, uint64_t alignment) {
-  const HeapBlock* block = place(bytes, alignment);
+  const HeapBlock* block = place_block(bytes, alignment);
   return block != nullptr ? bytes_at(block->range.begin) : nullptr;
 }
 
 void release(void* pointer, bool is_write) {
-  if (HeapBlock* block = block_to_free(pointer)) retire(*block, is_write);
+  if (HeapBlock* block = block_to_free(pointer)) free_block(*block, is_write);
 }
 
 void* reallocate(void* pointer, uint64_t bytes, bool is_write) {
@@ -214,22 +219,24 @@ void* reallocate(void* pointer, uint64_t bytes, bool is_write) {
 }
 
 void end_quarantine() {
-  shorten_quarantine(0);
+  shorten_quarantine(state<Heap>(), 0);
 }
 
 const HeapBlock* block_near(Address address) {
-  return is_in_heap(address) ? find(address) : nullptr;
+  return is_in_heap(address) ? find_block(state<Heap>(), address) : nullptr;
 }
 
 void* allocate_driver_block(uint64_t bytes, uint64_t alignment, const char* noun) {
-  HeapBlock* block = place(bytes, alignment);
+  HeapBlock* block = place_block(bytes, alignment);
   if (block == nullptr) return nullptr;
   block->driver_noun = noun;
   return bytes_at(block->range.begin);
 }
 
 void release_driver_block(void* block) {
-  retire(*find(reinterpret_cast<Address>(block)), true);
+  HeapBlock* found = find_block(state<Heap>(), reinterpret_cast<Address>(block));
+  HEDDLE_ASSERT(found != nullptr && found->driver_noun != nullptr);
+  free_block(*found, true);
 }
 
 Range heap_block_at(Address address) {

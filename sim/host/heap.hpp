@@ -8,18 +8,21 @@
 #include <cstdint>
 
 #include "sim/core/sites.hpp"
-#include "sim/order/vector_clock.hpp"
+#include "sim/host/services.hpp"
 #include "sim/process/address_map.hpp"
 
 namespace heddle::sim::host {
 
 struct HeapBlock {
   Range range;
-  uint64_t capacity = 0;  // Up to the next block's guard.
-  const char* driver_noun = nullptr;
-  SiteId born = SiteId::kNone;
-  SiteId died = SiteId::kNone;
-  AgentId maker{};
+  uint64_t capacity = 0;              // Up to the next block's guard.
+  const char* driver_noun = nullptr;  // What reports call it, if CUDA allocated it.
+  // Where, when and by whom it was allocated and freed. They lie apart to keep the struct small.
+  SiteId allocation_site = SiteId::kNone;
+  SiteId free_site = SiteId::kNone;
+  uint32_t allocation_tick = 0;
+  uint32_t free_tick = 0;
+  AgentId allocator{};
   AgentId freer{};
   bool live = true;
 };
@@ -33,10 +36,6 @@ void* reallocate(void* pointer, uint64_t bytes, bool is_write);
 // Lets all that has been freed so far be used again.
 void end_quarantine();
 
-constexpr bool is_in_heap(Address address) {
-  return Range{address_map::kSmallBlocks.begin, address_map::kLargeBlocks.end}.contains(address);
-}
-
 // The block, live or freed, to whose bytes or guards the address belongs. The pointer is good until
 // the next allocation.
 const HeapBlock* block_near(Address address);
@@ -47,7 +46,8 @@ inline uint8_t& usable_bytes(Address address) {
                                      (address - address_map::kSmallBlocks.begin) / 16);
 }
 
-// A quick test that is right when it says yes.
+// True only if the range lies in a live block or outside the heap. False may mean that the quick
+// test cannot tell: checks::is_usable then decides.
 inline bool is_surely_usable(Range range) {
   if (!address_map::kSmallBlocks.contains(range.begin)) return !is_in_heap(range.begin);
   return range.begin % 16 + range.size() <= usable_bytes(range.begin);

@@ -15,7 +15,7 @@ namespace {
 
 struct Mutex {
   Thread* owner = nullptr;
-  uint32_t depth = 0;
+  uint32_t depth = 0;  // Above 1 only in a recursive mutex.
   VectorClock released;
   Turnstile turnstile;
 
@@ -25,8 +25,8 @@ struct Mutex {
 struct SharedLock {
   Thread* writer = nullptr;
   std::vector<Thread*> readers;
-  VectorClock written;
-  VectorClock read;
+  VectorClock written;  // Released by writers, and acquired by all.
+  VectorClock read;     // Released by readers, and acquired by writers.
   Turnstile turnstile;
 
   bool has_waiters() const { return !turnstile.empty(); }
@@ -34,17 +34,22 @@ struct SharedLock {
   void update() { turnstile.set_open(is_free(), writer == nullptr); }
 };
 
-constinit bool can_try_locks = true;
+struct Locks {
+  AddressTable<Mutex> mutexes;
+  AddressTable<SharedLock> shared_locks;
+  AddressTable<pthread_mutex_t> side_mutexes;  // See mutex_beside.
+  bool can_try_locks = true;                   // See look_for_try_locks.
+};
 
-Mutex& state(pthread_mutex_t& mutex) {
-  return state_of<Mutex>(&mutex, &mutex.__data.__nusers);
+Mutex& model_of(Locks& locks, pthread_mutex_t& mutex) {
+  return host::model_of(locks.mutexes, &mutex, &mutex.__data.__nusers);
 }
 
-SharedLock& state(pthread_rwlock_t& lock) {
-  return state_of<SharedLock>(&lock, &lock.__data.__pad3);
+SharedLock& model_of(Locks& locks, pthread_rwlock_t& lock) {
+  return host::model_of(locks.shared_locks, &lock, &lock.__data.__pad3);
 }
 
-int kind_of(const pthread_mutex_t& mutex) {
+int type_of(const pthread_mutex_t& mutex) {
   return mutex.__data.__kind & 3;  // The higher bits are priority and sharing flags.
 }
 
@@ -53,7 +58,8 @@ std::string held_by(const Thread& holder, const Thread& waiter) {
   return fmt::format("that {} {}", holder.name(), holder.finished() ? "never unlocked" : "holds");
 }
 
-// Lasts while the running thread waits for a lock. Only a new wait can close a cycle of them.
+// Lasts while the running thread waits for a lock, and tells the scheduler if that wait closes a
+// cycle of threads and locks. `holder` is the lock's own member, which changes during the wait.
 class LockWait {
  public:
   LockWait(Thread* const& holder, Time deadline) : thread_(self()) {
@@ -77,29 +83,35 @@ class LockWait {
   Thread& thread_;
 };
 
-int misuse(std::string message, std::string deed) {
-  report({Cause::kUntypedApiMisuse,
+int report_bad_unlock(Cause cause, std::string message, const void* lock) {
+  report({cause,
           std::move(message),
-          {{self().name(), std::move(deed), sites().here()}}});
+          {party(self(), Role::kActs, "unlocks it", sites().here())},
+          {Object::Type::kHandle, reinterpret_cast<Address>(lock)}});
   return EPERM;
 }
 
-int release(Mutex& held, pthread_mutex_t& mutex) {
-  if (held.owner != &self()) {
-    if (kind_of(mutex) == PTHREAD_MUTEX_RECURSIVE || kind_of(mutex) == PTHREAD_MUTEX_ERRORCHECK) {
+int release_mutex(Mutex& held, pthread_mutex_t& mutex) {
+  Thread& thread = self();
+  if (held.owner != &thread) {
+    if (type_of(mutex) == PTHREAD_MUTEX_RECURSIVE || type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK) {
       return EPERM;
     }
-    misuse(held.owner == nullptr
-               ? "A mutex was unlocked while it was not locked."
-               : fmt::format("A mutex that {} holds was unlocked by another thread.",
-                             held.owner->name()),
-           "unlocks it");
+    if (held.owner == nullptr) {
+      report_bad_unlock(Cause::kMutexNotLocked, "A mutex was unlocked while it was not locked.",
+                        &mutex);
+    } else {
+      report_bad_unlock(
+          Cause::kLockNotHeld,
+          fmt::format("A mutex that {} holds was unlocked by another thread.", held.owner->name()),
+          &mutex);
+    }
     held.depth = 1;  // glibc lets it happen.
   }
   if (--held.depth > 0) return 0;
   held.owner = nullptr;
-  self().guarded_locals.on_unlock();
-  self().release(held.released);
+  thread.guarded_locals.on_unlock();
+  thread.release(held.released);
   held.turnstile.set_open(true);
   return 0;
 }
@@ -112,42 +124,43 @@ void after_unlock() {
 }  // namespace
 
 void look_for_try_locks() {
-  can_try_locks = std::ranges::any_of(loaded_modules(), [](const LoadedModule& module) {
-    if (module.extent == own_module() || module.path.ends_with("/libc.so.6")) return false;
-    constexpr std::array kCalls = {"pthread_mutex_trylock",
-                                   "pthread_mutex_timedlock",
-                                   "pthread_mutex_clocklock",
-                                   "pthread_spin_trylock",
-                                   "mtx_trylock",
-                                   "mtx_timedlock",
-                                   "ftrylockfile",
-                                   "omp_test_lock"};
-    return std::ranges::any_of(kCalls, [&](std::string_view call) {
-      return memmem(module.symbol_names.data(), module.symbol_names.size(), call.data(),
-                    call.size()) != nullptr;
-    });
-  });
+  state<Locks>().can_try_locks =
+      std::ranges::any_of(loaded_modules(), [](const LoadedModule& module) {
+        if (module.extent == own_module() || module.path.ends_with("/libc.so.6")) return false;
+        constexpr std::array kCalls = {"pthread_mutex_trylock",
+                                       "pthread_mutex_timedlock",
+                                       "pthread_mutex_clocklock",
+                                       "pthread_spin_trylock",
+                                       "mtx_trylock",
+                                       "mtx_timedlock",
+                                       "ftrylockfile",
+                                       "omp_test_lock"};
+        return std::ranges::any_of(kCalls, [&](std::string_view call) {
+          return memmem(module.symbol_names.data(), module.symbol_names.size(), call.data(),
+                        call.size()) != nullptr;
+        });
+      });
 }
 
 pthread_mutex_t& mutex_beside(const volatile void* object) {
-  static constinit AddressTable<pthread_mutex_t> mutexes;
-  return mutexes[reinterpret_cast<Address>(object)];
+  return state<Locks>().side_mutexes[reinterpret_cast<Address>(object)];
 }
 
 int lock(pthread_mutex_t& mutex, Time deadline) {
-  can_try_locks = can_try_locks || deadline != kNever;
-  Mutex& wanted = state(mutex);
+  Locks& locks = state<Locks>();
+  if (deadline != kNever) locks.can_try_locks = true;
+  Mutex& wanted = model_of(locks, mutex);
   Thread& thread = self();
   if (wanted.owner == &thread) {
-    if (kind_of(mutex) == PTHREAD_MUTEX_RECURSIVE) {
+    if (type_of(mutex) == PTHREAD_MUTEX_RECURSIVE) {
       ++wanted.depth;
       return 0;
     }
-    if (kind_of(mutex) == PTHREAD_MUTEX_ERRORCHECK && deadline != 0) return EDEADLK;
+    if (type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK && deadline != 0) return EDEADLK;
   }
-  const auto explain = [&]() -> std::string {
+  const auto explain = [&]() -> Wait {
     if (wanted.owner == nullptr) return "for a mutex";
-    return "for a mutex " + held_by(*wanted.owner, thread);
+    return {"for a mutex " + held_by(*wanted.owner, thread), {wanted.owner->id()}};
   };
   const LockWait wait(wanted.owner, deadline);
   if (!wanted.turnstile.pass(step_on(deadline == 0 ? "try to lock" : "lock", &mutex), false,
@@ -164,32 +177,40 @@ int lock(pthread_mutex_t& mutex, Time deadline) {
 }
 
 int unlock(pthread_mutex_t& mutex) {
-  if (!can_try_locks) return unlock_in_this_step(mutex);
+  Locks& locks = state<Locks>();
+  if (!locks.can_try_locks) return unlock_in_this_step(mutex);
   scheduler().point(step_on("unlock", &mutex, Step::Role::kReleases));
-  const int error = release(state(mutex), mutex);
+  const int error = release_mutex(model_of(locks, mutex), mutex);
   after_unlock();
   return error;
 }
 
 int unlock_in_this_step(pthread_mutex_t& mutex) {
   scheduler().touch(step_on("unlock", &mutex, Step::Role::kReleases));
-  return release(state(mutex), mutex);
+  return release_mutex(model_of(state<Locks>(), mutex), mutex);
 }
 
 int destroy(pthread_mutex_t& mutex) {
-  if (state(mutex).owner != nullptr) return EBUSY;
+  if (model_of(state<Locks>(), mutex).owner != nullptr) return EBUSY;
   replace_object(&mutex);
   return 0;
 }
 
 int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
-  SharedLock& wanted = state(lock);
+  SharedLock& wanted = model_of(state<Locks>(), lock);
   Thread& thread = self();
   if (wanted.writer == &thread && deadline != 0) return EDEADLK;
-  const auto explain = [&]() -> std::string {
-    if (wanted.writer != nullptr) return "for a shared mutex " + held_by(*wanted.writer, thread);
+  const auto explain = [&]() -> Wait {
+    if (wanted.writer != nullptr) {
+      return {"for a shared mutex " + held_by(*wanted.writer, thread), {wanted.writer->id()}};
+    }
     if (wanted.readers.empty()) return "for a shared mutex";
-    return fmt::format("for a shared mutex {} for reading", held_by(*wanted.readers[0], thread));
+    Wait wait =
+        fmt::format("for a shared mutex {} for reading", held_by(*wanted.readers[0], thread));
+    for (const Thread* reader : wanted.readers) {
+      if (std::ranges::count(wait.awaited, reader->id()) == 0) wait.awaited.push_back(reader->id());
+    }
+    return wait;
   };
   const LockWait wait(wanted.writer, deadline);
   if (!wanted.turnstile.pass(step_on(shared ? "lock for reading" : "lock for writing", &lock),
@@ -211,7 +232,7 @@ int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
 
 int unlock(pthread_rwlock_t& lock) {
   scheduler().point(step_on("unlock", &lock, Step::Role::kReleases));
-  SharedLock& held = state(lock);
+  SharedLock& held = model_of(state<Locks>(), lock);
   if (held.writer == &self()) {
     held.writer = nullptr;
     self().guarded_locals.on_unlock();
@@ -221,7 +242,9 @@ int unlock(pthread_rwlock_t& lock) {
     held.readers.erase(reader);
     self().release(held.read);
   } else {
-    return misuse("A shared mutex was unlocked by a thread that does not hold it.", "unlocks it");
+    return report_bad_unlock(Cause::kLockNotHeld,
+                             "A shared mutex was unlocked by a thread that does not hold it.",
+                             &lock);
   }
   held.update();
   after_unlock();

@@ -1,5 +1,6 @@
 #include "sim/host/mappings.hpp"
 
+#include "sim/core/world.hpp"
 #include "sim/host/checks/races.hpp"
 #include "sim/process/address_map.hpp"
 #include "sim/process/region.hpp"
@@ -7,11 +8,14 @@
 namespace heddle::sim::host {
 namespace {
 
-constinit Region* region = nullptr;
+struct Mappings {
+  Region* region = nullptr;  // Opened on first use.
+};
 
 }  // namespace
 
 void* map_anonymous(uint64_t bytes) {
+  Region*& region = state<Mappings>().region;
   if (region == nullptr) region = &Region::open(address_map::kMappings);
   if (bytes > address_map::kMappings.size()) return nullptr;
   return region->take(round_up(bytes, address_map::kPage), address_map::kPage);
@@ -23,6 +27,7 @@ void unmap_anonymous(Range range) {
 }
 
 Range mapped_range() {
+  const Region* region = state<Mappings>().region;
   return region != nullptr ? region->used() : Range{};
 }
 

@@ -20,21 +20,22 @@ constexpr uint32_t kAccessesPerPoint = 1 << 16;
 // Reading one address this often, and nothing else, is spinning.
 constexpr uint32_t kSpinReads = 256;
 
-struct Memory {
+struct HostMemory {
+  // The probes' quick path reads these first seven.
   bool several_threads = false;
   uint32_t until_point = kAccessesPerPoint;
-  uint32_t repeats = 0;
+  uint32_t repeats = 0;  // Of reads at `last_read`, with no other access between them.
   Address last_read = 0;
-  Range shared_hull;
-  Range watched_hull;
+  Range shared_hull;   // The least range that covers all of `shared`.
+  Range watched_hull;  // Likewise for the ranges given to watch_reads.
+  void (*on_next_store)(Range) = nullptr;
   void (*on_watched_read)(Range, SiteId) = nullptr;
-  std::map<Address, Address>* shared = nullptr;  // Disjoint ranges, as end to begin.
+  std::map<Address, Address> shared;  // What streams may touch: disjoint ranges, as end to begin.
   std::vector<Range> probed_modules;
+  // While races are ignored: whether the access at each place in the code is a scheduling point.
   AddressTable<std::optional<bool>> racy_places;
   SiteId atomic_site = SiteId::kNone;  // Between begin_atomic and end_atomic.
 };
-
-constinit Memory memory;
 
 Range hull(Range first, Range second) {
   if (first.empty()) return second;
@@ -42,14 +43,18 @@ Range hull(Range first, Range second) {
 }
 
 bool has_probes(Address code) {
-  return std::ranges::any_of(memory.probed_modules,
+  return std::ranges::any_of(state<HostMemory>().probed_modules,
                              [&](Range module) { return module.contains(code); });
 }
 
-bool is_shared_with_device(Range range) {
+bool is_shared_with_device(const HostMemory& memory, Range range) {
   if (!memory.shared_hull.overlaps(range)) return false;
-  const auto next = memory.shared->upper_bound(range.begin);
-  return next != memory.shared->end() && next->second < range.end;
+  const auto next = memory.shared.upper_bound(range.begin);
+  return next != memory.shared.end() && next->second < range.end;
+}
+
+bool can_race(const HostMemory& memory, Range range) {
+  return memory.several_threads || is_shared_with_device(memory, range);
 }
 
 // While races are ignored, a site also tells the search which accesses to interleave.
@@ -67,7 +72,7 @@ void check_heap(const Agent& agent, Range range, Access access, SiteId site) {
   }
 }
 
-// A thread's own stack is no news to the others, or every spin loop would seem to make progress.
+// A write counts as progress, except to the thread's own stack: every spin loop writes there.
 void note_write(Range range) {
   Thread& thread = self();
   if (thread.stack.contains(range.begin)) {
@@ -77,32 +82,35 @@ void note_write(Range range) {
   }
 }
 
-// It stands for a synchronisation object, of which the smallest have four bytes.
+// The bytes that stand for a synchronisation object. The smallest such object has four.
 Range head_of(const volatile void* object) {
   return Range::at(object, sizeof(uint32_t));
 }
 
-bool is_racy_place(Address caller) {
+bool is_racy_place(HostMemory& memory, Address caller) {
   if (const std::optional<bool>* known = memory.racy_places.find(caller)) return **known;
   const bool racy = scheduler().choose(Choice::kRacyAccess, 2, caller) == 1;
   memory.racy_places[caller] = racy;
   return racy;
 }
 
+// All that a probed plain access entails: perhaps a scheduling point, and then its checks.
 [[gnu::noinline]] void examine(Range range, Access access, Address caller) {
   const SimulatorScope simulator;
+  HostMemory& memory = state<HostMemory>();
   self().set_place(caller);
   if (memory.until_point == 0) {
     memory.until_point = kAccessesPerPoint;
     scheduler().point({"compute", Step::kPrivate});
   } else if (memory.repeats >= kSpinReads) {
     scheduler().point({"spin on a plain load", range.begin, false});
-  } else if (memory.several_threads && !settings().wants(Kind::kRace) && is_racy_place(caller)) {
+  } else if (memory.several_threads && !settings().wants(Kind::kRace) &&
+             is_racy_place(memory, caller)) {
     scheduler().point(
         {writes(access) ? "plain store" : "plain load", range.begin / 8 * 8, writes(access)});
     if (writes(access)) scheduler().progress();  // Others look here, even if it is our own stack.
   }
-  const bool races = can_race(range);
+  const bool races = can_race(memory, range);
   const bool usable = is_surely_usable(range) || checks::is_usable(range);
   const bool watched = !writes(access) && range.size() <= 16 && memory.watched_hull.overlaps(range);
   if (usable && !races && !watched) return;
@@ -113,7 +121,8 @@ bool is_racy_place(Address caller) {
 }
 
 // Does all that `examine` would for a usual access, unless it returns false.
-[[gnu::always_inline]] inline bool examine_quickly(Range range, Access access, Address caller) {
+[[gnu::always_inline]] inline bool examine_quickly(HostMemory& memory, Range range, Access access,
+                                                   Address caller) {
   if (--memory.until_point == 0 || !is_surely_usable(range)) return false;
   if (!memory.several_threads) return !memory.shared_hull.overlaps(range);
   Thread& thread = self();
@@ -126,7 +135,7 @@ bool is_racy_place(Address caller) {
 void add_probed_module(Address code) {
   if (has_probes(code)) return;
   if (const std::optional<LoadedModule> module = module_at(code)) {
-    memory.probed_modules.push_back(module->extent);
+    state<HostMemory>().probed_modules.push_back(module->extent);
   }
   scheduler().set_sees_host_atomics();
   look_for_try_locks();
@@ -136,23 +145,30 @@ void add_probed_module(Address code) {
 }
 
 bool is_race_checked(Address code) {
-  return memory.probed_modules.empty() || has_probes(code);
+  return state<HostMemory>().probed_modules.empty() || has_probes(code);
 }
 
 void probed_read(Range range, Address caller) {
+  HostMemory& memory = state<HostMemory>();
   memory.repeats = range.begin == memory.last_read ? memory.repeats + 1 : 0;
   memory.last_read = range.begin;
   if (memory.repeats >= kSpinReads || memory.watched_hull.overlaps(range)) [[unlikely]] {
     --memory.until_point;
-  } else if (examine_quickly(range, Access::kRead, caller)) {
+  } else if (examine_quickly(memory, range, Access::kRead, caller)) {
     return;
   }
   examine(range, Access::kRead, caller);
 }
 
 void probed_write(Range range, Address caller) {
+  HostMemory& memory = state<HostMemory>();
+  if (memory.on_next_store != nullptr) [[unlikely]] {
+    const SimulatorScope simulator;
+    std::exchange(memory.on_next_store, nullptr)(range);
+  }
   memory.repeats = 0;
-  if (!examine_quickly(range, Access::kWrite, caller)) examine(range, Access::kWrite, caller);
+  if (!examine_quickly(memory, range, Access::kWrite, caller))
+    examine(range, Access::kWrite, caller);
   note_write(range);
 }
 
@@ -166,13 +182,13 @@ void library_access(Range range, Access access, Address caller) {
   if (usable && !races) return;
   const SiteId site = has_probes(caller) ? site_at(caller) : sites().here();
   if (!usable) return checks::report_bad_access(self(), range, access, site);
-  // Such a call is about to fault, and its range is too large to remember.
+  // A call with so large a range is about to fault, and the range is too large to remember.
   constexpr uint64_t kAbsurd = uint64_t{1} << 36;
   if (range.size() < kAbsurd) checks::check_race(self(), range, access, site);
 }
 
 void volatile_access(Range range, Access access, Address caller) {
-  if (is_shared_with_device(range)) {
+  if (is_shared_with_device(state<HostMemory>(), range)) {
     begin_atomic(range, writes(access), caller);
     return end_atomic(range, !writes(access), writes(access), MemoryOrder::kAcquireRelease,
                       writes(access));
@@ -185,6 +201,7 @@ void volatile_access(Range range, Access access, Address caller) {
 }
 
 void begin_atomic(Range range, bool may_write, Address caller) {
+  HostMemory& memory = state<HostMemory>();
   self().set_place(caller);
   // Unwinding would stop at the probe's own frame, and lose the program's line.
   const SiteId site = site_at(caller);
@@ -195,6 +212,7 @@ void begin_atomic(Range range, bool may_write, Address caller) {
 }
 
 void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool changed_value) {
+  const HostMemory& memory = state<HostMemory>();
   Thread& thread = self();
   if (!writes) scheduler().touch({"atomic load", range.begin, false});
   if (changed_value) scheduler().progress();
@@ -204,7 +222,7 @@ void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool ch
   const bool is_noted =
       !writes && !needs_sites() &&
       checks::check_race_quickly(thread, range.begin, range.size(), Access::kAtomicRead);
-  if (!is_noted && can_race(range)) {
+  if (!is_noted && can_race(memory, range)) {
     checks::check_race(thread, range, writes ? Access::kAtomicWrite : Access::kAtomicRead,
                        memory.atomic_site);
   }
@@ -213,14 +231,14 @@ void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool ch
 
 void use_object(const volatile void* object) {
   const Range head = head_of(object);
-  if (memory.several_threads && !sites().detailed() && is_surely_usable(head) &&
+  if (state<HostMemory>().several_threads && !sites().detailed() && is_surely_usable(head) &&
       checks::check_race_quickly(self(), head.begin, head.size(), Access::kAtomicRead)) {
     return;
   }
   if (head.begin < address_map::kPage) {
-    report_and_stop({Cause::kUntypedCrash,
+    report_and_stop({Cause::kHostNullPointer,
                      "A mutex or other synchronisation object was used through a null pointer.",
-                     {{self().name(), "uses it", sites().here()}}});
+                     {party(self(), Role::kActs, "uses it", sites().here())}});
   }
   access(self(), head, Access::kAtomicRead, sites().here());
 }
@@ -230,16 +248,17 @@ void replace_object(const volatile void* object) {
 }
 
 void restart_access_count() {
+  HostMemory& memory = state<HostMemory>();
   memory.until_point = kAccessesPerPoint;
   memory.repeats = 0;
 }
 
 void expect_several_threads() {
-  memory.several_threads = true;
+  state<HostMemory>().several_threads = true;
 }
 
 bool can_race(Range range) {
-  return memory.several_threads || is_shared_with_device(range);
+  return can_race(state<HostMemory>(), range);
 }
 
 void access(Agent& agent, Range range, Access access, SiteId site) {
@@ -250,14 +269,14 @@ void access(Agent& agent, Range range, Access access, SiteId site) {
 
 void share_with_device(Range range) {
   if (range.empty()) return;
-  if (memory.shared == nullptr) memory.shared = new std::map<Address, Address>();
+  HostMemory& memory = state<HostMemory>();
   memory.shared_hull = hull(memory.shared_hull, range);
-  auto next = memory.shared->lower_bound(range.begin);
-  while (next != memory.shared->end() && next->second <= range.end) {
+  auto next = memory.shared.lower_bound(range.begin);
+  while (next != memory.shared.end() && next->second <= range.end) {
     range = hull(range, {next->second, next->first});
-    next = memory.shared->erase(next);
+    next = memory.shared.erase(next);
   }
-  memory.shared->emplace(range.end, range.begin);
+  memory.shared.emplace(range.end, range.begin);
 }
 
 void excuse_races(Range range) {
@@ -268,7 +287,16 @@ void excuse_races_where(bool (*is_intended)(Address)) {
   checks::excuse_races_where(is_intended);
 }
 
+Address last_probed_load() {
+  return state<HostMemory>().last_read;
+}
+
+void watch_next_store(void (*on_store)(Range)) {
+  state<HostMemory>().on_next_store = on_store;
+}
+
 void watch_reads(Range range, void (*on_read)(Range, SiteId)) {
+  HostMemory& memory = state<HostMemory>();
   memory.watched_hull = hull(memory.watched_hull, range);
   memory.on_watched_read = on_read;
 }

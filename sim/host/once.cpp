@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/base/address_table.hpp"
+#include "sim/base/assert.hpp"
 #include "sim/host/turnstile.hpp"
 
 namespace heddle::sim::host {
@@ -13,18 +14,23 @@ struct Once {
   Turnstile turnstile;
 };
 
-constinit AddressTable<Once> flags;
+struct OnceFlags {
+  AddressTable<Once> by_address;
+};
 
 }  // namespace
 
 void begin_once(Address flag) {
-  Once& once = flags[flag];
-  const auto explain = [&] {
-    return fmt::format("for {} to finish a one-time initialisation",
-                       once.initializer != nullptr ? once.initializer->name() : "another thread");
+  Once& once = state<OnceFlags>().by_address[flag];
+  const auto explain = [&]() -> Wait {
+    if (once.initializer == nullptr)
+      return "for another thread to finish a one-time initialisation";
+    return {fmt::format("for {} to finish a one-time initialisation", once.initializer->name()),
+            {once.initializer->id()}};
   };
   once.turnstile.pass({"initialise once", flag}, false, once.initializer == nullptr, explain,
                       kNever);
+  HEDDLE_ASSERT(once.initializer == nullptr);
   once.initializer = &self();
   once.turnstile.set_open(false);
   synchronize(self(), flag, true, false, MemoryOrder::kAcquire);
@@ -32,7 +38,7 @@ void begin_once(Address flag) {
 
 // Compiled code reads a guard with an acquiring load, so the order is kept as that of an atomic.
 void end_once(Address flag) {
-  Once& once = flags[flag];
+  Once& once = state<OnceFlags>().by_address[flag];
   scheduler().touch({"initialised", flag, true, Step::Role::kReleases});
   synchronize(self(), flag, true, true, MemoryOrder::kRelease);
   once.initializer = nullptr;

@@ -1,4 +1,5 @@
-// A conservative search for pointers, as a garbage collector makes: any aligned word counts.
+// Which blocks the program can still reach at its end, for the leak check. The search is
+// conservative, like a garbage collector's: any aligned word counts as a pointer.
 #include <fcntl.h>
 
 #include <algorithm>
@@ -44,9 +45,9 @@ void for_each_touched(Range range, Function function) {
   system_call(SYS_close, map);
 }
 
-class Search {
+class PointerSearch {
  public:
-  explicit Search(const std::vector<LeakCandidate>& candidates)
+  explicit PointerSearch(const std::vector<LeakCandidate>& candidates)
       : candidates_(candidates),
         order_(candidates.size()),
         reached_(candidates.size()),
@@ -60,7 +61,8 @@ class Search {
     }
   }
 
-  void scan(Range range) {
+  // It reads the gaps between locals too, which AddressSanitizer would forbid.
+  [[gnu::no_sanitize_address]] void scan(Range range) {
     for (Address place = round_up(range.begin, 8); place + 8 <= range.end && missing_ > 0;
          place += 8) {
       follow(*reinterpret_cast<const Address*>(place));
@@ -101,9 +103,9 @@ class Search {
   }
 
   const std::vector<LeakCandidate>& candidates_;
-  std::vector<size_t> order_;
+  std::vector<size_t> order_;  // Indices of the candidates, by address.
   std::vector<bool> reached_;
-  size_t missing_;
+  size_t missing_;  // How many are not reached yet.
   Range hull_ = {~Address{0}, 0};
   AddressTable<bool> seen_blocks_;
   std::vector<Range> host_work_;
@@ -114,7 +116,7 @@ class Search {
 
 std::vector<bool> find_reachable(const std::vector<LeakCandidate>& candidates) {
   if (candidates.empty()) return {};
-  Search search(candidates);
+  PointerSearch search(candidates);
   for (const LoadedModule& module : loaded_modules()) {
     if (module.extent == own_module()) continue;
     for (const Range segment : module.writable) search.scan(segment);

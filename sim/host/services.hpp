@@ -1,19 +1,33 @@
-// What the simulated host offers to the virtual device.
+// What the simulated host offers to the virtual device, which includes no other header of the host.
 #pragma once
 
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sim/base/access.hpp"
 #include "sim/core/agent.hpp"
+#include "sim/process/address_map.hpp"
 
 namespace heddle::sim::host {
 
 // Threads
 
-// Completes "waits ...", as in "for stream 2 to finish". Called only for a report.
-using Explanation = std::function<std::string()>;
+// What a blocked thread waits for.
+struct Wait {
+  // NOLINTBEGIN(google-explicit-constructor): an explanation may be just the words.
+  Wait(const char* what) : what(what) {}
+  Wait(std::string what, std::vector<AgentId> awaited = {})
+      : what(std::move(what)), awaited(std::move(awaited)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::string what;              // Completes "waits ...", as in "for stream 2 to finish".
+  std::vector<AgentId> awaited;  // The agents that could end the wait, where they are known.
+};
+
+// Called only for a report, so it describes the wait as it stands then.
+using Explanation = std::function<Wait()>;
 
 // Blocks the running thread until `Scheduler::wake` or the deadline. Callers test their own
 // condition in a loop.
@@ -47,11 +61,17 @@ void share_with_device(Range range);
 
 // Races in `range` are intended, and are not reported.
 void excuse_races(Range range);
-// The same for memory that is recognised only once it races. There is one such test.
+// The same for addresses that `is_intended` accepts when they race. It replaces any earlier test.
 void excuse_races_where(bool (*is_intended)(Address));
 
-// Calls `on_read` for every probed load of up to 16 bytes within the hull of all ranges given.
+// Calls `on_read` for every probed load of up to 16 bytes in `range`. It is also called for loads
+// between two watched ranges, and it replaces any earlier callback.
 void watch_reads(Range range, void (*on_read)(Range, SiteId));
+
+// The address of the last plain load that the probes saw.
+Address last_probed_load();
+// Calls `on_store` once, inside the simulator, before the next probed store is examined.
+void watch_next_store(void (*on_store)(Range));
 
 // A zeroed block of the program's heap, checked like any other, which `free` refuses to take.
 // `noun` is static text for reports: "pinned block". Null if it is too large.
@@ -59,15 +79,19 @@ void* allocate_driver_block(uint64_t bytes, uint64_t alignment, const char* noun
 // Counts as a write by the running agent.
 void release_driver_block(void* block);
 
+// Whether the address lies in the space of the program's heap, allocated or not.
+constexpr bool is_in_heap(Address address) {
+  return Range{address_map::kSmallBlocks.begin, address_map::kLargeBlocks.end}.contains(address);
+}
 // The live block of the program's heap that holds `address`, or an empty range.
 Range heap_block_at(Address address);
 
 // Leaks
 
 struct LeakCandidate {
-  Range range;     // A word that points into it, or just past it, keeps it alive.
-  Range contents;  // Where its bytes are, to be searched in turn. Untouched pages are skipped.
-  bool root = false;
+  Range range;        // A word that points into it, or just past it, keeps it alive.
+  Range contents;     // Where its bytes are, to be searched in turn. Untouched pages are skipped.
+  bool root = false;  // It is reachable whatever points to it.
 };
 
 // For each candidate, whether it can be reached from globals, thread-local storage or live frames,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "sim/base/address_table.hpp"
 #include "sim/host/thread.hpp"
@@ -10,6 +11,7 @@
 namespace heddle::sim::host::teams {
 namespace {
 
+// A loop, `sections` or `single`, whose items the members take in chunks.
 struct Share {
   uint64_t count;
   uint64_t chunk;
@@ -18,13 +20,14 @@ struct Share {
 
 struct Team {
   std::vector<Agent*> members;
-  std::vector<Share> shares;  // In the order in which every member meets them.
-  size_t arrived = 0;
-  uint64_t round = 0;
+  std::vector<Share> shares;    // In the order in which every member meets them.
+  std::vector<Agent*> arrived;  // At the current barrier.
+  uint64_t round = 0;           // How many barriers the team has passed.
   VectorClock arrivals;
 };
 
-struct Seat {
+// A thread's place in the innermost parallel region that it is in.
+struct Membership {
   Team* team = nullptr;
   int number = 0;
   int level = 0;
@@ -33,23 +36,42 @@ struct Seat {
 };
 
 struct Member {
-  Seat seat;
+  Membership membership;
   int default_size = 0;
-  std::vector<Agent*> pool;
-  const std::function<void()>* body = nullptr;  // Given to a pool's thread.
+  std::vector<Agent*> pool;                     // The threads that serve the regions it begins.
+  const std::function<void()>* body = nullptr;  // What a pool's thread is to run next.
 };
 
-Member& member_for(const Agent& agent) {
-  static constinit AddressTable<Member> members;
-  Member& member = members[index_of(agent.id())];
-  if (member.seat.team == nullptr) member.seat.team = new Team{{&scheduler().agent(agent.id())}};
+struct Teams {
+  AddressTable<Member> members;  // By agent id.
+  // A team is kept after its region, since members look at it as they leave the last barrier.
+  std::deque<Team> teams;
+};
+
+Team& new_team(Agent& leader) {
+  return state<Teams>().teams.emplace_back(Team{{&leader}});
+}
+
+Member& member_for(Agent& agent) {
+  Member& member = state<Teams>().members[index_of(agent.id())];
+  if (member.membership.team == nullptr) member.membership.team = &new_team(agent);
   return member;
 }
 
-Seat& seat() {
-  return member_for(self()).seat;
+Membership& membership() {
+  return member_for(self()).membership;
 }
 
+Wait wait_at_barrier(const Team& team) {
+  Wait wait = fmt::format("at an OpenMP barrier that {} of {} threads have reached",
+                          team.arrived.size(), team.members.size());
+  for (Agent* member : team.members) {
+    if (std::ranges::count(team.arrived, member) == 0) wait.awaited.push_back(member->id());
+  }
+  return wait;
+}
+
+// The life of a pool's thread.
 void serve() {
   for (Member& member = member_for(self());; idle()) {
     while (member.body != nullptr) {
@@ -63,10 +85,9 @@ void serve() {
 
 void run_parallel(unsigned size, const std::function<void()>& body) {
   Member& leader = member_for(self());
-  const Seat outer = leader.seat;
+  const Membership outer = leader.membership;
   const size_t wanted = outer.level > 0 ? 1 : size != 0 ? size : default_size();
-  // Members look at it as they leave the last barrier, after we may have.
-  Team& team = *new Team{{&self()}};
+  Team& team = new_team(self());
   VectorClock start;
   self().release(start);
   for (size_t number = 1; number < wanted; ++number) {
@@ -74,28 +95,29 @@ void run_parallel(unsigned size, const std::function<void()>& body) {
       leader.pool.push_back(&start_service_thread(fmt::format("OpenMP thread {}", number), serve));
     }
     Agent& agent = *team.members.emplace_back(leader.pool[number - 1]);
-    member_for(agent).seat = {&team, static_cast<int>(number), 1};
+    member_for(agent).membership = {&team, static_cast<int>(number), 1};
     member_for(agent).body = &body;
     agent.acquire(start);
     scheduler().wake(agent);
   }
   statistics().threads = std::max(statistics().threads, wanted);
   scheduler().progress();
-  leader.seat = {&team, 0, outer.level + 1};
+  leader.membership = {&team, 0, outer.level + 1};
   scheduler().point({"begin a parallel region", Step::kPrivate});
   body();
   barrier();
-  leader.seat = outer;
+  leader.membership = outer;
 }
 
 void barrier() {
-  Team& team = *seat().team;
+  Team& team = *membership().team;
   if (team.members.size() == 1) return;
   scheduler().point({"arrive at an OpenMP barrier", reinterpret_cast<Address>(&team)});
   scheduler().progress();
   self().release(team.arrivals);
-  if (++team.arrived == team.members.size()) {
-    team.arrived = 0;
+  team.arrived.push_back(&self());
+  if (team.arrived.size() == team.members.size()) {
+    team.arrived.clear();
     ++team.round;
     for (Agent* member : team.members) {
       member->acquire(team.arrivals);
@@ -103,25 +125,21 @@ void barrier() {
     }
     return;
   }
-  const auto explain = [&] {
-    return fmt::format("at an OpenMP barrier that {} of {} threads have reached", team.arrived,
-                       team.members.size());
-  };
   for (const uint64_t round = team.round; team.round == round;) {
-    block({"leave a barrier", Step::kPrivate}, explain);
+    block({"leave a barrier", Step::kPrivate}, [&] { return wait_at_barrier(team); });
   }
 }
 
 int member_number() {
-  return seat().number;
+  return membership().number;
 }
 
 int team_size() {
-  return static_cast<int>(seat().team->members.size());
+  return static_cast<int>(membership().team->members.size());
 }
 
 int nesting_level() {
-  return seat().level;
+  return membership().level;
 }
 
 // The real machine's OMP_NUM_THREADS would not travel with a replay, so --cpus decides.
@@ -135,14 +153,14 @@ void set_default_size(int size) {
 }
 
 void begin_sharing(uint64_t count, uint64_t chunk) {
-  Seat& own = seat();
+  Membership& own = membership();
   if (own.shares_begun++ == own.team->shares.size()) {
     own.team->shares.push_back({count, std::max<uint64_t>(chunk, 1)});
   }
 }
 
 std::optional<std::pair<uint64_t, uint64_t>> next_share() {
-  const Seat& own = seat();
+  const Membership& own = membership();
   scheduler().point({"take shared work", reinterpret_cast<Address>(&own.team->shares)});
   Share& share = own.team->shares[own.shares_begun - 1];
   if (share.next == share.count) return std::nullopt;
@@ -153,7 +171,7 @@ std::optional<std::pair<uint64_t, uint64_t>> next_share() {
 }
 
 Loop& current_loop() {
-  return seat().loop;
+  return membership().loop;
 }
 
 }  // namespace heddle::sim::host::teams

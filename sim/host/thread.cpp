@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <climits>
 #include <csetjmp>
+#include <memory>
 
+#include "sim/base/assert.hpp"
 #include "sim/host/checks/races.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/memory.hpp"
@@ -22,23 +24,28 @@ void __pthread_unregister_cancel(__pthread_unwind_buf_t* buffer);
 namespace heddle::sim::host {
 namespace {
 
+constexpr const char* kMainThreadName = "the main thread";
+
 struct Threads {
-  Fiber native;
-  std::vector<Range> main_locals;
+  ~Threads() {
+    for (Thread* thread : by_slot) thread->fiber.abandon();
+  }
+
+  std::vector<std::unique_ptr<Thread>> owned;
   std::vector<Thread*> by_slot;
   std::vector<size_t> free_slots;
-  std::vector<void (*)(void*)> key_destructors;
-  int made = 0;
-  int alive = 1;  // Not counting service threads.
+  bool have_thread_locals = false;
+  std::vector<Range> main_locals;
+  std::vector<void (*)(void*)> key_destructors;  // By pthread key.
+  int created = 0;                               // By the program.
+  int alive = 1;                                 // Not counting service threads.
 };
-
-constinit Threads all;
 
 Address object_of(const Thread& thread) {
   return reinterpret_cast<Address>(&thread);
 }
 
-size_t take_slot() {
+size_t take_slot(Threads& all) {
   // A thread that has finished may still lend its stack to the streams.
   for (size_t& slot : all.free_slots) {
     Thread& previous = *all.by_slot[slot];
@@ -50,27 +57,36 @@ size_t take_slot() {
     return previous.slot;
   }
   if (all.by_slot.size() == stacks::kSlots) {
-    report_and_stop({Cause::kUntypedLimit,
-                     fmt::format("The program has more than {} threads at once, counting those "
-                                 "that have ended and were never joined. Heddle's limit is {}.",
-                                 stacks::kSlots, stacks::kSlots),
-                     {{scheduler().current().name(), "starts one more", sites().always_here()}}});
+    report_and_stop(
+        {Cause::kTooManyThreads,
+         fmt::format("The program has more than {} threads at once, counting those "
+                     "that have ended and were never joined. Heddle's limit is {}.",
+                     stacks::kSlots, stacks::kSlots),
+         {party(scheduler().current(), Role::kActs, "starts one more", sites().always_here())}});
   }
   all.by_slot.push_back(nullptr);
   return all.by_slot.size() - 1;
 }
 
-void give_slot(Thread& thread, uint64_t stack_bytes) {
-  thread.slot = take_slot();
+// It starts blocked, with a slot, a stack and a handle.
+Thread& add_thread(std::string name, uint64_t stack_bytes) {
+  Threads& all = state<Threads>();
+  Thread& thread = *all.owned.emplace_back(std::make_unique<Thread>(std::move(name)));
+  scheduler().add(thread);
+  thread.slot = take_slot(all);
   all.by_slot[thread.slot] = &thread;
-  const Range space = stacks::open(thread.slot, stack_bytes + thread_block::size());
-  thread.stack = {space.begin, space.end - thread_block::size()};
-  thread.handle = thread_block::make(space.end, system_id_of(thread));
+  const uint64_t block_bytes = all.have_thread_locals ? thread_block::size() : address_map::kPage;
+  const Range space = stacks::open(thread.slot, stack_bytes + block_bytes);
+  thread.stack = {space.begin, space.end - block_bytes};
+  thread.handle = all.have_thread_locals ? thread_block::make(space.end, system_id_of(thread))
+                                         : thread.stack.end;
+  return thread;
 }
 
-void retire(Thread& thread) {
+void free_slot_of(Thread& thread) {
+  HEDDLE_ASSERT(thread.finished());
   thread.handle = 0;
-  if (thread.slot != 0) all.free_slots.push_back(thread.slot);
+  if (thread.slot != 0) state<Threads>().free_slots.push_back(thread.slot);
 }
 
 void run_thread(void* argument) {
@@ -84,10 +100,9 @@ void run_thread(void* argument) {
 }
 
 Thread& start_thread(std::string name, uint64_t stack_bytes) {
-  Thread& thread = *new Thread(std::move(name));
-  scheduler().add(thread);
-  give_slot(thread, stack_bytes);
-  thread.fiber.start(thread.stack, thread.handle, run_thread, &thread);
+  Thread& thread = add_thread(std::move(name), stack_bytes);
+  const Address thread_pointer = state<Threads>().have_thread_locals ? thread.handle : 0;
+  thread.fiber.start(thread.stack, thread_pointer, run_thread, &thread);
   thread.set_next_step({"start", Step::kPrivate}, SiteId::kNone);
   expect_several_threads();
   scheduler().wake(thread);
@@ -96,6 +111,7 @@ Thread& start_thread(std::string name, uint64_t stack_bytes) {
 }
 
 void run_key_destructors() {
+  const Threads& all = state<Threads>();
   bool again = true;
   for (int round = 0; again && round < PTHREAD_DESTRUCTOR_ITERATIONS; ++round) {
     again = false;
@@ -103,8 +119,9 @@ void run_key_destructors() {
       void* value = all.key_destructors[key] != nullptr ? pthread_getspecific(key) : nullptr;
       if (value == nullptr) continue;
       pthread_setspecific(key, nullptr);
-      self().is_unseen = !is_race_checked(reinterpret_cast<Address>(all.key_destructors[key]));
-      order_if_unseen();
+      self().ends_without_probes =
+          !is_race_checked(reinterpret_cast<Address>(all.key_destructors[key]));
+      order_if_ending_without_probes();
       const ProgramScope program;
       all.key_destructors[key](value);
       again = true;
@@ -116,16 +133,20 @@ void run_key_destructors() {
 
 std::optional<Party> Thread::waiting_for() {
   if (finished() || explanation == nullptr) return std::nullopt;
-  return Party{name(), "waits " + (*explanation)(), next_site()};
+  Wait wait = (*explanation)();
+  Party waiter = party(*this, Role::kWaits, "waits " + wait.what, next_site());
+  waiter.awaited = std::move(wait.awaited);
+  return waiter;
 }
 
 void adopt_main_thread() {
-  all.native.adopt_native();
+  Threads& all = state<Threads>();
+  HEDDLE_ASSERT(scheduler().agents().empty());
+  Fiber& native = Fiber::native();  // This makes the thread-local storage that Boost must share.
   thread_block::capture_template(Fiber::library_code());
-  Thread& main = *new Thread("the main thread");
-  main.attach(all.native);
-  scheduler().add(main);
-  give_slot(main, stacks::kDefaultBytes);
+  all.have_thread_locals = true;
+  Thread& main = add_thread(kMainThreadName, stacks::kDefaultBytes);
+  main.attach(native);
   for (const LoadedModule& module : loaded_modules()) {
     if (module.extent != own_module()) all.main_locals.push_back(module.thread_locals);
   }
@@ -133,16 +154,25 @@ void adopt_main_thread() {
   all.main_locals.push_back(Range::at(__builtin_thread_pointer(), stacks::top_of(0) - main.handle));
 }
 
+void adopt_main_thread_without_thread_locals() {
+  HEDDLE_ASSERT(scheduler().agents().empty());
+  add_thread(kMainThreadName, stacks::kDefaultBytes).attach(Fiber::native());
+}
+
 void restart_main_thread(void (*body)(void*), void* argument) {
   Thread& main = self();
   main.fiber.start(main.stack, 0, body, argument);
   main.attach(main.fiber);
   main.fiber.resume();
-  __builtin_unreachable();
 }
 
 // glibc's pthread_exit unwinds the stack, runs C clean-up handlers, and jumps to this record.
 bool run_to_exit_or_return(const std::function<void()>& function) {
+  if (!state<Threads>().have_thread_locals) {
+    const ProgramScope program;  // glibc's list of records would be shared, so none is added.
+    function();
+    return true;
+  }
   __pthread_unwind_buf_t record;
   if (__sigsetjmp_cancel(record.__cancel_jmp_buf, 0) != 0) {
     detail::inside = true;
@@ -158,14 +188,14 @@ bool run_to_exit_or_return(const std::function<void()>& function) {
 }
 
 std::span<Thread* const> threads() {
-  return all.by_slot;
+  return state<Threads>().by_slot;
 }
 
 Thread* thread_with(pthread_t handle) {
   if (!address_map::kStacks.contains(handle)) return nullptr;
   const size_t slot = stacks::slot_at(handle);
-  return slot < all.by_slot.size() && all.by_slot[slot]->handle == handle ? all.by_slot[slot]
-                                                                          : nullptr;
+  const std::span<Thread* const> by_slot = threads();
+  return slot < by_slot.size() && by_slot[slot]->handle == handle ? by_slot[slot] : nullptr;
 }
 
 int system_id_of(const Thread& thread) {
@@ -173,11 +203,11 @@ int system_id_of(const Thread& thread) {
 }
 
 std::span<const Range> main_thread_locals() {
-  return all.main_locals;
+  return state<Threads>().main_locals;
 }
 
 Address lowest_live_address(size_t slot) {
-  const Thread& thread = *all.by_slot[slot];
+  const Thread& thread = *threads()[slot];
   // Boost keeps a fiber's record, and its first frame, at the top of the stack.
   return std::min(thread.fiber.stack_pointer(), thread.stack.end - 1024);
 }
@@ -187,20 +217,20 @@ int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, u
   if (stack_bytes > stacks::kMaxBytes) {
     refuse("a thread stack of more than 512 MiB", "Ask for a smaller one.");
   }
+  Threads& all = state<Threads>();
   Thread& creator = self();
   // The simulator's own frames share the stack, so a small one would overflow where it does not.
-  Thread& thread = start_thread("thread " + std::to_string(++all.made),
+  Thread& thread = start_thread("thread " + std::to_string(++all.created),
                                 std::max(stack_bytes, stacks::kDefaultBytes));
   thread.function = function;
   thread.set_place(reinterpret_cast<Address>(function));
   thread.argument = argument;
   thread.detached = detached;
   thread.signal_mask = creator.signal_mask;
-  thread.born = sites().here();
-  thread.set_next_step(thread.next_step(), thread.born);
+  thread.set_next_step(thread.next_step(), sites().here());
   handle = thread.handle;
   ++all.alive;
-  statistics().threads = all.made + 1;
+  statistics().threads = all.created + 1;
 
   VectorClock start;
   creator.release(start);
@@ -227,14 +257,16 @@ int join_thread(pthread_t handle, void** result, Time deadline) {
   if (target->finished()) {
     scheduler().point(step);
   } else {
-    block(
-        step, [&] { return fmt::format("for {} to end", target->name()); }, deadline);
+    const auto explain = [&] {
+      return Wait(fmt::format("for {} to end", target->name()), {target->id()});
+    };
+    block(step, explain, deadline);
   }
   target->joiner = nullptr;
   if (!target->finished()) return ETIMEDOUT;
   self().acquire(target->clock());
   if (result != nullptr) *result = target->result;
-  retire(*target);
+  free_slot_of(*target);
   return 0;
 }
 
@@ -243,18 +275,19 @@ int detach_thread(pthread_t handle) {
   if (target == nullptr) return ESRCH;
   if (target->detached) return EINVAL;
   target->detached = true;
-  if (target->finished()) retire(*target);
+  if (target->finished()) free_slot_of(*target);
   return 0;
 }
 
 void set_key_destructor(pthread_key_t key, void (*destructor)(void*)) {
+  Threads& all = state<Threads>();
   if (key >= all.key_destructors.size()) all.key_destructors.resize(key + 1);
   all.key_destructors[key] = destructor;
 }
 
-void order_if_unseen() {
-  if (!self().is_unseen) return;
-  for (Thread* other : all.by_slot) {
+void order_if_ending_without_probes() {
+  if (!self().ends_without_probes) return;
+  for (Thread* other : threads()) {
     self().acquire(other->clock());
     other->acquire(self().clock());
   }
@@ -274,7 +307,7 @@ void finish_thread() {
   Thread& thread = self();
   run_thread_local_destructors();
   run_key_destructors();
-  if (!thread.service && --all.alive == 0) {
+  if (!thread.service && --state<Threads>().alive == 0) {
     // The process ends with its last thread, and so after all the others.
     for (const Agent* agent : scheduler().agents()) {
       if (agent->is_thread() && agent->finished()) thread.acquire(agent->clock());
@@ -284,12 +317,13 @@ void finish_thread() {
   scheduler().touch({"end", object_of(thread), true, Step::Role::kReleases});
   scheduler().finish(thread);
   if (thread.joiner != nullptr) scheduler().wake(*thread.joiner);
-  if (thread.detached) retire(thread);
+  if (thread.detached) free_slot_of(thread);
   scheduler().leave();
 }
 
 void block(Step step, const Explanation& explanation, Time deadline) {
   Thread& thread = self();
+  HEDDLE_ASSERT(thread.explanation == nullptr);
   thread.explanation = &explanation;
   scheduler().suspend(thread);
   if (deadline != kNever) scheduler().set_alarm(thread, deadline);

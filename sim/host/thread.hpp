@@ -1,4 +1,7 @@
 // The program's threads, each a fiber with its own stack and thread-local storage.
+//
+// Only one runs at a time, and it gives way only at a scheduling point. A Thread lives as long as
+// the world, so that reports can name it after it has finished.
 #pragma once
 
 #include <pthread.h>
@@ -28,11 +31,10 @@ class Thread final : public Agent {
   using Agent::attach;
 
   Fiber fiber;
-  size_t slot = 0;
+  size_t slot = 0;  // Numbers its stack and its arena of the heap. A later thread may get it again.
   Range stack;
-  pthread_t handle = 0;
-  SiteId born = SiteId::kNone;
-  std::string system_name;
+  pthread_t handle = 0;     // 0 once it has been joined, or has finished detached.
+  std::string system_name;  // As pthread_setname_np gave it.
 
   void* (*function)(void*) = nullptr;
   void* argument = nullptr;
@@ -40,10 +42,11 @@ class Thread final : public Agent {
   std::function<void()> service;  // In place of `function`, for the simulator's own threads.
 
   bool detached = false;
-  bool is_unseen = false;  // See order_if_unseen.
+  bool ends_without_probes = false;  // See order_if_ending_without_probes.
   Thread* joiner = nullptr;
   const Explanation* explanation = nullptr;  // While it waits for something.
-  Thread* const* lock_holder = nullptr;      // In the lock that it waits for with no deadline.
+  // While it waits for a lock with no deadline: the member of that lock which names its holder.
+  Thread* const* lock_holder = nullptr;
   std::vector<Destructor> thread_local_destructors;
 
   SiteId frame = SiteId::kNone;  // The calls that probes have announced, in a detailed execution.
@@ -53,24 +56,30 @@ class Thread final : public Agent {
   GuardedLocals guarded_locals;
 };
 
+// The running thread. While a stream takes a step, it is the thread whose stack that step borrows.
 inline Thread& self() {
   return static_cast<Thread&>(scheduler().running_thread());
 }
 
-// Makes the native stack the main thread. Libraries' constructors run on it.
+// Makes the process's own stack the main thread. Libraries' constructors run on it.
 void adopt_main_thread();
-// Moves the main thread to a stack that can be rolled back, and runs `body` there.
-[[noreturn]] void restart_main_thread(void (*body)(void*), void* argument);
+// The same for tests inside an ordinary process: all threads share its thread-local storage, and
+// none may call pthread_exit.
+void adopt_main_thread_without_thread_locals();
+// Moves the main thread to a stack that can be rolled back, and runs `body` there. Returns only if
+// something resumes Fiber::native().
+void restart_main_thread(void (*body)(void*), void* argument);
 // Runs the program's main function, or a thread's, so that pthread_exit can leave it.
 // Returns false if it was left that way.
 bool run_to_exit_or_return(const std::function<void()>& function);
 
-// By slot; some have finished.
+// The latest thread in each slot. Some may have finished.
 std::span<Thread* const> threads();
 // Null if there is no such thread, or no longer.
 Thread* thread_with(pthread_t handle);
+// What gettid gives.
 int system_id_of(const Thread& thread);
-// Above Linux's largest, 2^22, so that a call which we let through reaches no real process by it.
+// What getpid gives. It is above Linux's largest, 2^22, so it can never name a real process.
 inline constexpr int kProcessId = 4'242'000;
 // The thread-local storage of the main thread, which is the process's own.
 std::span<const Range> main_thread_locals();
@@ -86,8 +95,9 @@ int detach_thread(pthread_t handle);
 void set_key_destructor(pthread_key_t key, void (*destructor)(void*));
 // A thread's last callbacks, such as that of promise::set_value_at_thread_exit, can lie in a
 // library without probes and use atomics there. It is then ordered with all other threads.
-void order_if_unseen();
+void order_if_ending_without_probes();
 void run_thread_local_destructors();
+// Runs the thread's destructors and ends it. The last of the program's threads ends the process.
 [[noreturn]] void finish_thread();
 
 }  // namespace heddle::sim::host

@@ -12,14 +12,15 @@
 namespace heddle::sim::host {
 namespace {
 
-// Threads that sleep until another wakes them.
+// Threads that sleep until another wakes them. As with a futex, a waker reaches only those sleepers
+// whose `bitset` shares a bit with its own.
 class Sleepers {
  public:
   // Says whether it was woken, as against timed out or woken for no reason.
-  bool sleep(const void* object, uint32_t channels, const Explanation& explanation, Time deadline) {
-    Sleeper sleeper = {&self(), channels};
+  bool sleep(const void* object, uint32_t bitset, const Explanation& explanation, Time deadline) {
+    Sleeper sleeper = {&self(), bitset};
     sleepers_.push_back(&sleeper);
-    // Waking up is a private matter, unless a timeout makes it a contest with the waker.
+    // Waking up commutes with all other steps, unless a timeout can come before the waker.
     block({"wake up", deadline == kNever ? Step::kPrivate : reinterpret_cast<Address>(object)},
           explanation, deadline);
     if (!sleeper.woken) {
@@ -29,10 +30,9 @@ class Sleepers {
     return sleeper.woken;
   }
 
-  int wake(int count, uint32_t channels) {
-    const auto listens = [&](const Sleeper* sleeper) {
-      return (sleeper->channels & channels) != 0;
-    };
+  // Wakes up to `count`, and returns how many. Which ones is a choice.
+  int wake(int count, uint32_t bitset) {
+    const auto listens = [&](const Sleeper* sleeper) { return (sleeper->bitset & bitset) != 0; };
     auto left = static_cast<int>(std::ranges::count_if(sleepers_, listens));
     count = std::min(count, left);
     const bool all = count == left;
@@ -60,14 +60,14 @@ class Sleepers {
  private:
   struct Sleeper {
     Thread* thread;
-    uint32_t channels;
+    uint32_t bitset;
     bool woken = false;
   };
 
   std::vector<Sleeper*> sleepers_;
 };
 
-constexpr uint32_t kAnyChannel = ~0U;
+constexpr uint32_t kAllBits = ~0U;
 
 struct Semaphore {
   unsigned value = 0;
@@ -86,31 +86,36 @@ struct Barrier {
   bool has_waiters() const { return sleepers.has_waiters(); }
 };
 
-constinit AddressTable<Sleepers> futexes;
+struct WaitObjects {
+  AddressTable<Sleepers> conditions;
+  AddressTable<Sleepers> futexes;
+  AddressTable<Semaphore> semaphores;
+  AddressTable<Barrier> barriers;
+};
 
-Sleepers& state(pthread_cond_t& condition) {
-  return state_of<Sleepers>(&condition, &condition);
+Sleepers& model_of(pthread_cond_t& condition) {
+  return host::model_of(state<WaitObjects>().conditions, &condition, &condition);
 }
 
-Semaphore& state(sem_t& semaphore) {
-  return state_of<Semaphore>(&semaphore, &semaphore);
+Semaphore& model_of(sem_t& semaphore) {
+  return host::model_of(state<WaitObjects>().semaphores, &semaphore, &semaphore);
 }
 
-Barrier& state(pthread_barrier_t& barrier) {
-  return state_of<Barrier>(&barrier, &barrier);
+Barrier& model_of(pthread_barrier_t& barrier) {
+  return host::model_of(state<WaitObjects>().barriers, &barrier, &barrier);
 }
 
 }  // namespace
 
 int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline) {
   scheduler().point(step_on("wait on a condition variable", &condition));
-  Sleepers& sleepers = state(condition);
+  Sleepers& sleepers = model_of(condition);
   if (deadline != kNever) self().guarded_locals.on_use_of_time();
   if (const int error = unlock_in_this_step(mutex); error != 0) return error;
   bool timed_out = false;
   if (scheduler().choose(Choice::kSpuriousWakeUp, 2) == 0) {
     timed_out = !sleepers.sleep(
-        &condition, kAnyChannel, [] { return "on a condition variable"; }, deadline);
+        &condition, kAllBits, [] { return "on a condition variable"; }, deadline);
   }
   lock(mutex, kNever);
   return timed_out ? ETIMEDOUT : 0;
@@ -118,47 +123,47 @@ int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline) {
 
 void notify(pthread_cond_t& condition, bool all) {
   scheduler().point(step_on(all ? "notify all" : "notify one", &condition));
-  state(condition).wake(all ? INT_MAX : 1, kAnyChannel);
+  model_of(condition).wake(all ? INT_MAX : 1, kAllBits);
 }
 
 // glibc's pthread_cond_destroy waits for the waiters to leave, for ever if nobody wakes them. That
 // is how a static condition variable hangs a program at exit.
 void destroy(pthread_cond_t& condition) {
-  const Sleepers& sleepers = state(condition);
+  const Sleepers& sleepers = model_of(condition);
   if (sleepers.has_waiters()) {
-    report({Cause::kUntypedApiMisuse,
+    report({Cause::kConditionVariableInUse,
             "A condition variable was destroyed while a thread waits on it. With glibc the "
             "destructor hangs until that thread wakes.",
-            {{self().name(), "destroys it", sites().here()}}});
+            {party(self(), Role::kActs, "destroys it", sites().here())},
+            {Object::Type::kHandle, reinterpret_cast<Address>(&condition)}});
   }
   replace_object(&condition);
 }
 
-int futex_wait(const uint32_t* word, uint32_t expected, uint32_t channels, Time deadline) {
+int futex_wait(const uint32_t* word, uint32_t expected, uint32_t bitset, Time deadline) {
   scheduler().point(step_on("wait on a futex", word));
   use_object(word);
   if (*word != expected) return EAGAIN;
   const auto explain = [] { return "on a futex (a future, latch, semaphore or atomic wait)"; };
-  return futexes[reinterpret_cast<Address>(word)].sleep(word, channels, explain, deadline)
-             ? 0
-             : ETIMEDOUT;
+  Sleepers& sleepers = state<WaitObjects>().futexes[reinterpret_cast<Address>(word)];
+  return sleepers.sleep(word, bitset, explain, deadline) ? 0 : ETIMEDOUT;
 }
 
-int futex_wake(const uint32_t* word, int count, uint32_t channels) {
+int futex_wake(const uint32_t* word, int count, uint32_t bitset) {
   scheduler().point(step_on("wake a futex", word));
-  order_if_unseen();
-  Sleepers* sleepers = futexes.find(reinterpret_cast<Address>(word));
-  return sleepers != nullptr ? sleepers->wake(count, channels) : 0;
+  order_if_ending_without_probes();
+  Sleepers* sleepers = state<WaitObjects>().futexes.find(reinterpret_cast<Address>(word));
+  return sleepers != nullptr ? sleepers->wake(count, bitset) : 0;
 }
 
 void initialize(sem_t& semaphore, unsigned value) {
   replace_object(&semaphore);
   semaphore = {};
-  state(semaphore).value = value;
+  model_of(semaphore).value = value;
 }
 
 int wait(sem_t& semaphore, Time deadline) {
-  Semaphore& counter = state(semaphore);
+  Semaphore& counter = model_of(semaphore);
   if (!counter.turnstile.pass(
           step_on("take from a semaphore", &semaphore), false, counter.value > 0,
           [] { return "on a semaphore"; }, deadline)) {
@@ -172,7 +177,7 @@ int wait(sem_t& semaphore, Time deadline) {
 
 int post(sem_t& semaphore) {
   scheduler().point(step_on("post to a semaphore", &semaphore, Step::Role::kReleases));
-  Semaphore& counter = state(semaphore);
+  Semaphore& counter = model_of(semaphore);
   if (counter.value == SEM_VALUE_MAX) return EOVERFLOW;
   ++counter.value;
   self().release(counter.posted);
@@ -183,18 +188,18 @@ int post(sem_t& semaphore) {
 
 int value_of(sem_t& semaphore) {
   scheduler().point({"read a semaphore", reinterpret_cast<Address>(&semaphore), false});
-  return static_cast<int>(state(semaphore).value);
+  return static_cast<int>(model_of(semaphore).value);
 }
 
 void initialize(pthread_barrier_t& barrier, unsigned parties) {
   replace_object(&barrier);
   barrier = {};
-  state(barrier).parties = parties;
+  model_of(barrier).parties = parties;
 }
 
 bool wait(pthread_barrier_t& barrier) {
   scheduler().point(step_on("arrive at a barrier", &barrier));
-  Barrier& meeting = state(barrier);
+  Barrier& meeting = model_of(barrier);
   self().release(meeting.arrivals);
   scheduler().progress();
   if (++meeting.arrived < meeting.parties) {
@@ -202,12 +207,12 @@ bool wait(pthread_barrier_t& barrier) {
       return fmt::format("at a barrier that {} of {} threads have reached", meeting.arrived,
                          meeting.parties);
     };
-    meeting.sleepers.sleep(&barrier, kAnyChannel, explain, kNever);
+    meeting.sleepers.sleep(&barrier, kAllBits, explain, kNever);
     return false;
   }
   meeting.arrived = 0;
   self().acquire(meeting.arrivals);
-  meeting.sleepers.wake(INT_MAX, kAnyChannel);
+  meeting.sleepers.wake(INT_MAX, kAllBits);
   return true;
 }
 

@@ -14,9 +14,10 @@ int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline);
 void notify(pthread_cond_t& condition, bool all);
 void destroy(pthread_cond_t& condition);
 
-int futex_wait(const uint32_t* word, uint32_t expected, uint32_t channels, Time deadline);
+// `bitset` is that of FUTEX_WAIT_BITSET.
+int futex_wait(const uint32_t* word, uint32_t expected, uint32_t bitset, Time deadline);
 // Returns how many it woke.
-int futex_wake(const uint32_t* word, int count, uint32_t channels);
+int futex_wake(const uint32_t* word, int count, uint32_t bitset);
 
 void initialize(sem_t& semaphore, unsigned value);
 // A deadline of 0 only tries.

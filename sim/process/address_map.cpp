@@ -7,7 +7,7 @@
 namespace heddle::sim::address_map {
 
 bool reserve() {
-  static constinit bool reserved = false;
+  static constinit bool reserved = false;  // A fact of the process, which outlives worlds.
   if (reserved) return true;
   const long start =
       system_call(SYS_mmap, kEverything.begin, kEverything.size(), PROT_NONE,

@@ -21,11 +21,13 @@ class Fiber {
   // thread pointers must therefore share.
   static Address library_code();
 
-  // Makes this the fiber that stands for the process's own stack. Comes before all else, once.
-  void adopt_native();
-  // `entry` must not return. A `thread_pointer` of 0 means the process's own.
+  // The fiber that stands for the process's own stack. The first call comes before any `start`.
+  static Fiber& native();
+
+  // Prepares the fiber, which runs when it is first resumed. `entry` must not return.
+  // A `thread_pointer` of 0 means the process's own.
   void start(Range stack, Address thread_pointer, Entry entry, void* argument);
-  // Frees the stack of a fiber that will never be resumed.
+  // Promises that it will never be resumed, so that its stack can be used again.
   void abandon();
 
   // Suspends the running fiber and continues this one.
@@ -36,9 +38,14 @@ class Fiber {
   Address stack_pointer() const { return stack_pointer_; }
 
  private:
-  static inline Fiber* running_ = nullptr;
+  // These tell AddressSanitizer of a switch of stacks, in builds that have it.
+  static void announce_switch_to(const Fiber& next);
+  static void confirm_switch();
+
+  static inline Fiber* running_ = nullptr;  // A fact of the process, which outlives worlds.
 
   boost::fibers::context* context_ = nullptr;
+  Range stack_;
   Address thread_pointer_ = 0;
   Address stack_pointer_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 
@@ -40,6 +41,15 @@ Region& Region::open(Range space, Contents contents) {
 
 std::span<Region> Region::all() {
   return {table(), table()->used_.size() / sizeof(Region)};
+}
+
+void Region::close_all() {
+  const auto is_zeroed = [](const Region& region) { return region.contents_ == Contents::kZeroed; };
+  while (!all().empty() && is_zeroed(all().back())) {
+    clear_memory(all().back().used_);
+    table()->used_.end -= sizeof(Region);
+  }
+  HEDDLE_ASSERT(std::ranges::none_of(all(), is_zeroed));
 }
 
 std::byte* Region::take(uint64_t bytes, uint64_t alignment) {

@@ -21,9 +21,11 @@ class Region {
   // The start of the simulator's heap holds the regions themselves.
   static constexpr uint64_t kTableBytes = 1 << 20;
 
-  // Regions are never destroyed. `space` must lie in a mapped part of the address map.
+  // `space` must lie in a mapped part of the address map.
   static Region& open(Range space, Contents contents = Contents::kZeroed);
   static std::span<Region> all();
+  // Clears and forgets the kZeroed regions, so that another world can open their space again.
+  static void close_all();
 
   // Null once the space is used up. `alignment` is a power of two.
   std::byte* take(uint64_t bytes, uint64_t alignment);

@@ -27,6 +27,8 @@ struct Slot {
   uint64_t bytes;
 };
 
+// The open ones. Like the mappings that it describes, this belongs to the process and not to a
+// world.
 constinit std::vector<Slot> slots;
 
 Depths& depths() {
@@ -49,6 +51,7 @@ void cut_to(size_t slot, uint64_t bytes) {
 }  // namespace
 
 Range open(size_t slot, uint64_t bytes) {
+  HEDDLE_ASSERT(slot <= slots.size() && slot < kSlots);
   bytes = round_up(bytes, kPage);
   const Address top = top_of(slot);
   if (slot == slots.size()) slots.push_back({&Region::open({top - kSlotBytes, top}), 0});
@@ -56,6 +59,11 @@ Range open(size_t slot, uint64_t bytes) {
   if (!depths().tracked) make_accessible(slot, bytes);
   if (depths().accessible[slot] > bytes) cut_to(slot, bytes);
   return {top - bytes, top};
+}
+
+void close_all() {
+  for (size_t slot = 0; slot < slots.size(); ++slot) cut_to(slot, 0);
+  slots.clear();
 }
 
 void track_depths(Address (*in_use)(size_t slot)) {

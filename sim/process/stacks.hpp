@@ -26,6 +26,8 @@ constexpr size_t slot_at(Address address) {
 
 // Makes the top `bytes` of the slot usable. Slots are first opened in rising order.
 Range open(size_t slot, uint64_t bytes);
+// Empties and closes every slot, for another world. Region::close_all must follow.
+void close_all();
 
 // Starts tracking depths. `in_use` gives the lowest address that an open slot needs now.
 void track_depths(Address (*in_use)(size_t slot));
@@ -33,7 +35,12 @@ void stop_tracking();
 // Tells each open slot's Region how deep the slot has been.
 void update_regions();
 
-enum class Fault { kElsewhere, kRepaired, kOverflow };
+enum class Fault {
+  kElsewhere,  // The address is in no open slot.
+  kRepaired,   // The stack has grown, and the instruction can be tried again.
+  kOverflow,
+};
+// For the handler of SIGSEGV.
 Fault handle_fault(Address address);
 
 }  // namespace heddle::sim::stacks

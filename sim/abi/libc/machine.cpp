@@ -26,11 +26,11 @@ long futex(const Words& words) {
   const auto* word = reinterpret_cast<const uint32_t*>(words[0]);
   const int operation = static_cast<int>(words[1]) & FUTEX_CMD_MASK;
   const auto* time = reinterpret_cast<const timespec*>(words[3]);
-  const bool has_channels = operation == FUTEX_WAIT_BITSET || operation == FUTEX_WAKE_BITSET;
-  const uint32_t channels = has_channels ? words[5] : FUTEX_BITSET_MATCH_ANY;
+  const bool has_bitset = operation == FUTEX_WAIT_BITSET || operation == FUTEX_WAKE_BITSET;
+  const uint32_t bitset = has_bitset ? words[5] : FUTEX_BITSET_MATCH_ANY;
   if (operation == FUTEX_WAKE || operation == FUTEX_WAKE_BITSET) {
     // Linux wakes one even if it is asked for none.
-    return host::futex_wake(word, std::max(1, static_cast<int>(words[2])), channels);
+    return host::futex_wake(word, std::max(1, static_cast<int>(words[2])), bitset);
   }
   if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET) {
     refuse("futex operation " + std::to_string(operation));
@@ -40,9 +40,9 @@ long futex(const Words& words) {
     if (!host::is_valid(*time) || time->tv_sec < 0) return -EINVAL;
     const clockid_t clock =
         (words[1] & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-    deadline = has_channels ? host::deadline_at(clock, *time) : host::deadline_after(*time);
+    deadline = has_bitset ? host::deadline_at(clock, *time) : host::deadline_after(*time);
   }
-  return -host::futex_wait(word, words[2], channels, deadline);
+  return -host::futex_wait(word, words[2], bitset, deadline);
 }
 
 long simulate_system_call(long number, const Words& words) {

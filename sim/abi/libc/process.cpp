@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/abi/libc/real.hpp"
+#include "sim/base/assert.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/device/driver.hpp"
 #include "sim/host/checks/crash.hpp"
@@ -25,18 +26,16 @@ HEDDLE_EXPORT int __libc_start_main(Main main, int count, char** arguments, Hook
 
 namespace {
 
+// What the executable passed to __libc_start_main, and the state of its libraries then.
 struct Start {
-  Main main;
-  int count;
-  char** arguments;
-  Hook init;
-  void* stack_end;
-  uint64_t modules;  // Their generation.
-  bool has_destructors;
+  Main main = nullptr;
+  int count = 0;
+  char** arguments = nullptr;
+  Hook init = nullptr;
+  void* stack_end = nullptr;
+  uint64_t module_generation = 0;
+  bool has_destructors = false;
 };
-
-constinit Start start = {};
-constinit std::vector<Hook> quick_handlers;
 
 // The originals are on the process's own stack, which is not rolled back; and programs change them.
 char** copy_strings(char** strings) {
@@ -49,6 +48,7 @@ char** copy_strings(char** strings) {
 
 int run_main(int count, char** arguments, char** environment) {
   const SimulatorScope simulator;
+  const Start& start = state<Start>();
   int status = 0;
   if (!host::run_to_exit_or_return([&] { status = start.main(count, arguments, environment); })) {
     host::finish_thread();
@@ -58,6 +58,7 @@ int run_main(int count, char** arguments, char** environment) {
 
 void start_program(void* /*unused*/) {
   const auto real_start = REAL(__libc_start_main);
+  const Start& start = state<Start>();
   worker::begin();
   const ProgramScope program;
   real_start(run_main, start.count, start.arguments, start.init, nullptr, nullptr, start.stack_end);
@@ -66,8 +67,9 @@ void start_program(void* /*unused*/) {
 // The loader writes to a page of every module as it runs their destructors, and each such page must
 // be restored after every execution. Most programs have none.
 void finish_modules(void* loader_fini, int /*status*/) {
+  const Start& start = state<Start>();
   if (const SimulatorScope simulator;
-      !start.has_destructors && start.modules == module_generation()) {
+      !start.has_destructors && start.module_generation == module_generation()) {
     return;
   }
   reinterpret_cast<Hook>(loader_fini)();
@@ -79,13 +81,13 @@ void finish_modules(void* loader_fini, int /*status*/) {
 int __libc_start_main(Main main, int count, char** arguments, Hook init, Hook /*fini*/,
                       Hook loader_fini, void* stack_end) {
   const SimulatorScope simulator;
-  start = {main,
-           count,
-           copy_strings(arguments),
-           init,
-           stack_end,
-           module_generation(),
-           any_module_has_destructors()};
+  state<Start>() = {main,
+                    count,
+                    copy_strings(arguments),
+                    init,
+                    stack_end,
+                    module_generation(),
+                    any_module_has_destructors()};
   environ = copy_strings(environ);
   if (loader_fini != nullptr) {
     host::add_exit_handler(finish_modules, reinterpret_cast<void*>(loader_fini), nullptr);
@@ -93,6 +95,7 @@ int __libc_start_main(Main main, int count, char** arguments, Hook init, Hook /*
   // err and error call the C library's own exit, which would end the worker.
   REAL(on_exit)([](int status, void* /*unused*/) { exit(status); }, nullptr);
   host::restart_main_thread(start_program, nullptr);
+  invariant_broken("the process's own stack is never resumed", __FILE__, __LINE__);
 }
 
 HEDDLE_EXPORT void exit(int status) noexcept {
@@ -117,16 +120,12 @@ HEDDLE_EXPORT void _Exit(int status) noexcept {
 
 HEDDLE_EXPORT int __cxa_at_quick_exit(Hook handler, void* /*module*/) noexcept {
   const SimulatorScope simulator;
-  quick_handlers.push_back(handler);
+  host::add_quick_exit_handler(handler);
   return 0;
 }
 
 HEDDLE_EXPORT void quick_exit(int status) noexcept {
-  while (!quick_handlers.empty()) {
-    const Hook handler = quick_handlers.back();
-    quick_handlers.pop_back();
-    handler();
-  }
+  while (const Hook handler = host::take_quick_exit_handler()) handler();
   _exit(status);
 }
 
@@ -176,7 +175,8 @@ HEDDLE_EXPORT void __assert_fail(const char* condition, const char* file, unsign
   if (inside_simulator()) __builtin_trap();
   const SimulatorScope simulator;
   device::let_pending_work_end();
-  checks::report_crash("Assertion failed: " + std::string(condition) + " (" + file + ":" +
+  checks::report_crash(Cause::kHostAssertion,
+                       "Assertion failed: " + std::string(condition) + " (" + file + ":" +
                            std::to_string(line) + ")",
                        "fails the assertion");
 }

@@ -17,7 +17,9 @@ inline void* next_definition(const char* name) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a function's name.
 
-// Looked up on first use, with no guard: guards are among the things that we replace.
+// The C library's `function`. Its address is a fact of the process, which outlives worlds. It is
+// looked up on first use, with no static guard: __cxa_guard_acquire is one of the replaced
+// functions.
 #define REAL(function)                                                                 \
   ([] {                                                                                \
     static constinit void* address = nullptr;                                          \

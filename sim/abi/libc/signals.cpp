@@ -15,31 +15,33 @@ using namespace heddle::sim;
 
 namespace {
 
-using Actions = std::array<struct sigaction, NSIG>;
+struct SignalActions {
+  std::array<struct sigaction, NSIG> by_signal{};
+};
 
-Actions& actions() {
-  static constinit Actions* table = nullptr;
-  if (table == nullptr) table = new Actions();
-  return *table;
+struct sigaction& action_for(int signal) {
+  return state<SignalActions>().by_signal[signal];
 }
 
 bool is_signal(int signal) {
   return signal > 0 && signal < NSIG;
 }
 
+// Runs the program's handler on the running thread, or else the signal's default action.
 int deliver(int signal) {
   if (!is_signal(signal)) return signal == 0 ? 0 : static_cast<int>(with_errno(-EINVAL));
   if (sigismember(&host::self().signal_mask, signal) == 1) refuse("raising a blocked signal");
-  const struct sigaction action = actions()[signal];
+  const struct sigaction action = action_for(signal);
   if (action.sa_handler == SIG_IGN) return 0;
   if (action.sa_handler == SIG_DFL) {
     if (signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT) return 0;
     const char* name = sigabbrev_np(signal);
-    checks::report_crash(fmt::format("The program was stopped by SIG{}.",
+    checks::report_crash(Cause::kFatalSignal,
+                         fmt::format("The program was stopped by SIG{}.",
                                      name != nullptr ? name : std::to_string(signal)),
                          "raises it");
   }
-  if ((action.sa_flags & SA_RESETHAND) != 0) actions()[signal] = {};
+  if ((action.sa_flags & SA_RESETHAND) != 0) action_for(signal) = {};
   siginfo_t info = {.si_signo = signal};
   const ProgramScope program;
   if ((action.sa_flags & SA_SIGINFO) != 0) {
@@ -65,8 +67,8 @@ HEDDLE_EXPORT int sigaction(int signal, const struct sigaction* action,
   if (!is_signal(signal) || (action != nullptr && (signal == SIGKILL || signal == SIGSTOP))) {
     return static_cast<int>(with_errno(-EINVAL));
   }
-  const struct sigaction previous = actions()[signal];
-  if (action != nullptr) actions()[signal] = *action;
+  const struct sigaction previous = action_for(signal);
+  if (action != nullptr) action_for(signal) = *action;
   if (old != nullptr) *old = previous;
   return 0;
 }

@@ -3,11 +3,15 @@
 
 #include <string>
 
+#include "sim/protocol/causes.hpp"
+
 namespace heddle::sim::checks {
 
+// Installs the process's real signal handlers, which also serve stack growth and the checkpoint.
 void catch_fatal_signals();
 
-[[noreturn]] void report_crash(std::string message, std::string deed);
+// `what` is the running agent's part in it, as in "fails the assertion".
+[[noreturn]] void report_crash(Cause cause, std::string message, std::string what);
 // Names the exception, if one that nobody caught is the cause.
 [[noreturn]] void report_abort();
 

@@ -12,23 +12,31 @@
 namespace heddle::sim::checks {
 namespace {
 
+// A piece of work that the program has announced with the annotations for tasks.
 struct Task {
   std::string name;
   const Agent* starter = nullptr;  // Null once it has completed.
   SiteId site = SiteId::kNone;
+  Epoch begun;
 };
 
-constinit AddressTable<Task> tasks;
-constinit std::vector<const Task*> tasks_in_order;
+struct Tasks {
+  AddressTable<Task> by_address;
+  std::vector<const Task*> in_order;
+};
 
 std::vector<Party> unfinished_tasks() {
   constexpr size_t kMostListed = 12;
   std::vector<Party> parties;
-  for (const Task* task : tasks_in_order) {
+  for (const Task* task : state<Tasks>().in_order) {
     if (task->starter == nullptr || parties.size() == kMostListed) continue;
-    parties.push_back({fmt::format("task '{}'", task->name),
-                       fmt::format("was begun by {} and never completed", task->starter->name()),
-                       task->site});
+    parties.push_back(
+        {.who = fmt::format("task '{}'", task->name),
+         .what = fmt::format("was begun by {} and never completed", task->starter->name()),
+         .site = task->site,
+         .when = task->begun,
+         .role = Role::kCreated,
+         .agent = task->starter->id()});
   }
   return parties;
 }
@@ -50,9 +58,9 @@ void report_stuck(Cause cause) {
   for (Agent* agent : scheduler().agents()) {
     if (agent->finished() || agent->is_clock()) continue;
     if (agent->runnable()) {
-      finding.parties.push_back({agent->name(),
-                                 fmt::format("keeps going: {}", agent->next_step().action),
-                                 agent->next_site()});
+      finding.parties.push_back(party(*agent, Role::kRuns,
+                                      fmt::format("keeps going: {}", agent->next_step().action),
+                                      agent->next_site()));
     } else if (std::optional<Party> wait = agent->waiting_for()) {
       blocked.push_back(std::move(*wait));
     }
@@ -61,7 +69,7 @@ void report_stuck(Cause cause) {
   if (kind == Kind::kDeadlock && std::ranges::any_of(scheduler().agents(), moves)) {
     finding.message =
         "A cycle of threads and locks can never be broken, though other threads go on.";
-    std::swap(finding.parties, blocked);
+    std::swap(finding.parties, blocked);  // The blocked threads are the news, so they come first.
   }
   const std::vector<Party> unfinished = unfinished_tasks();
   if (!unfinished.empty()) {
@@ -73,12 +81,16 @@ void report_stuck(Cause cause) {
 }
 
 void begin_task(Address task, std::string name) {
-  if (tasks.find(task) == nullptr) tasks_in_order.push_back(&tasks[task]);
-  tasks[task] = {std::move(name), &scheduler().current(), sites().here()};
+  Tasks& tasks = state<Tasks>();
+  const bool is_new = tasks.by_address.find(task) == nullptr;
+  Task& begun = tasks.by_address[task];
+  if (is_new) tasks.in_order.push_back(&begun);
+  const Agent& starter = scheduler().current();
+  begun = {std::move(name), &starter, sites().here(), starter.epoch()};
 }
 
 void complete_task(Address task) {
-  if (Task* known = tasks.find(task)) known->starter = nullptr;
+  if (Task* known = state<Tasks>().by_address.find(task)) known->starter = nullptr;
 }
 
 }  // namespace heddle::sim::checks

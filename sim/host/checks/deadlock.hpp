@@ -8,6 +8,8 @@
 
 namespace heddle::sim::checks {
 
+// The scheduler's `stuck` hook. Each live agent is a party: Role::kRuns if it could move, and
+// otherwise Role::kWaits, with the agents that it awaits.
 [[noreturn]] void report_stuck(Cause cause);
 
 // A report lists the annotated tasks that began and never completed.

@@ -13,31 +13,66 @@ namespace {
 
 using host::HeapBlock;
 
-std::string name_of(const HeapBlock& block) {
+std::string describe_block(const HeapBlock& block) {
   return fmt::format("a {} of {}", block.driver_noun != nullptr ? block.driver_noun : "heap block",
                      format_size(block.range.size()));
 }
 
-Party birth_of(const HeapBlock& block) {
-  return {scheduler().agent(block.maker).name(), "allocated the block", block.born};
+Object object_of(const HeapBlock& block) {
+  return {Object::Type::kBlock, block.range.begin};
 }
 
-Party death_of(const HeapBlock& block) {
-  return {scheduler().agent(block.freer).name(), "freed the block", block.died};
+Party allocation_of(const HeapBlock& block) {
+  Party allocator = party(scheduler().agent(block.allocator), Role::kCreated, "allocated the block",
+                          block.allocation_site);
+  allocator.when = {block.allocation_tick, block.allocator};
+  return allocator;
 }
 
-Party here(std::string what) {
-  return {scheduler().current().name(), std::move(what), sites().here()};
+Party free_of(const HeapBlock& block) {
+  Party freer =
+      party(scheduler().agent(block.freer), Role::kFreed, "freed the block", block.free_site);
+  freer.when = {block.free_tick, block.freer};
+  return freer;
+}
+
+Party running_agent(std::string what, SiteId site = sites().here()) {
+  return party(scheduler().current(), Role::kActs, std::move(what), site);
+}
+
+// Appends a name for the memory at `address` to the finding's message, and sets its object.
+void name_memory(RawFinding& finding, Address address) {
+  std::string& message = finding.message;
+  const bool is_stack =
+      address_map::kStacks.contains(address) && stacks::slot_at(address) < host::threads().size();
+  if (const HeapBlock* block = host::block_near(address)) {
+    message += fmt::format("offset {} of {}", static_cast<int64_t>(address - block->range.begin),
+                           describe_block(*block));
+    finding.object = object_of(*block);
+  } else if (is_stack) {
+    const host::Thread& thread = *host::threads()[stacks::slot_at(address)];
+    message += "the stack of " + thread.name();
+    finding.object = {Object::Type::kBlock, thread.stack.begin};
+  } else if (address_map::kDeviceAddresses.contains(address)) {
+    message += "device memory";
+  } else if (address_map::kMappings.contains(address)) {
+    message += "mapped memory";
+  } else if (const std::optional<LoadedModule> module = module_at(address)) {
+    // The `heddle` command looks up the variable's name, and inserts it here.
+    finding.object = {Object::Type::kGlobal, address - module->bias, module->path, message.size()};
+  } else {
+    message += "a global variable";
+  }
 }
 
 }  // namespace
 
 void check_request(uint64_t bytes) {
   if (bytes < uint64_t{1} << 62) return;
-  report({Cause::kUntypedSizeOverflow,
+  report({Cause::kHostSizeOverflow,
           fmt::format("The host heap was asked for {} bytes, which is {} as a signed number.",
                       bytes, static_cast<int64_t>(bytes)),
-          {here("asks for it")}});
+          {running_agent("asks for it")}});
 }
 
 bool is_usable(Range range) {
@@ -47,95 +82,80 @@ bool is_usable(Range range) {
 }
 
 void report_bad_access(const Agent& agent, Range range, Access access, SiteId site) {
-  const Party culprit = {
-      agent.name(),
-      fmt::format("{} {}", writes(access) ? "writes" : "reads", format_size(range.size())), site};
-  const char* deed = writes(access) ? "write" : "read";
+  const char* noun = writes(access) ? "write" : "read";
+  Party culprit =
+      party(agent, Role::kActs, fmt::format("{}s {}", noun, format_size(range.size())), site);
+  culprit.access = access;
   const HeapBlock* block = host::block_near(range.begin);
   if (block == nullptr) {
-    return report({Cause::kUntypedOutOfBounds,
-                   fmt::format("A {} of host memory lies outside every heap block.", deed),
+    return report({Cause::kHostWildAccess,
+                   fmt::format("A {} of host memory lies outside every heap block.", noun),
                    {culprit}});
   }
   if (!block->live) {
-    return report({Cause::kUntypedUseAfterFree,
-                   fmt::format("A {} of {} comes after it was freed.", deed, name_of(*block)),
-                   {culprit, death_of(*block), birth_of(*block)}});
+    return report(
+        {Cause::kHostUseAfterFree,
+         fmt::format("A {} of {} comes after it was freed.", noun, describe_block(*block)),
+         {culprit, free_of(*block), allocation_of(*block)},
+         object_of(*block)});
   }
   const auto offset = static_cast<int64_t>(range.begin - block->range.begin);
-  report({Cause::kUntypedOutOfBounds,
-          fmt::format("A {} of {} at offset {} {} {}.", deed, format_size(range.size()), offset,
+  report({Cause::kHostOutOfBounds,
+          fmt::format("A {} of {} at offset {} {} {}.", noun, format_size(range.size()), offset,
                       offset < 0 ? "lies before the start of" : "runs past the end of",
-                      name_of(*block)),
-          {culprit, birth_of(*block)}});
+                      describe_block(*block)),
+          {culprit, allocation_of(*block)},
+          object_of(*block)});
 }
 
 void report_bad_free(Address address, const HeapBlock* block) {
   if (block == nullptr) {
-    report(finding_at(Cause::kUntypedApiMisuse, "free or delete was given a pointer to ", address,
-                      ", which the heap never handed out.", {here("frees it")}));
+    report(finding_at(Cause::kHostFreeOfForeignPointer, "free or delete was given a pointer to ",
+                      address, ", which the heap never handed out.", {running_agent("frees it")}));
   } else if (block->range.begin != address) {
-    report(finding_at(Cause::kUntypedApiMisuse, "free or delete was given a pointer to ", address,
-                      ", not to its start.", {here("frees it"), birth_of(*block)}));
+    report(finding_at(Cause::kHostFreeOfInteriorPointer, "free or delete was given a pointer to ",
+                      address, ", not to its start.",
+                      {running_agent("frees it"), allocation_of(*block)}));
   } else if (!block->live) {
-    report({Cause::kUntypedUseAfterFree,
-            fmt::format("Double free: {} was freed a second time.", name_of(*block)),
-            {here("frees it again"), death_of(*block), birth_of(*block)}});
+    report({Cause::kHostDoubleFree,
+            fmt::format("Double free: {} was freed a second time.", describe_block(*block)),
+            {running_agent("frees it again"), free_of(*block), allocation_of(*block)},
+            object_of(*block)});
   } else {
-    report({Cause::kUntypedApiMisuse,
-            fmt::format("free or delete was given {}, which only CUDA may free.", name_of(*block)),
-            {here("frees it"), birth_of(*block)}});
+    report({Cause::kHostFreeOfDriverBlock,
+            fmt::format("free or delete was given {}, which only CUDA may free.",
+                        describe_block(*block)),
+            {running_agent("frees it"), allocation_of(*block)},
+            object_of(*block)});
   }
 }
 
 void report_damaged_guard(const HeapBlock& block, SiteId site) {
-  report(
-      {Cause::kUntypedOutOfBounds,
-       fmt::format("Code without probes wrote past the end of {}. Build it with `heddle c++` "
-                   "to see where.",
-                   name_of(block)),
-       {birth_of(block), {scheduler().current().name(), "finds the damage on freeing it", site}}});
+  report({Cause::kHostGuardDamaged,
+          fmt::format("Code without probes wrote past the end of {}.", describe_block(block)),
+          {allocation_of(block),
+           party(scheduler().current(), Role::kFreed, "finds the damage on freeing it", site)},
+          object_of(block)});
 }
 
 void report_heap_exhausted() {
-  report_and_stop({Cause::kUntypedLimit,
+  report_and_stop({Cause::kHostHeapExhausted,
                    "The program has used up Heddle's host heap: 8 GiB of small blocks alive for "
                    "each thread, and 8 TiB of large blocks in an execution.",
-                   {{scheduler().current().name(), "asks for more", sites().always_here()}}});
-}
-
-std::string describe_host_address(Address address) {
-  if (const HeapBlock* block = host::block_near(address)) {
-    return fmt::format("offset {} of {}", static_cast<int64_t>(address - block->range.begin),
-                       name_of(*block));
-  }
-  if (address_map::kStacks.contains(address) && stacks::slot_at(address) < host::threads().size()) {
-    return "the stack of " + host::threads()[stacks::slot_at(address)]->name();
-  }
-  if (address_map::kDeviceAddresses.contains(address)) return "device memory";
-  if (address_map::kMappings.contains(address)) return "mapped memory";
-  return module_at(address) ? "" : "a global variable";
+                   {running_agent("asks for more", sites().always_here())}});
 }
 
 RawFinding finding_at(Cause cause, std::string before, Address address, std::string_view after,
                       std::vector<Party> parties) {
   RawFinding finding = {cause, std::move(before), std::move(parties)};
-  const std::string words = describe_host_address(address);
-  if (const HeapBlock* block = host::block_near(address)) {
-    finding.object = {Object::Type::kBlock, block->range.begin};
-  } else if (words.empty()) {
-    const LoadedModule module = *module_at(address);
-    finding.object = {Object::Type::kGlobal, address - module.bias, module.path,
-                      finding.message.size()};
-  }
-  finding.message += words;
+  name_memory(finding, address);
   finding.message += after;
   return finding;
 }
 
 std::optional<Party> origin_of(Address address) {
   const HeapBlock* block = host::block_near(address);
-  return block != nullptr ? std::optional(birth_of(*block)) : std::nullopt;
+  return block != nullptr ? std::optional(allocation_of(*block)) : std::nullopt;
 }
 
 }  // namespace heddle::sim::checks

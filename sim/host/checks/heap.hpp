@@ -1,11 +1,17 @@
 // Mistakes with the host's heap: use after free, double free, overruns, absurd sizes.
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "sim/core/agent.hpp"
 #include "sim/host/heap.hpp"
 
 namespace heddle::sim::checks {
 
+// Reports a size that looks like a negative number.
 void check_request(uint64_t bytes);
 // Whether all of `range` lies in a live block.
 bool is_usable(Range range);
@@ -15,9 +21,8 @@ void report_bad_free(Address address, const host::HeapBlock* block);
 void report_damaged_guard(const host::HeapBlock& block, SiteId site);
 [[noreturn]] void report_heap_exhausted();
 
-// "offset 8 of a heap block of 64 bytes", "a thread's stack".
-std::string describe_host_address(Address address);
-// A finding about the memory at `address`, whose message names it between `before` and `after`.
+// A finding whose object is the memory at `address`. Its message names that memory between `before`
+// and `after`, as in "offset 8 of a heap block of 64 bytes" or "the stack of thread 1".
 RawFinding finding_at(Cause cause, std::string before, Address address, std::string_view after,
                       std::vector<Party> parties);
 // Where the heap block at `address` came from; nothing for other memory.

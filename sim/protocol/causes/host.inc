@@ -1,3 +1,31 @@
-// The host
+// The host's heap
+HEDDLE_CAUSE(kHostUseAfterFree, kUseAfterFree, "host-use-after-free", "")
+HEDDLE_CAUSE(kHostDoubleFree, kUseAfterFree, "host-double-free", "")
+HEDDLE_CAUSE(kHostOutOfBounds, kOutOfBounds, "host-out-of-bounds", "")
+HEDDLE_CAUSE(kHostWildAccess, kOutOfBounds, "host-wild-access", "")
+HEDDLE_CAUSE(kHostGuardDamaged, kOutOfBounds, "host-guard-damaged", "Build it with `heddle c++` to see where.")
+HEDDLE_CAUSE(kHostSizeOverflow, kSizeOverflow, "host-size-overflow", "")
+HEDDLE_CAUSE(kHostFreeOfForeignPointer, kApiMisuse, "host-free-of-foreign-pointer", "")
+HEDDLE_CAUSE(kHostFreeOfInteriorPointer, kApiMisuse, "host-free-of-interior-pointer", "")
+HEDDLE_CAUSE(kHostFreeOfDriverBlock, kApiMisuse, "host-free-of-driver-block", "")
+HEDDLE_CAUSE(kHostHeapExhausted, kLimit, "host-heap-exhausted", "")
+// Threads and locks
+HEDDLE_CAUSE(kMutexNotLocked, kApiMisuse, "mutex-not-locked", "")
+HEDDLE_CAUSE(kLockNotHeld, kApiMisuse, "lock-not-held", "")
+HEDDLE_CAUSE(kConditionVariableInUse, kApiMisuse, "condition-variable-in-use", "")
+HEDDLE_CAUSE(kTooManyThreads, kLimit, "too-many-threads", "")
+// Crashes of the host
 HEDDLE_CAUSE(kExitStatus, kCrash, "exit-status", "")
+HEDDLE_CAUSE(kAbort, kCrash, "abort", "")
+HEDDLE_CAUSE(kUncaughtException, kCrash, "uncaught-exception", "")
+HEDDLE_CAUSE(kHostAssertion, kCrash, "host-assertion", "")
+HEDDLE_CAUSE(kHostNullPointer, kCrash, "host-null-pointer", "")
+HEDDLE_CAUSE(kHostTouchedDeviceMemory, kCrash, "host-touched-device-memory", "Copy it with cudaMemcpy.")
+HEDDLE_CAUSE(kSegmentationFault, kCrash, "segmentation-fault", "")
+HEDDLE_CAUSE(kFatalSignal, kCrash, "fatal-signal", "")
+HEDDLE_CAUSE(kHostStackOverflow, kCrash, "host-stack-overflow", "")
+HEDDLE_CAUSE(kHostStackOverwritten, kCrash, "host-stack-overwritten", "Look for an overrun of a local array, or for a callback or thread that uses a local after its function has returned.")
+HEDDLE_CAUSE(kSimulatorFault, kInternal, "simulator-fault", "")
+// The watchdog's limits
 HEDDLE_CAUSE(kStalled, kLimit, "stalled", "")
+HEDDLE_CAUSE(kHostMemoryLimit, kLimit, "host-memory-limit", "")
