@@ -3,34 +3,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <sstream>
 
-#include "tests/support/heddle_command.hpp"
+#include "tests/support/scenario_driver.hpp"
 
 namespace heddle::test {
 namespace {
 
 using testing::Contains;
 using testing::HasSubstr;
-
-struct Case {
-  std::string name;
-  Words command;      // Without its mode.
-  Words kinds;        // Any of these. None if it has no `bug` mode.
-  std::string words;  // Part of the finding's text.
-  Words options;
-};
-
-void PrintTo(const Case& one, std::ostream* out) {
-  *out << one.name;
-}
-
-Words split(const std::string& text, char separator) {
-  Words words;
-  std::istringstream in(text);
-  for (std::string word; std::getline(in, word, separator);) words.push_back(word);
-  return words;
-}
 
 // A program opens with lines such as "// expect: race".
 std::string header_line(const std::string& source, const std::string& key) {
@@ -40,59 +20,31 @@ std::string header_line(const std::string& source, const std::string& key) {
   return line.empty() ? line : line.substr(1);
 }
 
-std::vector<Case> programs() {
-  std::vector<Case> cases;
+std::vector<ListedScenario> programs() {
+  std::vector<ListedScenario> cases;
   for (const auto& file :
        std::filesystem::directory_iterator(source_file("tests/cases/programs"))) {
     const std::string name = file.path().stem();
     const std::string source = read_file(file);
-    cases.push_back({name,
-                     {test_program(name)},
-                     split(header_line(source, "expect"), '|'),
-                     "",
-                     split(header_line(source, "options"), ' ')});
+    cases.push_back({.name = name,
+                     .command = {test_program(name)},
+                     .expected = header_line(source, "expect"),
+                     .options = split(header_line(source, "options"), ' ')});
   }
-  std::ranges::sort(cases, {}, &Case::name);
+  std::ranges::sort(cases, {}, &ListedScenario::name);
   return cases;
 }
 
-std::vector<Case> scenarios() {
-  std::vector<Case> cases;
-  const std::string program = test_program("scenarios");
-  for (const std::string& line : split(run_command({program}).output, '\n')) {
-    Words fields = split(line, '\t');
-    fields.resize(4);
-    cases.push_back(
-        {fields[0], {program, fields[0]}, split(fields[1], '|'), fields[2], split(fields[3], ' ')});
+void expect_found_and_cured(const ListedScenario& one, Words options = {}) {
+  if (std::ranges::count(one.options, "--runs") == 0) {
+    options.insert(options.end(), {"--runs", "1000"});
   }
-  return cases;
-}
+  expect_verdict(with_fix(one), options);
+  if (one.expected == "pass") return;
 
-Result check(const Case& one, const std::string& mode, const Words& more = {}) {
-  Words arguments = {"check"};
-  if (std::ranges::count(one.options, "--runs") == 0) arguments = {"check", "--runs", "1000"};
-  for (const Words& part : {one.options, more, {"--"}, one.command, {mode}}) {
-    arguments.insert(arguments.end(), part.begin(), part.end());
-  }
-  return run_heddle(arguments);
-}
-
-std::string text_of(const Finding& finding) {
-  std::string text = finding.message;
-  for (const Site& site : finding.sites) text += "\n" + site.who + " " + site.what;
-  return text;
-}
-
-void expect_found_and_cured(const Case& one, const Words& more = {}) {
-  const Result fixed = check(one, "fixed", more);
-  EXPECT_EQ(fixed.status, 0) << fixed.output;
-  if (one.kinds.empty()) return;
-
-  const Result bug = check(one, "bug", more);
+  const Result bug = expect_verdict(with_bug(one), options);
   ASSERT_EQ(bug.status, 1) << bug.output;
   const Finding& finding = bug.report.findings.at(0);
-  EXPECT_THAT(one.kinds, Contains(finding.kind)) << bug.output;
-  EXPECT_THAT(text_of(finding), HasSubstr(one.words));
   if (finding.kind == "crash") return;  // An exit status has no line.
   const auto in_case = [](const Site& site) {
     return site.line > 0 && site.file.find("tests/cases/") != std::string::npos;
@@ -100,8 +52,8 @@ void expect_found_and_cured(const Case& one, const Words& more = {}) {
   EXPECT_TRUE(std::ranges::any_of(finding.sites, in_case)) << bug.output;
 }
 
-class Program : public testing::TestWithParam<Case> {};
-class Scenario : public testing::TestWithParam<Case> {};
+class Program : public testing::TestWithParam<ListedScenario> {};
+class Scenario : public testing::TestWithParam<ListedScenario> {};
 
 TEST_P(Program, UnderObservedRules) {
   expect_found_and_cured(GetParam());
@@ -117,16 +69,16 @@ TEST_P(Scenario, IsJudgedRightly) {
 
 INSTANTIATE_TEST_SUITE_P(Cases, Program, testing::ValuesIn(programs()),
                          testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(Cases, Scenario, testing::ValuesIn(scenarios()),
+INSTANTIATE_TEST_SUITE_P(Cases, Scenario, testing::ValuesIn(scenarios_of("scenarios")),
                          testing::PrintToStringParamName());
 
-Case scenario(const std::string& name) {
-  const std::vector<Case> all = scenarios();
-  return all.at(std::ranges::find(all, name, &Case::name) - all.begin());
+ListedScenario scenario(const std::string& name) {
+  const std::vector<ListedScenario> all = scenarios_of("scenarios");
+  return all.at(std::ranges::find(all, name, &ListedScenario::name) - all.begin());
 }
 
 TEST(DeviceReport, ARaceNamesBothAccessesAndReplays) {
-  const Result result = check(scenario("consumer_of_fresh_memory_skips_wait"), "bug");
+  const Result result = check_scenario(with_bug(scenario("consumer_of_fresh_memory_skips_wait")));
   const Finding& finding = result.report.findings.at(0);
   EXPECT_EQ(finding.sites.at(0).who, "stream 2");
   EXPECT_THAT(finding.sites.at(0).function, HasSubstr("increment_kernel"));
@@ -137,7 +89,7 @@ TEST(DeviceReport, ARaceNamesBothAccessesAndReplays) {
 }
 
 TEST(DeviceReport, RunningOutOfMemoryListsLiveBytesBySite) {
-  const Result result = check(scenario("cache_fills_the_device"), "bug");
+  const Result result = check_scenario(with_bug(scenario("cache_fills_the_device")));
   const Background& note = result.report.findings.at(0).background.at(0);
   EXPECT_THAT(note.message, HasSubstr("ran out of memory in a cudaMalloc of 2 MiB"));
   ASSERT_EQ(note.sites.size(), 3);
@@ -148,16 +100,16 @@ TEST(DeviceReport, RunningOutOfMemoryListsLiveBytesBySite) {
 
 TEST(DeviceReport, APassSaysThatMemoryRanOut) {
   const auto note = Contains(HasSubstr("lack of device memory, of which there is 8 MiB"));
-  EXPECT_THAT(check(scenario("a_graph_takes_its_memory_when_it_is_launched"), "fixed").report.notes,
+  EXPECT_THAT(check_scenario(with_fix(scenario("a_graph_takes_its_memory_when_it_is_launched"))).report.notes,
               note);
-  EXPECT_THAT(check(scenario("cache_fills_the_device"), "fixed").report.notes, testing::Not(note));
+  EXPECT_THAT(check_scenario(with_fix(scenario("cache_fills_the_device"))).report.notes, testing::Not(note));
 }
 
 TEST(DeviceReport, APassSaysThatFreedMemoryIsStillRegistered) {
   const auto note = Contains(HasSubstr("freed without cudaHostUnregister"));
-  const Case one = scenario("registered_vector_dies_after_its_upload");
-  EXPECT_THAT(check(one, "bug").report.notes, note);
-  EXPECT_THAT(check(one, "fixed").report.notes, testing::Not(note));
+  const ListedScenario one = scenario("registered_vector_dies_after_its_upload");
+  EXPECT_THAT(check_scenario(with_bug(one)).report.notes, note);
+  EXPECT_THAT(check_scenario(with_fix(one)).report.notes, testing::Not(note));
 }
 
 TEST(DeviceReport, TheMachineCannotChangeAfterTheFirstCall) {
@@ -174,8 +126,8 @@ TEST(DeviceReport, AnIgnoredFindingLetsTheProgramGoOn) {
   for (const char* name :
        {"pool_block_moves_to_another_stream", "freed_twice",
         "pool_block_overruns_into_its_rounding", "fill_counts_elements_for_bytes"}) {
-    const Case one = scenario(name);
-    const Result result = check(one, "bug", {"--ignore", one.kinds.at(0)});
+    const ListedScenario one = scenario(name);
+    const Result result = check_scenario(with_bug(one), {"--ignore", split(one.expected, '|').at(0)});
     EXPECT_EQ(result.status, 0) << result.output;
   }
 }

@@ -12,9 +12,9 @@ namespace heddle::test {
 using Words = std::vector<std::string>;
 
 struct Result {
-  int status = 0;      // 128 plus the signal, if one ended it.
+  int status = 0;      // 128 plus the signal's number, if a signal ended the command.
   std::string output;  // Standard output and error together.
-  Report report;       // Only from run_heddle, and only if one was written.
+  Report report;       // Empty unless run_heddle ran a command that wrote a report.
 };
 
 Result run_command(const Words& command, const std::string& input = "");
@@ -25,7 +25,7 @@ Result run_heddle(Words arguments, const std::string& input = "");
 Result replay(const Finding& finding);
 
 std::string built(const std::string& path);         // built("bin/heddle-workloads")
-std::string test_program(const std::string& name);  // Of heddle_test_program.
+std::string test_program(const std::string& name);  // Built by heddle_test_program.
 std::string source_file(const std::string& path);
 
 // A folder that lasts as long as this process.

@@ -1,7 +1,7 @@
 // Captured and hand-built graphs.
 #include <functional>
 
-#include "tests/cases/scenarios/scenario.hpp"
+#include "tests/cases/scenarios/cuda_helpers.hpp"
 
 static cudaGraph_t capture(cudaStream_t stream, const std::function<void()>& body) {
   cudaGraph_t graph = nullptr;

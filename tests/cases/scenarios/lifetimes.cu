@@ -2,7 +2,7 @@
 // calls.
 #include <vector>
 
-#include "tests/cases/scenarios/scenario.hpp"
+#include "tests/cases/scenarios/cuda_helpers.hpp"
 
 BUGGY(kernel_uses_a_pointer_from_before_a_resize, "use-after-free", "frees it with cudaFree") {
   int* data = nullptr;

@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "tests/cases/scenarios/scenario.hpp"
+#include "tests/cases/scenarios/cuda_helpers.hpp"
 
 #define DOCUMENTED "--cuda-rules documented"
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "tests/cases/scenarios/scenario.hpp"
+#include "tests/cases/scenarios/cuda_helpers.hpp"
 
 namespace {
 

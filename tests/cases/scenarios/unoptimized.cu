@@ -1,7 +1,7 @@
 // What nvcc generates around launches and managed variables, as a build without -O has it.
 #include <thread>
 
-#include "tests/cases/scenarios/scenario.hpp"
+#include "tests/cases/scenarios/cuda_helpers.hpp"
 
 // A flag would not do: nvcc puts the build's own -O last. Its front end does not know the pragma.
 #pragma nv_diag_suppress 1675

@@ -1,17 +1,5 @@
-#include <cstring>
-#include <vector>
-
-#include "tests/cases/scenarios/scenario.hpp"
-
-static std::vector<Scenario>& scenarios() {
-  static std::vector<Scenario> all;
-  return all;
-}
-
-bool add_scenario(const Scenario& scenario) {
-  scenarios().push_back(scenario);
-  return true;
-}
+#define SCENARIO_MAIN
+#include "tests/cases/scenarios/cuda_helpers.hpp"
 
 __global__ void fill_kernel(int* out, int value, int stride) {
   out[threadIdx.x * stride] = value;
@@ -56,17 +44,4 @@ Buffer::Buffer(Place place, size_t count) : place_(place) {
 Buffer::~Buffer() {
   CHECK(cudaDeviceSynchronize());
   CHECK(place_ == kPinned ? cudaFreeHost(data_) : cudaFree(data_));
-}
-
-int main(int argc, char** argv) {
-  for (const Scenario& scenario : scenarios()) {
-    if (argc == 1) {
-      std::printf("%s\t%s\t%s\t%s\n", scenario.name, scenario.kind, scenario.words,
-                  scenario.options);
-    } else if (argc == 3 && std::strcmp(argv[1], scenario.name) == 0) {
-      scenario.body(std::strcmp(argv[2], "bug") == 0);
-      return 0;
-    }
-  }
-  return argc == 1 ? 0 : 2;
 }
