@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(HeddleExamples LANGUAGES CXX CUDA)
 enable_testing()
 
+add_subdirectory(tutorial)
 add_subdirectory(pipeline)
 add_subdirectory(allocator)
 add_subdirectory(googletest)

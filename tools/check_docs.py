@@ -1,11 +1,12 @@
-"""Runs the commands that the manual shows, with the `heddle` on PATH.
+"""Runs the commands that the manual shows, with the `heddle` on PATH, and checks its links.
 
 usage: check_docs.py FOLDER UNIT_TESTS
 
-FOLDER holds README.md, docs/ and examples/. Each command in an `sh` block must end with status 0,
-or with the one that its comment names ("# status 1"). Each line of a `text` block must be in the
-output of the block before it; "..." stands for anything. A block with no language is a synopsis, or
-needs a GPU, the build tree or somebody else's files; its options to `heddle` must still exist.
+FOLDER holds README.md, CHANGELOG.md, docs/ and examples/. Each command in an `sh` block must end
+with status 0, or with the one that its comment names ("# status 1"). Each line of a `text` block
+must be in the output of the block before it; "..." stands for anything. A block with no language is
+a synopsis, or needs a GPU, the build tree or somebody else's files; its options to `heddle` must
+still exist.
 """
 
 import re
@@ -17,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 # CI runs ./dev itself, and is neither an administrator nor a cluster.
 NOT_RUN = ("./dev ", "sudo ", "sbatch ")
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 COMMAND = r"heddle (check|test|run|replay|fit|merge|doctor) ([^`\n]*)"
 
 
@@ -49,8 +51,8 @@ def make_fixtures(folder: Path, examples: Path, unit_tests: Path) -> None:
 def run_page(text: str, folder: Path) -> list[str]:
     problems = []
     output = ""
-    for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        lines = block.replace("\\\n", "").splitlines()
+    for language, block in re.findall(BLOCK, text):
+        lines = block.replace("\\\n", "").replace("|\n", "|").splitlines()
         if language == "text":
             for line in lines:
                 if not re.search(".*".join(map(re.escape, line.strip().split("..."))), output):
@@ -81,15 +83,31 @@ def undocumented_options(text: str) -> list[str]:
     return [f"{option} is not described" for option in sorted(options) if option not in text]
 
 
+def anchors_of(page: Path) -> set[str]:
+    """The anchors that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", re.sub(BLOCK, "", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page: Path) -> list[str]:
+    problems = []
+    for link in re.findall(r"\]\((?!https?:)([^)]*)\)", re.sub(BLOCK, "", page.read_text())):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            problems.append(f"the link to {link} is broken")
+    return problems
+
+
 def main() -> int:
     manual = Path(sys.argv[1])
     failures = 0
     with TemporaryDirectory() as scratch:
         fixtures = Path(scratch, "fixtures")
         make_fixtures(fixtures, manual / "examples", Path(sys.argv[2]))
-        for page in [manual / "README.md", *sorted(manual.glob("docs/*.md"))]:
+        for page in [*sorted(manual.glob("*.md")), *sorted(manual.glob("docs/*.md"))]:
             text = page.read_text()
-            problems = unknown_options(text)
+            problems = broken_links(page) + unknown_options(text)
             problems += run_page(text, shutil.copytree(fixtures, Path(scratch, page.stem)))
             if page.stem == "command-line":
                 problems += undocumented_options(text)
