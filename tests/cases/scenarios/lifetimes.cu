@@ -41,7 +41,7 @@ BUGGY(registered_vector_dies_before_its_upload, "use-after-free|race") {
 }
 
 // Its `bug` earns a note, and no finding.
-BUGGY(registered_vector_dies_after_its_upload, "") {
+BUGGY(registered_vector_dies_after_its_upload, "pass") {
   const Buffer data;
   std::vector<int> host(kCount);
   CHECK(cudaHostRegister(host.data(), kBytes, 0));
