@@ -6,12 +6,12 @@
 #include <memory>
 #include <unordered_set>
 
-#include "sim/core/world.hpp"
+#include "sim/base/assert.hpp"
 
 namespace heddle::sim::timeline {
 namespace {
 
-// The end of an execution is kept, since that is where it fails.
+// Past these limits the oldest events are dropped, since an execution fails at its end.
 constexpr size_t kMostEvents = 200'000;
 constexpr size_t kMostClockEntries = 64 << 20;
 constexpr size_t kMostMemoryChanges = 400'000;
@@ -19,6 +19,13 @@ constexpr size_t kMostMemoryChanges = 400'000;
 constexpr uint64_t kMostIdleSteps = 256;
 
 using Change = Timeline::MemoryChange;
+
+// The agent whose lane shows the party. An act in the past lies with the agent that made it.
+std::optional<AgentId> agent_of(const Party& party) {
+  return party.when.tick != 0 ? party.when.agent : party.agent;
+}
+
+}  // namespace
 
 // Gives each distinct value a number, from 0.
 template <typename T>
@@ -44,7 +51,7 @@ class Recorder {
     close_step();
     open_ = {.agent = &agent,
              .tick = agent.epoch().tick,
-             .counts = !agent.is_stream(),
+             .is_shown = !agent.is_stream(),
              .releases = agent.next_step().role == Step::Role::kReleases};
     open_.event = {.lane = static_cast<uint32_t>(index_of(agent.id())),
                    .label = labels_(agent.next_step().action),
@@ -53,9 +60,10 @@ class Recorder {
     lanes_.resize(scheduler().agents().size());
   }
 
-  // At its step's end a stream has already waited for its next work, so its arrows are taken here.
+  // A stream's arrows are found here and not when the step ends, because by then the stream has
+  // already acquired the dependencies of its next piece of work.
   void on_work(std::string_view description, SiteId site) {
-    open_.counts = true;
+    open_.is_shown = true;
     open_.event.label = labels_(description);
     open_.event.site = site_numbers_(site);
     find_arrows();
@@ -87,7 +95,7 @@ class Recorder {
       result.memory.push_back(change);
     }
     for (size_t index = 0; finding != nullptr && index < finding->parties.size(); ++index) {
-      if (auto mark = mark_of(finding->parties[index], finding->kind(), index == 0)) {
+      if (auto mark = mark_of(finding->parties[index], index == 0)) {
         result.marks.push_back(std::move(*mark));
       }
     }
@@ -98,16 +106,17 @@ class Recorder {
  private:
   using Clock = std::shared_ptr<const VectorClock>;
 
+  // An event, with what is needed to draw arrows to it and to find it again for a mark.
   struct Kept {
     const Agent* agent = nullptr;
-    uint32_t tick = 0;  // Its agent's, when it began.
-    bool counts = false;
-    bool releases = false;  // At its start, so that the rest of it has a later tick.
+    uint32_t tick = 0;      // The agent's tick when the event began.
+    bool is_shown = false;  // False for a stream's step that did no work.
+    bool releases = false;  // The event begins with a release, so the rest has a later tick.
     bool changed_memory = false;
     Timeline::Event event;
-    std::vector<uint64_t> after;
-    Clock known;               // What it is ordered after.
-    size_t clock_entries = 0;  // If it is the first to have that clock.
+    std::vector<uint64_t> after;  // The numbers of the events that have an arrow to this one.
+    Clock known;                  // Everything that happens before the event.
+    size_t clock_entries = 0;     // The size of `known`, or 0 if an earlier event shares it.
   };
   struct Lane {
     std::deque<uint64_t> events;  // Numbered from the start of the execution.
@@ -124,6 +133,8 @@ class Recorder {
     return after == numbers.begin() ? std::nullopt : std::optional(*std::prev(after));
   }
 
+  // Gives the open event an arrow from each event that it is newly ordered after, unless another
+  // of its arrows implies that order.
   void find_arrows() {
     lanes_.resize(scheduler().agents().size());
     const Agent& agent = *open_.agent;
@@ -148,6 +159,7 @@ class Recorder {
     }
   }
 
+  // Whether the open event only repeats event `number`, or polls, and so can be folded into it.
   bool adds_nothing_to(uint64_t number) {
     if (open_.clock_entries != 0 || open_.changed_memory) return false;
     const Kept& last = event(number);
@@ -158,7 +170,7 @@ class Recorder {
   }
 
   void close_step() {
-    if (!std::exchange(open_.counts, false)) return;
+    if (!std::exchange(open_.is_shown, false)) return;
     if (open_.agent->is_thread()) find_arrows();
     Lane& lane = lanes_[open_.event.lane];
     if (!lane.events.empty() && adds_nothing_to(lane.events.back())) {
@@ -176,7 +188,8 @@ class Recorder {
     }
   }
 
-  // Drops what began and ended in the older half. What lived on is needed for the totals.
+  // Drops the allocations that were both made and freed in the older half of the record. Those
+  // that lived longer are needed for the totals.
   void forget_old_memory() {
     std::unordered_set<Address> ended;  // Twice the address, and one more for a pool's block.
     std::vector<std::pair<uint64_t, Change>> kept;
@@ -207,7 +220,8 @@ class Recorder {
     return count;
   }
 
-  // Of the lane's events that could hold it, the last whose stack is most like the party's.
+  // The event in which the party acted. Several of a thread's events can share a tick, so this
+  // takes the latest of those whose stack is most like the party's.
   std::optional<uint64_t> event_of(const Party& party, const Lane& lane) {
     std::optional<uint64_t> last = lane.events.empty() ? std::nullopt  //
                                                        : std::optional(lane.events.back());
@@ -227,69 +241,71 @@ class Recorder {
     return best ? best->second : last;
   }
 
-  std::optional<Timeline::Mark> mark_of(const Party& party, Kind kind, bool is_first) {
-    const std::span<Agent* const> agents = scheduler().agents();
-    const bool is_stuck = kind == Kind::kDeadlock || kind == Kind::kLivelock;
-    const Agent* agent = party.when.tick != 0 ? agents[index_of(party.when.agent)] : nullptr;
-    for (const Agent* other : agents) {
-      // Threads may share a name.
-      if (agent != nullptr || other->name() != party.who) continue;
-      if (!is_stuck || (!other->finished() && waiting_.insert(other).second)) agent = other;
-    }
-    if (agent == nullptr) return std::nullopt;
-    Timeline::Mark mark = {.lane = static_cast<uint32_t>(index_of(agent->id())),
-                           .waits = is_stuck,
-                           .what = party.what,
-                           .site = site_numbers_(party.site)};
-    const bool is_last =
-        is_first && party.when.tick == 0 && agent == &scheduler().current() && kind != Kind::kLeak;
+  std::optional<Timeline::Mark> mark_of(const Party& party, bool is_first) {
+    const std::optional<AgentId> agent = agent_of(party);
+    if (!agent) return std::nullopt;
+    HEDDLE_ASSERT(index_of(*agent) < lanes_.size());
+    const bool is_now = party.when.tick == 0;
+    Timeline::Mark mark = {
+        .lane = static_cast<uint32_t>(index_of(*agent)),
+        .role = party.role,
+        .is_pending = is_now && (party.role == Role::kWaits || party.role == Role::kRuns),
+        .who = party.who,
+        .what = party.what,
+        .site = site_numbers_(party.site)};
+    for (const AgentId awaited : party.awaited) mark.awaited.push_back(index_of(awaited));
     const Lane& lane = lanes_[mark.lane];
-    if (is_stuck || lane.events.empty()) return mark;
-    if (const auto number = is_last ? lane.events.back() : event_of(party, lane)) {
+    if (mark.is_pending || lane.events.empty()) return mark;
+    const bool raised_finding =
+        is_first && is_now && party.role == Role::kActs && agent == scheduler().current().id();
+    if (const auto number = raised_finding ? lane.events.back() : event_of(party, lane)) {
       mark.event = *number - first_;
     }
     return mark;
   }
 
-  Kept open_;
+  Kept open_;  // The event of the step that is being taken.
   std::deque<Kept> events_;
-  uint64_t first_ = 0;  // The number of the first of them.
+  uint64_t first_ = 0;  // The number of `events_.front()`.
   size_t clock_entries_ = 0;
   std::vector<Lane> lanes_;
   Numbering<std::string> labels_;
   Numbering<SiteId> site_numbers_;
   std::vector<std::pair<uint64_t, Change>> memory_;  // Each with its event's number.
   size_t memory_limit_ = kMostMemoryChanges;
-  std::unordered_set<const Agent*> waiting_;  // Those that are marked.
 };
 
-constinit Recorder* recorder = nullptr;
+Recording::Recording() = default;
+Recording::~Recording() = default;
 
-}  // namespace
+static Recorder& recorder() {
+  HEDDLE_ASSERT(is_on());
+  return *state<Recording>().recorder;
+}
 
 void start() {
-  recorder = new Recorder();
-  detail::on = true;
+  state<Recording>().recorder = std::make_unique<Recorder>();
+  state<Recording>().is_on = true;
 }
 
 void stop() {
-  detail::on = false;
+  state<Recording>().is_on = false;
 }
 
 void on_step(const Agent& agent) {
-  recorder->on_step(agent);
+  recorder().on_step(agent);
 }
 
 void on_work(std::string_view description, SiteId site) {
-  recorder->on_work(description, site);
+  recorder().on_work(description, site);
 }
 
 void on_memory(Timeline::MemoryChange change) {
-  recorder->on_memory(change);
+  recorder().on_memory(change);
 }
 
 Timeline collect(const RawFinding* finding, const std::function<Place(SiteId)>& place_of) {
-  return recorder->collect(finding, place_of);
+  return recorder().collect(finding, place_of);
 }
 
 }  // namespace heddle::sim::timeline

@@ -1,37 +1,49 @@
-// Records the timeline of one detailed execution. While it is off, each hook is one branch.
+// Records what each thread and stream does in one execution, for the HTML page and other formats.
 //
-// Ordering is read off the vector clocks, so whatever orders two agents gets its arrow with no hook
-// of its own. Nothing here may steer the execution.
+// Recording must never change the execution. The order between agents is read from their vector
+// clocks, so a new way to synchronise needs no hook here. While recording is off, a hook costs one
+// branch.
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string_view>
 
 #include "sim/core/agent.hpp"
+#include "sim/core/world.hpp"
 #include "sim/protocol/timeline.hpp"
 
 namespace heddle::sim::timeline {
 
-namespace detail {
-inline bool on = false;
-}  // namespace detail
+class Recorder;
+
+// The world's state for this module.
+struct Recording {
+  Recording();
+  ~Recording();
+
+  bool is_on = false;
+  std::unique_ptr<Recorder> recorder;
+};
 
 inline bool is_on() {
-  return detail::on;
+  return state<Recording>().is_on;
 }
 
 void start();
 void stop();
 
-// The hooks, to be called only while it is on.
+// Call the remaining functions only while recording is on.
+
+// `agent` is about to take its next step.
 void on_step(const Agent& agent);
-// The running stream has all that this piece of work waited for.
+// The running stream begins or continues a piece of work, whose dependencies are all complete.
 void on_work(std::string_view description, SiteId site);
-// Its event and its site are filled in here.
+// Device memory was allocated or freed. The change's `event` and `site` are filled in here.
 void on_memory(Timeline::MemoryChange change);
 
-// Of the execution that has just ended, with the parties of `finding` marked if there is one.
+// The timeline of the execution that has just ended. If there is a finding, each of its parties
+// that names an agent is marked.
 Timeline collect(const RawFinding* finding, const std::function<Place(SiteId)>& place_of);
 
 }  // namespace heddle::sim::timeline

@@ -1,5 +1,6 @@
-// A long list of structs of numbers, as one JSON string. As objects they would take longer
-// to send than to record. The structs list their fields as sim/protocol/json.hpp says.
+// Packs a long list of structs of numbers into one JSON string. As JSON objects, a timeline's
+// events would take longer to send than to record. The structs list their fields as json.hpp
+// describes.
 #pragma once
 
 #include <cstdlib>
@@ -34,7 +35,8 @@ struct Unpacker {
   }
 };
 
-// Writes the list, or reads it if it is empty.
+// Serves both directions, as `fields` does: a list with elements is written, and an empty one is
+// read.
 template <typename T>
 void packed_field(auto& field, const char* name, std::vector<T>& list) {
   Packer packer;

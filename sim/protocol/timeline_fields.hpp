@@ -23,8 +23,11 @@ void fields(auto& field, Timeline::Event& event) {
 
 void fields(auto& field, Timeline::Mark& mark) {
   field("lane", mark.lane);
+  field("role", mark.role);
+  field("is_pending", mark.is_pending);
   field("event", mark.event);
-  field("waits", mark.waits);
+  field("awaited", mark.awaited);
+  field("who", mark.who);
   field("what", mark.what);
   field("site", mark.site);
 }

@@ -25,7 +25,7 @@ size_t printable_length(std::string_view text) {
   return code >= least && code <= 0x10ffff && !reorders_text && !is_no_character ? length : 0;
 }
 
-// `kept` control characters pass; `quoted` ones get a backslash.
+// The control characters in `kept` are left alone, and the characters in `quoted` get a backslash.
 std::string escape(std::string_view text, std::string_view kept, std::string_view quoted) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string result;

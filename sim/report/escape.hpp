@@ -13,7 +13,7 @@ std::string printable(std::string_view text);
 std::string printable_line(std::string_view text);
 // For XML and HTML, in text and in attributes.
 std::string markup_escaped(std::string_view text);
-// With its quotes. It is safe inside an HTML script element too.
+// A JSON string with its quotes. It is safe inside an HTML script element too.
 std::string json_string(std::string_view text);
 // A command that a shell splits back into these words.
 std::string shell_command(std::span<const std::string> words);

@@ -8,7 +8,8 @@
 namespace heddle::sim {
 namespace {
 
-// Either access of a race may come second, and any number of threads may wait at one line.
+// A set, because either access of a race may come second, and any number of threads may wait at
+// one line. A finding with no place at all is equal only to one with the very same message.
 std::set<std::string> places_of(const Finding& finding) {
   std::set<std::string> places;
   for (const Site& site : finding.sites) {

@@ -1,4 +1,4 @@
-// Joins findings and reports, so that one mistake is told once.
+// Joins findings and reports, so that each mistake is reported once.
 #pragma once
 
 #include <vector>
@@ -7,10 +7,11 @@
 
 namespace heddle::sim {
 
-// Findings are the same if they are of one kind and test, and lie at the same lines.
+// Adds `finding`, or counts it as another occurrence of an equal one. Two findings are equal if
+// they have the same kind, test and source lines. The earlier execution's finding is kept.
 void fold_into(std::vector<Finding>& findings, Finding finding);
 
-// Adds up the work, and keeps `total`'s seed. The result is not exhaustive.
+// Adds `part`'s findings and counts to `total`, which keeps its seed. The result is not exhaustive.
 void fold_into(Report& total, Report part);
 
 }  // namespace heddle::sim

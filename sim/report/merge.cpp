@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* kIncomplete = "incomplete";
 
-// "2, 5-7"
+// The shards that are not covered, as in "2, 5-7".
 std::string list_missing(const std::set<uint64_t>& covered, uint64_t shards) {
   std::string list;
   uint64_t next = 0;
@@ -124,7 +124,8 @@ class Merger {
   }
 
  private:
-  // A shard that misses an expected finding says so, but one shard that meets it is enough.
+  // A suppression can expect a finding. Each shard that did not meet the finding reports a failure,
+  // which is dropped here if any other shard did meet it.
   void settle_expectations() {
     std::set<std::string> settled;
     std::erase_if(total_.findings, [&](const Finding& missed) {
@@ -145,7 +146,7 @@ class Merger {
     }
   }
 
-  // Whether its executions are those of a report that came before. Its findings count anyway.
+  // Whether `part` covers the same executions as an earlier report, and so must not add to counts.
   bool is_repeat(const NamedReport& part) {
     const Report& report = part.report;
     const std::vector<uint64_t> shards = report.campaign.value_or(Campaign{1, {0}}).covered;
@@ -171,7 +172,7 @@ class Merger {
 Report merge(std::vector<NamedReport> parts) {
   if (parts.empty()) throw InputError("name the reports, as in: heddle merge shard-*.json");
   for (const NamedReport& part : parts) require_same_campaign(parts[0], part);
-  // Earlier merges go first, so that the shards in them are known for repeats.
+  // Earlier merges go first, so that a shard which one of them contains is seen to be a repeat.
   std::ranges::stable_sort(parts, std::greater(), [](const NamedReport& part) {
     return part.report.campaign ? part.report.campaign->covered.size() : 0;
   });

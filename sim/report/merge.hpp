@@ -9,12 +9,12 @@
 namespace heddle::sim {
 
 struct NamedReport {
-  std::string name;  // Of its file.
+  std::string name;  // The file that the report was read from.
   Report report;
 };
 
 // Shards that are missing make the result inconclusive, unless there is a finding. A report may be
-// the result of an earlier merge. Throws an InputError if they are not of one campaign.
+// the result of an earlier merge. Throws an InputError if the reports are not of one campaign.
 Report merge(std::vector<NamedReport> parts);
 
 }  // namespace heddle::sim

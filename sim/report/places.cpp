@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kLongestExcerpt = 200;
 
-// Without parameters and template arguments, which can run to pages.
+// A function's name without its parameters and template arguments, which can run to pages.
 std::string short_name(std::string_view function) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   std::string result;

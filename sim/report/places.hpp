@@ -9,7 +9,7 @@ namespace heddle::sim {
 
 // "app.cu:12 in main"
 std::string place_of(const std::string& function, const std::string& file, int line);
-// Without its folder.
+// The checked program's file name, without its folder.
 std::string program_name(const Report& report);
 
 // The line of a source file, without its indentation; empty if it cannot be read.

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "sim/base/units.hpp"
+#include "sim/protocol/causes.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/places.hpp"
@@ -35,7 +36,7 @@ std::vector<std::string> lines_of(const std::string& text) {
   return lines;
 }
 
-// Breaks lines at spaces. The first starts in `column`, the others at `indent`.
+// Breaks lines at spaces. The first line starts in `column`, and the others at `indent`.
 std::string wrapped(const std::string& text, size_t column, size_t indent) {
   std::string result;
   for (std::string line : lines_of(printable(text))) {
@@ -51,15 +52,22 @@ std::string wrapped(const std::string& text, size_t column, size_t indent) {
   return result;
 }
 
-class Page {
+std::string_view remedy_of(Kind kind) {
+  return remedy_for(name_of(kind));
+}
+
+class TextWriter {
  public:
-  explicit Page(TextStyle style) : style_(style) {}
+  explicit TextWriter(TextStyle style) : style_(style) {}
 
   void add_finding(const Finding& finding, const char* colour) {
     if (!finding.test.empty()) text_ += paint(kBold, printable_line(finding.test)) + "\n";
-    // Only an assertion has lines of its own. Any other line end is in one of the program's names.
+    // A report from a later release may have a kind that this one does not know.
+    const std::optional<Kind> kind = kind_named(finding.kind);
+    // A failed assertion's message has several lines. In any other message a line end can only come
+    // from a name in the program, and is escaped.
     const std::string message =
-        finding.kind == "crash" ? finding.message : printable_line(finding.message);
+        kind == Kind::kCrash ? finding.message : printable_line(finding.message);
     text_ += fmt::format("{} {}\n", paint(colour, printable_line(finding.kind) + ":"),
                          wrapped(message, std::min<size_t>(finding.kind.size() + 2, 40), 2));
     add_sites(finding.sites, kMostFrames);
@@ -68,12 +76,12 @@ class Page {
           fmt::format("\n  {} {}\n", paint(kBold, "Earlier:"), wrapped(background.message, 11, 4));
       add_sites(background.sites, 1);
     }
-    if (finding.kind == "deadlock" || finding.kind == "livelock") add_steps(finding.last_steps);
+    if (kind == Kind::kDeadlock || kind == Kind::kLivelock) add_steps(finding.last_steps);
     add_output(finding.output);
     text_ += "\n";
-    const bool needs_replay = finding.kind == "crash" && finding.replay.empty();
-    if (const std::string_view remedy = remedy_for(finding.kind);
-        !remedy.empty() && !needs_replay) {
+    // The remedy for a crash is to replay it, which not every crash allows.
+    const bool has_remedy = kind && (kind != Kind::kCrash || !finding.replay.empty());
+    if (const std::string_view remedy = has_remedy ? remedy_of(*kind) : ""; !remedy.empty()) {
       text_ +=
           fmt::format("  {} {}\n", paint(kBold, "Remedy:"), wrapped(std::string(remedy), 10, 10));
     }
@@ -115,7 +123,7 @@ class Page {
       const Site& site = sites[index];
       text_ += fmt::format("{}  {} {}\n", frames > 1 ? "\n" : "  ",
                            paint(kBold, printable_line(site.who)), printable_line(site.what));
-      // Idle workers all wait in the same place.
+      // A pool's idle threads all wait in the same place, so only the first gets a whole stack.
       const bool as_before = index > 0 && site.line != 0 && site.line == sites[index - 1].line &&
                              site.file == sites[index - 1].file &&
                              site.what == sites[index - 1].what;
@@ -227,15 +235,15 @@ class Page {
 }  // namespace
 
 std::string to_text(const Finding& finding, TextStyle style) {
-  Page page(style);
-  page.add_finding(finding, kRed);
-  return page.take();
+  TextWriter writer(style);
+  writer.add_finding(finding, kRed);
+  return writer.take();
 }
 
 std::string to_text(const Report& report, TextStyle style) {
-  Page page(style);
-  page.add_report(report);
-  return page.take();
+  TextWriter writer(style);
+  writer.add_report(report);
+  return writer.take();
 }
 
 }  // namespace sim

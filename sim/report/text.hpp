@@ -1,4 +1,4 @@
-// The report for people: each finding first, then one line of verdict.
+// The report as text for a terminal: each finding, then what was covered, then the verdict.
 #pragma once
 
 #include <string>

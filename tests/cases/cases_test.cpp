@@ -100,9 +100,11 @@ TEST(DeviceReport, RunningOutOfMemoryListsLiveBytesBySite) {
 
 TEST(DeviceReport, APassSaysThatMemoryRanOut) {
   const auto note = Contains(HasSubstr("lack of device memory, of which there is 8 MiB"));
-  EXPECT_THAT(check_scenario(with_fix(scenario("a_graph_takes_its_memory_when_it_is_launched"))).report.notes,
+  EXPECT_THAT(check_scenario(with_fix(scenario("a_graph_takes_its_memory_when_it_is_launched")))
+                  .report.notes,
               note);
-  EXPECT_THAT(check_scenario(with_fix(scenario("cache_fills_the_device"))).report.notes, testing::Not(note));
+  EXPECT_THAT(check_scenario(with_fix(scenario("cache_fills_the_device"))).report.notes,
+              testing::Not(note));
 }
 
 TEST(DeviceReport, APassSaysThatFreedMemoryIsStillRegistered) {
@@ -127,7 +129,8 @@ TEST(DeviceReport, AnIgnoredFindingLetsTheProgramGoOn) {
        {"pool_block_moves_to_another_stream", "freed_twice",
         "pool_block_overruns_into_its_rounding", "fill_counts_elements_for_bytes"}) {
     const ListedScenario one = scenario(name);
-    const Result result = check_scenario(with_bug(one), {"--ignore", split(one.expected, '|').at(0)});
+    const Result result =
+        check_scenario(with_bug(one), {"--ignore", split(one.expected, '|').at(0)});
     EXPECT_EQ(result.status, 0) << result.output;
   }
 }

@@ -43,9 +43,10 @@ inline bool scenario_has_bug() {
 
 // A scenario with two modes. `program NAME bug` must give the expected finding, and
 // `program NAME fixed` must pass. The arguments are those of SCENARIO.
-#define BUGGY(name, ...)                                                                       \
-  static void name(bool bug);                                                                  \
-  static const Scenario name##_scenario(#name, [] { name(scenario_has_bug()); }, __VA_ARGS__); \
+#define BUGGY(name, ...)                                     \
+  static void name(bool bug);                                \
+  static const Scenario name##_scenario(                     \
+      #name, [] { name(scenario_has_bug()); }, __VA_ARGS__); \
   static void name(bool bug)
 
 // A correct program that could be taken for a faulty one.

@@ -10,6 +10,7 @@
 #include "page_files.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
+#include "sim/report/formats/culprits.hpp"
 #include "sim/report/formats/formats.hpp"
 #include "sim/report/formats/memory_history.hpp"
 #include "sim/report/places.hpp"
@@ -28,7 +29,11 @@ std::string joined(const auto& items, const auto& spell) {
   return text;
 }
 
-// The lines of source that the page can show, which are all that it holds.
+std::string numbers_json(const std::vector<uint32_t>& numbers) {
+  return "[" + joined(numbers, [](uint32_t number) { return std::to_string(number); }) + "]";
+}
+
+// The source lines around each place that the page can show. The page holds no other source.
 class Excerpts {
  public:
   void want(const std::string& file, int line) {
@@ -82,20 +87,16 @@ std::string stack_json(const Site& site, Excerpts& excerpts) {
          "]";
 }
 
-// A wait is explained in words, such as "waits for a mutex that thread 2 holds".
-int awaited_lane(const Timeline& timeline, const Timeline::Mark& mark) {
-  if (!mark.waits || !mark.what.starts_with("waits")) return -1;
-  if (mark.what.ends_with(" itself")) return static_cast<int>(mark.lane);
-  int found = -1;
-  for (size_t lane = 0; lane < timeline.lanes.size(); ++lane) {
-    const std::string& name = timeline.lanes[lane].name;
-    const bool is_named = (mark.what + " ").find(" " + name + " ") != std::string::npos;
-    if (lane != mark.lane && is_named &&
-        (found < 0 || name.size() > timeline.lanes[found].name.size())) {
-      found = static_cast<int>(lane);
-    }
-  }
-  return found;
+std::string marks_json(const std::vector<Timeline::Mark>& marks) {
+  const std::vector<bool> culprits = find_culprits(marks);
+  return joined(marks, [&](const Timeline::Mark& mark) {
+    const bool is_culprit = culprits[&mark - marks.data()];
+    return fmt::format(R"({{"lane":{},"event":{},"isPending":{},"isCulprit":{},"awaited":{},)"
+                       R"("who":{},"what":{},"site":{}}})",
+                       mark.lane, mark.event ? int64_t{*mark.event} : -1, mark.is_pending,
+                       is_culprit, numbers_json(mark.awaited), json_string(mark.who),
+                       json_string(mark.what), mark.site);
+  });
 }
 
 std::string timeline_json(const Timeline& timeline, const Report& report) {
@@ -106,15 +107,10 @@ std::string timeline_json(const Timeline& timeline, const Report& report) {
     return fmt::format(R"({{"name":{},"isStream":{}}})", json_string(lane.name), lane.is_stream);
   };
   const auto event = [](const Timeline::Event& event) {
-    return fmt::format("[{},{},{},{},{},[{}]]", event.lane, event.label, event.site,
-                       event.nanoseconds, event.steps,
-                       joined(event.after, [](uint32_t source) { return std::to_string(source); }));
+    return fmt::format("[{},{},{},{},{},{}]", event.lane, event.label, event.site,
+                       event.nanoseconds, event.steps, numbers_json(event.after));
   };
-  const auto mark = [&](const Timeline::Mark& mark) {
-    return fmt::format(R"({{"lane":{},"event":{},"waits":{},"awaited":{},"what":{},"site":{}}})",
-                       mark.lane, mark.event ? int64_t{*mark.event} : -1, mark.waits,
-                       awaited_lane(timeline, mark), json_string(mark.what), mark.site);
-  };
+  // The chart needs only the last change of each event.
   std::vector<MemoryHistory::Step> memory = memory_history(timeline).steps;
   const auto in_one_event = [](const auto& first, const auto& second) {
     return first.change.event == second.change.event;
@@ -123,16 +119,15 @@ std::string timeline_json(const Timeline& timeline, const Report& report) {
   const auto sample = [](const MemoryHistory::Step& step) {
     return fmt::format("[{},{},{}]", step.change.event, step.live_bytes, step.cached_bytes);
   };
-  const std::string kind = report.findings.empty() ? "" : report.findings[0].kind;
   return fmt::format(
-      R"({{"kind":{},"dropped":{},"lanes":[{}],"labels":[{}],"sites":[{}],"sources":{},)"
+      R"({{"hasFinding":{},"dropped":{},"lanes":[{}],"labels":[{}],"sites":[{}],"sources":{},)"
       R"("marks":[{}],"memory":[{}],"events":[{}]}})",
-      json_string(kind), timeline.dropped_events, joined(timeline.lanes, lane),
-      joined(timeline.labels, json_string), sites, excerpts.json(), joined(timeline.marks, mark),
+      !report.findings.empty(), timeline.dropped_events, joined(timeline.lanes, lane),
+      joined(timeline.labels, json_string), sites, excerpts.json(), marks_json(timeline.marks),
       joined(memory, sample), joined(timeline.events, event));
 }
 
-// One pass, so that a value is never searched for places of its own.
+// Replaces each {{name}} in one pass, so that braces in the program's own text are left alone.
 std::string fill_in(std::string_view form, const std::map<std::string_view, std::string>& values) {
   std::string page;
   for (size_t open = 0; (open = form.find("{{")) != std::string_view::npos;) {

@@ -15,7 +15,7 @@ std::string attribute(std::string_view text) {
   return markup_escaped(printable_line(text));
 }
 
-// Readers show only one element of a case, so it holds all that was found there.
+// JUnit readers show only one element of a test case, so that element holds all its findings.
 std::string element(const char* tag, const std::vector<Finding>& all, const std::string& test) {
   const auto first = std::ranges::find(all, test, &Finding::test);
   if (first == all.end()) return "";

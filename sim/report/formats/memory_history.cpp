@@ -5,13 +5,13 @@
 namespace heddle::sim {
 namespace {
 
-class Historian {
+class HistoryBuilder {
  public:
   using Action = MemoryHistory::Action;
   using Change = Timeline::MemoryChange;
   using Segment = MemoryHistory::Segment;
 
-  explicit Historian(const std::vector<Change>& changes) {
+  explicit HistoryBuilder(const std::vector<Change>& changes) {
     for (const Change& change : changes) {
       if (change.type == Change::Type::kHandOut) handed_out_.insert(change.address);
     }
@@ -46,7 +46,8 @@ class Historian {
     return address < segment.origin.address + segment.origin.charge ? &segment : nullptr;
   }
 
-  // Device addresses are never reused, so a block anywhere in the history makes it a pool's.
+  // A segment belongs to a pool if the pool ever hands out a block in it. The whole history can be
+  // asked, because device addresses are never reused.
   void add_segment(const Change& change) {
     Segment& segment = history_.segments[change.address] = {change};
     reserved_ += change.charge;
@@ -91,7 +92,7 @@ class Historian {
 }  // namespace
 
 MemoryHistory memory_history(const Timeline& timeline) {
-  return Historian(timeline.memory).take();
+  return HistoryBuilder(timeline.memory).take();
 }
 
 }  // namespace heddle::sim

@@ -18,9 +18,9 @@ struct MemoryHistory {
   struct Step {
     Action action;
     Timeline::MemoryChange change;
-    // On all devices together, after it.
+    // The totals after this step, over all devices.
     uint64_t live_bytes;
-    uint64_t cached_bytes;  // In segments, and in no block.
+    uint64_t cached_bytes;  // Bytes that lie in a segment but in no block.
   };
   struct Segment {
     Timeline::MemoryChange origin;
@@ -28,7 +28,7 @@ struct MemoryHistory {
   };
 
   std::vector<Step> steps;
-  std::map<uint64_t, Segment> segments;  // At the end, by address.
+  std::map<uint64_t, Segment> segments;  // Those alive at the end, by address.
 };
 
 MemoryHistory memory_history(const Timeline& timeline);

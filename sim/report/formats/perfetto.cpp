@@ -11,7 +11,8 @@ namespace heddle::sim {
 namespace {
 
 constexpr uint64_t kEventMicroseconds = 10;
-// Perfetto takes these for the system's numbers: lanes count from 1, and must not meet them.
+// Process and thread ids share one space in Perfetto. Lanes are threads numbered from 1, so the
+// two processes get ids above any lane's.
 constexpr int kHostProcess = 100'000;
 constexpr int kDeviceProcess = 100'001;
 
@@ -36,7 +37,7 @@ class Trace {
     events_ += fmt::format("{}\n{{{}}}", events_.empty() ? "" : ",", fields);
   }
 
-  // `offset` places it inside the event's slice.
+  // `offset` is a time inside the event's slice.
   std::string place(uint32_t lane, uint64_t event, uint64_t offset = 0) const {
     return fmt::format(R"("pid":{},"tid":{},"ts":{})",
                        timeline_.lanes[lane].is_stream ? kDeviceProcess : kHostProcess, lane + 1,
@@ -71,7 +72,7 @@ class Trace {
   }
 
   void add_mark(const Timeline::Mark& mark) {
-    if (!mark.event && !mark.waits) return;
+    if (!mark.event && !mark.is_pending) return;
     const uint64_t event = mark.event ? *mark.event : timeline_.events.size();
     add(fmt::format(R"("ph":"i","s":"t",{},"cat":"finding","name":{},"args":{{"at":{}}})",
                     place(mark.lane, event, 3), json_string("finding: " + mark.what),
@@ -91,7 +92,7 @@ class Trace {
   }
 
   const Timeline& timeline_;
-  std::vector<std::string> places_;  // Of each site, as JSON.
+  std::vector<std::string> places_;  // Each site's file and line, as a JSON string.
   std::string events_;
   uint64_t arrows_ = 0;
 };

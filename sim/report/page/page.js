@@ -1,5 +1,6 @@
 // Draws the timeline: a column for each lane and a row for each event. Only the rows in view exist,
-// so the number of events does not matter. The program's words go in only as text nodes.
+// so the number of events does not matter. Text from the checked program must enter the page only
+// as text nodes, never as markup. ../formats/html.cpp writes the data.
 "use strict";
 
 const ROW = 24;
@@ -11,43 +12,39 @@ const data = JSON.parse(byId("timeline").textContent);
 const view = byId("lanes");
 
 const rows = data.events.map(([lane, label, site, nanoseconds, steps, after]) =>
-  ({lane, label: data.labels[label], site, nanoseconds, steps, after, before: []}));
+  ({lane, label: data.labels[label], site, nanoseconds, steps, after, before: [], marks: []}));
 rows.forEach((row, index) => row.after.forEach((source) => rows[source].before.push(index)));
-// Whoever still waits gets a row after the last event.
+// A mark shows one party to the finding. A party that still waits gets a row after the last event.
+// Two marks share a row if, say, they are threads of one kernel launch.
 for (const mark of data.marks) {
-  mark.row = mark.waits
-    ? rows.push({lane: mark.lane, label: mark.what, site: mark.site, after: [], before: []}) - 1
+  mark.row = mark.isPending
+    ? rows.push({lane: mark.lane, label: mark.what, site: mark.site, after: [], before: [],
+                 marks: []}) - 1
     : mark.event;
+  mark.style = mark.isCulprit ? "failing" : "party";
+  rows[mark.row]?.marks.push(mark);
 }
-const failingLinks = judgeMarks();
+const markLinks = linkMarks();
 const lanes = [...new Set(rows.map((row) => row.lane))].sort(
   (a, b) => data.lanes[a].isStream - data.lanes[b].isStream || a - b);
 const columns = new Map(lanes.map((lane, column) => [lane, column]));
 let laneWidth = NARROWEST_LANE;
 let selected = -1;
 
-// Sets each mark's class, and returns the links to draw among them.
-function judgeMarks() {
-  const waiting = new Map(data.marks.filter((mark) => mark.waits).map((mark) => [mark.lane, mark]));
-  const isInCycle = (start) => {
-    let mark = waiting.get(start.awaited);
-    for (let left = waiting.size; mark && mark !== start && left > 0; --left) {
-      mark = waiting.get(mark.awaited);
-    }
-    return mark === start;
-  };
-  const pair = ["race", "use-after-free"].includes(data.kind) ? 2 : 1;
-  const cycle = data.marks.filter(isInCycle);
-  const failing = cycle.length ? cycle : waiting.size ? data.marks : data.marks.slice(0, pair);
+// An arrow from each waiting party to those that it waits for, or a line between a racing pair.
+function linkMarks() {
+  const pending = new Map(
+    data.marks.filter((mark) => mark.isPending).map((mark) => [mark.lane, mark]));
   const links = [];
-  for (const mark of data.marks) {
-    mark.style = failing.includes(mark) ? "failing" : "party";
-    if (mark.row >= 0 && rows[mark.row].mark?.style !== "failing") rows[mark.row].mark = mark;
-    const awaited = waiting.get(mark.awaited);
-    if (awaited) links.push({from: mark.row, to: awaited.row, style: mark.style, head: true});
+  for (const mark of pending.values()) {
+    for (const awaited of mark.awaited.map((lane) => pending.get(lane)).filter(Boolean)) {
+      const style = mark.isCulprit && awaited.isCulprit ? "failing" : "party";
+      links.push({from: mark.row, to: awaited.row, style, head: true});
+    }
   }
-  if (!waiting.size && failing.length === 2 && failing.every((mark) => mark.row >= 0)) {
-    links.push({from: failing[1].row, to: failing[0].row, style: "failing", head: false});
+  const culprits = data.marks.filter((mark) => mark.isCulprit);
+  if (!pending.size && culprits.length === 2 && culprits.every((mark) => mark.row >= 0)) {
+    links.push({from: culprits[1].row, to: culprits[0].row, style: "failing", head: false});
   }
   return links;
 }
@@ -67,6 +64,7 @@ function formatSize(bytes) {
 
 const count = (number) => number.toLocaleString("en");
 const nameOf = (row) => data.lanes[row.lane].name;
+const mainMarkOf = (row) => row.marks.find((mark) => mark.isCulprit) ?? row.marks[0];
 const centreOf = (row) => (columns.get(row.lane) + 0.5) * laneWidth;
 const rowsInView = () => Math.ceil(view.clientHeight / ROW);
 
@@ -78,8 +76,9 @@ ruler.font = "12px system-ui, sans-serif";
 function boxOf(row) {
   let label = row.steps > 1 ? `${row.label} ×${count(row.steps)}` : row.label;
   // A thread's event is named for its first step, and its plain accesses come after that.
-  if (row.mark && row.mark.site !== row.site && !data.lanes[row.lane].isStream) {
-    label += `, then ${row.mark.what}`;
+  const mark = mainMarkOf(row);
+  if (mark && mark.site !== row.site && !data.lanes[row.lane].isStream) {
+    label += `, then ${mark.what}`;
   }
   const share = (laneWidth - 32) / ruler.measureText(label).width;
   const text = share < 1 ? `${label.slice(0, Math.floor(share * label.length) - 1)}…` : label;
@@ -100,15 +99,16 @@ function drawLink(drawing, first, {from, to, style, head}) {
 
 function drawRow(drawing, first, index) {
   const row = rows[index];
-  const classes = ["event", data.lanes[row.lane].isStream && "stream", row.mark?.style,
-                   row.mark?.waits && "waits", index === selected && "selected"];
+  const mark = mainMarkOf(row);
+  const classes = ["event", data.lanes[row.lane].isStream && "stream", mark?.style,
+                   mark?.isPending && "waits", index === selected && "selected"];
   const group = add(drawing, "g", {class: classes.filter(Boolean).join(" ")});
   const {text, width} = boxOf(row);
   const y = (index - first) * ROW + (ROW - BOX) / 2;
   add(group, "rect", {x: centreOf(row) - width / 2, y, width, height: BOX, rx: 3});
   add(group, "text", {x: centreOf(row), y: y + 13}, text);
   add(group, "title", {}, row.label);
-  group.addEventListener("click", () => select(index, row.mark));
+  group.addEventListener("click", () => select(index));
 }
 
 function drawLanes() {
@@ -132,7 +132,7 @@ function drawLanes() {
       drawLink(drawing, first, {from, to, style, head: true});
     }
   }
-  for (const link of failingLinks) {
+  for (const link of markLinks) {
     const isInView = Math.min(link.from, link.to) < end && Math.max(link.from, link.to) >= first;
     if (isInView) drawLink(drawing, first, link);
   }
@@ -146,15 +146,14 @@ function layOut() {
   names.replaceChildren();
   for (const lane of lanes) {
     const name = data.lanes[lane].name;
-    add(names, "div", {title: name, style: `width: ${laneWidth}px`},
-        name.replace(/^thread '(.*)'$/s, "$1"));
+    add(names, "div", {title: name, style: `width: ${laneWidth}px`}, name);
   }
   names.style.width = byId("rows").style.width = `${lanes.length * laneWidth}px`;
   byId("rows").style.height = `${rows.length * ROW}px`;
   drawLanes();
 }
 
-// Device memory over the whole execution, which is also its map
+// The chart of device memory. It spans the whole execution, so it also serves as a map.
 
 const peak = data.memory.reduce((most, [, live, cached]) => Math.max(most, live + cached), 0);
 
@@ -179,7 +178,7 @@ function drawMemory() {
     sizes.forEach((size, pixel) => pen.fillRect(pixel, height, 1, -0.85 * height * size / peak));
   }
   for (const mark of data.marks.filter((mark) => mark.row >= 0).reverse()) {
-    pen.fillStyle = colours.getPropertyValue(mark.style === "failing" ? "--bad" : "--warn");
+    pen.fillStyle = colours.getPropertyValue(mark.isCulprit ? "--bad" : "--warn");
     pen.fillRect(Math.min(x(mark.row + 0.5), width - 3), 0, 3, height);
   }
   pen.strokeStyle = colours.getPropertyValue("--ink");
@@ -211,10 +210,14 @@ function addButton(panel, text, style, action) {
   add(panel, "button", {class: style}, text).addEventListener("click", action);
 }
 
-function showDetails(row, mark) {
+// Shows every party that acted in the row, beginning with `chosen` if that is given. There is no
+// row if `chosen` acted before the first event that was kept.
+function showDetails(row, chosen) {
   const panel = byId("details");
   panel.replaceChildren();
-  add(panel, "h2", {}, `${nameOf(row ?? mark)}: ${mark?.what ?? row.label}`);
+  const marks = [...new Set([chosen, ...row?.marks ?? []])].filter(Boolean);
+  const [first, ...rest] = marks.length ? marks : [{who: nameOf(row), what: row.label, ...row}];
+  add(panel, "h2", {}, `${first.who}: ${first.what}`);
   if (!row) add(panel, "p", {}, "This was before the first event that is kept.");
   if (row?.steps) {
     const [, live, cached] = data.memory.findLast(([event]) => event <= selected) ?? [0, 0, 0];
@@ -222,7 +225,11 @@ function showDetails(row, mark) {
         `${count(row.nanoseconds / 1000)} µs of virtual time. ` +
         (peak ? `${formatSize(live)} live, ${formatSize(cached)} cached.` : ""));
   }
-  showStack(panel, (mark ?? row).site);
+  showStack(panel, first.site);
+  for (const mark of rest) {
+    add(panel, "h2", {}, `${mark.who}: ${mark.what}`);
+    showStack(panel, mark.site);
+  }
   for (const [title, others] of [["Ordered after", row?.after], ["Ordered before", row?.before]]) {
     if (others?.length) add(panel, "h2", {}, title);
     for (const other of others?.slice(0, 20) ?? []) {
@@ -259,7 +266,7 @@ function listen() {
     const index = selected + {ArrowDown: 1, ArrowUp: -1}[event.key];
     if (!rows[index]) return;
     event.preventDefault();
-    select(index, rows[index].mark);
+    select(index);
   });
   byId("memory").addEventListener("click", (event) => {
     const share = event.offsetX / event.target.clientWidth;
@@ -281,11 +288,11 @@ if (rows.length) {
   byId("peak").textContent = peak ? `device memory, up to ${formatSize(peak)}` : "no device memory";
   if (data.marks.length) add(byId("marks"), "h2", {}, "The finding");
   for (const mark of data.marks) {
-    addButton(byId("marks"), `${nameOf(mark)} ${mark.what}`, mark.style,
+    addButton(byId("marks"), `${mark.who} ${mark.what}`, mark.style,
               () => select(mark.row, mark));
   }
   layOut();
   listen();
-  const first = data.marks.find((mark) => mark.style === "failing");
-  select(first?.row ?? (data.kind ? rows.length - 1 : 0), first);
+  const first = data.marks.find((mark) => mark.isCulprit);
+  select(first?.row ?? (data.hasFinding ? rows.length - 1 : 0), first);
 }

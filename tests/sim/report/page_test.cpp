@@ -13,8 +13,8 @@ class Page : public testing::Test {
       GTEST_SKIP() << "chromium is not installed";
   }
 
-  // Opens the page of a check, and gives what the body of a function returns there. In it
-  // `texts(selector)` gives the elements' texts, sorted.
+  // Checks `program`, opens the page, runs the JavaScript `body` there and gives what it returns.
+  // The script may call `all(selector)` for elements, and `texts(selector)` for their sorted texts.
   static std::string ask(Words program, const std::string& body) {
     const std::string path = scratch_folder() / "page.html";
     program.insert(program.begin(), {"check", "--html", path, "--"});
@@ -64,10 +64,32 @@ TEST_F(Page, MarksTheWaitCycle) {
             "waits for a mutex that thread 1 holds|waits for a mutex that thread 2 holds2");
 }
 
+// Threads are numbered as they start, so the bystander has column 1 and the cycle 2, 3 and 4.
+TEST_F(Page, DrawsTheTrueCycleOfThreadsThatShareAName) {
+  EXPECT_EQ(ask({test_program("shown"), "namesakes_in_a_cycle"}, R"(
+    const width = all("#names div")[0].offsetWidth;
+    const column = (x) => Math.floor(x / width);
+    const ends = (path) => [0, path.getTotalLength()].map(
+      (length) => column(path.getPointAtLength(length).x)).join(">");
+    return [all("g.failing text").map((text) => column(text.getAttribute("x"))).sort(),
+            all("path.failing").map(ends).sort(),
+            all("path.party").map(ends).sort()].join(" ");)"),
+            "2,3,4 2>4,3>2,4>3 0>4,1>3");
+}
+
+TEST_F(Page, MarksTheLaunchAndBothLinesOfARaceInsideAKernel) {
+  EXPECT_EQ(ask({test_program("reduction_missing_barrier"), "bug"}, R"(
+    const lines = all("details[open] .here").map((line) => line.textContent.replace(/^ *\d+ */, ""));
+    return [texts("g.failing title"), all("button.failing").length, ...lines.sort()].join("\n");)"),
+            "kernel reduce\n2\n"
+            "for (int i = 0; i < kWarp; ++i) sum += partial[i];\n"
+            "if (t < stride) partial[t] += partial[t + stride];");
+}
+
 TEST_F(Page, TheProgramsWordsStayText) {
   EXPECT_EQ(ask({test_program("shown"), "awkward_words"},
                 R"(return all("#injected").length + texts("#names div");)"),
-            R"(0</script><img id=injected>]]>&"'\{{script}}\x1b[31m� é)");
+            R"(0thread '</script><img id=injected>]]>&"'\{{script}}\x1b[31m� é')");
 }
 
 TEST_F(Page, DrawsOnlyTheRowsInViewOfAHundredThousand) {

@@ -2,6 +2,7 @@
 #include <cuda_runtime.h>
 #include <unistd.h>
 
+#include <barrier>
 #include <mutex>
 #include <thread>
 
@@ -48,6 +49,23 @@ SCENARIO(awkward_words, "crash") {
   heddle_name_thread(words);
   std::puts(words);
   std::abort();
+}
+
+// Three threads share a name, and each holds the mutex that the next one wants. A fourth of
+// that name waits behind them, and is no part of the cycle.
+SCENARIO(namesakes_in_a_cycle, "deadlock") {
+  static std::mutex mutexes[4];
+  static std::barrier all_hold_one(4);
+  const auto work = [](int held, int wanted) {
+    heddle_name_thread("worker");
+    const std::lock_guard first(mutexes[held]);
+    all_hold_one.arrive_and_wait();
+    const std::lock_guard second(mutexes[wanted]);
+  };
+  const std::jthread bystander(work, 3, 1);
+  const std::jthread first(work, 0, 2);
+  const std::jthread second(work, 1, 0);
+  const std::jthread third(work, 2, 1);
 }
 
 // Each round is six events.
