@@ -31,6 +31,7 @@ void locate(RecordedFinding& finding) {
 void Execution::collect() {
   const Outcome& ended = outcome();
   trace_hash = scheduler().trace_hash();
+  script.checksum = checksum_of(trace_hash);
   statistics = ended.statistics;
   statistics.threads = std::max<uint64_t>(statistics.threads, 1);
   statistics.steps = scheduler().steps();

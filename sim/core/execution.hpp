@@ -1,4 +1,5 @@
-// What is kept of an execution once its memory has been rolled back.
+// What is kept of an execution once it has ended. It points at nothing in the world, so it stays
+// valid when memory has been restored.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "sim/protocol/finding.hpp"
+#include "sim/protocol/script.hpp"
 #include "sim/protocol/statistics.hpp"
 #include "sim/protocol/timeline.hpp"
 
@@ -16,13 +18,20 @@ namespace heddle::sim {
 void locate(RecordedFinding& finding);
 
 struct Execution {
+  // What happened.
   std::vector<RecordedFinding> findings;  // Obstacles too.
   std::vector<std::string> notes;
   Statistics statistics;
   uint64_t trace_hash = 0;
   std::optional<Timeline> timeline;
 
-  // Copies out the execution that has just ended.
+  // How to make it happen again. A Recorder fills these in.
+  Script script;
+  uint64_t choices = 0;
+  uint64_t preemptions = 0;
+  std::vector<StepRun> steps;  // The first ones, if they were asked for.
+
+  // Copies what happened out of the world, whose execution has just ended.
   void collect();
   void add_obstacle(Cause cause, std::string message);
 };

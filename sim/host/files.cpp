@@ -7,6 +7,7 @@
 
 #include <filesystem>
 
+#include "sim/core/world.hpp"
 #include "sim/host/entropy.hpp"
 #include "sim/host/overlay.hpp"
 #include "sim/host/thread.hpp"
@@ -17,11 +18,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constinit Overlay* overlay = nullptr;
+struct Files {
+  std::optional<Overlay> overlay;  // None while files are real.
+};
+
+std::optional<Overlay>& overlay() {
+  return state<Files>().overlay;
+}
 
 std::string entropy_file() {
   std::vector<std::byte> bytes(256 << 10);
   draw_entropy(bytes);
+  controller::will_use_files();  // Drawing was a choice, at which a checkpoint may have been taken.
   const int file = memfd_create("entropy", MFD_CLOEXEC);
   if (write(file, bytes.data(), bytes.size()) < 0) return "";
   return "/proc/self/fd/" + std::to_string(file);
@@ -30,15 +38,15 @@ std::string entropy_file() {
 // Launchers such as `time` leave their logs open, and a position to restore slows every execution.
 bool is_outside_output(int descriptor) {
   if (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO) return true;
-  return overlay != nullptr && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY &&
-         !path_of(descriptor).native().starts_with(overlay->folder());
+  return overlay() && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY &&
+         !path_of(descriptor).native().starts_with(overlay()->folder());
 }
 
 std::set<std::string> list_private_files() {
   std::set<std::string> paths;
   std::error_code error;
-  if (overlay == nullptr) return paths;
-  for (fs::recursive_directory_iterator entry(overlay->folder(), error), end; entry != end;
+  if (!overlay()) return paths;
+  for (fs::recursive_directory_iterator entry(overlay()->folder(), error), end; entry != end;
        entry.increment(error)) {
     paths.insert(entry->path());
   }
@@ -48,11 +56,13 @@ std::set<std::string> list_private_files() {
 }  // namespace
 
 void keep_files_in(const std::string& folder) {
-  overlay = new Overlay(folder);
+  overlay().emplace(folder);
 }
 
 std::string redirect(int directory, const char* path, FileUse use, bool follows) {
-  controller::will_use_files();
+  const bool only_reads = use == FileUse::kRead || use == FileUse::kOpen;
+  only_reads ? controller::will_use_files() : controller::will_do_irreversibly();
+  if (use == FileUse::kCreateInside) use = FileUse::kRead;
   const std::string_view text = path;
   if (use == FileUse::kOpen && (text == "/dev/urandom" || text == "/dev/random")) {
     return entropy_file();
@@ -61,22 +71,21 @@ std::string redirect(int directory, const char* path, FileUse use, bool follows)
   const std::string own_folder = "/proc/" + std::to_string(kProcessId) + "/";
   if (text.starts_with(own_folder))
     return "/proc/self/" + std::string(text.substr(own_folder.size()));
-  const bool only_reads = use == FileUse::kRead || use == FileUse::kOpen;
-  if (overlay == nullptr || text.empty() || (only_reads && !overlay->has_changes())) return path;
+  if (!overlay() || text.empty() || (only_reads && !overlay()->has_changes())) return path;
   const int saved_errno = errno;
-  std::string result = overlay->redirect(directory, path, use, follows);
+  std::string result = overlay()->redirect(directory, path, use, follows);
   errno = saved_errno;
   return result;
 }
 
 std::string_view path_as_known(std::string_view path) {
-  return overlay != nullptr ? overlay->as_known(path) : path;
+  return overlay() ? overlay()->as_known(path) : path;
 }
 
 int open_private_copy(int descriptor) {
   std::error_code error;
   const fs::path path = path_of(descriptor);
-  if (overlay == nullptr || !path.is_absolute() || !fs::exists(path, error)) return -1;
+  if (!overlay() || !path.is_absolute() || !fs::exists(path, error)) return -1;
   return open(redirect(AT_FDCWD, path.c_str(), FileUse::kChange, true).c_str(), O_RDONLY);
 }
 
@@ -88,8 +97,9 @@ FileCheckpoint::FileCheckpoint() : private_files_(list_private_files()) {
   for (const int number : numbers) {
     struct stat status = {};
     if (number >= kFirstOwnDescriptor || fstat(number, &status) != 0) continue;
-    const long position =
-        S_ISREG(status.st_mode) && !is_outside_output(number) ? lseek(number, 0, SEEK_CUR) : -1;
+    const bool has_position =
+        S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && !is_outside_output(number));
+    const long position = has_position ? lseek(number, 0, SEEK_CUR) : -1;
     descriptors_.push_back({number, fcntl(number, F_DUPFD, kFirstOwnDescriptor), position});
     has_positions_ = has_positions_ || position >= 0;
   }

@@ -11,12 +11,14 @@
 
 namespace heddle::sim::host {
 
+// What a call does with a path.
 enum class FileUse {
-  kRead,
-  kOpen,  // For reading; if it is a folder, for listing.
-  kChange,
-  kReplace,  // Its contents need not be copied.
-  kCreate,   // The call fails if there is one.
+  kRead,          // It only looks, as stat does.
+  kOpen,          // For reading; if it is a folder, for listing.
+  kChange,        // It writes or alters the file.
+  kReplace,       // Its contents need not be copied.
+  kCreate,        // It makes a new one, and fails if the path exists.
+  kCreateInside,  // It makes a file with no name in this folder, which stays as it is.
 };
 
 // Until this is called, files are real. TMPDIR should name the subfolder "tmp".
@@ -33,6 +35,7 @@ int open_private_copy(int descriptor);
 // Descriptors from here up are the simulator's own.
 inline constexpr int kFirstOwnDescriptor = 800;
 
+// The open descriptors with their positions, the working directory, and which private files exist.
 class FileCheckpoint {
  public:
   FileCheckpoint();
@@ -47,8 +50,8 @@ class FileCheckpoint {
  private:
   struct Descriptor {
     int number;
-    int copy;
-    long position;
+    int copy;       // The simulator's own duplicate.
+    long position;  // -1 if it has none to restore.
   };
 
   std::vector<Descriptor> descriptors_;

@@ -6,8 +6,7 @@
 #include "sim/process/fiber.hpp"
 #include "sim/process/heap.hpp"
 
-namespace heddle::sim {
-namespace controller {
+namespace heddle::sim::controller {
 namespace {
 
 constinit Fiber control;
@@ -39,23 +38,27 @@ void request(Request request) {
 }
 
 SideEffects& side_effects() {
-  return persistent<SideEffects>(PersistentRoot::kResidue);
+  return persistent<SideEffects>(PersistentRoot::kSideEffects);
 }
 
-void pause_before_side_effect(bool pause) {
+void pause_before_irreversible(bool pause) {
   pausing = pause;
 }
 
 void will_use_files() {
-  if (pausing) request(Request::kPaused);
   side_effects().files = true;
   Checkpoint::unprotect();
 }
 
-void will_change_mappings() {
-  side_effects().mappings = true;
+void will_do_irreversibly() {
+  if (pausing) request(Request::kPaused);
+  will_use_files();
 }
 
-}  // namespace controller
+void will_change_mappings(bool changes_protections) {
+  side_effects().mappings = true;
+  side_effects().protections |= changes_protections;
+  Checkpoint::unprotect();
+}
 
-}  // namespace heddle::sim
+}  // namespace heddle::sim::controller

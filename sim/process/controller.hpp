@@ -1,15 +1,18 @@
 // The controller is the one fiber that stands outside executions. It begins them, and they hand
 // control back to it. Its stack and what it allocates are never rolled back.
+//
+// A process has one controller, as it has one address space, so its state belongs to no world.
 #pragma once
 
 #include <cstdint>
 
 namespace heddle::sim::controller {
 
+// Why the program has handed control back.
 enum class Request : uint8_t {
   kEnded,
-  kPaused,  // It has stopped before its first choice or side effect, as it was asked to.
-  kNested,  // The program has called heddle::check.
+  kPaused,  // It has stopped at its start, or at the end of the shared start, as it was asked to.
+  kNested,  // It has called heddle::check.
 };
 
 // `body` is first entered when the program makes its first request, and must not return.
@@ -20,16 +23,29 @@ Request run_program();
 // For the program's threads.
 void request(Request request);
 
-// What an execution has done that restoring memory does not undo.
+// What the program has done that restoring memory does not undo.
 struct SideEffects {
-  bool files = false;     // Descriptors may be open, and private files written.
-  bool mappings = false;  // Only a fresh process is clean.
+  // Since the checkpoint: descriptors may have been opened or closed, and private files written.
+  bool files = false;
+  // Since the checkpoint: the system has mapped or unmapped memory for it.
+  bool mappings = false;
+  // At any time: it has made memory executable, or changed protections. A checkpoint sets
+  // protections of its own, so from then on only forking is safe.
+  bool protections = false;
 };
 SideEffects& side_effects();
 
-void pause_before_side_effect(bool pause);
-// Call these before the deed.
+// While this is on, `will_do_irreversibly` pauses the program.
+void pause_before_irreversible(bool pause);
+
+// The fronts call the rest just before the program's own call.
+
+// It reads files, or opens, closes or duplicates descriptors. A later checkpoint can keep the
+// result.
 void will_use_files();
-void will_change_mappings();
+// It makes something that later executions could change and no checkpoint can restore, such as a
+// written file or a pipe. The start that executions share must end here.
+void will_do_irreversibly();
+void will_change_mappings(bool changes_protections = true);
 
 }  // namespace heddle::sim::controller

@@ -31,7 +31,7 @@ class PersistentScope {
 // A pointer that survives roll-backs, null at first. Each has its own number below.
 enum class PersistentRoot : uint8_t {
   kStacks,
-  kResidue,
+  kSideEffects,
   kCheckpoint,
   kModules,
   kLibraries,

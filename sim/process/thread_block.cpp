@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "sim/base/assert.hpp"
@@ -22,16 +23,40 @@ struct VectorEntry {
   Address to_free;
 };
 
+// glibc's thread record begins with a header whose size the ABI fixes. A node of the list of all
+// threads comes next, and the thread's id soon after.
+constexpr size_t kHeaderBytes = 704;
+
+struct ListNode {
+  ListNode* next;
+  ListNode* previous;
+};
+
 struct Template {
   Range source;  // The real thread's whole stack.
   Address thread_pointer = 0;
-  std::vector<uint64_t> words;
+  std::vector<uint64_t> words;         // From below its thread-locals up to the end of `source`.
   std::vector<size_t> inner_pointers;  // Indices into `words`.
   std::vector<size_t> id_offsets;      // From the thread pointer.
   std::vector<VectorEntry> vector;
 };
 
+// Made once for the process, before any checkpoint. The loader writes to it (see `enlist`), so it
+// is rolled back with the loader's own data.
 constinit Template* model = nullptr;
+constinit ListNode* real_thread_node = nullptr;
+
+ListNode* node_of(Address thread_pointer) {
+  return reinterpret_cast<ListNode*>(thread_pointer + kHeaderBytes);
+}
+
+// dlopen gives a library's initial-exec thread-locals their first values by walking glibc's list of
+// threads, before it runs the library's constructors, and no call shows us that moment. So every
+// block is on that list, and the template too. Only `next` is set: glibc follows `previous` only to
+// remove a thread, which it never does for ours.
+void enlist(Address thread_pointer) {
+  node_of(thread_pointer)->next = std::exchange(real_thread_node->next, node_of(thread_pointer));
+}
 
 void* copy_own_block(void* /*unused*/) {
   const auto self = reinterpret_cast<Address>(__builtin_thread_pointer());
@@ -42,8 +67,7 @@ void* copy_own_block(void* /*unused*/) {
   const auto* vector = reinterpret_cast<VectorEntry* const*>(self)[1];
   model->vector.assign(vector - 1, vector + vector[-1].value + 1);
   const long id = system_call(SYS_gettid);
-  // The id follows the 704-byte header that the ABI fixes, and a list node.
-  for (size_t offset = 704; offset < 768; offset += sizeof(int)) {
+  for (size_t offset = kHeaderBytes; offset < kHeaderBytes + 64; offset += sizeof(int)) {
     if (*reinterpret_cast<int*>(self + offset) == id) model->id_offsets.push_back(offset);
   }
   return nullptr;
@@ -52,7 +76,6 @@ void* copy_own_block(void* /*unused*/) {
 }  // namespace
 
 void capture_template(Address shared_code) {
-  const PersistentScope persistent;
   model = new Template();
   // Aligned like a slot's top, so that over-aligned thread-locals stay aligned in the copies.
   const uint64_t bytes = stacks::kMaxBytes;
@@ -76,6 +99,10 @@ void capture_template(Address shared_code) {
   for (size_t index = 0; index < model->words.size(); ++index) {
     if (model->source.contains(model->words[index])) model->inner_pointers.push_back(index);
   }
+
+  real_thread_node = node_of(reinterpret_cast<Address>(__builtin_thread_pointer()));
+  HEDDLE_ASSERT(real_thread_node->next->previous == real_thread_node);
+  enlist(thread_pointer_below(reinterpret_cast<Address>(model->words.data()) + size()));
 }
 
 uint64_t size() {
@@ -89,8 +116,13 @@ Address thread_pointer_below(Address top) {
 Address make(Address top, int thread_id) {
   const uint64_t shift = top - model->source.end;
   auto* words = reinterpret_cast<uint64_t*>(top - size());
+  const Address pointer = thread_pointer_below(top);
+  // A block that an earlier thread used is on the list already, and keeps its place there.
+  ListNode* const next = node_of(pointer)->next;
   std::memcpy(words, model->words.data(), size());
   for (const size_t index : model->inner_pointers) words[index] += shift;
+  node_of(pointer)->next = next;
+  if (next == nullptr) enlist(pointer);
 
   // The loader may grow the vector with realloc.
   auto* vector = static_cast<VectorEntry*>(
@@ -100,7 +132,6 @@ Address make(Address top, int thread_id) {
     vector[index] = {model->source.contains(value) ? value + shift : value, 0};
   }
 
-  const Address pointer = thread_pointer_below(top);
   reinterpret_cast<VectorEntry**>(pointer)[1] = vector + 1;
   for (const size_t offset : model->id_offsets) {
     *reinterpret_cast<int*>(pointer + offset) = thread_id;

@@ -2,7 +2,8 @@
 //
 // Real threads would be slow to make and could not be rolled back. So one is made at start-up, its
 // block is kept as it stood when the thread began, and every simulated thread gets a copy with the
-// inner pointers moved. This needs no knowledge of glibc's layout beyond the x86-64 TLS ABI.
+// inner pointers moved. Beyond the x86-64 TLS ABI, this relies only on where the record
+// keeps its list node and its id.
 #pragma once
 
 #include "sim/base/access.hpp"

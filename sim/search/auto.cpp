@@ -8,11 +8,13 @@
 #include <array>
 #include <unordered_set>
 
+#include "sim/search/sampler.hpp"
 #include "sim/search/step_classes.hpp"
 
 namespace heddle::sim {
 namespace {
 
+// The pairs that have been seen in any execution.
 class Pairs {
  public:
   void begin() {
@@ -61,7 +63,7 @@ class AutoPicker final : public Picker {
     }
     pairs_.begin();
     picks_.clear();
-    news_at_.reset();
+    new_pair_at_.reset();
     prefix_.clear();
     if (!corpus_.empty() && random.below(5) == 0) {
       prefix_ = corpus_[random.below(corpus_.size())];
@@ -83,7 +85,7 @@ class AutoPicker final : public Picker {
   bool watches() const override { return true; }
 
   void on_step(const Agent& agent) override {
-    if (pairs_.add(agent)) news_at_ = picks_.size();
+    if (pairs_.add(agent)) new_pair_at_ = picks_.size();
     for (Arm& arm : arms_) {
       if (learns_ || &arm == arm_) arm.picker->on_step(agent);
     }
@@ -93,9 +95,9 @@ class AutoPicker final : public Picker {
     for (Arm& arm : arms_) {
       if (learns_ || &arm == arm_) arm.picker->end(picks);
     }
-    arm_->bonus = news_at_ ? std::min(arm_->bonus + kReward, 3 * kReward) : arm_->bonus * 7 / 8;
-    if (!news_at_) return;
-    picks_.resize(*news_at_);
+    arm_->bonus = new_pair_at_ ? std::min(arm_->bonus + kReward, 3 * kReward) : arm_->bonus * 7 / 8;
+    if (!new_pair_at_) return;
+    picks_.resize(*new_pair_at_);
     if (corpus_.size() == kCorpusSize) corpus_.erase(corpus_.begin());
     corpus_.push_back(picks_);
   }
@@ -105,10 +107,11 @@ class AutoPicker final : public Picker {
   static constexpr size_t kCorpusSize = 64;
   static constexpr size_t kLongestPrefix = 20'000;
 
+  // One picker, and its odds of being drawn.
   struct Arm {
     std::unique_ptr<Picker> picker;
     uint64_t weight;
-    uint64_t bonus = 0;
+    uint64_t bonus = 0;  // Earned by finding new pairs.
   };
 
   Arm& draw_arm(Random& random) {
@@ -130,15 +133,15 @@ class AutoPicker final : public Picker {
   bool learns_ = false;
   Pairs pairs_;
   std::vector<AgentId> picks_;
-  std::optional<size_t> news_at_;
-  std::vector<AgentId> prefix_;
-  std::vector<std::vector<AgentId>> corpus_;
+  std::optional<size_t> new_pair_at_;  // How many picks led to this execution's last new pair.
+  std::vector<AgentId> prefix_;        // The picks that this execution begins with.
+  std::vector<std::vector<AgentId>> corpus_;  // The picks of recent interesting executions.
 };
 
 }  // namespace
 
-std::unique_ptr<Picker> make_auto_picker() {
-  return std::make_unique<AutoPicker>();
+std::unique_ptr<Strategy> make_auto_strategy(const Job& job) {
+  return std::make_unique<Sampler>(std::make_unique<AutoPicker>(), job.settings);
 }
 
 }  // namespace heddle::sim

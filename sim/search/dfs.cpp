@@ -37,14 +37,10 @@ class Dfs final : public Systematic {
   }
 
   // A search that a bound has cut short did not cover everything.
-  std::vector<std::string> assumptions() const override {
-    return bound_mattered_ ? std::vector<std::string>() : Systematic::assumptions();
-  }
-
-  std::string summary() const override {
-    if (!bound_mattered_) return Systematic::summary();
-    return fmt::format("Every schedule with at most {} was tried; others were not.",
-                       format_count(*bound_, "preemption"));
+  Conclusion conclusion() const override {
+    if (!bound_mattered_) return Systematic::conclusion();
+    return {.note = fmt::format("Every schedule with at most {} was tried; others were not.",
+                                format_count(*bound_, "preemption"))};
   }
 
  private:
@@ -85,8 +81,8 @@ class Dfs final : public Systematic {
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_dfs(std::optional<uint64_t> preemption_bound) {
-  return std::make_unique<Dfs>(preemption_bound);
+std::unique_ptr<Strategy> make_dfs_strategy(const Job& job) {
+  return std::make_unique<Dfs>(job.preemption_bound);
 }
 
 }  // namespace heddle::sim

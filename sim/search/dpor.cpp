@@ -10,7 +10,7 @@
 #include "sim/core/outcome.hpp"
 #include "sim/core/world.hpp"
 #include "sim/search/pickers.hpp"
-#include "sim/search/races.hpp"
+#include "sim/search/reversible_races.hpp"
 #include "sim/search/systematic.hpp"
 
 namespace heddle::sim {
@@ -81,10 +81,12 @@ class Dpor final : public Systematic {
   }
 
  private:
+  // An agent whose next step has been tried already, and need not be until a conflicting one is.
   struct Sleeper {
     AgentId agent;
     Effects effects;
   };
+  // A choice that is made inside a step.
   struct Branch {
     uint32_t taken;
     uint32_t options;
@@ -93,7 +95,7 @@ class Dpor final : public Systematic {
   struct Node {
     Event event;
     std::vector<AgentId> enabled;
-    std::vector<AgentId> planned;  // Those tried already too.
+    std::vector<AgentId> planned;  // To be tried from here, or tried already.
     std::vector<Sleeper> asleep;
     std::vector<Branch> branches;
     Effects all_effects;  // Of this agent's step, over its branches so far.
@@ -222,11 +224,11 @@ class Dpor final : public Systematic {
   }
 
   std::vector<Node> path_;
-  size_t first_new_ = 0;
+  size_t first_new_ = 0;  // The first node at which this execution differs from the last.
   size_t depth_ = 0;
   size_t next_branch_ = 0;
-  bool picked_ = false;
-  bool dropped_ = false;
+  bool picked_ = false;   // The coming step has its node already.
+  bool dropped_ = false;  // This execution is equivalent to an earlier one.
   bool too_deep_ = false;
   bool has_streams_ = false;
   std::vector<std::vector<size_t>> causes_;  // For each agent, since its last step.
@@ -236,7 +238,7 @@ class Dpor final : public Systematic {
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_dpor() {
+std::unique_ptr<Strategy> make_dpor_strategy(const Job& /*job*/) {
   return std::make_unique<Dpor>();
 }
 

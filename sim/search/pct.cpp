@@ -7,7 +7,7 @@
 #include <array>
 
 #include "sim/core/world.hpp"
-#include "sim/search/pickers.hpp"
+#include "sim/search/sampler.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -66,6 +66,10 @@ class PctPicker final : public Picker {
 
 std::unique_ptr<Picker> make_pct_picker() {
   return std::make_unique<PctPicker>();
+}
+
+std::unique_ptr<Strategy> make_pct_strategy(const Job& job) {
+  return std::make_unique<Sampler>(make_pct_picker(), job.settings);
 }
 
 }  // namespace heddle::sim

@@ -1,4 +1,4 @@
-// The randomised ways to choose the next agent, one file each.
+// A picker is a randomised way to choose the next agent. A Sampler makes a strategy of one.
 #pragma once
 
 #include <memory>
@@ -15,22 +15,23 @@ class Picker {
   virtual ~Picker() = default;
 
   virtual bool needs_first_execution() const { return false; }
-  // If it `learns`, the picker should size up the program by this execution.
+  // If it `learns`, the picker should estimate the program's length and objects from this
+  // execution.
   virtual void begin(bool /*learns*/, Random& /*random*/) {}
   virtual Agent& pick(std::span<Agent* const> candidates, const Agent& last, Random& random) = 0;
   virtual void end(uint64_t /*picks*/) {}
 
-  // Asked after `begin`.
+  // Whether it wants `on_step`. Asked after `begin`.
   virtual bool watches() const { return false; }
   virtual void on_step(const Agent& /*agent*/) {}
 };
 
+// One file each. `auto` mixes them all.
 std::unique_ptr<Picker> make_random_picker();
 std::unique_ptr<Picker> make_pct_picker();
 std::unique_ptr<Picker> make_pos_picker();
 std::unique_ptr<Picker> make_urw_picker();
 std::unique_ptr<Picker> make_cohort_picker();
-std::unique_ptr<Picker> make_auto_picker();
 
 // A picker with priorities must let others move once an agent has idled for this many steps.
 inline constexpr uint64_t kPollingSteps = 32;

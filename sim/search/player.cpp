@@ -14,7 +14,7 @@ namespace {
   report_and_stop({Cause::kReplayDiverged,
                    fmt::format("The program diverged at or before step {}: {}.",
                                scheduler().steps() + 1, reason),
-                   {{last.name(), "moved last", last.next_site()}}});
+                   {party(last, Role::kContext, "moved last", last.next_site())}});
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 // Every pending step has a random priority and the highest is taken. Those that conflict with it
 // then draw again, so that losing once is no handicap where the order matters. A polling agent
 // draws anew at each step as any other does, which is fairness enough.
-#include "sim/search/pickers.hpp"
+#include "sim/search/sampler.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -44,6 +44,10 @@ class PosPicker final : public Picker {
 
 std::unique_ptr<Picker> make_pos_picker() {
   return std::make_unique<PosPicker>();
+}
+
+std::unique_ptr<Strategy> make_pos_strategy(const Job& job) {
+  return std::make_unique<Sampler>(make_pos_picker(), job.settings);
 }
 
 }  // namespace heddle::sim

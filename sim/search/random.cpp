@@ -1,5 +1,5 @@
 // `random`: every candidate is as likely as any other, at every step.
-#include "sim/search/pickers.hpp"
+#include "sim/search/sampler.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -15,6 +15,10 @@ class RandomPicker final : public Picker {
 
 std::unique_ptr<Picker> make_random_picker() {
   return std::make_unique<RandomPicker>();
+}
+
+std::unique_ptr<Strategy> make_random_strategy(const Job& job) {
+  return std::make_unique<Sampler>(make_random_picker(), job.settings);
 }
 
 }  // namespace heddle::sim

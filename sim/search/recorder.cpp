@@ -25,18 +25,19 @@ bool all_poll_in_vain(std::span<Agent* const> candidates) {
 
 }  // namespace
 
-void Recorder::reset(Chooser& chooser, bool log_steps, std::vector<StepRun> expected) {
+void Recorder::reset(Chooser& chooser, Mode mode) {
   chooser_ = &chooser;
   watched_ = chooser.watches();
-  log_steps_ = log_steps;
-  position_ = preemptions_ = expected_run_ = 0;
-  deviations_.clear();
-  steps_.clear();
-  expected_ = std::move(expected);
+  mode_ = std::move(mode);
+  expected_run_ = 0;
+  execution_.choices = 0;
+  execution_.preemptions = 0;
+  execution_.script.deviations.clear();
+  execution_.steps.clear();
 }
 
 bool Recorder::is_full() const {
-  return deviations_.size() >= kMaxDeviations;
+  return execution_.script.deviations.size() >= kMaxDeviations;
 }
 
 Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
@@ -45,18 +46,19 @@ Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
   Agent& chosen =
       is_full() || all_poll_in_vain(candidates) ? ordinary : chooser_->pick(candidates, last);
   if (&chosen != &ordinary) {
-    deviations_.push_back({position_, static_cast<uint32_t>(chosen.id())});
-    preemptions_ += is_preemption(chosen, ordinary, last) ? 1 : 0;
+    execution_.script.deviations.push_back(
+        {execution_.choices, static_cast<uint32_t>(chosen.id())});
+    execution_.preemptions += is_preemption(chosen, ordinary, last) ? 1 : 0;
   }
-  ++position_;
+  ++execution_.choices;
   return chosen;
 }
 
 uint32_t Recorder::choose(Choice choice, uint32_t options, Address subject) {
   const PersistentScope persistent;
   const uint32_t option = is_full() ? 0 : chooser_->choose(choice, options, subject);
-  if (option != 0) deviations_.push_back({position_, option});
-  ++position_;
+  if (option != 0) execution_.script.deviations.push_back({execution_.choices, option});
+  ++execution_.choices;
   return option;
 }
 
@@ -66,10 +68,11 @@ void Recorder::on_race(Address place) {
 }
 
 void Recorder::on_step(const Agent& agent) {
-  if (expected_run_ < expected_.size()) compare(agent);
+  if (expected_run_ < mode_.expected_steps.size()) compare(agent);
   const PersistentScope persistent;
-  if (log_steps_ && steps_.size() < kMaxLoggedRuns) log(agent);
-  if (watched_) chooser_->on_step(agent);
+  if (mode_.log_steps && execution_.steps.size() < kMaxLoggedRuns) log(agent);
+  const bool is_hidden = mode_.hide_shared_start && execution_.choices == 0;
+  if (watched_ && !is_hidden) chooser_->on_step(agent);
 }
 
 void Recorder::on_touch(const Step& effect) {
@@ -85,15 +88,16 @@ void Recorder::on_cause(const Agent& agent) {
 void Recorder::log(const Agent& agent) {
   const auto id = static_cast<uint32_t>(agent.id());
   const std::string_view action = agent.next_step().action;
-  if (!steps_.empty() && steps_.back().agent == id && steps_.back().action == action) {
-    ++steps_.back().count;
+  if (!execution_.steps.empty() && execution_.steps.back().agent == id &&
+      execution_.steps.back().action == action) {
+    ++execution_.steps.back().count;
   } else {
-    steps_.push_back({id, std::string(action)});
+    execution_.steps.push_back({id, std::string(action)});
   }
 }
 
 void Recorder::compare(const Agent& agent) {
-  StepRun& run = expected_[expected_run_];
+  StepRun& run = mode_.expected_steps[expected_run_];
   if (run.agent == index_of(agent.id()) && run.action == agent.next_step().action) {
     if (run.count-- <= 1) ++expected_run_;
     return;
@@ -107,7 +111,7 @@ void Recorder::compare(const Agent& agent) {
            scheduler().steps(), run.action,
            run.agent < agents.size() ? agents[run.agent]->name() : "one that does not exist",
            agent.next_step().action, agent.name()),
-       {{agent.name(), "takes the other step", agent.next_site()}}});
+       {party(agent, Role::kActs, "takes the other step", agent.next_site())}});
 }
 
 }  // namespace heddle::sim

@@ -1,29 +1,34 @@
-// Stands between the scheduler and any chooser, and writes down the script of the execution.
+// Stands between the scheduler and any chooser, and writes down the choices that the chooser makes.
+//
+// It calls the chooser inside a PersistentScope, so what a chooser allocates outlives the
+// execution.
 #pragma once
 
 #include <vector>
 
 #include "sim/core/choice.hpp"
-#include "sim/protocol/script.hpp"
+#include "sim/core/execution.hpp"
 
 namespace heddle::sim {
 
-// The chooser behind it allocates from the persistent heap.
 class Recorder final : public Chooser {
  public:
-  // With `log_steps` it also keeps the first steps, and stops an execution that departs from
-  // `expected`.
-  void reset(Chooser& chooser, bool log_steps, std::vector<StepRun> expected = {});
+  // Fills in the script, choices, preemptions and steps of `execution`.
+  explicit Recorder(Execution& execution) : execution_(execution) {}
 
-  const std::vector<Deviation>& deviations() const { return deviations_; }
-  const std::vector<StepRun>& steps() const { return steps_; }
-  uint64_t choices() const { return position_; }
-  uint64_t preemptions() const { return preemptions_; }
+  struct Mode {
+    bool log_steps = false;               // Keep the first steps too,
+    std::vector<StepRun> expected_steps;  // and stop an execution that departs from these.
+    bool hide_shared_start = false;       // Tell the chooser of no step before the first choice.
+  };
+
+  // Comes before each execution.
+  void reset(Chooser& chooser, Mode mode);
 
   Agent& pick(std::span<Agent* const> candidates, const Agent& last) override;
   uint32_t choose(Choice choice, uint32_t options, Address subject) override;
   void on_race(Address place) override;
-  bool watches() const override { return log_steps_ || watched_; }
+  bool watches() const override { return mode_.log_steps || watched_; }
   void on_step(const Agent& agent) override;
   void on_touch(const Step& effect) override;
   void on_cause(const Agent& agent) override;
@@ -33,15 +38,11 @@ class Recorder final : public Chooser {
   void log(const Agent& agent);
   void compare(const Agent& agent);
 
+  Execution& execution_;
   Chooser* chooser_ = nullptr;
-  bool watched_ = false;
-  bool log_steps_ = false;
-  uint64_t position_ = 0;
-  uint64_t preemptions_ = 0;
-  std::vector<Deviation> deviations_;
-  std::vector<StepRun> steps_;
-  std::vector<StepRun> expected_;
-  size_t expected_run_ = 0;
+  bool watched_ = false;  // Whether `chooser_` wants to hear of steps.
+  Mode mode_;
+  size_t expected_run_ = 0;  // The index of the expected run that the next step must match.
 };
 
 // Whether choosing `chosen` interrupts an agent that could go on, or lets time pass needlessly.

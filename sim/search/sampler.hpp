@@ -1,4 +1,4 @@
-// What all the randomised strategies share: every choice but that of the next agent.
+// A randomised strategy. Its picker chooses the next agent, and it makes every other choice itself.
 #pragma once
 
 #include <memory>
@@ -34,7 +34,7 @@ class Sampler final : public Strategy {
   Random random_;
   uint64_t index_ = 0;
   uint64_t picks_ = 0;
-  bool has_new_points_ = false;
+  bool has_new_points_ = false;  // The last execution found racy accesses, which become steps.
   bool wakes_spuriously_ = false;
 
   bool fails_allocations_;

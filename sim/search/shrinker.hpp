@@ -4,13 +4,12 @@
 
 #include <functional>
 
-#include "sim/protocol/messages.hpp"
 #include "sim/search/runner.hpp"
 
 namespace heddle::sim {
 
-// The failure is that of the executor's last execution. Replaces its script, findings and count of
-// preemptions with the best that it finds before `out_of_time` says so, or its attempts are spent.
-void shrink(Runner& executor, Failure& failure, const std::function<bool()>& out_of_time);
+// Returns the smallest such execution that it finds before `out_of_time` says so or its attempts
+// are spent. That is `failing` itself if it finds none.
+Execution shrink(Runner& runner, Execution failing, const std::function<bool()>& out_of_time);
 
 }  // namespace heddle::sim

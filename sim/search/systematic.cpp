@@ -11,6 +11,7 @@
 namespace heddle::sim {
 namespace {
 
+// An agent spins once it has taken the same idle step this often, in a loop no longer than this.
 constexpr int64_t kSpinRounds = 2;
 constexpr size_t kLongestSpin = 64;
 
@@ -29,21 +30,17 @@ bool Systematic::begin(uint64_t /*index*/, uint64_t /*seed*/) {
   return true;
 }
 
-std::vector<std::string> Systematic::assumptions() const {
-  if (!complete_) return {};
+Conclusion Systematic::conclusion() const {
+  if (!complete_) {
+    return {.note = fmt::format("The search ended without covering everything: an execution had "
+                                "more than {}, or the program did not repeat itself.",
+                                format_count(kMaxDepth, "step"))};
+  }
   std::vector<std::string> all = {
       "the program's input is this one, and the values that its clocks give do not steer it",
       "memory is sequentially consistent: a load sees the latest store"};
   all.insert(all.end(), assumptions_.begin(), assumptions_.end());
-  return all;
-}
-
-std::string Systematic::summary() const {
-  if (complete_) return "";
-  return fmt::format(
-      "The search ended without covering everything: an execution had more than {}, or the program "
-      "did not repeat itself.",
-      format_count(kMaxDepth, "step"));
+  return {.assumptions = std::move(all)};
 }
 
 uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {

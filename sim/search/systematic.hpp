@@ -11,8 +11,8 @@ namespace heddle::sim {
 class Systematic : public Strategy {
  public:
   bool begin(uint64_t index, uint64_t seed) final;
-  std::vector<std::string> assumptions() const override;
-  std::string summary() const override;
+  bool end() override { return true; }
+  Conclusion conclusion() const override;
 
   uint32_t choose(Choice choice, uint32_t options, Address subject) final;
   void on_race(Address place) final { racy_.add(place); }
@@ -27,8 +27,9 @@ class Systematic : public Strategy {
   virtual void restart() = 0;
   // Moves to the next execution, if there is one.
   virtual bool backtrack() = 0;
+  // Goes back to the root, for the execution that is about to begin.
   virtual void rewind() = 0;
-  // One of several options, each of which is to be tried.
+  // Returns one of several options. Later executions try the others.
   virtual uint32_t branch(uint32_t options) = 0;
 
   // The candidates worth trying, with the ordinary one first if it is among them. An agent that
@@ -59,8 +60,5 @@ class Systematic : public Strategy {
   std::vector<std::vector<IdleStep>> idle_steps_;  // For each agent, since anything changed.
   std::vector<Agent*> eligible_;
 };
-
-std::unique_ptr<Strategy> make_dfs(std::optional<uint64_t> preemption_bound);
-std::unique_ptr<Strategy> make_dpor();
 
 }  // namespace heddle::sim

@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "sim/core/world.hpp"
-#include "sim/search/pickers.hpp"
+#include "sim/search/sampler.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -142,6 +142,10 @@ class UrwPicker final : public Picker {
 
 std::unique_ptr<Picker> make_urw_picker() {
   return std::make_unique<UrwPicker>();
+}
+
+std::unique_ptr<Strategy> make_urw_strategy(const Job& job) {
+  return std::make_unique<Sampler>(make_urw_picker(), job.settings);
 }
 
 }  // namespace heddle::sim

@@ -53,6 +53,16 @@ void Link::send(const Message& message) const {
   if (!channel.send(encode(message))) _exit(1);
 }
 
+Message failure_message(Execution execution, uint64_t number, bool is_final) {
+  return {.type = Message::Type::kFailure,
+          .failure = Failure{.execution = number,
+                             .findings = std::move(execution.findings),
+                             .script = std::move(execution.script),
+                             .preemptions = execution.preemptions,
+                             .final = is_final,
+                             .steps = std::move(execution.steps)}};
+}
+
 std::unique_ptr<Chooser> make_single_chooser(const Job& job) {
   if (job.script) return std::make_unique<Player>(*job.script);
   std::unique_ptr<Strategy> strategy = make_strategy(job);
@@ -76,33 +86,31 @@ void check_script_held(const Job& job, Execution& execution) {
                                      execution.statistics.steps));
 }
 
-Exploration::Exploration(Link& link, Job job, bool nested, Executor::Hooks hooks)
+Exploration::Exploration(Link& link, Job job, bool nested, ProcessRunner::Hooks hooks)
     : link_(link), job_(std::move(job)), nested_(nested), checks_before_(link.checks_served) {
   if (nested_ && !job_.single) silence_ = std::make_unique<OutputRedirect>(false);
-  executor_ = std::make_unique<Executor>(*link.own, std::move(hooks), job_.fork);
+  runner_ = std::make_unique<ProcessRunner>(*link.own, std::move(hooks), job_.fork);
 }
 
 void Exploration::run() {
   job_.single ? run_single() : run_search();
-  if (nested_) executor_->rewind();
-  executor_.reset();
+  if (nested_) runner_->rewind();
+  runner_.reset();
   silence_.reset();
   link_.send(done_);
 }
 
 void Exploration::run_single() {
   const std::unique_ptr<Chooser> chooser = make_single_chooser(job_);
-  Execution& execution = executor_->execute(
-      *chooser, {.detailed = true, .log_steps = true, .expected_steps = job_.expected_steps});
+  Execution& execution = runner_->run(
+      *chooser,
+      {.detailed = true, .recording = {.log_steps = true, .expected_steps = job_.expected_steps}});
   check_script_held(job_, execution);
   tally(execution);
   if (execution.timeline) {
     link_.send({.type = Message::Type::kTimeline, .timeline = std::move(execution.timeline)});
   }
-  if (execution.findings.empty()) return;
-  Failure failure = failure_of(execution, 0);
-  failure.final = true;
-  link_.send({.type = Message::Type::kFailure, .failure = std::move(failure)});
+  if (!execution.findings.empty()) link_.send(failure_message(execution, 0, true));
 }
 
 bool Exploration::is_wanted(uint64_t number) const {
@@ -116,28 +124,33 @@ void Exploration::run_search() {
   if ((job_.worker != 0 || job_.shard != 0) && strategy_->needs_first_execution() &&
       is_wanted(job_.worker)) {
     strategy_->begin(0, seed_of(job_, 0));
-    executor_->execute(*strategy_, {});
+    runner_->run(*strategy_);
     strategy_->end();
   }
   for (uint64_t number = job_.worker; is_wanted(number);) {
     const uint64_t index = number * job_.shards + job_.shard;
     if (!strategy_->begin(index, seed_of(job_, index))) {
-      done_.assumptions = strategy_->assumptions();
-      if (std::string summary = strategy_->summary(); !summary.empty()) {
-        link_.send({.type = Message::Type::kNote, .text = std::move(summary)});
+      Conclusion conclusion = strategy_->conclusion();
+      done_.assumptions = std::move(conclusion.assumptions);
+      if (!conclusion.note.empty()) {
+        link_.send({.type = Message::Type::kNote, .text = std::move(conclusion.note)});
       }
       return;
     }
-    if (run_execution(number)) number += job_.workers;
+    if (run_execution(number, index)) number += job_.workers;
   }
 }
 
-bool Exploration::run_execution(uint64_t number) {
+bool Exploration::run_execution(uint64_t number, uint64_t index) {
   const bool is_first = done_.executions == 0;
   const std::unique_ptr<OutputRedirect> output =
       job_.capture_output && is_first ? std::make_unique<OutputRedirect>(true) : nullptr;
-  Execution& execution = executor_->execute(
-      *strategy_, {.detailed = job_.settings.keep_going, .output = output.get()});
+  // The moment at which the shared start begins to be skipped depends on real time, which must not
+  // steer the strategy. So it hears of those steps only in execution 0.
+  Execution& execution = runner_->run(
+      *strategy_, {.detailed = job_.settings.keep_going,
+                   .recording = {.hide_shared_start = may_skip_shared_start() && index != 0},
+                   .output = output.get()});
   if (output) {
     first_output_ = output->tail();
     if (!job_.last_words.empty() && first_output_.find(job_.last_words) != std::string::npos) {
@@ -152,13 +165,12 @@ bool Exploration::run_execution(uint64_t number) {
   const bool served_checks = link_.checks_served != checks_before_;
   stopped_ = served_checks;
   if (!execution.findings.empty()) {
-    Failure failure = failure_of(execution, number);
-    failure.final = served_checks;
-    for (RecordedFinding& finding : failure.findings)
+    for (RecordedFinding& finding : execution.findings) {
       finding.output = served_checks ? first_output_ : "";
-    stopped_ = !handle_failure(std::move(failure)) || served_checks;
+    }
+    stopped_ = !handle_failure(execution, number, served_checks) || served_checks;
   } else if (is_wanted(number + job_.workers)) {
-    check_determinism(number);
+    check_determinism(execution, number);
   }
   return true;
 }
@@ -178,97 +190,84 @@ void Exploration::tally(const Execution& execution) {
   }
 }
 
-Failure Exploration::failure_of(Execution& execution, uint64_t number) const {
-  const Recorder& recorder = executor_->recorder();
-  return {.execution = number,
-          .findings = std::move(execution.findings),
-          .script = executor_->script(),
-          .preemptions = recorder.preemptions(),
-          .steps = recorder.steps()};
-}
-
-bool Exploration::handle_failure(Failure failure) {
-  const bool blocked = has_obstacle(failure.findings);
+bool Exploration::handle_failure(Execution execution, uint64_t number, bool is_final) {
+  const bool blocked = has_obstacle(execution.findings);
   const bool goes_on = job_.settings.keep_going && !blocked;
   // These would only take as long again, and have their sites already.
-  failure.final = failure.final || has_kind(failure.findings, Kind::kLimit) ||
-                  has_kind(failure.findings, Kind::kDiverged);
+  is_final = is_final || has_kind(execution.findings, Kind::kLimit) ||
+             has_kind(execution.findings, Kind::kDiverged);
   if (goes_on) {
-    std::erase_if(failure.findings, [&](const RecordedFinding& finding) {
+    std::erase_if(execution.findings, [&](const RecordedFinding& finding) {
       return !sent_.insert(fingerprint_of(finding)).second;
     });
-    if (failure.findings.empty()) return true;
+    if (execution.findings.empty()) return true;
   } else if (!nested_) {
     link_.own->has_news = true;
-    link_.status->lower_stop(failure.execution);
+    link_.status->lower_stop(number);
   }
-  if (job_.shrink && !failure.final && !job_.settings.keep_going && !blocked) {
+  if (job_.shrink && !is_final && !job_.settings.keep_going && !blocked) {
     // Sent first as it is, so that it is not lost if this worker is killed.
-    if (!nested_) link_.send({.type = Message::Type::kFailure, .failure = failure});
+    if (!nested_) link_.send(failure_message(execution, number, false));
     const Stopwatch shrinking;
-    const auto kept = std::make_unique<Failure>(std::move(failure));
-    shrink(*executor_, *kept, [&] {
+    execution = shrink(*runner_, std::move(execution), [&] {
       return shrinking.seconds() > kShrinkingSeconds || link_.status->interrupted ||
-             (!nested_ && link_.status->stop_at < kept->execution && link_.status->stop_at != 0);
+             (!nested_ && link_.status->stop_at < number && link_.status->stop_at != 0);
     });
-    failure = std::move(*kept);
   }
-  if (nested_ && !failure.final) add_detail(failure);
-  link_.send({.type = Message::Type::kFailure, .failure = std::move(failure)});
+  if (nested_ && !is_final) add_detail(execution);
+  link_.send(failure_message(std::move(execution), number, is_final || nested_));
   return goes_on;
 }
 
-void Exploration::add_detail(Failure& failure) {
-  const auto player = std::make_unique<Player>(failure.script);
+void Exploration::add_detail(Execution& failing) {
+  const auto player = std::make_unique<Player>(failing.script);
   const OutputRedirect output(true);
-  Execution& execution =
-      executor_->execute(*player, {.detailed = true, .log_steps = true, .output = &output});
-  if (executor_->script() == failure.script) failure = failure_of(execution, failure.execution);
-  for (RecordedFinding& finding : failure.findings) finding.output = output.tail();
-  failure.final = true;
+  const Execution& detailed = runner_->run(
+      *player, {.detailed = true, .recording = {.log_steps = true}, .output = &output});
+  if (detailed.script == failing.script) failing = detailed;
+  for (RecordedFinding& finding : failing.findings) finding.output = output.tail();
 }
 
-void Exploration::check_determinism(uint64_t number) {
+void Exploration::check_determinism(const Execution& execution, uint64_t number) {
   const uint64_t count = done_.executions;
   const bool warming_up = count <= kRepeatedAtFirst && stopwatch_.seconds() < kQuickSeconds;
-  const bool skips_now = !warming_up && !nested_ && !skipped_start_ &&
-                         executor_->recorder().choices() > 0 && !job_.settings.keep_going;
+  const bool skips_now =
+      !warming_up && !skipped_start_ && may_skip_shared_start() && execution.choices > 0;
   const bool is_sample =
       count > kRepeatedAtFirst && (std::has_single_bit(count) || count % 1024 == 0);
   const bool repeats = (warming_up && !nested_) || is_sample;
-  if (!repeats && !skips_now) return;
-  const Script script = executor_->script();
   if (skips_now) {
     skipped_start_ = true;
-    executor_->skip_common_start();
+    runner_->skip_shared_start();
   }
   if (!repeats) return;
 
+  const Script script = execution.script;
   const auto player = std::make_unique<Player>(script);
-  executor_->execute(*player, {.log_steps = true});
-  if (executor_->script() != script) report_nondeterminism(script, number);
+  const Execution& again = runner_->run(*player, {.recording = {.log_steps = true}});
+  // The steps are copied, since the next execution overwrites them.
+  if (again.script != script) report_nondeterminism(script, std::vector(again.steps), number);
 }
 
-// Runs the script until two executions with their steps written down differ too.
-void Exploration::report_nondeterminism(const Script& script, uint64_t number) {
-  const std::vector<StepRun> steps = executor_->recorder().steps();
-  Failure failure = {.execution = number, .final = true};
-  failure.findings.resize(1);
+// Runs the script until an execution departs from `steps`, so as to say where.
+void Exploration::report_nondeterminism(const Script& script, const std::vector<StepRun>& steps,
+                                        uint64_t number) {
+  RecordedFinding finding;
   constexpr int kTries = 16;
   for (int attempt = 0; attempt < kTries; ++attempt) {
     const auto player = std::make_unique<Player>(script);
-    const Execution& again =
-        executor_->execute(*player, {.detailed = true, .log_steps = true, .expected_steps = steps});
+    const Execution& again = runner_->run(
+        *player, {.detailed = true, .recording = {.log_steps = true, .expected_steps = steps}});
     if (!has_kind(again.findings, Kind::kDiverged)) continue;
-    failure.findings = {again.findings.back()};
+    finding = again.findings.back();
     break;
   }
-  failure.findings[0].cause = Cause::kNondeterministic;
-  failure.findings[0].message =
+  finding.cause = Cause::kNondeterministic;
+  finding.message.insert(
+      0,
       "The program is nondeterministic on its own: the same choices gave two executions. It may "
-      "read the processor's counter or generator, or a changing file. " +
-      failure.findings[0].message;
-  stopped_ = !handle_failure(std::move(failure));
+      "read the processor's counter or generator, or a changing file. ");
+  stopped_ = !handle_failure({.findings = {std::move(finding)}}, number, true);
 }
 
 }  // namespace heddle::sim

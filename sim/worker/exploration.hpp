@@ -9,7 +9,7 @@
 #include "sim/protocol/channel.hpp"
 #include "sim/protocol/messages.hpp"
 #include "sim/search/strategy.hpp"
-#include "sim/worker/executor.hpp"
+#include "sim/worker/process_runner.hpp"
 
 namespace heddle::sim {
 
@@ -23,29 +23,31 @@ struct Link {
   void send(const Message& message) const;
 };
 
-// Like an executor, it must live in the persistent heap.
+// Like a runner, it must live in the persistent heap.
 class Exploration {
  public:
   // An exploration that is `nested` serves a heddle::check. No other process can reach its starting
   // state, so it runs the detailed executions itself.
-  Exploration(Link& link, Job job, bool nested, Executor::Hooks hooks);
+  Exploration(Link& link, Job job, bool nested, ProcessRunner::Hooks hooks);
 
   // Sends all its messages, and leaves the program as it found it if it is nested.
   void run();
 
  private:
   bool is_wanted(uint64_t number) const;
+  // Under --keep-going every execution needs its sites, and a skipped start leaves none.
+  bool may_skip_shared_start() const { return !nested_ && !job_.settings.keep_going; }
   void run_search();
   void run_single();
   // Returns whether it counts.
-  bool run_execution(uint64_t number);
+  bool run_execution(uint64_t number, uint64_t index);
   // Returns whether the search goes on.
-  bool handle_failure(Failure failure);
-  void add_detail(Failure& failure);
-  void check_determinism(uint64_t number);
-  void report_nondeterminism(const Script& script, uint64_t number);
+  bool handle_failure(Execution execution, uint64_t number, bool is_final);
+  void add_detail(Execution& failing);
+  void check_determinism(const Execution& execution, uint64_t number);
+  void report_nondeterminism(const Script& script, const std::vector<StepRun>& steps,
+                             uint64_t number);
   void tally(const Execution& execution);
-  Failure failure_of(Execution& execution, uint64_t number) const;
 
   Link& link_;
   Job job_;
@@ -53,7 +55,7 @@ class Exploration {
   uint64_t checks_before_;
   Stopwatch stopwatch_;
   std::unique_ptr<OutputRedirect> silence_;
-  std::unique_ptr<Executor> executor_;
+  std::unique_ptr<ProcessRunner> runner_;
   std::unique_ptr<Strategy> strategy_;
   Message done_ = {.type = Message::Type::kDone};
   std::string first_output_;
@@ -62,6 +64,8 @@ class Exploration {
   std::set<std::string> sent_;
 };
 
+// The message that tells of a failing execution. See Failure::final.
+Message failure_message(Execution execution, uint64_t number, bool is_final);
 // The chooser of a job's single execution.
 std::unique_ptr<Chooser> make_single_chooser(const Job& job);
 // Adds an obstacle if an execution that followed the job's script has turned out otherwise.

@@ -32,12 +32,18 @@ struct Worker {
   std::string report;  // Of the last heddle::check.
   std::unique_ptr<OutputRedirect> output;
   std::unique_ptr<Chooser> chooser;
-  Recorder recorder;
+  Execution execution;  // Of a job that has only one.
+  Recorder recorder{execution};
 };
 
-constinit Worker* worker = nullptr;  // In the persistent heap.
-constinit const char* check_options = nullptr;
-constinit bool in_body = false;
+// The process's one link to `heddle`. It outlives every execution, in the persistent heap.
+constinit Worker* worker = nullptr;
+
+// The call of heddle::check that the program is making.
+struct CheckCall {
+  const char* options = nullptr;
+  bool in_body = false;
+};
 
 [[noreturn]] void give_up(std::string_view message) {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
@@ -53,7 +59,7 @@ std::string receive() {
 void serve_check() {
   Link& link = worker->link;
   fflush(stdout);
-  link.send({.type = Message::Type::kCheck, .text = check_options});
+  link.send({.type = Message::Type::kCheck, .text = state<CheckCall>().options});
   Job job = decode_job(receive());
   ++link.checks_served;
   const auto prepare = [settings = job.settings, debug = job.debug, records = job.timeline,
@@ -65,9 +71,10 @@ void serve_check() {
     // How much the test has computed so far depends on earlier reports, which hold real times.
     scheduler().restart_trace_hash(scramble(number));
     host::restart_access_count();
-    in_body = true;
+    state<CheckCall>().in_body = true;
   };
-  std::make_unique<Exploration>(link, std::move(job), true, Executor::Hooks{.prepare = prepare})
+  std::make_unique<Exploration>(link, std::move(job), true,
+                                ProcessRunner::Hooks{.prepare = prepare})
       ->run();
   worker->report = receive();
 }
@@ -75,7 +82,7 @@ void serve_check() {
 // Sends the result of an execution that ran with no checkpoint behind it.
 void report_only_execution() {
   fflush(stdout);
-  Execution execution;
+  Execution& execution = worker->execution;
   execution.collect();
   check_script_held(worker->job, execution);
   const Link& link = worker->link;
@@ -85,14 +92,7 @@ void report_only_execution() {
   }
   if (!execution.findings.empty()) {
     for (RecordedFinding& finding : execution.findings) finding.output = output;
-    const Recorder& recorder = worker->recorder;
-    link.send(
-        {.type = Message::Type::kFailure,
-         .failure = Failure{.findings = std::move(execution.findings),
-                            .script = {recorder.deviations(), checksum_of(execution.trace_hash)},
-                            .preemptions = recorder.preemptions(),
-                            .final = worker->job.single,
-                            .steps = recorder.steps()}});
+    link.send(failure_message(execution, 0, worker->job.single));
   }
   if (execution.timeline) {
     link.send({.type = Message::Type::kTimeline, .timeline = std::move(execution.timeline)});
@@ -111,13 +111,14 @@ void control(Request first) {
     report_only_execution();  // It ended in a library's constructor.
   } else if (job.single) {
     worker->chooser = make_single_chooser(job);
-    worker->recorder.reset(*worker->chooser, true, job.expected_steps);
+    worker->recorder.reset(*worker->chooser,
+                           {.log_steps = true, .expected_steps = job.expected_steps});
     scheduler().set_chooser(&worker->recorder);
     finish_execution(serve_check);
     report_only_execution();
   } else {
     std::make_unique<Exploration>(worker->link, job, false,
-                                  Executor::Hooks{.serve_check = serve_check})
+                                  ProcessRunner::Hooks{.serve_check = serve_check})
         ->run();
   }
   _exit(0);
@@ -170,13 +171,14 @@ void begin() {
 }
 
 const char* explore_from_here(const char* options) {
-  if (in_body) refuse("heddle::check inside the body of another", "Call them one after the other.");
+  if (state<CheckCall>().in_body)
+    refuse("heddle::check inside the body of another", "Call them one after the other.");
   if (!address_map::kStacks.contains(reinterpret_cast<Address>(&options))) {
     refuse("heddle::check in a library's constructor", "Call it from a test.");
   }
-  check_options = options;
+  state<CheckCall>().options = options;
   controller::request(Request::kNested);
-  return in_body ? nullptr : worker->report.c_str();
+  return state<CheckCall>().in_body ? nullptr : worker->report.c_str();
 }
 
 }  // namespace heddle::sim::worker

@@ -57,6 +57,15 @@ long with_paths(Words& words, const std::function<long()>& real,
   return real();
 }
 
+// For a call that makes a pipe or a file with no name, whose contents no checkpoint holds.
+long making_unnamed(const std::function<long()>& real) {
+  {
+    const SimulatorScope simulator;
+    controller::will_do_irreversibly();
+  }
+  return real();
+}
+
 // A program that closes every descriptor, as daemons do, must leave Heddle's own.
 long close_one(Words& words, const std::function<long()>& real) {
   if (static_cast<int>(words[0]) < host::kFirstOwnDescriptor) return with_paths(words, real, {});
@@ -94,7 +103,7 @@ long with_private_file(Words& words, const std::function<long()>& real) {
 // The flags follow the path.
 Path opened(const Words& words, int word, bool is_at = false) {
   const long flags = words[word + 1];
-  if ((flags & O_TMPFILE) == O_TMPFILE) return {word, kRead, is_at};
+  if ((flags & O_TMPFILE) == O_TMPFILE) return {word, FileUse::kCreateInside, is_at};
   if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL)) return unfollowed(word, kCreate, is_at);
   const bool only_reads = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
   const FileUse use = (flags & O_TRUNC) != 0 ? kReplace : only_reads ? kOpen : kChange;
@@ -111,10 +120,15 @@ FileUse use_of_mode(long text) {
   return mode[0] == 'a' || std::strchr(mode, '+') != nullptr ? kChange : kOpen;
 }
 
-// The C library's own would draw on real randomness, and open the file unseen.
+struct TemporaryNames {
+  unsigned made = 0;
+};
+
+// For mkstemp and its kin. The C library's own would draw on real randomness, and open the file
+// unseen.
 template <typename Make>
 long fill_pattern(long pattern, long suffix, Make make) {
-  static constinit unsigned made = 0;
+  unsigned& made = state<TemporaryNames>().made;
   char* path = reinterpret_cast<char*>(pattern);
   const size_t length = std::strlen(path) - static_cast<int>(suffix);
   if (length < 6 || std::strncmp(path + length - 6, "XXXXXX", 6) != 0) return with_errno(-EINVAL);
@@ -143,6 +157,7 @@ long make_folder(long pattern) {
 #define PATHS_AND_64(name, ...) PATHS(name, __VA_ARGS__) PATHS(name##64, __VA_ARGS__)
 #define GIVES_PATH(name, ...) \
   FORWARD(name, return with_known_path(with_paths(words, real, {__VA_ARGS__})))
+#define MAKES_UNNAMED(name) FORWARD(name, return making_unnamed(real))
 #define CHANGES_OPEN_FILE(name) FORWARD(name, return with_private_file(words, real))
 #define MAKES_FILE(name, suffix, flags)                    \
   FORWARD(name, return make_file(words[0], suffix, flags)) \
@@ -214,7 +229,6 @@ MAKES_FILE(mkostemps, words[1], words[2])
 FORWARD(mkdtemp, return make_folder(words[0]))
 
 // These name no file, but change what is open.
-PATHS_AND_64(tmpfile)
 FORWARD(close, return close_one(words, real))
 FORWARD(close_range, return close_many(words[0], words[1], words[2]))
 FORWARD(closefrom, return close_many(words[0], UINT_MAX, 0))
@@ -223,11 +237,13 @@ PATHS(fchdir)
 PATHS(dup)
 PATHS(dup2)
 PATHS(dup3)
-PATHS(pipe)
-PATHS(pipe2)
-PATHS(eventfd)
-PATHS(socketpair)
-PATHS(memfd_create)
+MAKES_UNNAMED(tmpfile)
+MAKES_UNNAMED(tmpfile64)
+MAKES_UNNAMED(pipe)
+MAKES_UNNAMED(pipe2)
+MAKES_UNNAMED(eventfd)
+MAKES_UNNAMED(socketpair)
+MAKES_UNNAMED(memfd_create)
 
 // The kernel writes these answers straight into the program's memory, which must be writable.
 PATHS_AND_64(fstat)

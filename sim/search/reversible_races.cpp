@@ -1,4 +1,4 @@
-#include "sim/search/races.hpp"
+#include "sim/search/reversible_races.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -75,7 +75,7 @@ class Analysis {
 
   uint32_t& clock(size_t place, size_t agent) { return clocks_[place * agents_ + agent]; }
 
-  // Or is the same.
+  // An event counts as happening before itself.
   bool happens_before(size_t earlier, size_t later) {
     return clock(later, index_of(trace_[earlier]->agent)) > earlier;
   }

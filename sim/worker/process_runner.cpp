@@ -1,4 +1,4 @@
-#include "sim/worker/executor.hpp"
+#include "sim/worker/process_runner.hpp"
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
@@ -26,7 +26,7 @@ using controller::Request;
 constexpr uint64_t kMostRestoredInPlace = 12 << 20;
 
 // Pauses the execution at its first choice, which then falls to each execution's own chooser.
-class Gate final : public Chooser {
+class PauseAtFirstChoice final : public Chooser {
  public:
   Agent& pick(std::span<Agent* const> candidates, const Agent& last) override {
     controller::request(Request::kPaused);
@@ -44,17 +44,18 @@ void finish_execution(const std::function<void()>& serve_check) {
   while (controller::run_program() == Request::kNested) serve_check();
 }
 
-Executor::Executor(WorkerStatus& status, Hooks hooks, bool always_fork)
+ProcessRunner::ProcessRunner(WorkerStatus& status, Hooks hooks, bool always_fork)
     : status_(status), hooks_(std::move(hooks)), always_fork_(always_fork) {
   take_checkpoint();
 }
 
-void Executor::take_checkpoint() {
+void ProcessRunner::take_checkpoint() {
   files_.reset();
   files_ = std::make_unique<host::FileCheckpoint>();
-  controller::side_effects().files = false;
+  controller::SideEffects& effects = controller::side_effects();
+  effects = {.protections = effects.protections};
   memory_.reset();
-  if (!always_fork_ && !controller::side_effects().mappings) {
+  if (!always_fork_ && !effects.protections) {
     stacks::track_depths(host::lowest_live_address);
     memory_ = Checkpoint::take(kMostRestoredInPlace);
   }
@@ -64,22 +65,22 @@ void Executor::take_checkpoint() {
   executions_ = 0;
 }
 
-void Executor::use_forks() {
+void ProcessRunner::use_forks() {
   memory_.reset();
   stacks::stop_tracking();
   own_heap::share_persistent(true);
 }
 
-bool Executor::left_residue() {
+bool ProcessRunner::mappings_have_changed() {
   // The C library maps some things unseen, such as locales. That is slow to ask, and seldom new.
   return controller::side_effects().mappings || module_generation() != module_generation_ ||
          (std::has_single_bit(executions_) && mapped_pages() != mapped_pages_);
 }
 
-void Executor::rewind() {
+void ProcessRunner::rewind() {
   if (!std::exchange(dirty_, false)) return;
   if (memory_) {
-    const bool must_fork = left_residue();
+    const bool must_fork = mappings_have_changed();
     stacks::update_regions();
     memory_->restore(!files_->has_positions());
     if (must_fork) use_forks();
@@ -89,18 +90,18 @@ void Executor::rewind() {
   }
 }
 
-Execution& Executor::execute(Chooser& chooser, Mode mode) {
+Execution& ProcessRunner::run(Chooser& chooser, Mode mode) {
   rewind();
   dirty_ = true;
   ++executions_;
   status_.pulse = status_.pulse + 1;
-  recorder_.reset(chooser, mode.log_steps, std::move(mode.expected_steps));
+  recorder_.reset(chooser, std::move(mode.recording));
   if (mode.output != nullptr) mode.output->apply();
   memory_ ? run_to_end(mode) : run_in_child(mode);
   return result_;
 }
 
-void Executor::run_to_end(const Mode& mode) {
+void ProcessRunner::run_to_end(const Mode& mode) {
   scheduler().set_chooser(&recorder_);
   sites().set_detailed(mode.detailed || has_suppressor());
   if (hooks_.prepare) hooks_.prepare();
@@ -109,7 +110,7 @@ void Executor::run_to_end(const Mode& mode) {
   result_.collect();
 }
 
-void Executor::run_in_child(const Mode& mode) {
+void ProcessRunner::run_in_child(const Mode& mode) {
   child_finished_ = false;
   const int parent = status_.process;
   // Not the library's fork, which would run the program's own fork handlers.
@@ -126,7 +127,7 @@ void Executor::run_in_child(const Mode& mode) {
   }
   status_.process = parent;
   if (child_finished_) return;
-  result_ = {};
+  result_ = {.script = {std::move(result_.script.deviations)}};
   result_.add_obstacle(
       Cause::kExecutionLost,
       child < 0 ? fmt::format("An execution could not be forked: {}.", strerrordesc_np(-child))
@@ -135,15 +136,11 @@ void Executor::run_in_child(const Mode& mode) {
                               WTERMSIG(status)));
 }
 
-Script Executor::script() const {
-  return {recorder_.deviations(), checksum_of(result_.trace_hash)};
-}
-
-void Executor::skip_common_start() {
+void ProcessRunner::skip_shared_start() {
   rewind();
-  scheduler().set_chooser(new Gate());
+  scheduler().set_chooser(new PauseAtFirstChoice());
   sites().set_detailed(has_suppressor());
-  controller::pause_before_side_effect(true);
+  controller::pause_before_irreversible(true);
   if (hooks_.prepare) hooks_.prepare();
   if (controller::run_program() != Request::kPaused) {
     // It made a choice last time. Let the execution that follows show how it differs.
@@ -151,7 +148,7 @@ void Executor::skip_common_start() {
     dirty_ = true;
     return;
   }
-  controller::pause_before_side_effect(false);
+  controller::pause_before_irreversible(false);
   own_heap::share_persistent(false);
   take_checkpoint();
 }

@@ -1,48 +1,43 @@
-// Runs the program again and again from the state in which it now waits.
+// Runs the checked program again and again from the state in which it now waits.
 //
 // The fast way restores memory in place. If there is too much of it, or an execution does what that
 // cannot undo, each execution runs in a forked child instead. The persistent heap is then shared
-// with the child, so an executor and the choosers given to it must live there, never on a stack.
+// with the child, so a runner and the choosers given to it must live there, never on a stack.
 #pragma once
 
 #include <functional>
 #include <memory>
 
-#include "sim/core/execution.hpp"
 #include "sim/host/files.hpp"
 #include "sim/process/checkpoint.hpp"
 #include "sim/protocol/status.hpp"
+#include "sim/search/recorder.hpp"
 #include "sim/search/runner.hpp"
 #include "sim/worker/output.hpp"
 
 namespace heddle::sim {
 
-class Executor final : public Runner {
+class ProcessRunner final : public Runner {
  public:
   struct Hooks {
     std::function<void()> prepare;      // Just before each execution.
     std::function<void()> serve_check;  // The program has called heddle::check.
   };
   struct Mode {
-    bool detailed = false;
-    bool log_steps = false;
-    std::vector<StepRun> expected_steps;
+    bool detailed = false;  // Take a stack trace at every site.
+    Recorder::Mode recording;
     const OutputRedirect* output = nullptr;
   };
 
-  Executor(WorkerStatus& status, Hooks hooks, bool always_fork);
+  ProcessRunner(WorkerStatus& status, Hooks hooks, bool always_fork);
 
-  // The result is good until the next call.
-  Execution& execute(Chooser& chooser, Mode mode);
-  Execution& run(Chooser& chooser) override { return execute(chooser, {}); }
-  // Of the last execution.
-  const Recorder& recorder() const override { return recorder_; }
-  Script script() const override;
-  uint64_t steps() const override { return result_.statistics.steps; }
+  Execution& run(Chooser& chooser) override { return run(chooser, {}); }
+  Execution& run(Chooser& chooser, Mode mode);
 
-  // Lets later executions begin at the program's first choice or use of a file: until then they are
-  // all the same. The program must have one, and what it does before will have no sites.
-  void skip_common_start();
+  // Runs the start that all executions share one last time, and lets later ones begin where it
+  // ends: at the program's first choice, or before its first side effect that cannot be undone. The
+  // program must make a choice. What it does in the shared start will have no sites.
+  void skip_shared_start();
 
   // Leaves the program as it was at the start.
   void rewind();
@@ -52,19 +47,20 @@ class Executor final : public Runner {
   void use_forks();
   void run_to_end(const Mode& mode);
   void run_in_child(const Mode& mode);
-  bool left_residue();
+  bool mappings_have_changed();
 
   WorkerStatus& status_;
   Hooks hooks_;
   bool always_fork_;
   std::unique_ptr<Checkpoint> memory_;  // Null: fork.
   std::unique_ptr<host::FileCheckpoint> files_;
-  bool dirty_ = false;
+  bool dirty_ = false;  // The program has run since the checkpoint was last restored.
+  // Since, and as at, the checkpoint.
   uint64_t executions_ = 0;
   uint64_t module_generation_ = 0;
   uint64_t mapped_pages_ = 0;
-  Recorder recorder_;
   Execution result_;
+  Recorder recorder_{result_};
   bool child_finished_ = false;
 };
 
