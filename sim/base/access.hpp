@@ -1,4 +1,4 @@
-// The words in which the host, the device and the detectors speak of memory accesses.
+// Ranges of addresses, kinds of memory access and memory orders, for every layer of the simulator.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@ namespace heddle::sim {
 
 using Address = uint64_t;
 
+// The bytes from `begin` up to, but not including, `end`.
 struct Range {
   Address begin = 0;
   Address end = 0;
@@ -24,7 +25,7 @@ struct Range {
   constexpr bool operator==(const Range&) const = default;
 };
 
-// Bit 0 says that it writes, bit 1 that it is atomic.
+// Bit 0 is set for a write, and bit 1 for an atomic access. A read-modify-write is a write.
 enum class Access : uint8_t { kRead, kWrite, kAtomicRead, kAtomicWrite };
 
 constexpr bool writes(Access access) {
@@ -35,11 +36,7 @@ constexpr bool is_atomic(Access access) {
   return (static_cast<uint8_t>(access) & 2) != 0;
 }
 
-// Whether two accesses to one byte need an order between them.
-constexpr bool conflict(Access first, Access second) {
-  return (writes(first) || writes(second)) && !(is_atomic(first) && is_atomic(second));
-}
-
+// As std::memory_order, with `consume` counted as kAcquire.
 enum class MemoryOrder : uint8_t { kRelaxed, kAcquire, kRelease, kAcquireRelease, kSequential };
 
 constexpr bool acquires(MemoryOrder order) {

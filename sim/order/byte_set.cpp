@@ -4,10 +4,13 @@
 #include <array>
 #include <bit>
 
-namespace heddle::sim::device {
+#include "sim/base/assert.hpp"
+
+namespace heddle::sim::order {
 namespace {
 
-// A slot that stands for 64 bytes is their bits. Any other is kEmpty, kFull or a Node's address.
+// A slot stands for 2^shift bytes. One for 64 bytes holds a bit for each of them. A larger one
+// holds kEmpty, kFull or the address of a Node.
 using Slot = uint64_t;
 constexpr Slot kEmpty = 0;
 constexpr Slot kFull = ~Slot{0};
@@ -22,8 +25,8 @@ struct Node {
     slots.fill(all);
   }
 
-  uint32_t empty;
-  uint32_t full;
+  uint32_t empty;  // How many slots are kEmpty.
+  uint32_t full;   // How many are kFull.
   std::array<Slot, kFanOut> slots;
 };
 
@@ -47,6 +50,7 @@ void destroy(Slot slot, int shift) {
   delete &node_of(slot);
 }
 
+// Returns `slot` with the bytes of [begin, end) set to `value`, which is kEmpty or kFull.
 // Here and below, `begin` and `end` count from the first byte that the slot stands for.
 Slot assigned(Slot slot, int shift, uint64_t begin, uint64_t end, Slot value) {
   if (slot == value) return slot;
@@ -108,7 +112,7 @@ class PieceWalk {
     const Node& node = node_of(slot);
     if (shift == kMaskShift && count_runs(node) > kMostRunsPerMask) {
       flush();
-      const ByteMask mask{base, std::bit_cast<decltype(ByteMask::bits)>(node.slots)};
+      const ByteMask mask{base, std::bit_cast<ByteMask::Bits>(node.slots)};
       return visit_({base, std::min(base + ByteMask::kSize, end_)}, &mask);
     }
     const int inner = shift - kStep;
@@ -154,6 +158,25 @@ class PieceWalk {
 
 }  // namespace
 
+ByteMask::Bits ByteMask::bits_in(Range range) const {
+  if (range.size() == kSize) return bits;
+  return bits & (~Bits() >> (kSize - range.size()) << (range.begin - begin));
+}
+
+Range first_common_run(Range range, const ByteMask* first, const ByteMask* second) {
+  if (first == nullptr) std::swap(first, second);
+  if (first == nullptr) return range;
+  HEDDLE_ASSERT(second == nullptr || second->begin == first->begin);
+  ByteMask::Bits common = first->bits_in(range);
+  if (second != nullptr) common &= second->bits;
+  if (common.none()) return {};
+  uint64_t begin = 0;
+  while (!common[begin]) ++begin;
+  uint64_t end = begin;
+  while (end < ByteMask::kSize && common[end]) ++end;
+  return {first->begin + begin, first->begin + end};
+}
+
 ByteSet::ByteSet(Range extent) : extent_(extent), shift_(kStep) {
   while (uint64_t{1} << shift_ < extent.size()) shift_ += kStep;
 }
@@ -196,4 +219,4 @@ void ByteSet::for_each_piece(const std::function<void(Range, const ByteMask*)>& 
   walk.flush();
 }
 
-}  // namespace heddle::sim::device
+}  // namespace heddle::sim::order

@@ -13,19 +13,27 @@
 
 #include "sim/base/access.hpp"
 
-namespace heddle::sim::device {
+namespace heddle::sim::order {
 
 // Some of the 4,096 bytes from `begin` on.
 struct ByteMask {
   static constexpr uint64_t kSize = 4096;
+  using Bits = std::bitset<kSize>;
+
+  // `bits` without those of bytes outside `range`, which must lie within the mask's span.
+  Bits bits_in(Range range) const;
 
   Address begin = 0;
-  std::bitset<kSize> bits;
+  Bits bits;
 };
+
+// The first run of bytes in `range` that both masks have, or an empty range. A null mask has all
+// bytes. Two masks must have the same `begin`.
+Range first_common_run(Range range, const ByteMask* first, const ByteMask* second);
 
 class ByteSet {
  public:
-  // Empty. Every range given later must lie in `extent`.
+  // Makes an empty set. Every range given later must lie in `extent`.
   explicit ByteSet(Range extent);
   ByteSet(ByteSet&& other) noexcept
       : extent_(other.extent_), shift_(other.shift_), root_(std::exchange(other.root_, 0)) {}
@@ -41,12 +49,12 @@ class ByteSet {
 
   bool contains(Range range) const { return !find(range, false); }
   bool overlaps(Range range) const { return !empty() && find(range, true); }
-  // The first byte of `range` that is in the set, or that is not.
+  // The first byte of `range` that is in the set (if `member`), or that is not in it.
   std::optional<Address> find(Range range, bool member) const;
 
-  // The longest runs of members within `range`, in order.
+  // Visits the longest runs of members within `range`, in order.
   void for_each_run(Range range, const std::function<void(Range)>& visit) const;
-  // All members, in order: as runs (the mask is null), or as a mask where runs would be many.
+  // Visits all members in order: as runs, with a null mask, or as a mask where runs would be many.
   void for_each_piece(const std::function<void(Range, const ByteMask*)>& visit) const;
 
  private:
@@ -57,4 +65,11 @@ class ByteSet {
   uint64_t root_ = 0;
 };
 
+}  // namespace heddle::sim::order
+
+// BEGIN old names
+namespace heddle::sim::device {
+using order::ByteMask;
+using order::ByteSet;
 }  // namespace heddle::sim::device
+// END old names

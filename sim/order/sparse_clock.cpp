@@ -3,11 +3,11 @@
 #include <array>
 #include <bit>
 
-namespace heddle::sim::ptx {
+namespace heddle::sim::order {
 
 struct SparseClock::Node {
   uint64_t prefix = 0;  // A leaf's key, or the bits above `bit` that all keys below share.
-  uint64_t bit = 0;     // The one that picks a child; 0 in a leaf.
+  uint64_t bit = 0;     // The bit of a key that picks a child; 0 in a leaf.
   uint32_t time = 0;
   uint32_t references = 1;
   std::array<SparseClock, 2> children;
@@ -35,7 +35,7 @@ uint32_t SparseClock::time_of(uint64_t key) const {
   return node != nullptr && node->prefix == key ? node->time : 0;
 }
 
-void SparseClock::learn(uint64_t key, uint32_t time) {
+void SparseClock::raise(uint64_t key, uint32_t time) {
   if (time_of(key) < time) join(SparseClock(new Node{key, 0, time}));
 }
 
@@ -43,8 +43,8 @@ void SparseClock::join(const SparseClock& other) {
   if (other.root_ != nullptr && other.root_ != root_) *this = joined(*this, other);
 }
 
-// Where it can, it returns a subtree of `second` rather than an equal one, so that those who keep
-// learning from one source come to share its nodes.
+// Where it can, it returns a subtree of `second` rather than an equal one, so that clocks which
+// keep joining one source come to share its nodes.
 SparseClock SparseClock::joined(const SparseClock& first, const SparseClock& second) {
   if (first.empty() || first.root_ == second.root_) return second;
   const Node& left = *first.root_;
@@ -76,4 +76,4 @@ SparseClock SparseClock::joined(const SparseClock& first, const SparseClock& sec
   return SparseClock(new Node{bits_above(left.prefix, bit), bit, 0, 1, std::move(children)});
 }
 
-}  // namespace heddle::sim::ptx
+}  // namespace heddle::sim::order

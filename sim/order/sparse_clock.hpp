@@ -7,12 +7,10 @@
 #include <cstdint>
 #include <utility>
 
-namespace heddle::sim::ptx {
+namespace heddle::sim::order {
 
 class SparseClock {
  public:
-  struct Node;
-
   SparseClock() = default;
   SparseClock(const SparseClock& other);
   SparseClock(SparseClock&& other) noexcept : root_(std::exchange(other.root_, nullptr)) {}
@@ -25,14 +23,16 @@ class SparseClock {
   }
 
   bool empty() const { return root_ == nullptr; }
-  // 0 if there is none.
+  // 0 if the clock has no time for `key`.
   uint32_t time_of(uint64_t key) const;
 
-  // Both keep the later time of each key.
-  void learn(uint64_t key, uint32_t time);
+  // `raise` and `join` keep the later time of each key.
+  void raise(uint64_t key, uint32_t time);
   void join(const SparseClock& other);
 
  private:
+  struct Node;
+
   explicit SparseClock(Node* root) : root_(root) {}
   void drop();
   static SparseClock joined(const SparseClock& first, const SparseClock& second);
@@ -40,4 +40,10 @@ class SparseClock {
   Node* root_ = nullptr;
 };
 
-}  // namespace heddle::sim::ptx
+}  // namespace heddle::sim::order
+
+// BEGIN old names
+namespace heddle::sim::ptx {
+using order::SparseClock;
+}
+// END old names

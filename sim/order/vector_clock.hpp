@@ -1,4 +1,7 @@
-// Happens-before, as vector clocks over agents.
+// Happens-before among agents (threads and streams), as vector clocks.
+//
+// A clock holds, for each agent, the latest of that agent's ticks that happens before the moment
+// which the clock stands for. An agent that the clock has never heard of is at tick 0.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +12,7 @@
 
 #include "sim/base/ids.hpp"
 
-namespace heddle::sim {
+namespace heddle::sim::order {
 
 class VectorClock {
  public:
@@ -21,7 +24,7 @@ class VectorClock {
     return index / kGroup <= rest_.size() ? rest_[index / kGroup - 1][index % kGroup] : 0;
   }
 
-  // Whether that moment happens before, or is, the one that this clock stands for.
+  // Whether `epoch` happens before, or is, the moment that this clock stands for.
   bool covers(Epoch epoch) const { return epoch.tick <= at(epoch.agent); }
 
   void advance(AgentId agent) {
@@ -30,6 +33,7 @@ class VectorClock {
     ++(group == 0 ? first_ : rest_[group - 1])[index_of(agent) % kGroup];
   }
 
+  // Keeps the later tick of each agent.
   void join(const VectorClock& other) {
     join_group(first_, other.first_);
     if (other.rest_.empty()) return;
@@ -45,7 +49,7 @@ class VectorClock {
   }
 
  private:
-  // Most programs have no more agents, and their clocks need no allocation.
+  // Most programs have no more agents than one group holds, so their clocks need no allocation.
   static constexpr size_t kGroup = 16;
   using Group = std::array<uint32_t, kGroup>;
 
@@ -60,4 +64,10 @@ class VectorClock {
   std::vector<Group> rest_;
 };
 
-}  // namespace heddle::sim
+}  // namespace heddle::sim::order
+
+// BEGIN old names
+namespace heddle::sim {
+using order::VectorClock;
+}
+// END old names

@@ -1,130 +1,59 @@
-// The history of one aligned word of host memory, in the manner of FastTrack (Flanagan and Freund,
-// 2009): the last plain write, and the reads since that no later read stands for.
+// The history of host memory: finds races among threads and streams, exactly to the byte.
 //
-// All bytes of a cell have one history. An access to some of them splits it into halves, down to
-// single bytes, and a write of all of them joins it again. Cells keep no sites and no atomic
-// writes.
+// Up to the first race on a byte it is exact. It finds a race whenever there is one, and every race
+// that it gives is real. An access is forgotten only when a later one supersedes it (race.hpp).
 #pragma once
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
-#include "sim/base/access.hpp"
+#include "sim/order/race.hpp"
 #include "sim/order/vector_clock.hpp"
+#include "sim/order/word_shadow.hpp"
 
-namespace heddle::sim::checks {
+namespace heddle::sim::order {
 
-class Cell {
+class WordHistory {
  public:
-  static constexpr unsigned kBytes = 8;
+  // Valid until the next call of `add` or `add_free`. Each race gives one byte.
+  using Races = std::span<const Race<AgentAccess>>;
 
-  struct Stamp {
-    uint32_t tick;  // 0: no access.
-    AgentId agent;
-    Access access;
+  // Cells take up to six times the memory that a loop over an array touches. So once `cell_budget`
+  // lines have them, only a line whose list has grown long gets them.
+  explicit WordHistory(int64_t cell_budget = 1 << 14) { shadow_.cell_budget = cell_budget; }
 
-    Epoch epoch() const { return {tick, agent}; }
-  };
+  // Remembers an access to `range` by an agent whose clock is `clock`, and returns its races.
+  Races add(Range range, const AgentAccess& access, const VectorClock& clock);
 
-  // The cell for just these bytes, if there is one. `size` is a power of two that divides
-  // `address`.
-  Cell* part(Address address, uint64_t size) {
-    Cell* cell = this;
-    for (unsigned width = kBytes; width != size; width /= 2) {
-      if (!cell->split_) return nullptr;
-      cell = &cell->halves_[(address & width / 2) != 0];
-    }
-    return cell->split_ ? nullptr : cell;
-  }
-
-  bool is_split() const { return split_; }
-  bool is_empty() const { return write_tick_ == 0 && !has_parts() && read_.tick == 0; }
-  void clear() {
-    if (has_parts()) free_parts();
-    *this = Cell();
-  }
-
-  // A quick test of a cell that is not split, which is right when it says yes.
-  bool is_all_before(const VectorClock& clock) const {
-    return read_bits_ == 0 && clock.covers({write_tick_, writer_}) && clock.covers(read_.epoch());
-  }
-
-  // Remembers an access to all of a cell that is not split. It declines, and changes nothing, if
-  // there is a race or the cell would have to change its shape.
-  bool try_note(const VectorClock& clock, Stamp now) {
-    if (now.access == Access::kWrite) {
-      if (!is_all_before(clock)) return false;
-      write_tick_ = now.tick;
-      writer_ = now.agent;
-      read_ = {};
-      return true;
-    }
-    Stamp& slot = slot_of(now.agent);
-    if (!clock.covers({write_tick_, writer_}) || !clock.covers(slot.epoch()) ||
-        would_hide(now, slot)) {
+  // The fast path for an aligned access of up to 8 bytes that has no site and is no atomic write.
+  // If it returns true, the access has no race and is remembered. If not, nothing is remembered and
+  // the caller must use `add`. It calls no function, so it may run outside the simulator.
+  [[gnu::always_inline]] bool try_add(Address address, uint64_t size, Access access, AgentId agent,
+                                      const VectorClock& clock) {
+    if (size - 1 >= WordCell::kBytes || ((address | size) & (size - 1)) != 0) return false;
+    WordShadow::Line* line = shadow_.cells_at(address);
+    if (line == nullptr) return false;
+    const uint64_t offset = address % WordShadow::kLineBytes;
+    if (line->listed != 0 &&
+        line->may_conflict_with_list(access, ((uint64_t{1} << size) - 1) << offset)) {
       return false;
     }
-    slot = now;
-    return true;
+    WordCell* cell = line->words[offset / WordCell::kBytes].part(address, size);
+    return cell != nullptr && cell->try_remember(clock, {clock.at(agent), agent, access});
   }
 
-  // In the next three, `bytes` has a bit for each of the cell's `width` bytes.
+  // Returns the races of freeing a block, which are those of writing it. The free itself is not
+  // remembered, since a later access is a use after free. The block must begin at a word, and share
+  // no word with another block.
+  Races add_free(Range block, Epoch epoch, const VectorClock& clock);
 
-  // Calls `on_race` with each unordered access that conflicts with this one, and its first byte.
-  template <typename OnRace>
-  void check(const VectorClock& clock, Access access, unsigned bytes, const OnRace& on_race,
-             unsigned width = kBytes, unsigned offset = 0) {
-    if (split_) {
-      const unsigned half = width / 2;
-      if (const unsigned low = bytes & all_of(half)) {
-        halves_[0].check(clock, access, low, on_race, half, offset);
-      }
-      if (const unsigned high = bytes >> half) {
-        halves_[1].check(clock, access, high, on_race, half, offset + half);
-      }
-      return;
-    }
-    const unsigned first = offset + __builtin_ctz(bytes);
-    if (!clock.covers({write_tick_, writer_})) {
-      on_race({write_tick_, writer_, Access::kWrite}, first);
-    }
-    if (!writes(access)) return;
-    for (const Stamp& read : reads()) {
-      if (!clock.covers(read.epoch()) && conflict(access, read.access)) on_race(read, first);
-    }
-  }
-
-  // Remembers a read or a plain write that has been checked. Returns false if it could not.
-  bool note(const VectorClock& clock, Stamp now, unsigned bytes, unsigned width = kBytes);
-  void forget(unsigned bytes) { note({}, {0, {}, Access::kWrite}, bytes); }
+  // Forgets all accesses to `range`, whose memory is about to be used for something new.
+  void forget(Range range);
 
  private:
-  static constexpr unsigned all_of(unsigned width) { return (1U << width) - 1; }
-
-  // An atomic write races with a plain read, and not with an atomic one.
-  static bool would_hide(Stamp later, Stamp earlier) {
-    return is_atomic(later.access) && earlier.tick != 0 && !is_atomic(earlier.access);
-  }
-
-  bool has_parts() const { return split_ || read_bits_ != 0; }
-  std::span<Stamp> reads() { return {read_bits_ == 0 ? &read_ : reads_, size_t{1} << read_bits_}; }
-  Stamp& slot_of(AgentId agent) {
-    return read_bits_ == 0 ? read_ : reads_[index_of(agent) & all_of(read_bits_)];
-  }
-
-  void make_room_for_reads();
-  void free_parts();
-  void split();
-
-  uint32_t write_tick_ = 0;
-  AgentId writer_{};
-  uint8_t read_bits_ = 0;  // Reads lie in a table, by this many low bits of their agent's id.
-  bool split_ = false;
-  union {
-    Stamp read_{};
-    Stamp* reads_;
-    Cell* halves_;
-  };
+  WordShadow shadow_;
+  std::vector<Race<AgentAccess>> races_;  // A member only so that its memory is reused.
 };
 
-}  // namespace heddle::sim::checks
+}  // namespace heddle::sim::order

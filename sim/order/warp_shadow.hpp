@@ -1,4 +1,4 @@
-// Who last touched each byte, for the race detector.
+// The storage of WarpHistory: which threads of a kernel last touched each byte.
 //
 // Memory is divided into lines of 128 bytes, and each line has several planes, each of which holds
 // one access for a byte. A line's plane takes 16 bytes for as long as it describes one run of
@@ -13,51 +13,60 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/ptx/run/ordering.hpp"
-#include "sim/ptx/run/sites.hpp"
+#include "sim/order/launch_order.hpp"
 
-namespace heddle::sim::ptx {
+namespace heddle::sim::order {
 
 // How far apart two threads are.
 enum class Distance : uint8_t { kSameThread, kSameWarp, kSameBlock, kOtherBlock };
 
-struct Stamp {
-  explicit operator bool() const { return time != 0; }
-  Moment moment() const { return {block, thread, time}; }
+constexpr Distance distance_between(Moment first, Moment second) {
+  if (first.block != second.block) return Distance::kOtherBlock;
+  if (first.thread / kWarpLanes != second.thread / kWarpLanes) return Distance::kSameBlock;
+  return first.thread != second.thread ? Distance::kSameWarp : Distance::kSameThread;
+}
 
-  uint32_t block;
-  uint32_t time;
-  uint32_t thread : 10;
-  uint32_t site : Sites::kNumberBits;
-  uint32_t spread : 2;  // The Distance within which others wrote the same value, unordered.
-};
-
-// The threads from `first.thread` on each touch 2^shift bytes of [begin, end) in a line.
-struct alignas(8) Run {
-  Stamp at(uint32_t offset) const {
-    Stamp stamp = first;
-    stamp.thread += (offset - begin) >> shift;
-    return stamp;
-  }
-
-  Stamp first;
-  uint8_t begin;
-  uint8_t end;
-  uint8_t shift;
-  uint8_t unused = 0;  // So that the compiler can build a run in two registers.
-};
-
-class Shadow {
+class WarpShadow {
  public:
   static constexpr uint32_t kLineBytes = 128;
   static constexpr uint32_t kPlanes = 5;
+  static constexpr int kSiteBits = 20;
 
+  // One thread's access. A time of 0 means that there is none.
+  struct Stamp {
+    explicit operator bool() const { return time != 0; }
+    Moment moment() const { return {block, thread, time}; }
+
+    uint32_t block;
+    uint32_t time;
+    uint32_t thread : 10;
+    uint32_t site : kSiteBits;
+    // For a plain write: the Distance within which other threads stored the same value, unordered.
+    uint32_t spread : 2;
+  };
+
+  // The threads from `first.thread` on each touch 2^shift bytes of [begin, end) in a line.
+  struct alignas(8) Run {
+    Stamp at(uint32_t offset) const {
+      Stamp stamp = first;
+      stamp.thread += (offset - begin) >> shift;
+      return stamp;
+    }
+
+    Stamp first;
+    uint8_t begin;
+    uint8_t end;
+    uint8_t shift;
+    uint8_t unused = 0;  // So that the compiler can build a run in two registers.
+  };
+
+  // One plane of one line.
   class Line {
    public:
     bool empty() const { return run_.end == 0; }
-    // Null if it is empty or has separate stamps.
+    // Null if the line is empty or has separate stamps.
     const Run* run() const { return empty() || is_split() ? nullptr : &run_; }
-    // Bytes that are known to have the same stamp, when aligned.
+    // Each aligned group of this many bytes has one stamp.
     uint32_t grain() const { return empty() || (run_.shift & ~kSplit) >= 2 ? 4 : 1; }
     Stamp at(uint32_t offset) const {
       if (is_split()) return stamps()[offset >> (run_.shift & ~kSplit)];
@@ -65,8 +74,8 @@ class Shadow {
     }
 
    private:
-    friend class Shadow;
-    // In `shift`: the stamp's place holds a pointer to stamps.
+    friend class WarpShadow;
+    // A flag in `run_.shift`: `run_.first` holds a pointer to separate stamps in place of a stamp.
     static constexpr uint8_t kSplit = 0x80;
 
     bool is_split() const { return (run_.shift & kSplit) != 0; }
@@ -85,6 +94,7 @@ class Shadow {
     const Line& operator[](uint32_t plane) const {
       return planes_[plane] != nullptr ? planes_[plane][index_] : kEmptyLine;
     }
+    // Replaces the stamps of the bytes that `run` covers.
     void put(uint32_t plane, Run run) const {
       if (planes_[plane] == nullptr) planes_[plane] = shadow_.new_plane();
       Line& line = planes_[plane][index_];
@@ -97,11 +107,11 @@ class Shadow {
     }
 
    private:
-    friend class Shadow;
-    Lines(Shadow& shadow, Line** planes, uint32_t index)
+    friend class WarpShadow;
+    Lines(WarpShadow& shadow, Line** planes, uint32_t index)
         : shadow_(shadow), planes_(planes), index_(index) {}
 
-    Shadow& shadow_;
+    WarpShadow& shadow_;
     Line** planes_;
     uint32_t index_;
   };
@@ -116,7 +126,7 @@ class Shadow {
 
   // Empties every line, and keeps the memory.
   void clear();
-  uint64_t bytes() const { return bytes_; }
+  uint64_t bytes_used() const { return bytes_used_; }
 
  private:
   static constexpr uint32_t kPageBytes = 4096;
@@ -127,6 +137,7 @@ class Shadow {
   using Region = std::array<Page, kRegionBytes / kPageBytes>;
   using Chunk = std::array<Stamp, 1024>;
 
+  // An entry of the cache in front of `regions_`.
   struct Recent {
     Address number = 0;
     Region* region = nullptr;
@@ -139,12 +150,12 @@ class Shadow {
 
   std::array<Recent, 16> recent_;
   std::unordered_map<Address, Region> regions_;
-  std::vector<std::vector<Plane>> planes_;  // In ever larger batches, none of which moves.
-  std::vector<std::unique_ptr<Chunk>> chunks_;
+  std::vector<std::vector<Plane>> planes_;      // In ever larger batches, none of which moves.
+  std::vector<std::unique_ptr<Chunk>> chunks_;  // The separate stamps of split lines.
   size_t stamps_used_ = 0;
-  uint64_t bytes_ = 0;
+  uint64_t bytes_used_ = 0;
 };
 
-inline constexpr Shadow::Line Shadow::kEmptyLine{};
+inline constexpr WarpShadow::Line WarpShadow::kEmptyLine{};
 
-}  // namespace heddle::sim::ptx
+}  // namespace heddle::sim::order

@@ -1,26 +1,27 @@
-#include "sim/ptx/checks/shadow.hpp"
+#include "sim/order/warp_shadow.hpp"
 
 #include <algorithm>
 
-namespace heddle::sim::ptx {
+namespace heddle::sim::order {
 namespace {
 
 constexpr size_t kLargestBatch = 512;
 
-bool continues(const Run& first, const Run& second) {
-  const Stamp next = first.at(first.end);
+// Whether the two make one run.
+bool continues(const WarpShadow::Run& first, const WarpShadow::Run& second) {
+  const WarpShadow::Stamp next = first.at(first.end);
   return first.end == second.begin && first.shift == second.shift &&
          std::memcmp(&next, &second.first, sizeof next) == 0;
 }
 
 }  // namespace
 
-Shadow::Region& Shadow::region(Address number) {
+WarpShadow::Region& WarpShadow::region(Address number) {
   return regions_[number];
 }
 
-Shadow::Line* Shadow::new_plane() {
-  bytes_ += sizeof(Plane);
+WarpShadow::Line* WarpShadow::new_plane() {
+  bytes_used_ += sizeof(Plane);
   if (planes_.empty() || planes_.back().size() == planes_.back().capacity()) {
     const size_t count = std::min(planes_.empty() ? 2 : 2 * planes_.back().size(), kLargestBatch);
     planes_.emplace_back().reserve(count);
@@ -28,7 +29,8 @@ Shadow::Line* Shadow::new_plane() {
   return planes_.back().emplace_back().data();
 }
 
-void Shadow::split(Line& line, uint8_t shift) {
+// Gives `line` a separate stamp for each 2^shift bytes.
+void WarpShadow::split(Line& line, uint8_t shift) {
   constexpr size_t kChunkStamps = std::tuple_size_v<Chunk>;
   const uint32_t count = kLineBytes >> shift;
   if (stamps_used_ % kChunkStamps + count > kChunkStamps) {
@@ -36,7 +38,7 @@ void Shadow::split(Line& line, uint8_t shift) {
   }
   if (stamps_used_ / kChunkStamps == chunks_.size()) {
     chunks_.push_back(std::make_unique_for_overwrite<Chunk>());
-    bytes_ += sizeof(Chunk);
+    bytes_used_ += sizeof(Chunk);
   }
   Stamp* stamps = &(*chunks_[stamps_used_ / kChunkStamps])[stamps_used_ % kChunkStamps];
   stamps_used_ += count;
@@ -45,7 +47,8 @@ void Shadow::split(Line& line, uint8_t shift) {
   std::memcpy(&line.run_.first, &stamps, sizeof(void*));
 }
 
-void Shadow::overlay(Line& line, Run run) {
+// Puts `run` into a line of which some other part must be kept.
+void WarpShadow::overlay(Line& line, Run run) {
   if (!line.is_split() && continues(line.run_, run)) {
     line.run_.end = run.end;
     return;
@@ -62,9 +65,9 @@ void Shadow::overlay(Line& line, Run run) {
   }
 }
 
-void Shadow::clear() {
+void WarpShadow::clear() {
   for (std::vector<Plane>& batch : planes_) std::ranges::fill(batch, Plane{});
   stamps_used_ = 0;
 }
 
-}  // namespace heddle::sim::ptx
+}  // namespace heddle::sim::order
