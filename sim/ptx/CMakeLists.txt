@@ -5,7 +5,8 @@ target_link_libraries(heddle_ptx PRIVATE PkgConfig::zstd PkgConfig::lz4)
 target_compile_options(heddle_ptx PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math
                        -fno-strict-aliasing -mpopcnt
                        "$<$<CXX_COMPILER_ID:GNU>:-ftree-vectorize>")
-# The families of instructions use the same short names (add, kOpcodes) for their own things.
-file(GLOB families CONFIGURE_DEPENDS instructions/*.cpp)
-list(FILTER families EXCLUDE REGEX "/(addressing|builtins|float_format|lanewise|table)\\.cpp$")
-set_source_files_properties(${families} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# These families of handlers are compiled apart. They use the same short names (add, load) for their
+# own things, and what they flatten for AVX2 must not take in the code of neighbouring files.
+foreach(family bits convert floating integer memory warp_level)
+  set_source_files_properties(run/handlers/${family}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endforeach()

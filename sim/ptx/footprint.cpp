@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/ptx/decode/code.hpp"
+#include "sim/ptx/run/presets.hpp"
 
 namespace heddle::sim::ptx {
 
@@ -12,8 +12,7 @@ Footprint footprint_of(const Kernel& kernel, const LaunchConfig& config,
   for (const Route& route : kernel.code->routes) {
     bool found = false;
     for (const Preset& root : route.roots) {
-      const Touch touch{root.value({*kernel.code, config}, root.argument), route.access,
-                        route.source};
+      const Touch touch{value_of(root, {*kernel.code, config}), route.access, route.source};
       if (!is_pointer(touch.pointer)) continue;
       found = true;
       const auto is_same = [&](const Touch& other) {
@@ -21,7 +20,8 @@ Footprint footprint_of(const Kernel& kernel, const LaunchConfig& config,
       };
       if (std::ranges::none_of(result.touches, is_same)) result.touches.push_back(touch);
     }
-    if (route.doubt == Doubt::kAlways || (route.doubt == Doubt::kWithoutPointer && !found)) {
+    if (route.coverage == Coverage::kIncomplete ||
+        (route.coverage == Coverage::kIfRootIsPointer && !found)) {
       result.untraced.push_back({0, route.access, route.source});
     }
   }

@@ -8,13 +8,15 @@
 
 #include <algorithm>
 
+#include "sim/base/assert.hpp"
 #include "sim/ptx/run/machine.hpp"
+#include "sim/ptx/run/presets.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
 
 constexpr uint64_t kSliceInstructions = 1 << 19;
-constexpr uint64_t kLongestSuspicion = 16 * kSliceInstructions;
+constexpr uint64_t kLongestDeferral = 16 * kSliceInstructions;
 // While threads only watch the clock it jumps ahead, by a share of the time they have waited.
 constexpr uint64_t kShortestJump = 100;
 constexpr uint64_t kLongestJump = 4'000'000;
@@ -25,7 +27,6 @@ constexpr uint64_t kJumpShare = 32;
 constexpr uint64_t kWaveBlocks = 256;
 constexpr uint64_t kMostInterleavedBlocks = 3;
 constexpr uint32_t kBlocksPerMultiprocessor = 32;
-constexpr uint32_t kWarpsPerMultiprocessor = 64;
 // A spin whose registers change may be bounded, so it is hurried along.
 constexpr uint64_t kCountingCheckPeriod = 256;
 constexpr uint64_t kMostIdleRounds = 4096;
@@ -76,8 +77,8 @@ class GridLaunch final : public Launch {
     if (now > grid_.now()) grid_.clock_base += now - grid_.now();
     const uint64_t start = grid_.now();
     const SliceEnd end = run_slice();
-    if (end != SliceEnd::kPaused || grid_.executed - grid_.suspected_at > kLongestSuspicion) {
-      grid_.report_suspicions();
+    if (end != SliceEnd::kPaused || grid_.executed - grid_.deferred_at > kLongestDeferral) {
+      grid_.report_deferred();
     }
     return {end, std::max<uint64_t>(grid_.now() - start, 1), grid_.error, grid_.spinner};
   }
@@ -193,6 +194,7 @@ class GridLaunch final : public Launch {
 }  // namespace
 
 std::unique_ptr<Launch> Launch::start(const Kernel& kernel, LaunchConfig config) {
+  HEDDLE_ASSERT(kernel.code != nullptr);
   return std::make_unique<GridLaunch>(kernel, std::move(config));
 }
 

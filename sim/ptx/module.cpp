@@ -5,6 +5,7 @@
 
 #include "sim/ptx/decode/translator.hpp"
 #include "sim/ptx/load/fat_binary.hpp"
+#include "sim/ptx/run/handlers.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -25,7 +26,10 @@ class LinkedModule final : public Module {
     if (symbol == nullptr) return nullptr;
     const auto [entry, is_new] = prepared_.try_emplace(symbol->index);
     Prepared& prepared = entry->second;
-    if (is_new) Translator(program_, prepared.kernel, prepared.code).translate(*symbol);
+    if (is_new) {
+      Translator(program_, prepared.kernel, prepared.code).translate(*symbol);
+      choose_handlers(prepared.code);
+    }
     return &prepared.kernel;
   }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/base/assert.hpp"
+
 namespace heddle::sim::ptx {
 namespace {
 
@@ -17,13 +19,17 @@ bool is_same_source(const SourceLine* first, const SourceLine* second) {
   return first == nullptr && second == nullptr;
 }
 
+Fault::Party waiting_party(const Origin& origin, std::string what) {
+  return {.origin = origin, .what = std::move(what), .role = Role::kWaits};
+}
+
 std::string describe_wait(const Warp& warp, const Path& path) {
   if (path.state == Path::State::kAtBarrier) return "waits at a barrier of the block";
   const Mask members = warp.exchange.members[first_lane(path.lanes)];
-  const std::string_view opcode = path.next->opcode;
-  return fmt::format("waits in {}{} for the lanes in mask {:#010x}",
-                     opcode == "bar" ? "__syncwarp" : opcode, opcode == "bar" ? "" : ".sync",
-                     members);
+  const std::string call = path.next->operation.op == Op::kWarpBarrier
+                               ? "__syncwarp"
+                               : fmt::format("{}.sync", path.next->opcode);
+  return fmt::format("waits in {} for the lanes in mask {:#010x}", call, members);
 }
 
 // The instruction itself, or the kernel's call that led to it.
@@ -71,37 +77,36 @@ bool ends_merged_code(const Function& kernel, const Instruction* exit) {
   return !last.file.empty() && last.line == 0;
 }
 
-void check_departure(Warp& warp, const Path& path, const Departure& departure) {
+void check_exit(Warp& warp, const Path& path, const ThreadExit& thread_exit) {
   const Instruction* barrier = place_in_kernel(path.frame, path.next);
-  if (!warp.grid.judged_departures.emplace(barrier, departure.place).second) return;
+  if (!warp.grid.checked_exits.emplace(barrier, thread_exit.place).second) return;
   const Function& kernel = warp.grid.code.functions[0];
-  if (!is_common_end(kernel, barrier, departure.place) ||
-      ends_merged_code(kernel, departure.place)) {
+  if (!is_common_end(kernel, barrier, thread_exit.place) ||
+      ends_merged_code(kernel, thread_exit.place)) {
     return;
   }
   warp.grid.raise(warp, *path.next,
-                  {Cause::kUntypedBarrierDivergence,
-                   "Some threads of a block skip a __syncthreads() at which others wait. All of "
-                   "them must reach it, so move it out of the condition.",
-                   {{warp.origin(path), "waits at the barrier"},
-                    {departure.origin, "has gone past it, and ends here"}}});
+                  {Cause::kBarrierSkipped,
+                   "Some threads of a block skip a __syncthreads() at which others wait.",
+                   {waiting_party(warp.origin(path), "waits at the barrier"),
+                    {thread_exit.origin, "has gone past it, and ends here"}}});
 }
 
 }  // namespace
 
-void note_departure(Warp& warp, const Instruction& exit, Mask lanes) {
+void note_exit(Warp& warp, const Instruction& exit, Mask lanes) {
   if (!warp.grid.code.has_barriers) return;
-  std::vector<Departure>& departures = warp.block.departures;
+  std::vector<ThreadExit>& exits = warp.block.exits;
   const Instruction* place = place_in_kernel(warp.frame, &exit);
-  if (std::ranges::count(departures, place, &Departure::place) != 0) return;
-  departures.push_back({place, warp.origin(exit, first_lane(lanes))});
+  if (std::ranges::count(exits, place, &ThreadExit::place) != 0) return;
+  exits.push_back({place, warp.origin(exit, first_lane(lanes))});
 }
 
-void check_departures(ThreadBlock& block) {
+void check_exits(ThreadBlock& block) {
   for (const auto& warp : block.warps) {
     const auto path = std::ranges::find(warp->paths, Path::State::kAtBarrier, &Path::state);
     if (path == warp->paths.end()) continue;
-    for (const Departure& departure : block.departures) check_departure(*warp, *path, departure);
+    for (const ThreadExit& thread_exit : block.exits) check_exit(*warp, *path, thread_exit);
     return;
   }
 }
@@ -109,16 +114,16 @@ void check_departures(ThreadBlock& block) {
 void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lane,
                         const Barrier& barrier) {
   // Unaligned and counted barriers are meant to be reached from different places.
-  if (!instruction.mode.flag || !barrier.first->mode.flag || barrier.threads != 0) return;
+  if (!instruction.operation.aligned || !barrier.first->operation.aligned || barrier.threads != 0)
+    return;
   if (is_same_source(instruction.source, barrier.first->source) &&
       instruction.source != barrier.first->source) {
     return;
   }
   warp.grid.raise(warp, instruction,
-                  {Cause::kUntypedBarrierDivergence,
-                   "Threads of one block wait at different __syncthreads() calls. All of them must "
-                   "reach the same one, so move it out of the condition.",
-                   {{barrier.first_origin, "waits at this barrier"},
+                  {Cause::kDifferentBarriers,
+                   "Threads of one block wait at different __syncthreads() calls.",
+                   {waiting_party(barrier.first_origin, "waits at this barrier"),
                     {warp.origin(instruction, lane), "arrives at this one"}}});
 }
 
@@ -131,7 +136,7 @@ Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes) {
   const uint32_t lane = first_lane(outsiders);
   warp.grid.raise(
       warp, instruction,
-      {Cause::kUntypedBarrierDivergence,
+      {Cause::kLaneNotInMask,
        "A thread calls a warp-level function with a mask that does not include it.",
        {{warp.origin(instruction, lane),
          fmt::format("is lane {} and gives mask {:#010x}", lane, warp.exchange.members[lane])}}});
@@ -139,7 +144,7 @@ Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes) {
 }
 
 void report_stuck_block(ThreadBlock& block) {
-  Fault fault{Cause::kUntypedBarrierDivergence,
+  Fault fault{Cause::kThreadBlockStuck,
               "The threads of a block wait for each other for ever, at different barriers or "
               "warp-level calls, or with different masks.",
               {},
@@ -151,9 +156,10 @@ void report_stuck_block(ThreadBlock& block) {
       if (named.size() == kMostParties || std::ranges::count(named, path.next) != 0) continue;
       last = warp.get();
       named.push_back(path.next);
-      fault.parties.push_back({warp->origin(path), describe_wait(*warp, path)});
+      fault.parties.push_back(waiting_party(warp->origin(path), describe_wait(*warp, path)));
     }
   }
+  HEDDLE_ASSERT(last != nullptr);
   block.grid.raise(*last, *named.back(), fault);
 }
 

@@ -13,9 +13,9 @@ namespace heddle::sim::ptx {
 void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lane,
                         const Barrier& barrier);
 
-void note_departure(Warp& warp, const Instruction& exit, Mask lanes);
+void note_exit(Warp& warp, const Instruction& exit, Mask lanes);
 // A barrier of the whole block is complete, and some of its threads have exited.
-void check_departures(ThreadBlock& block);
+void check_exits(ThreadBlock& block);
 
 // Returns those of `lanes` that are not in the member mask that they gave.
 Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes);

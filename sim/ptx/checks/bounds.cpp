@@ -13,10 +13,15 @@ Range extent_of(const Warp& warp, Space space) {
   return {kStackStart, std::min(warp.frame->stack_end, warp.stack_stride)};
 }
 
-[[gnu::cold]] void report(Warp& warp, const LaneAccess& access, uint32_t lane, int cuda_error) {
+[[gnu::cold]] void report_outside(Warp& warp, const LaneAccess& access, uint32_t lane,
+                                  int cuda_error) {
+  Cause cause = Cause::kLocalOutOfBounds;
   std::string message = "A thread goes outside its local variables";
-  if (access.space == Space::kParameter) message = "A thread goes outside the kernel's arguments";
-  if (access.space == Space::kShared) {
+  if (access.space == Space::kParameter) {
+    cause = Cause::kArgumentsOutOfBounds;
+    message = "A thread goes outside the kernel's arguments";
+  } else if (access.space == Space::kShared) {
+    cause = Cause::kSharedOutOfBounds;
     message = "A thread goes outside its block's shared memory";
     if (access.address(lane) >= warp.grid.code.dynamic_shared_offset) {
       message += fmt::format("; the launch asked for {} bytes of dynamic shared memory",
@@ -25,10 +30,10 @@ Range extent_of(const Warp& warp, Space space) {
   }
   const Instruction& instruction = *access.instruction;
   warp.grid.raise(warp, instruction,
-                  {Cause::kUntypedOutOfBounds,
+                  {cause,
                    message + ".",
-                   {{warp.origin(instruction, lane),
-                     describe_access(warp, instruction, access.space, access.address(lane))}},
+                   {access_party(warp, warp.origin(instruction, lane), instruction, access.space,
+                                 access.address(lane))},
                    cuda_error});
 }
 
@@ -39,14 +44,14 @@ bool check_extent(Warp& warp, const LaneAccess& access) {
   if (extent.contains(access.hull())) return true;
   for (const uint32_t lane : each(access.lanes)) {
     if (extent.contains(access.range(lane))) continue;
-    report(warp, access, lane, kIllegalAddress);
+    report_outside(warp, access, lane, kIllegalAddress);
     break;
   }
   return false;
 }
 
 void report_gap(Warp& warp, const LaneAccess& access, uint32_t lane) {
-  report(warp, access, lane, 0);
+  report_outside(warp, access, lane, 0);
 }
 
 }  // namespace heddle::sim::ptx

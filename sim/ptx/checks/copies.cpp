@@ -1,7 +1,5 @@
 #include "sim/ptx/checks/copies.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "sim/ptx/run/machine.hpp"
@@ -9,13 +7,10 @@
 namespace heddle::sim::ptx {
 namespace {
 
-std::string_view missing_wait(CopyKind kind, bool has_barrier) {
-  if (has_barrier || kind == CopyKind::kBulkToShared) return "Wait on the copy's barrier first";
-  if (kind == CopyKind::kBulkToGlobal) {
-    return "The thread that copies must first commit it and wait with cp.async.bulk.wait_group";
-  }
-  return "The thread that copies must first commit it and wait for it (cp.async.wait_group, "
-         "__pipeline_wait_prior, consumer_wait), and only then meet the others at a barrier";
+// The causes differ in the wait that would have ended the copy.
+Cause cause_of_early_use(CopyKind kind, bool is_tracked) {
+  if (is_tracked || kind == CopyKind::kBulkToShared) return Cause::kTrackedCopyInFlight;
+  return kind == CopyKind::kBulkToGlobal ? Cause::kBulkCopyInFlight : Cause::kAsyncCopyInFlight;
 }
 
 }  // namespace
@@ -39,13 +34,13 @@ void CopiesInFlight::count_users(const LaneAccess& access, Mask lanes, int32_t c
   }
 }
 
-void CopiesInFlight::land(Copy& copy, Mask lanes) {
-  count_users(copy.access, lanes & copy.flying, -1);
-  copy.flying &= ~lanes;
+void CopiesInFlight::finish(Copy& copy, Mask lanes) {
+  count_users(copy.access, lanes & copy.in_flight, -1);
+  copy.in_flight &= ~lanes;
 }
 
-void CopiesInFlight::drop_landed(WarpCopies& own) {
-  count_ -= std::erase_if(own.copies, [](const Copy& copy) { return copy.flying == 0; });
+void CopiesInFlight::drop_finished(WarpCopies& own) {
+  count_ -= std::erase_if(own.copies, [](const Copy& copy) { return copy.in_flight == 0; });
 }
 
 void CopiesInFlight::check(Warp& warp, const LaneAccess& access, Mask lanes) {
@@ -75,24 +70,22 @@ void CopiesInFlight::report(Warp& warp, const LaneAccess& access, uint32_t lane,
                             Address byte) const {
   const Instruction& instruction = *access.instruction;
   if (warp.grid.reported.contains({&instruction, Kind::kRace})) return;
-  const auto describe = [&](const LaneAccess& made, uint32_t by) {
-    return describe_access(warp, *made.instruction, Space::kShared, made.address(by));
+  const auto party_for = [&](const Origin& origin, const LaneAccess& made, uint32_t by) {
+    return access_party(warp, origin, *made.instruction, Space::kShared, made.address(by));
   };
   for (size_t index = 0; index < warps_.size(); ++index) {
     for (const Copy& copy : warps_[index].copies) {
       if (!copy.access.instruction->memory.writes && !instruction.memory.writes) continue;
-      for (const uint32_t copier : each(copy.flying)) {
+      for (const uint32_t copier : each(copy.in_flight)) {
         if (!copy.access.range(copier).contains(byte)) continue;
         const Origin began{warp.grid.sites[copy.site].source, warp.block.index,
                            warp.block.warps[index]->thread(copier)};
         return warp.grid.raise(
             warp, instruction,
-            {Cause::kUntypedRace,
-             fmt::format("A thread uses shared memory while an asynchronous copy is in flight "
-                         "there. {}.",
-                         missing_wait(copy.kind(), !copy.trackers.empty())),
-             {{began, describe(copy.access, copier)},
-              {warp.origin(instruction, lane), describe(access, lane)}}});
+            {cause_of_early_use(copy.kind(), !copy.trackers.empty()),
+             "A thread uses shared memory while an asynchronous copy is in flight there.",
+             {party_for(began, copy.access, copier),
+              party_for(warp.origin(instruction, lane), access, lane)}});
       }
     }
   }
@@ -109,21 +102,21 @@ void CopiesInFlight::wait(Warp& warp, Mask lanes, CopyKind kind, uint32_t newest
   for (Copy& copy : own.copies) {
     if (copy.kind() != kind) continue;
     Mask ended = 0;
-    for (const uint32_t lane : each(lanes & copy.flying)) {
+    for (const uint32_t lane : each(lanes & copy.in_flight)) {
       if (committed[lane] - copy.group[lane] > newest) ended |= lane_bit(lane);
     }
-    land(copy, ended);
+    finish(copy, ended);
     // Others must now be ordered after this wait, unless a barrier tells them of the copy.
     for (const Tracker& tracker : copy.trackers) ended &= ~tracker.lanes;
     if (ended == 0 || !warp.grid.checks_races) continue;
     warp.block.races.renew(warp, copy.access, ended, copy.site);
   }
-  drop_landed(own);
+  drop_finished(own);
 }
 
 void CopiesInFlight::track(const Warp& warp, Mask lanes, CopyKind kind, uint32_t barrier) {
   for (Copy& copy : of(warp).copies) {
-    Mask tracked = copy.kind() == kind ? lanes & copy.flying : 0;
+    Mask tracked = copy.kind() == kind ? lanes & copy.in_flight : 0;
     // A bulk copy names one barrier, and small ones count for every later arrival of their thread.
     for (const Tracker& tracker : copy.trackers) {
       if (kind != CopyKind::kSmall || tracker.barrier == barrier) tracked &= ~tracker.lanes;
@@ -136,10 +129,10 @@ void CopiesInFlight::test(uint32_t barrier) {
   for (WarpCopies& own : warps_) {
     for (Copy& copy : own.copies) {
       for (const Tracker& tracker : copy.trackers) {
-        if (tracker.barrier == barrier) land(copy, tracker.lanes);
+        if (tracker.barrier == barrier) finish(copy, tracker.lanes);
       }
     }
-    drop_landed(own);
+    drop_finished(own);
   }
 }
 

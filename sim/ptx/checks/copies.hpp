@@ -12,11 +12,12 @@
 
 namespace heddle::sim::ptx {
 
-// Of one block.
+// The copies of one thread block.
 class CopiesInFlight {
  public:
   void forget();
 
+  // Whether `check` has anything to do for this access.
   bool concern(const LaneAccess& access) const {
     return count_ != 0 || access.instruction->memory.copy != CopyKind::kNone;
   }
@@ -29,6 +30,7 @@ class CopiesInFlight {
 
   // A barrier is its offset in shared memory. It tracks the copies that `lanes` have begun.
   void track(const Warp& warp, Mask lanes, CopyKind kind, uint32_t barrier);
+  // Ends the copies that the barrier tracks.
   void test(uint32_t barrier);
 
  private:
@@ -43,7 +45,7 @@ class CopiesInFlight {
 
     LaneAccess access;
     uint32_t site = 0;
-    Mask flying = 0;
+    Mask in_flight = 0;
     LaneCounts group{};  // How many groups each lane had committed before.
     std::vector<Tracker> trackers;
   };
@@ -51,7 +53,7 @@ class CopiesInFlight {
     LaneCounts& committed(CopyKind kind) { return groups[kind == CopyKind::kSmall ? 0 : 1]; }
 
     std::vector<Copy> copies;
-    std::array<LaneCounts, 2> groups{};  // Bulk copies have their own.
+    std::array<LaneCounts, 2> groups{};  // How many are committed: small copies, then bulk.
   };
   // How many copies in flight use a byte.
   struct Users {
@@ -61,12 +63,12 @@ class CopiesInFlight {
 
   WarpCopies& of(const Warp& warp);
   void count_users(const LaneAccess& access, Mask lanes, int32_t change);
-  void land(Copy& copy, Mask lanes);
-  void drop_landed(WarpCopies& own);
+  void finish(Copy& copy, Mask lanes);
+  void drop_finished(WarpCopies& own);
   void check_lane(Warp& warp, const LaneAccess& access, uint32_t lane) const;
   void report(Warp& warp, const LaneAccess& access, uint32_t lane, Address byte) const;
 
-  size_t count_ = 0;
+  size_t count_ = 0;  // Of the copies in flight, over all warps.
   // Both are empty until the block uses a copy.
   std::vector<WarpCopies> warps_;
   std::vector<Users> bytes_;

@@ -11,11 +11,11 @@ void report_misaligned(Warp& warp, const Instruction& instruction, uint32_t lane
   const uint32_t bytes = instruction.access_bytes();
   warp.grid.raise(
       warp, instruction,
-      {Cause::kUntypedMisaligned,
+      {Cause::kKernelMisaligned,
        fmt::format("An access of {0} bytes needs an address that is a multiple of {0}, and this "
                    "one is {1} past such a multiple.",
                    bytes, address % bytes),
-       {{warp.origin(instruction, lane), describe_access(warp, instruction, space, address)}},
+       {access_party(warp, warp.origin(instruction, lane), instruction, space, address)},
        kMisalignedAddress});
 }
 

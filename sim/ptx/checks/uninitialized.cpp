@@ -8,10 +8,24 @@
 namespace heddle::sim::ptx {
 namespace {
 
-constexpr Taint kDefined;
-constexpr std::string_view kAddressUse = "uses it in an address";
+constexpr Taint kUntainted;
 
-void add(Taint& sum, const Taint& part, Mask lanes) {
+struct UseRow {
+  Cause cause;
+  std::string_view words;  // They follow "A kernel reads it, and".
+};
+
+// In the order of UndefinedUse.
+constexpr auto kUndefinedUses = std::to_array<UseRow>({
+    {Cause::kKernelUndefinedAddress, "uses it in an address"},
+    {Cause::kKernelUndefinedBranch, "branches on it"},
+    {Cause::kKernelUndefinedBranch, "acts on it"},
+    {Cause::kKernelUndefinedResult, "stores a result computed from it"},
+    {Cause::kKernelUndefinedAtomic, "uses it in an atomic update"},
+    {Cause::kKernelUndefinedAtomic, "updates it atomically"},
+});
+
+void add_taint(Taint& sum, const Taint& part, Mask lanes) {
   const Mask undefined = sum.undefined | (part.undefined & lanes);
   const Mask computed = sum.computed | (part.computed & lanes);
   if (sum.undefined == 0) sum = part;
@@ -22,20 +36,21 @@ void add(Taint& sum, const Taint& part, Mask lanes) {
 
 // Adds what becomes of inputs that are only partly defined.
 void add_partial(Taint& result, const Warp& warp, const Instruction& instruction, Mask lanes) {
-  const bool uses_all_bits = instruction.flow == Flow::kCompute && !instruction.mode.type.packed &&
-                             instruction.opcode != "xor" && instruction.opcode != "not";
+  const bool uses_all_bits =
+      instruction.flow == Flow::kCompute && !instruction.operation.type.packed &&
+      instruction.operation.op != Op::kXor && instruction.operation.op != Op::kNot;
   for (const Operand& input : instruction.inputs()) {
     Taint part = taint_of(warp, input);
     if ((part.partial & lanes) == 0) continue;
     if (instruction.flow == Flow::kMove) result = part;
     part.undefined = part.computed = part.partial;
-    if (uses_all_bits) add(result, part, lanes);
+    if (uses_all_bits) add_taint(result, part, lanes);
   }
 }
 
 Taint any_input(const Warp& warp, const Instruction& instruction, Mask lanes) {
   Taint result;
-  for (const Operand& input : instruction.inputs()) add(result, taint_of(warp, input), lanes);
+  for (const Operand& input : instruction.inputs()) add_taint(result, taint_of(warp, input), lanes);
   return result;
 }
 
@@ -50,7 +65,7 @@ Taint merged(const Warp& warp, const Instruction& instruction, Mask lanes) {
 // Whether a defined `value` makes the result of an `and` or an `or` defined.
 bool decides(const Instruction& instruction, uint64_t value) {
   const bool is_and = instruction.flow == Flow::kAnd;
-  const Type type = instruction.mode.type;
+  const Type type = instruction.operation.type;
   if (type == kPred) return is_and == (value == 0);
   // An `or`, or an `and` that keeps most bits, is writing a bit field.
   const int ones = std::popcount(value << (64 - type.bits()));
@@ -71,11 +86,11 @@ Taint masked(const Warp& warp, const Instruction& instruction, Mask lanes) {
 
 Taint selected(const Warp& warp, const Instruction& instruction, Mask lanes) {
   Taint result;
-  add(result, taint_of(warp, instruction.input(2)), lanes);
+  add_taint(result, taint_of(warp, instruction.input(2)), lanes);
   result.computed = result.undefined;
   const Mask first = warp.predicate(instruction.input(2));
-  add(result, taint_of(warp, instruction.input(0)), lanes & first);
-  add(result, taint_of(warp, instruction.input(1)), lanes & ~first);
+  add_taint(result, taint_of(warp, instruction.input(0)), lanes & first);
+  add_taint(result, taint_of(warp, instruction.input(1)), lanes & ~first);
   return result;
 }
 
@@ -97,7 +112,8 @@ Taint result_of(Warp& warp, const Instruction& instruction, Mask lanes) {
     case Flow::kSelect:
       return selected(warp, instruction, lanes);
     case Flow::kAccess:
-      require_defined(warp, instruction, taint_of(warp, instruction.input(0)), lanes, kAddressUse);
+      require_defined(warp, instruction, taint_of(warp, instruction.input(0)), lanes,
+                      UndefinedUse::kAddress);
       return {};
     case Flow::kExchange:
       return {};
@@ -108,7 +124,7 @@ Taint result_of(Warp& warp, const Instruction& instruction, Mask lanes) {
 }  // namespace
 
 const Taint& taint_of(const Warp& warp, const Operand& operand) {
-  if (!operand.is_register() || warp.frame->taints.empty()) return kDefined;
+  if (!operand.is_register() || warp.frame->taints.empty()) return kUntainted;
   return warp.frame->taints[operand.offset / sizeof(Row)];
 }
 
@@ -133,26 +149,28 @@ void forget_undefined(Warp& warp, Frame& frame) {
 
 void follow_undefined(Warp& warp, const Instruction& instruction, Mask active, Mask lanes) {
   Taint guard;
-  add(guard, taint_of(warp, instruction.guard), active);
+  add_taint(guard, taint_of(warp, instruction.guard), active);
   guard.computed = guard.undefined;
   if (guard.undefined != 0 && (instruction.memory.reads || instruction.memory.writes)) {
     warp.grid.environment->on_undefined_steering();
   }
   if (instruction.control != Control::kNone || instruction.memory.writes) {
-    require_defined(warp, instruction, guard, active, "branches on it");
+    require_defined(warp, instruction, guard, active, UndefinedUse::kBranch);
   }
   if (instruction.control == Control::kBarrier || instruction.control == Control::kCall) {
-    require_defined(warp, instruction, any_input(warp, instruction, lanes), lanes, "acts on it");
+    require_defined(warp, instruction, any_input(warp, instruction, lanes), lanes,
+                    UndefinedUse::kControlOperand);
   }
-  // Its outputs are written, and its first input is read, when the other lanes have arrived.
+  // A rendezvous reads its first input and writes its outputs only when the other lanes have
+  // arrived.
   if (instruction.control == Control::kRendezvous) return;
   if (instruction.memory.reads && instruction.memory.writes) {
     require_defined(warp, instruction, any_input(warp, instruction, lanes), lanes,
-                    "uses it in an atomic update");
+                    UndefinedUse::kAtomicOperand);
   }
   Taint result = result_of(warp, instruction, lanes);
   add_partial(result, warp, instruction, lanes);
-  if (guard.undefined != 0) add(result, guard, active);
+  if (guard.undefined != 0) add_taint(result, guard, active);
   for (const Operand& output : instruction.outputs()) {
     set_taint(warp, output, lanes | guard.undefined, result);
   }
@@ -169,21 +187,22 @@ void load_undefined(Warp& warp, const Instruction& load, uint32_t element, uint3
               .space = space};
   (state == ByteState::kPartial ? taint.partial : taint.undefined) = bit;
   if (state == ByteState::kComputed) taint.computed = bit;
-  if (load.memory.writes) return require_defined(warp, load, taint, bit, "updates it atomically");
-  set_taint(warp, load.operands[element], bit, taint);
+  if (load.memory.writes)
+    return require_defined(warp, load, taint, bit, UndefinedUse::kAtomicTarget);
+  set_taint(warp, load.output(element), bit, taint);
 }
 
 void offer_undefined(Warp& warp, const Operand& value, Mask lanes) {
   Taint& offered = warp.exchange.taint;
   offered.undefined &= ~lanes;
   offered.computed &= ~lanes;
-  if (warp.tainted_rows != 0) add(offered, taint_of(warp, value), lanes);
+  if (warp.tainted_rows != 0) add_taint(offered, taint_of(warp, value), lanes);
 }
 
 void require_defined(Warp& warp, const Instruction& instruction, const Taint& taint, Mask lanes,
-                     std::string_view use) {
+                     UndefinedUse use) {
   if ((taint.undefined & lanes) == 0) return;
-  if (use == kAddressUse || instruction.control != Control::kNone) {
+  if (use == UndefinedUse::kAddress || instruction.control != Control::kNone) {
     warp.grid.environment->on_undefined_steering();
   }
   if (warp.grid.reported.contains({&instruction, Kind::kUninitialized})) return;
@@ -191,16 +210,18 @@ void require_defined(Warp& warp, const Instruction& instruction, const Taint& ta
   const std::string_view memory = taint.space == Space::kShared  ? "shared"
                                   : taint.space == Space::kLocal ? "local"
                                                                  : "global";
-  Fault fault{Cause::kUntypedUninitialized,
-              fmt::format("A kernel reads {} memory that has never been given a value, and {}.",
-                          memory, use),
-              {{load, describe_access(warp, *taint.load, taint.space, taint.address)},
-               {warp.origin(instruction, first_lane(taint.undefined & lanes)), std::string(use)}}};
+  const auto& [cause, words] = kUndefinedUses[static_cast<size_t>(use)];
+  Fault fault{
+      cause,
+      fmt::format("A kernel reads {} memory that has never been given a value, and {}.", memory,
+                  words),
+      {access_party(warp, load, *taint.load, taint.space, taint.address),
+       {warp.origin(instruction, first_lane(taint.undefined & lanes)), std::string(words)}}};
   // A wild address would end the execution with a less helpful report.
-  if (use == kAddressUse && taint.space != Space::kShared) {
+  if (use == UndefinedUse::kAddress && taint.space != Space::kShared) {
     return warp.grid.raise(warp, instruction, fault);
   }
-  warp.grid.suspect(instruction, std::move(fault));
+  warp.grid.defer(instruction, std::move(fault));
 }
 
 }  // namespace heddle::sim::ptx

@@ -11,7 +11,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "sim/ptx/decode/code.hpp"
 
@@ -19,19 +18,19 @@ namespace heddle::sim::ptx {
 
 struct Frame;
 
-// Of a byte in shared or local memory. Only a value of several bytes can be partial.
+// The state of a byte in shared or local memory.
 enum class ByteState : uint8_t {
   kDefined = 0,
   kUndefined = 1,
-  kPartial = 2,
-  kComputed = 3,
-  kOutside = 4
+  kPartial = 2,   // Never of one byte: a value of several, of which only some are defined.
+  kComputed = 3,  // Undefined, and the result of arithmetic rather than a copy.
+  kOutside = 4    // In the gap between two shared variables.
 };
 
 // The lanes in which a register is undefined, and one load that made it so.
 struct Taint {
   Mask undefined = 0;
-  Mask computed = 0;  // Those that are more than copies.
+  Mask computed = 0;  // Those of them in which it is a result of arithmetic, not a mere copy.
   const Instruction* load = nullptr;
   const SourceLine* source = nullptr;  // Of the load, with the calls that led to it.
   Address address = 0;
@@ -59,8 +58,18 @@ void load_undefined(Warp& warp, const Instruction& load, uint32_t element, uint3
 // Copies the taint of `value` to the warp's exchange.
 void offer_undefined(Warp& warp, const Operand& value, Mask lanes);
 
-// Reports it if `taint` is undefined in any of `lanes`. `use` ends the sentence "it...".
+// What a kernel does with an undefined value that makes it a finding.
+enum class UndefinedUse : uint8_t {
+  kAddress,
+  kBranch,
+  kControlOperand,  // An operand of a barrier, or the address of a function to call.
+  kStoredResult,
+  kAtomicOperand,
+  kAtomicTarget,
+};
+
+// Reports a fault if `taint` is undefined in any of `lanes`.
 void require_defined(Warp& warp, const Instruction& instruction, const Taint& taint, Mask lanes,
-                     std::string_view use);
+                     UndefinedUse use);
 
 }  // namespace heddle::sim::ptx

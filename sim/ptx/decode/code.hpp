@@ -1,13 +1,13 @@
-// A kernel and the functions it calls, decoded for execution. Nothing here changes once built.
+// A kernel and the functions it calls, decoded for execution. Nothing here changes once the kernel
+// has been prepared.
 //
 // Every operand is a row: one value for each of a warp's 32 lanes, 32 or 64 bits wide, or a mask
 // of lanes for a predicate. Constants, kernel parameters and special registers are rows too, so an
-// instruction has one handler whatever its operands are. A value narrower than 32 bits sits in the
-// low bits of its cell.
+// operation is the same whatever its operands are. A value narrower than 32 bits sits in the low
+// bits of its cell, and the bits above it are arbitrary.
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -15,124 +15,56 @@
 #include <string>
 #include <vector>
 
-#include "sim/ptx/launch.hpp"
-#include "sim/ptx/load/types.hpp"
+#include "sim/ptx/decode/lanes.hpp"
+#include "sim/ptx/decode/operation.hpp"
+#include "sim/ptx/load/address_windows.hpp"
+#include "sim/ptx/module.hpp"
 
 namespace heddle::sim::ptx {
 
-inline constexpr uint32_t kLanes = 32;
-using Mask = uint32_t;
-inline constexpr Mask kAllLanes = ~Mask{0};
-
-constexpr Mask lane_bit(uint32_t lane) {
-  return Mask{1} << lane;
-}
-
-constexpr uint32_t first_lane(Mask lanes) {
-  return std::countr_zero(lanes);
-}
-
-// for (uint32_t lane : each(mask))
-class each {
- public:
-  constexpr explicit each(Mask lanes) : lanes_(lanes) {}
-  constexpr each begin() const { return *this; }
-  constexpr each end() const { return each(0); }
-  constexpr uint32_t operator*() const { return first_lane(lanes_); }
-  constexpr void operator++() { lanes_ &= lanes_ - 1; }
-  constexpr bool operator==(const each&) const = default;
-
- private:
-  Mask lanes_;
-};
-
-// Generic addresses of what the executor owns. Each window is 4 GiB, and none can be the address
-// of anything in the process. Within shared and local memory only the low 32 bits count.
-inline constexpr Address kSharedWindow = 0x0100'0001'0000'0000;
-inline constexpr Address kLocalWindow = 0x0100'0002'0000'0000;
-inline constexpr Address kParameterWindow = 0x0100'0003'0000'0000;
-inline constexpr Address kFunctionWindow = 0x0100'0004'0000'0000;
-inline constexpr Address kGridWorkspace = 0x0100'0005'0000'0000;
 // Unused bytes before each shared variable and before the stack, so that a stray index hits them.
 inline constexpr uint32_t kSharedGap = 256;
 inline constexpr uint32_t kStackStart = 16;
 
-constexpr Address function_address(uint32_t index) {
-  return kFunctionWindow + index;
-}
-
-// One 32-bit row, or half a 64-bit one.
-struct alignas(32) Row {
-  std::array<uint32_t, kLanes> cells;
-};
-
-// Who owns a row. Only a frame's rows can be written.
+// Who owns a row. Only a frame's rows, which are its registers, can be written.
 enum class Bank : uint8_t { kFrame, kConstant, kLaunch, kBlock, kWarp };
 inline constexpr size_t kBanks = 5;
-
-enum class Storage : uint8_t { kNone, kPredicate, kNarrow, kWide };
-
-constexpr Storage storage_of(Type type) {
-  if (type == kPred) return Storage::kPredicate;
-  return type.bytes == 8 ? Storage::kWide : Storage::kNarrow;
-}
 
 struct Operand {
   uint32_t offset = 0;  // In bytes within the bank; a register's number until rows are assigned.
   Bank bank = Bank::kConstant;
   Storage storage = Storage::kNone;
-  bool negated = false;
+  bool negated = false;  // Only a predicate can be.
 
   bool is_register() const { return bank == Bank::kFrame; }
   Operand inverted() const { return {offset, bank, storage, !negated}; }
   bool operator==(const Operand&) const = default;
 };
 
-// What an instruction does to the flow of control.
-enum class Control : uint8_t { kNone, kBranch, kCall, kReturn, kExit, kBarrier, kRendezvous };
-
-// How undefined inputs reach an instruction's outputs; see checks/kernel_uninitialized.hpp.
+// How undefined inputs reach an instruction's outputs; see checks/uninitialized.hpp.
 enum class Flow : uint8_t {
   kCompute,   // Any undefined input spoils the result.
   kMove,      // The output is the input.
   kExtract,   // The output is some bits of the first input.
   kMerge,     // The output has bits of several inputs.
-  kAnd,       // A defined input may decide the result alone.
-  kOr,        // Likewise.
+  kAnd,       // A defined input of zeros decides the result alone.
+  kOr,        // A defined input of ones decides the result alone.
   kSelect,    // The third input picks the first or the second.
-  kAccess,    // The first input is an address; the handler sees to the data.
-  kExchange,  // The first input goes to other lanes; the handler sees to that.
+  kAccess,    // The first input is an address; the memory's own state decides the rest.
+  kExchange,  // The first input goes to other lanes; the handler passes its state on.
 };
-
-enum class Rounding : uint8_t { kNearest, kZero, kDown, kUp };
-
-// The modifiers that a handler reads at run time.
-struct Mode {
-  Type type;
-  Type source_type;
-  Rounding rounding = Rounding::kNearest;
-  uint8_t variant = 0;  // Which comparison, shuffle, permutation...
-  bool flush : 1 = false;
-  bool saturate : 1 = false;
-  bool rectify : 1 = false;
-  bool finite : 1 = false;
-  bool integral : 1 = false;
-  bool flag : 1 = false;  // A modifier that only one opcode has.
-};
-
-// The asynchronous copies: cp.async, and cp.async.bulk in either direction.
-enum class CopyKind : uint8_t { kNone, kSmall, kBulkToShared, kBulkToGlobal };
 
 // How an instruction touches memory.
 struct MemoryUse {
   Space space = Space::kGeneric;
-  uint8_t elements = 0;  // 0 if it does not.
+  uint8_t elements = 0;  // The length of its vector; 0 if it touches no memory.
   bool reads = false;
   bool writes = false;
-  bool strong = false;      // Atomic, volatile, or with a memory order.
-  bool legacy = false;      // Strong, but without a memory order in the source.
-  bool swaps = false;       // A compare-and-swap.
-  bool is_slot = false;     // It names a parameter, a result or an argument of a call.
+  bool strong = false;   // Atomic, volatile, or with a memory order.
+  bool legacy = false;   // Strong, but without a memory order in the source.
+  bool swaps = false;    // A compare-and-swap.
+  bool is_slot = false;  // It names a parameter, a result or an argument of a call.
+  // The next three are found by idioms.hpp.
   bool is_operand = false;  // A volatile load that feeds arithmetic, and so is no flag.
   bool discards = false;    // An update whose result nothing uses.
   bool peeks = false;       // A plain load of what an atomic instruction is about to update.
@@ -148,31 +80,31 @@ struct MemoryUse {
 
 struct Warp;
 struct Instruction;
+// Carries out an instruction in the given lanes of a warp.
 using Handler = void (*)(Warp&, const Instruction&, Mask);
 
+// What the interpreter reads for every instruction comes first.
 struct Instruction {
-  static constexpr size_t kMaxOperands = 9;
-
-  Handler run = nullptr;
-  Control control = Control::kNone;
+  Handler run = nullptr;          // Decoding leaves it null, for run/handlers.hpp to fill in.
+  Operand guard;                  // A predicate that picks the lanes, if it has one.
+  std::vector<Operand> operands;  // Outputs, then inputs.
+  uint16_t output_count = 0;
+  Control control = Control::kNone;  // Always control_of(operation.op).
   Flow flow = Flow::kCompute;
-  uint8_t output_count = 0;
-  uint8_t input_count = 0;
-  bool refuses = false;
-  uint32_t site = 0;  // Its place among the code's `sites`, if it touches memory.
-  Operand guard;
-  std::array<Operand, kMaxOperands> operands;  // Outputs, then inputs.
-  int64_t immediate = 0;  // An address's offset, a branch's distance, an index into the code.
-  Mode mode;
+  uint32_t site = 0;      // Its index in Code::sites, if it touches memory.
+  int64_t immediate = 0;  // An address's offset, a branch's distance, or an index; see Op.
+  Operation operation;
   MemoryUse memory;
   const SourceLine* source = nullptr;
-  std::string_view opcode;
+  std::string_view opcode;  // Of the PTX statement that it is a part of.
 
   bool is_guarded() const { return guard.storage != Storage::kNone; }
   std::span<const Operand> outputs() const { return {operands.data(), output_count}; }
-  std::span<const Operand> inputs() const { return {operands.data() + output_count, input_count}; }
+  std::span<const Operand> inputs() const { return std::span(operands).subspan(output_count); }
+  const Operand& output(size_t index) const { return operands[index]; }
   const Operand& input(size_t index) const { return operands[output_count + index]; }
-  uint32_t access_bytes() const { return mode.type.bytes * memory.elements; }
+  // How much memory each lane touches.
+  uint32_t access_bytes() const { return operation.type.bytes * memory.elements; }
 };
 
 // A parameter or result, in its function's part of the stack.
@@ -181,62 +113,84 @@ struct Slot {
   uint32_t size = 0;
 };
 
+// Its stack holds its parameters and results, then the arguments of its calls, then local arrays.
 struct Function {
   std::string_view name;
   std::vector<Instruction> instructions;
   uint32_t registers = 0;
-  uint32_t rows = 0;
-  uint32_t arguments_begin = 0;  // On its stack, after its parameters and results.
-  uint32_t stack_bytes = 0;      // If not 0, the first register holds their generic address.
+  uint32_t rows = 0;             // How many Rows its registers take.
+  uint32_t arguments_begin = 0;  // An offset in its stack.
+  uint32_t stack_bytes = 0;      // If not 0, the first register holds the stack's generic address.
   uint32_t stack_alignment = 16;
   std::vector<Slot> parameters;
   std::vector<Slot> results;
-  uint32_t index = 0;  // Among the code's functions.
+  uint32_t index = 0;  // In Code::functions.
 };
 
 struct Call {
-  const Function* callee = nullptr;  // Null if it goes through a pointer or to the system.
+  const Function* callee = nullptr;  // Null for a call through a pointer, and for a builtin.
   std::vector<Slot> arguments;
   std::vector<Slot> results;
+  // A builtin, such as printf, reads memory by running one of these ordinary loads, of 1, 4 or 8
+  // bytes from a generic address. Their registers are the outputs of the call's instruction.
+  std::vector<Instruction> loads;
 };
 
-struct Code;
-
-// Where a thread is, for working out its special registers.
-struct Place {
-  const Code& code;
-  const LaunchConfig& config;
-  uint64_t block = 0;
-  uint32_t thread = 0;
-};
-
-// A row that is filled in when a launch, block or warp is set up. Each takes two Rows.
+// A read-only row that is filled in when a launch, block or warp is set up. Each takes two Rows.
 struct Preset {
-  uint64_t (*value)(const Place&, uint32_t argument) = nullptr;
+  enum class Source : uint8_t {
+    kThreadIndex,  // For this and the next three, `argument` is the axis, 0 for x.
+    kBlockSize,
+    kBlockIndex,
+    kGridSize,
+    kLane,
+    kLaneMask,  // Bits 0 to 2 of `argument` ask for the lanes below, this one, and those above.
+    kWarp,
+    kWarpSlots,
+    kMultiprocessor,
+    kMultiprocessors,
+    kDynamicSharedSize,
+    kDynamicSharedOffset,
+    kWorkspace,  // The bits of kGridWorkspace from `argument` up, in a cooperative launch.
+    kParameter,  // `bytes` of the kernel's arguments, at offset `argument`.
+    kVariable,   // The address of the module's variable number `argument`.
+  };
+
+  static Preset parameter(uint32_t offset, Type type) {
+    return {Source::kParameter, offset, storage_of(type), type.bytes};
+  }
+  bool operator==(const Preset&) const = default;
+
+  Source source{};
   uint32_t argument = 0;
   Storage storage = Storage::kNarrow;
-
-  bool operator==(const Preset&) const = default;
+  uint8_t bytes = 0;
 };
 
 struct SharedVariable {
   std::string_view name;
   uint32_t offset = 0;
   uint32_t size = 0;
-  bool zeroed = false;  // Only the driver's own starts with a value.
+  bool zeroed = false;  // Only the space that the driver reserves starts with a value.
 };
 
-// When the roots of a route are not the whole story.
-enum class Doubt : uint8_t { kNever, kWithoutPointer, kAlways };
+// Whether a route's roots account for all the memory that it can reach.
+enum class Coverage : uint8_t {
+  kComplete,
+  kIfRootIsPointer,  // A root is added to a loaded value, and either may be the pointer.
+  kIncomplete,
+};
 
-// Accesses to global memory whose addresses are made from these launch rows.
+// The accesses to global memory whose addresses derive from the same roots: kernel arguments and
+// addresses of variables. See routes.hpp.
 struct Route {
   std::vector<Preset> roots;
   Access access = Access::kRead;
-  Doubt doubt = Doubt::kNever;
-  const SourceLine* source = nullptr;
+  Coverage coverage = Coverage::kComplete;
+  const SourceLine* source = nullptr;  // Of one of the accesses.
 };
 
+// A statement that is not modelled.
 struct Refusal {
   std::string instruction;  // "mma.sync.aligned.m16n8k16"
   std::string reason;       // May be empty.
@@ -248,12 +202,11 @@ struct Code {
   std::vector<const Function*> by_symbol;  // For calls through pointers; some are null.
   std::vector<Call> calls;
   std::vector<Refusal> refusals;
-  std::vector<const Instruction*> sites;
+  std::vector<const Instruction*> sites;  // Every instruction that touches memory.
   std::vector<Route> routes;
   bool uses_workspace = false;
   bool has_barriers = false;
   std::vector<Row> constants;
-  Operand zero;  // A wide constant.
   std::array<std::vector<Preset>, kBanks> presets;
   std::vector<SharedVariable> shared_variables;
   uint32_t dynamic_shared_offset = 0;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/ptx/instructions/table.hpp"
+#include "sim/base/assert.hpp"
+#include "sim/ptx/decode/opcodes.hpp"
 #include "sim/ptx/load/parser.hpp"
 
 namespace heddle::sim::ptx {
@@ -84,6 +85,7 @@ void Decoder::decode() {
     starts.push_back(function_.instructions.size());
     decode_statement(statement);
   }
+  // Branches name statements so far, and get their distances now.
   for (int64_t index = 0; Instruction & instruction : function_.instructions) {
     if (instruction.control == Control::kBranch && instruction.immediate >= 0) {
       instruction.immediate = static_cast<int64_t>(starts[instruction.immediate]) - index;
@@ -102,7 +104,9 @@ void Decoder::decode_statement(const Statement& statement) {
     function_.instructions.resize(first);
     std::string spelling(statement.opcode);
     for (const std::string_view modifier : statement.modifiers) spelling += modifier;
-    emit_refusal(*this, {spelling, refused.reason, {unit().text.data(), statement.opcode.data()}});
+    std::vector<Refusal>& refusals = translator_.code().refusals;
+    emit({Op::kRefuse}, {}, {}).immediate = static_cast<int64_t>(refusals.size());
+    refusals.push_back({spelling, refused.reason, {unit().text.data(), statement.opcode.data()}});
   };
   try {
     const Opcode* opcode = find_opcode(statement);
@@ -217,54 +221,50 @@ Space Decoder::take_space() {
   return Space::kGeneric;
 }
 
-Instruction& Decoder::emit(Handler handler, std::span<const Operand> outputs,
+Instruction& Decoder::emit(const Operation& operation, std::span<const Operand> outputs,
                            std::span<const Operand> inputs, Flow flow) {
-  require(outputs.size() + inputs.size() <= Instruction::kMaxOperands);
+  HEDDLE_ASSERT(std::ranges::all_of(outputs, &Operand::is_register));
   Instruction& result = function_.instructions.emplace_back();
-  result.run = handler;
+  result.operation = operation;
+  result.control = control_of(operation.op);
   result.flow = flow;
   result.output_count = outputs.size();
-  result.input_count = inputs.size();
+  result.operands.resize(outputs.size() + inputs.size());
   std::ranges::copy(inputs, std::ranges::copy(outputs, result.operands.begin()).out);
   result.source = source_line(statement_->location);
   result.opcode = statement_->opcode;
   return result;
 }
 
-Instruction& Decoder::emit(Handler handler, std::initializer_list<Operand> outputs,
+Instruction& Decoder::emit(const Operation& operation, std::initializer_list<Operand> outputs,
                            std::initializer_list<Operand> inputs, Flow flow) {
-  return emit(handler, std::span(outputs), std::span(inputs), flow);
+  return emit(operation, std::span(outputs), std::span(inputs), flow);
 }
 
-Instruction& Decoder::simple(Handler handler, Type result, std::initializer_list<Type> inputs,
-                             Flow flow) {
-  require(handler != nullptr && term_count() == inputs.size() + 1);
+void Decoder::simple(const Operation& operation, Type result, std::initializer_list<Type> inputs,
+                     Flow flow) {
+  require(term_count() == inputs.size() + 1);
   std::vector<Operand> sources;
   for (const Type type : inputs) sources.push_back(input(sources.size() + 1, type));
   const Operand target = output(0, result);
-  Instruction& instruction = emit(handler, std::span(&target, 1), sources, flow);
-  instruction.mode.type = result;
-  return instruction;
+  emit(operation, std::span(&target, 1), sources, flow);
 }
 
 void Decoder::move(Operand to, Operand from, Type type) {
   require((to.storage == Storage::kPredicate) == (from.storage == Storage::kPredicate));
   const bool is_exact = to.storage == from.storage && !from.negated;
-  emit(move_handler(to.storage, from.storage, type.is_signed()), {to}, {from},
-       is_exact ? Flow::kMove : Flow::kExtract);
+  emit({Op::kMove, type}, {to}, {from}, is_exact ? Flow::kMove : Flow::kExtract);
 }
 
-// Its distance is negative, and so is not taken for the number of a statement.
+// The distance is negative, so `decode` does not take it for the number of a statement.
 Instruction& Decoder::branch_back(size_t target) {
-  Instruction& instruction = emit(nullptr, {}, {});
-  instruction.control = Control::kBranch;
+  Instruction& instruction = emit({Op::kBranch}, {}, {});
   instruction.immediate = static_cast<int64_t>(target - (next_instruction() - 1));
   return instruction;
 }
 
 Instruction& Decoder::branch(const Label& target) {
-  Instruction& instruction = emit(nullptr, {}, {});
-  instruction.control = Control::kBranch;
+  Instruction& instruction = emit({Op::kBranch}, {}, {});
   instruction.immediate = target.statement;
   return instruction;
 }

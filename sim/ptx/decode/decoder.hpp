@@ -1,7 +1,7 @@
-// Turns one function's statements into instructions. The entries of the instruction table call it
-// to take a statement's modifiers and operands and to emit what does the work.
+// Turns one function's statements into instructions. The rows of the table of opcodes
+// (opcodes.hpp) call it to take a statement's modifiers and operands and to emit operations.
 //
-// A statement is modelled only if its entry takes every modifier. Anything else, and any operand
+// A statement is modelled only if its row takes every modifier. Anything else, and any operand
 // that makes no sense, becomes an instruction that refuses when it is reached.
 #pragma once
 
@@ -29,12 +29,13 @@ class Decoder {
   Decoder(Translator& translator, const Symbol& symbol, Function& function);
   void decode();
 
+  // Abandons the statement, which then counts as not modelled.
   [[noreturn]] static void refuse(std::string reason = {});
   static void require(bool condition) {
     if (!condition) refuse();
   }
 
-  // Modifiers.
+  // Modifiers. To take one is to say that it is modelled; those named `need` refuse without one.
   bool has(std::string_view modifier) const;
   bool take(std::string_view modifier);
   // The position in `choices` of the one that is there.
@@ -45,7 +46,7 @@ class Decoder {
   Type peek_type() const;
   Space take_space();
 
-  // Operands.
+  // Operands. Getting one may emit instructions, such as a move to a cell of another width.
   size_t term_count() const { return statement_->operands.size(); }
   const Term& term(size_t index) const;
   Operand input(const Term& term, Type type);
@@ -54,7 +55,7 @@ class Decoder {
   Operand output(size_t index, Type type) { return output(term(index), type); }
   Operand constant(uint64_t bits, Type type) { return translator_.constant(bits, type); }
   Operand temporary(Type type);
-  // The carry flag of add.cc and its kin.
+  // The carry flag of add.cc, addc and the like.
   Operand carry();
   // For `[a+4]` in `space`. The base is 32 bits wide in shared and local memory.
   Pointer address(const Term& term, Space space);
@@ -66,14 +67,14 @@ class Decoder {
   // Of the register that `term` names, or kNone.
   Storage storage(const Term& term) const;
 
-  // Instructions.
-  Instruction& emit(Handler handler, std::span<const Operand> outputs,
+  // Instructions. A reference to one is valid until the next is emitted.
+  Instruction& emit(const Operation& operation, std::span<const Operand> outputs,
                     std::span<const Operand> inputs, Flow flow = Flow::kCompute);
-  Instruction& emit(Handler handler, std::initializer_list<Operand> outputs,
+  Instruction& emit(const Operation& operation, std::initializer_list<Operand> outputs,
                     std::initializer_list<Operand> inputs, Flow flow = Flow::kCompute);
   // For `opcode result, input...;` with operands of just these types.
-  Instruction& simple(Handler handler, Type result, std::initializer_list<Type> inputs,
-                      Flow flow = Flow::kCompute);
+  void simple(const Operation& operation, Type result, std::initializer_list<Type> inputs,
+              Flow flow = Flow::kCompute);
   // Copies between rows of any storage, extending as `type` says.
   void move(Operand to, Operand from, Type type);
   Instruction& branch(const Label& target);
@@ -91,6 +92,7 @@ class Decoder {
     uint32_t offset = 0;  // On the stack, or among the kernel's parameters.
     bool is_kernel_parameter = false;
   };
+  // A move of a result to a register that is wider, or narrower, than the statement's type.
   struct Widening {
     Operand to;
     Operand from;
@@ -124,7 +126,7 @@ class Decoder {
 
   const Statement* statement_ = nullptr;
   std::vector<std::string_view> modifiers_;  // Those not taken yet.
-  std::vector<Widening> widenings_;          // To follow the statement's instructions.
+  std::vector<Widening> widenings_;          // These follow the statement's instructions.
 };
 
 }  // namespace heddle::sim::ptx

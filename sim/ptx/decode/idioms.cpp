@@ -27,10 +27,11 @@ bool calls_update(const Code& code, const Instruction& instruction, int depth = 
          });
 }
 
-// Gives values that are computed alike the same number. Sums of numbers stand for sums of values.
-class Numbering {
+// Value numbering: values that are computed alike get the same number. The number of a sum is the
+// sum of the numbers, so that `[a+4]` matches `[b]` where b = a + 4.
+class ValueNumbering {
  public:
-  Numbering(const Code& code, const Function& function)
+  ValueNumbering(const Code& code, const Function& function)
       : code_(code), numbers_(function.registers) {}
 
   uint64_t of(const Operand& operand) const {
@@ -48,9 +49,12 @@ class Numbering {
   }
 
   void follow(const Instruction& instruction) {
-    const bool is_sum = instruction.flow == Flow::kMove || instruction.opcode == "add";
-    uint64_t number =
-        is_sum ? 0 : std::hash<std::string_view>()(instruction.opcode) + instruction.immediate;
+    const Operation& operation = instruction.operation;
+    const bool is_sum = instruction.flow == Flow::kMove || operation.op == Op::kAdd;
+    uint64_t number = is_sum
+                          ? 0
+                          : scramble(static_cast<uint64_t>(operation.op) << 8 | operation.shift) +
+                                instruction.immediate;
     for (const Operand& input : instruction.inputs()) {
       number = is_sum ? number + of(input) : scramble(number + of(input));
     }
@@ -63,7 +67,7 @@ class Numbering {
 };
 
 void mark_peeks(const Code& code, Function& function) {
-  Numbering numbering(code, function);
+  ValueNumbering numbering(code, function);
   std::vector<std::pair<Instruction*, uint64_t>> loads;  // Since the last barrier.
   const auto first_slot = static_cast<int64_t>(round_up(function.arguments_begin, sizeof(Address)));
   uint64_t first_argument = 0;
@@ -88,6 +92,7 @@ void mark_peeks(const Code& code, Function& function) {
 }
 
 void mark_uses(Function& function) {
+  // By opcode, since a 16-bit statement reads its operands through kExtend, as a conversion does.
   constexpr std::array<std::string_view, 7> kArithmetic = {"add", "sub", "mul", "mad",
                                                            "fma", "min", "max"};
   std::vector<bool> is_read(function.registers);
@@ -101,7 +106,7 @@ void mark_uses(Function& function) {
   }
   for (Instruction& instruction : function.instructions) {
     instruction.memory.is_operand = instruction.memory.legacy && !instruction.memory.writes &&
-                                    is_operand[instruction.operands[0].offset];
+                                    is_operand[instruction.output(0).offset];
     instruction.memory.discards =
         is_update(instruction) && std::ranges::none_of(instruction.outputs(), [&](Operand output) {
           return is_read[output.offset];

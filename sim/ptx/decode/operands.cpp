@@ -4,8 +4,7 @@
 #include <charconv>
 
 #include "sim/ptx/decode/decoder.hpp"
-#include "sim/ptx/instructions/table.hpp"
-#include "sim/ptx/run/special_registers.hpp"
+#include "sim/ptx/decode/special_registers.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -108,8 +107,9 @@ Decoder::Pointer Decoder::symbol_address(const Term& term, Type type) {
   if (symbol->definition != nullptr) return {constant(function_address(symbol->index), type)};
   if (symbol->variable->space == Space::kShared) return shared(*symbol->variable);
   require(symbol->variable->space <= Space::kConstant && type.bytes == 8);
-  return {translator_.preset(Bank::kLaunch, variable_preset(symbol->index)), offset,
-          Space::kGlobal};
+  return {
+      translator_.preset(Bank::kLaunch, {Preset::Source::kVariable, symbol->index, Storage::kWide}),
+      offset, Space::kGlobal};
 }
 
 Operand Decoder::input(const Term& term, Type type) {
@@ -128,7 +128,8 @@ Operand Decoder::input(const Term& term, Type type) {
   if (value.offset == 0) return value.base;
   require(type != kPred);
   const Operand sum = temporary(type);
-  emit(add_handler(sum.storage), {sum}, {value.base, constant(value.offset, type)});
+  emit({Op::kAdd, sum.storage == Storage::kWide ? kU64 : kU32}, {sum},
+       {value.base, constant(value.offset, type)});
   return sum;
 }
 
@@ -166,7 +167,7 @@ std::optional<Operand> Decoder::kernel_parameter(const Term& term, uint32_t skip
   if (name == nullptr || !name->is_kernel_parameter) return std::nullopt;
   const uint64_t offset = term.items[0].value + skip;
   if (offset >= name->declaration->size) return std::nullopt;
-  return translator_.preset(Bank::kLaunch, parameter_preset(name->offset + offset, type));
+  return translator_.preset(Bank::kLaunch, Preset::parameter(name->offset + offset, type));
 }
 
 Slot Decoder::call_slot(const Term& term) {

@@ -6,11 +6,11 @@
 namespace heddle::sim::ptx {
 namespace {
 
-// Inputs come first, as they are read first.
+// Calls visit(operand, whether it is an output). Inputs come first, as they are read first.
 template <class Visit>
 void visit_registers(Instruction& instruction, Visit visit) {
   if (instruction.guard.is_register()) visit(instruction.guard, false);
-  for (size_t index = instruction.output_count + instruction.input_count; index-- > 0;) {
+  for (size_t index = instruction.operands.size(); index-- > 0;) {
     Operand& operand = instruction.operands[index];
     if (operand.is_register()) visit(operand, index < instruction.output_count);
   }
@@ -23,7 +23,8 @@ void erase_instructions(std::vector<Instruction>& instructions, const std::vecto
   size_t kept = 0;
   for (size_t index = 0; index < instructions.size(); ++index) {
     if (dead[index]) continue;
-    Instruction& instruction = instructions[kept++] = instructions[index];
+    if (kept != index) instructions[kept] = std::move(instructions[index]);
+    Instruction& instruction = instructions[kept++];
     if (instruction.control == Control::kBranch) {
       instruction.immediate = places[index + instruction.immediate] - places[index];
     }
@@ -47,8 +48,8 @@ void drop_copies_of_constants(std::vector<Instruction>& instructions, uint32_t r
     Instruction& instruction = instructions[index];
     visit_registers(instruction, substitute);
     if (instruction.flow == Flow::kMove && !instruction.input(0).is_register() &&
-        writes[instruction.operands[0].offset] == 1) {
-      values[instruction.operands[0].offset] = instruction.input(0);
+        writes[instruction.output(0).offset] == 1) {
+      values[instruction.output(0).offset] = instruction.input(0);
       dead[index] = true;
     }
     if (instruction.control == Control::kBranch && instruction.immediate == 1) dead[index] = true;
@@ -57,50 +58,53 @@ void drop_copies_of_constants(std::vector<Instruction>& instructions, uint32_t r
   erase_instructions(instructions, dead);
 }
 
-// A thread then exits where it decides to, which is quicker and tells an early return from the end.
-void exit_at_once(std::vector<Instruction>& instructions) {
+// Turns a branch to an exit into an exit. That is quicker, and lets checks/barrier.hpp tell an
+// early return from the end of the kernel.
+void replace_branches_to_exits(std::vector<Instruction>& instructions) {
   for (bool changed = true; std::exchange(changed, false);) {
     for (size_t index = instructions.size(); index-- > 0;) {
       Instruction& branch = instructions[index];
       if (branch.control != Control::kBranch) continue;
       const Instruction& target = instructions[index + branch.immediate];
       if (target.control != Control::kExit || target.is_guarded()) continue;
+      branch.operation.op = Op::kExit;
       branch.control = Control::kExit;
       changed = true;
     }
   }
 }
 
-struct Life {
+struct LiveRange {
   static constexpr uint32_t kUnset = ~uint32_t{0};
 
-  uint32_t block = kUnset;
+  uint32_t block = kUnset;  // The basic block of its first use.
   uint32_t last_use = 0;
   uint32_t row = kUnset;
-  bool is_brief = false;  // Written, and only then read, within one basic block.
+  bool is_temporary = false;  // Written, and only then read, within one basic block.
 };
 
-std::vector<Life> find_lives(std::vector<Instruction>& instructions, uint32_t register_count) {
+std::vector<LiveRange> find_live_ranges(std::vector<Instruction>& instructions,
+                                        uint32_t register_count) {
   std::vector<bool> is_target(instructions.size());
   for (size_t index = 0; index < instructions.size(); ++index) {
     const Instruction& instruction = instructions[index];
     if (instruction.control == Control::kBranch) is_target[index + instruction.immediate] = true;
   }
-  std::vector<Life> lives(register_count);
+  std::vector<LiveRange> ranges(register_count);
   uint32_t block = 0;
   for (uint32_t index = 0; index < instructions.size(); ++index) {
     if (is_target[index]) ++block;
     visit_registers(instructions[index], [&](const Operand& operand, bool is_output) {
-      Life& life = lives[operand.offset];
-      if (life.block == Life::kUnset) {
-        life.block = block;
-        life.is_brief = is_output && !instructions[index].is_guarded();
+      LiveRange& range = ranges[operand.offset];
+      if (range.block == LiveRange::kUnset) {
+        range.block = block;
+        range.is_temporary = is_output && !instructions[index].is_guarded();
       }
-      life.is_brief = life.is_brief && life.block == block;
-      life.last_use = index;
+      range.is_temporary = range.is_temporary && range.block == block;
+      range.last_use = index;
     });
   }
-  return lives;
+  return ranges;
 }
 
 }  // namespace
@@ -108,27 +112,27 @@ std::vector<Life> find_lives(std::vector<Instruction>& instructions, uint32_t re
 void assign_rows(Function& function) {
   const uint32_t register_count = function.registers;
   drop_copies_of_constants(function.instructions, register_count);
-  exit_at_once(function.instructions);
-  std::vector<Life> lives = find_lives(function.instructions, register_count);
-  lives[0].row = 0;
+  replace_branches_to_exits(function.instructions);
+  std::vector<LiveRange> ranges = find_live_ranges(function.instructions, register_count);
+  ranges[0].row = 0;
   function.rows = 2;
   // Diverged lanes use one row for different registers at once, so a row keeps its storage.
   std::array<std::vector<uint32_t>, 4> free_rows;
   for (uint32_t index = 0; index < function.instructions.size(); ++index) {
     std::vector<Operand> ended;
     visit_registers(function.instructions[index], [&](Operand& operand, bool) {
-      Life& life = lives[operand.offset];
+      LiveRange& range = ranges[operand.offset];
       std::vector<uint32_t>& free = free_rows[static_cast<size_t>(operand.storage)];
-      if (life.row == Life::kUnset && life.is_brief && !free.empty()) {
-        life.row = free.back();
+      if (range.row == LiveRange::kUnset && range.is_temporary && !free.empty()) {
+        range.row = free.back();
         free.pop_back();
-      } else if (life.row == Life::kUnset) {
-        life.row = function.rows;
+      } else if (range.row == LiveRange::kUnset) {
+        range.row = function.rows;
         function.rows += operand.storage == Storage::kWide ? 2 : 1;
       }
-      operand.offset = life.row * sizeof(Row);
-      if (life.is_brief && life.last_use == index) {
-        life.is_brief = false;
+      operand.offset = range.row * sizeof(Row);
+      if (range.is_temporary && range.last_use == index) {
+        range.is_temporary = false;
         ended.push_back(operand);
       }
     });

@@ -4,8 +4,6 @@
 #include <bitset>
 #include <map>
 
-#include "sim/ptx/run/special_registers.hpp"
-
 namespace heddle::sim::ptx {
 namespace {
 
@@ -33,9 +31,9 @@ bool has_base(const Sources& sources) {
 // These are not modelled, and are known to leave global memory alone.
 constexpr std::array<std::string_view, 4> kHarmless = {"mma", "ldmatrix", "stmatrix", "movmatrix"};
 
-class Tracer {
+class RouteTracer {
  public:
-  Tracer(const Code& code, const Kernel& kernel) : code_(code), kernel_(kernel) {
+  RouteTracer(const Code& code, const Kernel& kernel) : code_(code), kernel_(kernel) {
     for (const Function& function : code.functions) {
       registers_.emplace_back(function.registers)[0] = only(kStack);
     }
@@ -47,15 +45,15 @@ class Tracer {
       loaded_ = follows_loads ? only(kLoaded) : Sources();
       do {
         changed_ = false;
-        for_each_instruction(&Tracer::propagate);
+        for_each_instruction(&RouteTracer::propagate);
       } while (changed_);
     }
-    for_each_instruction(&Tracer::add_route);
+    for_each_instruction(&RouteTracer::add_route);
     return std::move(routes_);
   }
 
  private:
-  void for_each_instruction(void (Tracer::*visit)(const Instruction&)) {
+  void for_each_instruction(void (RouteTracer::*visit)(const Instruction&)) {
     for (const Function& function : code_.functions) {
       function_ = &function;
       for (const Instruction& instruction : function.instructions) (this->*visit)(instruction);
@@ -96,7 +94,7 @@ class Tracer {
   // The cell of a parameter, a result or an argument, if that is what `access` names.
   Sources* slot_of(const Instruction& access, size_t element) {
     if (!access.memory.is_slot) return nullptr;
-    const uint32_t offset = access.immediate + element * access.mode.type.bytes;
+    const uint32_t offset = access.immediate + element * access.operation.type.bytes;
     return &slot(*function_, offset);
   }
 
@@ -112,7 +110,7 @@ class Tracer {
     if (address[kShared]) result |= shared_;
     for (uint32_t offset = 0; address[kArguments] && offset + 8 <= kernel_.parameter_bytes;
          offset += 8) {
-      result |= root(parameter_preset(offset, kU64));
+      result |= root(Preset::parameter(offset, kU64));
     }
     if (address[kLoaded] || (address >> kWorkspace).any()) result |= loaded_;
     return result;
@@ -120,9 +118,9 @@ class Tracer {
 
   void store(const Instruction& access) {
     const Sources address = address_of(access);
-    for (size_t element = 0; element + 1 < access.input_count; ++element) {
+    for (size_t element = 0; element + 1 < access.inputs().size(); ++element) {
       Sources value = sources_of(access.input(1 + element));
-      if (access.mode.type.is_float()) value = {};
+      if (access.operation.type.is_float()) value = {};
       if (Sources* cell = slot_of(access, element)) {
         // Arguments of different calls share their places.
         if (access.immediate >= function_->arguments_begin) {
@@ -150,7 +148,7 @@ class Tracer {
   void propagate_call(const Instruction& instruction) {
     const Call& site = code_.calls[instruction.immediate];
     std::vector<const Function*> callees = {site.callee};
-    if (instruction.input_count != 0) callees = code_.by_symbol;
+    if (!instruction.inputs().empty()) callees = code_.by_symbol;
     std::erase(callees, nullptr);
     for (const Function* callee : callees) call(site, *callee);
     for (const Slot& result : site.results) {
@@ -164,20 +162,46 @@ class Tracer {
     }
   }
 
+  // An Op that is not named here keeps the sources of all its inputs, which errs on the safe side.
   Sources compute(const Instruction& instruction) {
-    const std::string_view opcode = instruction.opcode;
-    if (opcode == "mov" && instruction.flow == Flow::kMerge) return loaded_;
-    if (opcode == "bfi") return code_.uses_workspace ? only(kWorkspace) : loaded_;
-    if (instruction.input_count == 0) return {};
-    if (opcode == "mad" && instruction.input_count == 3) return sources_of(instruction.input(2));
-    if (opcode == "sub") return sources_of(instruction.input(0));
-    constexpr std::array<std::string_view, 8> kScaling = {"mul", "shl", "shr", "div",
-                                                          "rem", "neg", "not", "bfe"};
-    if (std::ranges::count(kScaling, opcode) != 0 || instruction.mode.type.is_float()) return {};
-    const bool is_sum = opcode == "add" || opcode == "mad";
+    switch (instruction.operation.op) {
+      case Op::kMove:
+      case Op::kSelect:
+        return sources_of_inputs(instruction);
+      case Op::kAdd:
+        return sources_of_sum(instruction);
+      case Op::kSubtract:
+        return sources_of(instruction.input(0));
+      case Op::kMultiplyAdd:
+        return sources_of(instruction.input(2));
+      case Op::kPack:
+        return loaded_;
+      case Op::kInsertField:
+        return code_.uses_workspace ? only(kWorkspace) : loaded_;
+      case Op::kMultiply:
+      case Op::kMultiplyHigh:
+      case Op::kDivide:
+      case Op::kRemainder:
+      case Op::kNegate:
+      case Op::kNot:
+      case Op::kShiftLeft:
+      case Op::kShiftRight:
+      case Op::kExtractField:
+        return {};
+      default:
+        return instruction.operation.type.is_float() ? Sources() : sources_of_inputs(instruction);
+    }
+  }
+
+  Sources sources_of_inputs(const Instruction& instruction) {
     Sources all;
     for (const Operand& input : instruction.inputs()) all |= sources_of(input);
-    if (!is_sum || !all[kLoaded] || !has_base(all)) return all;
+    return all;
+  }
+
+  Sources sources_of_sum(const Instruction& instruction) {
+    Sources all = sources_of_inputs(instruction);
+    if (!all[kLoaded] || !has_base(all)) return all;
     all.reset(kLoaded).set(kMixed);
     // A term that may be either a root or a loaded value keeps both.
     for (const Operand& input : instruction.inputs()) {
@@ -187,12 +211,11 @@ class Tracer {
   }
 
   void propagate(const Instruction& instruction) {
-    if (instruction.opcode == "call" && instruction.output_count == 0 && !instruction.refuses) {
-      return propagate_call(instruction);
-    }
+    const Op op = instruction.operation.op;
+    if (op == Op::kCall || is_builtin(op)) return propagate_call(instruction);
     if (instruction.memory.writes) store(instruction);
     for (size_t index = 0; index < instruction.output_count; ++index) {
-      const Operand& output = instruction.operands[index];
+      const Operand& output = instruction.output(index);
       if (output.storage != Storage::kWide) continue;
       add(registers_[function_->index][output.offset],
           instruction.memory.reads ? load(instruction, index) : compute(instruction));
@@ -202,22 +225,23 @@ class Tracer {
   void add_route(const Instruction& instruction) {
     const MemoryUse& use = instruction.memory;
     Route route{.access = use.access(), .source = instruction.source};
-    if (instruction.refuses && std::ranges::count(kHarmless, instruction.opcode) == 0) {
+    if (instruction.operation.op == Op::kRefuse &&
+        std::ranges::count(kHarmless, instruction.opcode) == 0) {
       route.access = Access::kWrite;
-      route.doubt = Doubt::kAlways;
+      route.coverage = Coverage::kIncomplete;
     } else if (use.elements != 0) {
       const Sources address = address_of(instruction);
       for (size_t index = 0; index < roots_.size(); ++index) {
         if (address[kFirstRoot + index]) route.roots.push_back(roots_[index]);
       }
-      if (address[kMixed] && !route.roots.empty()) route.doubt = Doubt::kWithoutPointer;
-      if (address[kLoaded] || !has_base(address)) route.doubt = Doubt::kAlways;
+      if (address[kMixed] && !route.roots.empty()) route.coverage = Coverage::kIfRootIsPointer;
+      if (address[kLoaded] || !has_base(address)) route.coverage = Coverage::kIncomplete;
     }
     const auto is_same = [&](const Route& other) {
       return other.roots == route.roots && other.access == route.access &&
-             other.doubt == route.doubt;
+             other.coverage == route.coverage;
     };
-    if (route.roots.empty() && route.doubt == Doubt::kNever) return;
+    if (route.roots.empty() && route.coverage == Coverage::kComplete) return;
     if (std::ranges::none_of(routes_, is_same)) routes_.push_back(std::move(route));
   }
 
@@ -239,7 +263,7 @@ class Tracer {
 }  // namespace
 
 std::vector<Route> trace_routes(const Code& code, const Kernel& kernel) {
-  return Tracer(code, kernel).trace();
+  return RouteTracer(code, kernel).trace();
 }
 
 }  // namespace heddle::sim::ptx

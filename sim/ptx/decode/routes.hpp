@@ -10,7 +10,7 @@
 
 namespace heddle::sim::ptx {
 
-// Before rows are assigned.
+// Must be called before rows are assigned, while each register still has its own number.
 std::vector<Route> trace_routes(const Code& code, const Kernel& kernel);
 
 }  // namespace heddle::sim::ptx

@@ -1,14 +1,12 @@
 #include "sim/ptx/decode/translator.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
 
 #include "sim/ptx/decode/decoder.hpp"
 #include "sim/ptx/decode/idioms.hpp"
 #include "sim/ptx/decode/registers.hpp"
 #include "sim/ptx/decode/routes.hpp"
-#include "sim/ptx/instructions/table.hpp"
-#include "sim/ptx/run/special_registers.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -22,12 +20,31 @@ constexpr uint32_t kDynamicSharedAlignment = 1024;
 constexpr std::string_view kReservedName = "scratch space of cooperative groups";
 constexpr uint32_t kReservedBytes = 288;
 
+void add_site(Code& code, Instruction& access) {
+  access.site = code.sites.size();
+  code.sites.push_back(&access);
+}
+
+// Fills in Call::loads, once the call's registers have their rows.
+void add_builtin_loads(Code& code, const Instruction& call) {
+  std::vector<Instruction>& loads = code.calls[call.immediate].loads;
+  for (const uint8_t bytes : {1, 4, 8}) {
+    loads.push_back({.operands = {call.output(bytes == 8 ? 2 : 1), call.output(0)},
+                     .output_count = 1,
+                     .flow = Flow::kAccess,
+                     .operation = {Op::kLoad, {Family::kBits, bytes}},
+                     .memory = {.elements = 1, .reads = true},
+                     .source = call.source,
+                     .opcode = call.opcode});
+  }
+  for (Instruction& load : loads) add_site(code, load);
+}
+
 }  // namespace
 
 Translator::Translator(const Program& program, Kernel& kernel, Code& code)
     : program_(program), kernel_(kernel), code_(code) {
   code_.by_symbol.resize(program.functions().size());
-  code_.zero = constant(0, kU64);
 }
 
 void Translator::translate(const Symbol& entry) {
@@ -53,9 +70,8 @@ void Translator::translate(const Symbol& entry) {
   for (Function& function : code_.functions) {
     assign_rows(function);
     for (Instruction& instruction : function.instructions) {
-      if (instruction.memory.elements == 0) continue;
-      instruction.site = code_.sites.size();
-      code_.sites.push_back(&instruction);
+      if (instruction.memory.elements != 0) add_site(code_, instruction);
+      if (is_builtin(instruction.operation.op)) add_builtin_loads(code_, instruction);
     }
   }
 }
@@ -93,7 +109,8 @@ uint32_t Translator::place_shared(std::string_view name, uint64_t size, uint32_t
 }
 
 Operand Translator::shared_address(const Declaration& variable, Type type) {
-  if (variable.size == 0) return preset(Bank::kLaunch, dynamic_shared_preset(storage_of(type)));
+  if (variable.size == 0)
+    return preset(Bank::kLaunch, {Preset::Source::kDynamicSharedOffset, 0, storage_of(type)});
   const bool is_new = !shared_offsets_.contains(variable.name.data());
   const uint32_t offset = place_shared(variable.name, variable.size, variable.alignment);
   if (is_new) {

@@ -24,8 +24,9 @@ class Translator {
   Operand shared_address(const Declaration& variable, Type type);
   // Of the bytes that the driver sets aside in each block, which cooperative groups use.
   Operand reserved_shared_address();
-  // It is decoded later.
+  // Adds a function to the code, if it is new. Its body is decoded later.
   const Function* function(const Symbol& symbol);
+  // Adds every function whose address the program takes.
   void include_pointer_targets();
 
  private:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/ptx/decode/code.hpp"
+#include "sim/ptx/load/address_windows.hpp"
 #include "sim/ptx/load/parser.hpp"
 
 namespace heddle::sim::ptx {

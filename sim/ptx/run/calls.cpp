@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/ptx/run/special_registers.hpp"
+#include "sim/base/assert.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -17,8 +17,8 @@ constexpr uint32_t kMaxDepth = 4096;
 void grow_stacks(Warp& warp, uint32_t bytes) {
   // An odd number of cache lines, so that the lanes do not compete for one set of the cache.
   const uint32_t stride = round_up(std::max(bytes, warp.stack_stride * 2), 64) | 64;
-  Scratch grown{std::vector<std::byte>(size_t{stride} * kLanes),
-                std::vector<ByteState>(size_t{stride} * kLanes, ByteState::kUndefined)};
+  OwnedMemory grown{std::vector<std::byte>(size_t{stride} * kLanes),
+                    std::vector<ByteState>(size_t{stride} * kLanes, ByteState::kUndefined)};
   for (size_t lane = 0; lane < kLanes && warp.stack_stride != 0; ++lane) {
     std::copy_n(&warp.stacks.data[warp.stack_of(lane)], warp.stack_stride,
                 &grown.data[lane * stride]);
@@ -29,7 +29,7 @@ void grow_stacks(Warp& warp, uint32_t bytes) {
   warp.stack_stride = stride;
 }
 
-// Returns false, having reported it, if the stack overflows.
+// Starts `lanes` in `frame`. Returns false, having reported it, if the stack overflows.
 bool push(Warp& warp, Frame& frame, const Instruction& cause, Mask lanes) {
   const Function& function = *frame.function;
   const uint32_t below = frame.caller != nullptr ? frame.caller->stack_end : kStackStart;
@@ -39,7 +39,7 @@ bool push(Warp& warp, Frame& frame, const Instruction& cause, Mask lanes) {
     const std::string what =
         fmt::format("is {} calls deep and needs {} bytes of stack", frame.depth, frame.stack_end);
     warp.grid.raise(warp, cause,
-                    {Cause::kUntypedCrash,
+                    {Cause::kKernelStackOverflow,
                      "A thread's stack overflows.",
                      {{warp.origin(cause, first_lane(lanes)), what}},
                      kIllegalAddress});
@@ -93,6 +93,7 @@ Frame& frame_for(Warp& warp, const Instruction& instruction, const Function& cal
 }
 
 void leave(Warp& warp, Frame& frame, Mask lanes) {
+  HEDDLE_ASSERT((lanes & ~frame.lanes) == 0);
   frame.lanes &= ~lanes;
   if (frame.lanes != 0) return;
   forget_undefined(warp, frame);
@@ -130,7 +131,7 @@ void call(Warp& warp, const Instruction& instruction, Mask lanes) {
     if (index >= code.by_symbol.size() || code.by_symbol[index] == nullptr) {
       return warp.grid.raise(
           warp, instruction,
-          {Cause::kUntypedCrash,
+          {Cause::kKernelBadFunctionPointer,
            "A call through a pointer that is not that of a device function of this module.",
            {{warp.origin(instruction, lane), fmt::format("calls address {:#x}", address)}},
            kInvalidProgramCounter});

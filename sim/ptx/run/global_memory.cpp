@@ -1,6 +1,7 @@
 #include "sim/ptx/run/global_memory.hpp"
 
 #include "sim/ptx/run/machine.hpp"
+#include "sim/ptx/run/presets.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -9,9 +10,9 @@ bool may_write(const Grid& grid, const Window& window) {
   const Range whole = window.whole.empty() ? window.range : window.whole;
   for (const Route& route : grid.code.routes) {
     if (!writes(route.access)) continue;
-    if (route.doubt != Doubt::kNever) return true;
+    if (route.coverage != Coverage::kComplete) return true;
     for (const Preset& root : route.roots) {
-      const Address pointer = root.value({grid.code, grid.config}, root.argument);
+      const Address pointer = value_of(root, {grid.code, grid.config});
       if (whole.begin <= pointer && pointer <= whole.end) return true;
     }
   }

@@ -1,6 +1,6 @@
 // What the blocks of a launch share: the reporting of its faults, and its clock.
 #include "sim/ptx/run/machine.hpp"
-#include "sim/ptx/run/special_registers.hpp"
+#include "sim/ptx/run/presets.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -25,21 +25,21 @@ void Grid::raise(Warp& warp, const Instruction& instruction, const Fault& fault)
   if (error != 0) return;
   const bool is_wanted = is_obstacle(fault.kind()) || environment->wants(fault.kind());
   if (is_wanted && reported.emplace(&instruction, fault.kind()).second) {
-    if (fault.kind() != Kind::kRace) report_suspicions();
+    if (fault.kind() != Kind::kRace) report_deferred();
     environment->report(fault);
   }
   if (fault.cuda_error != 0) halt(warp, instruction, fault.cuda_error);
   if (is_obstacle(fault.kind())) halt(warp, instruction, kNotSupported);
 }
 
-void Grid::suspect(const Instruction& instruction, Fault fault) {
+void Grid::defer(const Instruction& instruction, Fault fault) {
   reported.emplace(&instruction, fault.kind());
-  if (suspicions.empty()) suspected_at = executed;
-  suspicions.push_back(std::move(fault));
+  if (deferred_faults.empty()) deferred_at = executed;
+  deferred_faults.push_back(std::move(fault));
 }
 
-void Grid::report_suspicions() {
-  for (const Fault& fault : std::exchange(suspicions, {})) environment->report(fault);
+void Grid::report_deferred() {
+  for (const Fault& fault : std::exchange(deferred_faults, {})) environment->report(fault);
 }
 
 void Grid::halt(Warp& warp, const Instruction& instruction, int cuda_error) {

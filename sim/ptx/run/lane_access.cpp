@@ -1,11 +1,10 @@
 #include "sim/ptx/run/lane_access.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "sim/base/demangle.hpp"
 #include "sim/base/units.hpp"
 #include "sim/ptx/run/machine.hpp"
 
@@ -14,16 +13,11 @@ namespace {
 
 // "tile" for the mangled form of "kernel(float*)::tile".
 std::string source_name(std::string_view mangled) {
-  std::string name(mangled);
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
-  if (demangled == nullptr) return name;
-  name = demangled.get();
+  const std::string name = demangle(mangled);
   return name.substr(name.rfind(':') + 1);
 }
 
-// Speaks of the nearest variable, since an address that is out of bounds is in none.
+// Names the nearest variable, since an address that is out of bounds is in none.
 std::string describe_shared(const Grid& grid, int32_t offset) {
   const auto distance = [&](const SharedVariable& variable) {
     const int64_t within = int64_t{offset} - variable.offset;
@@ -46,7 +40,7 @@ std::string describe_shared(const Grid& grid, int32_t offset) {
 }  // namespace
 
 std::byte stored_byte(const Warp& warp, const Instruction& store, uint32_t lane, uint32_t index) {
-  const uint32_t size = store.mode.type.bytes;
+  const uint32_t size = store.operation.type.bytes;
   return static_cast<std::byte>(warp.get(store.input(1 + index / size), lane) >> index % size * 8);
 }
 
@@ -68,6 +62,11 @@ std::string describe_access(const Warp& warp, const Instruction& instruction, Sp
   if (use.copy != CopyKind::kNone) manner = "asynchronously ";
   return fmt::format("{} {} {}at {}", verb, format_count(instruction.access_bytes(), "byte"),
                      manner, describe_place(warp, space, address));
+}
+
+Fault::Party access_party(const Warp& warp, const Origin& origin, const Instruction& instruction,
+                          Space space, Address address) {
+  return {origin, describe_access(warp, instruction, space, address), instruction.memory.access()};
 }
 
 }  // namespace heddle::sim::ptx

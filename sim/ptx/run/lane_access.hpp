@@ -1,4 +1,4 @@
-// One instruction's access to one stretch of memory, for some of a warp's lanes.
+// One instruction's access to one region of memory, for some of a warp's lanes.
 #pragma once
 
 #include <array>
@@ -10,9 +10,11 @@
 
 namespace heddle::sim::ptx {
 
+// It has no default values, since it is filled in anew for every access.
 struct LaneAccess {
   Address address(uint32_t lane) const { return base + offsets[lane]; }
   Range range(uint32_t lane) const { return Range::sized(address(lane), bytes); }
+  // From the lowest byte that any lane touches to the highest.
   Range hull() const { return {base + lowest, base + highest + bytes}; }
 
   // Calls visit(first lane, count) for each run of lanes that touch neighbouring memory.
@@ -35,8 +37,8 @@ struct LaneAccess {
   const Instruction* instruction;
   Space space;  // Never generic.
   Mask lanes;
-  uint32_t bytes;  // For each lane.
-  uint32_t lowest;
+  uint32_t bytes;   // For each lane.
+  uint32_t lowest;  // The least and the greatest of the offsets.
   uint32_t highest;
   bool contiguous;  // Neighbouring lanes, each just after the one before.
   Address base;     // 0 in shared and local memory.
@@ -51,5 +53,8 @@ std::string describe_place(const Warp& warp, Space space, Address address);
 // "reads 4 bytes at offset 128 of the shared variable 'tile'"
 std::string describe_access(const Warp& warp, const Instruction& instruction, Space space,
                             Address address);
+// The thread at `origin` as a party to a fault, with that description.
+Fault::Party access_party(const Warp& warp, const Origin& origin, const Instruction& instruction,
+                          Space space, Address address);
 
 }  // namespace heddle::sim::ptx

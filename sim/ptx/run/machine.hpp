@@ -15,6 +15,7 @@
 #include "sim/ptx/checks/race.hpp"
 #include "sim/ptx/checks/uninitialized.hpp"
 #include "sim/ptx/decode/code.hpp"
+#include "sim/ptx/launch.hpp"
 #include "sim/ptx/run/global_memory.hpp"
 #include "sim/ptx/run/ordering.hpp"
 #include "sim/ptx/run/sites.hpp"
@@ -34,7 +35,7 @@ inline constexpr int kLaunchFailure = 719;
 inline constexpr int kNotSupported = 801;
 
 // Memory that the executor owns, with the state of each byte beside it.
-struct Scratch {
+struct OwnedMemory {
   std::vector<std::byte> data;
   std::vector<ByteState> states;
 };
@@ -66,7 +67,7 @@ struct Path {
 };
 
 // Notices a loop that reads the same values from the same places again, by Brent's cycle finding.
-class Spin {
+class SpinDetector {
  public:
   void observe(uint64_t what) {
     signature_ = scramble(signature_ + what + 1);
@@ -169,11 +170,11 @@ struct Warp {
   std::vector<Path> paths;  // All but the one that is running.
   Mask at_rendezvous = 0;
   std::array<Mask, 16> at_barrier{};
-  Spin spin;
+  SpinDetector spin;
   uint64_t idle_since = 0;      // The grid's `changes` when it was last found spinning.
   uint64_t interrupted_at = 0;  // And when it last gave way after an atomic access.
   Frame kernel_frame;
-  Scratch stacks;
+  OwnedMemory stacks;
   uint32_t stack_stride = 0;
   std::vector<Row> presets;
   WarpOrder order;
@@ -184,14 +185,14 @@ struct Barrier {
   uint32_t warps = 0;    // One bit for each that has arrived in full.
   uint32_t threads = 0;  // How many it waits for; 0 for the whole block.
   uint32_t arrivals = 0;
-  uint32_t ayes = 0;
+  uint32_t true_votes = 0;
   const Instruction* first = nullptr;  // Null while nobody has arrived.
   Origin first_origin;
-  SparseClock knowledge;  // Of those that have arrived, if it is not for the whole block.
+  SparseClock clock;  // Of those that have arrived, if it is not for the whole block.
 };
 
 // Where some of a block's threads ended.
-struct Departure {
+struct ThreadExit {
   const Instruction* place = nullptr;  // In the kernel's own function.
   Origin origin;
 };
@@ -209,10 +210,10 @@ struct ThreadBlock {
   uint32_t next_warp = 0;  // A place in `warp_order`.
   uint32_t live_warps = 0;
   std::vector<Row> presets;
-  Scratch shared;
+  OwnedMemory shared;
   std::array<Barrier, 16> barriers;
   uint32_t open_barriers = 0;
-  std::vector<Departure> departures;
+  std::vector<ThreadExit> exits;
   BlockOrder order;
   SharedRaces races;
   CopiesInFlight copies;
@@ -226,8 +227,8 @@ struct Grid {
   void halt(Warp& warp, const Instruction& instruction, int cuda_error);
   // Holds a fault back for a while. Memory may have no value only because its writer has not run
   // yet, and then the race is the better report.
-  void suspect(const Instruction& instruction, Fault fault);
-  void report_suspicions();
+  void defer(const Instruction& instruction, Fault fault);
+  void report_deferred();
   uint64_t now() const;
   uint64_t read_clock();
 
@@ -258,9 +259,9 @@ struct Grid {
   std::vector<std::unique_ptr<Frame>> frames;    // Owns those of all calls.
   std::vector<std::vector<Frame*>> free_frames;  // By function.
   std::set<std::pair<const Instruction*, Kind>> reported;
-  std::set<std::pair<const Instruction*, const Instruction*>> judged_departures;
-  std::vector<Fault> suspicions;
-  uint64_t suspected_at = 0;  // `executed` at the first of them.
+  std::set<std::pair<const Instruction*, const Instruction*>> checked_exits;
+  std::vector<Fault> deferred_faults;
+  uint64_t deferred_at = 0;  // `executed` at the first of them.
 };
 
 // The kernel's own function is the common case, and needs no looking up.

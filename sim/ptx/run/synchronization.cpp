@@ -14,24 +14,24 @@ void resume_from_barrier(Warp& warp, Path& path, const Barrier& barrier) {
   const Instruction& instruction = *path.next++;
   path.state = State::kReady;
   if (instruction.output_count == 0) return;
-  const auto kind = static_cast<BarrierKind>(instruction.mode.variant);
-  const uint32_t result =
-      kind == BarrierKind::kAll ? barrier.ayes == barrier.arrivals : barrier.ayes;
+  const uint32_t result = instruction.operation.op == Op::kBarrierAll
+                              ? barrier.true_votes == barrier.arrivals
+                              : barrier.true_votes;
   warp.use(path.frame);
-  for (const uint32_t lane : each(path.lanes)) warp.set(instruction.operands[0], lane, result);
+  for (const uint32_t lane : each(path.lanes)) warp.set(instruction.output(0), lane, result);
 }
 
 void release(ThreadBlock& block, uint32_t number) {
   const Barrier barrier = std::exchange(block.barriers[number], {});
   block.open_barriers &= ~(1U << number);
-  if (barrier.threads == 0 && !block.departures.empty()) check_departures(block);
+  if (barrier.threads == 0 && !block.exits.empty()) check_exits(block);
   for (const uint32_t index : each(barrier.warps)) {
     Warp& warp = *block.warps[index];
     warp.at_barrier[number] = 0;
     warp.idle_since = 0;
     for (Path& path : warp.paths) {
       if (path.state != State::kAtBarrier || path.barrier != number) continue;
-      if (barrier.threads != 0) acquire(warp, path.lanes, barrier.knowledge);
+      if (barrier.threads != 0) acquire(warp, path.lanes, barrier.clock);
       resume_from_barrier(warp, path, barrier);
     }
   }
@@ -51,7 +51,8 @@ void settle_barrier(Warp& warp, uint32_t number) {
 }
 
 bool is_same_rendezvous(const Instruction& first, const Instruction& second) {
-  return first.run == second.run && first.mode.variant == second.mode.variant;
+  return first.operation.op == second.operation.op &&
+         first.operation.combine == second.operation.combine;
 }
 
 // The lanes of `path` all of whose partners have arrived, with the same mask and instruction.
@@ -96,7 +97,8 @@ void settle_rendezvous(Warp& warp) {
   std::erase_if(warp.paths, [](const Path& path) { return path.lanes == 0; });
 }
 
-// Returns whether all of `lanes` name the same members.
+// Copies the lanes' values and member masks to the warp's exchange. Returns whether the masks
+// agree.
 bool deposit(Warp& warp, const Instruction& instruction, Mask lanes) {
   Exchange& exchange = warp.exchange;
   const Operand& value = instruction.input(0);
@@ -131,7 +133,7 @@ void arrive_at_barrier(Warp& warp, const Instruction& instruction, Mask lanes) {
   const uint32_t number = warp.get(instruction.input(0), lane) % block.barriers.size();
   Barrier& barrier = block.barriers[number];
   uint32_t threads = warp.get(instruction.input(1), lane);
-  const bool waits = static_cast<BarrierKind>(instruction.mode.variant) != BarrierKind::kArrive;
+  const bool waits = instruction.operation.op != Op::kBarrierArrive;
   if (barrier.first == nullptr) {
     barrier.first = &instruction;
     barrier.first_origin = warp.origin(instruction, lane);
@@ -140,9 +142,9 @@ void arrive_at_barrier(Warp& warp, const Instruction& instruction, Mask lanes) {
   } else if (barrier.first != &instruction) {
     check_same_barrier(warp, instruction, lane, barrier);
   }
-  if (barrier.threads != 0) barrier.knowledge.join(knowledge_of(warp, lanes));
+  if (barrier.threads != 0) barrier.clock.join(knowledge_of(warp, lanes));
   barrier.arrivals += std::popcount(lanes);
-  barrier.ayes += std::popcount(lanes & warp.predicate(instruction.input(2)));
+  barrier.true_votes += std::popcount(lanes & warp.predicate(instruction.input(2)));
   warp.at_barrier[number] |= lanes;
   if (waits) {
     warp.paths.push_back(
@@ -172,7 +174,7 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
 }
 
 void exit_threads(Warp& warp, const Instruction& instruction, Mask lanes) {
-  note_departure(warp, instruction, lanes);
+  note_exit(warp, instruction, lanes);
   abandon_frames(warp, lanes);
   warp.live &= ~lanes;
   ++warp.grid.changes;

@@ -4,7 +4,7 @@
 
 #include "sim/ptx/checks/barrier.hpp"
 #include "sim/ptx/run/machine.hpp"
-#include "sim/ptx/run/special_registers.hpp"
+#include "sim/ptx/run/presets.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -43,7 +43,7 @@ void ThreadBlock::start(uint64_t linear_index, bool shuffles_warps) {
   order = {.block = static_cast<uint32_t>(index)};
   races.forget();
   copies.forget();
-  departures.clear();
+  exits.clear();
   next_warp = 0;
   live_warps = kAllLanes >> (kLanes - warps.size());
   for (const auto& warp : warps) warp->start();

@@ -4,7 +4,7 @@
 
 #include "sim/ptx/run/calls.hpp"
 #include "sim/ptx/run/machine.hpp"
-#include "sim/ptx/run/special_registers.hpp"
+#include "sim/ptx/run/presets.hpp"
 #include "sim/ptx/run/synchronization.hpp"
 
 namespace heddle::sim::ptx {
@@ -137,7 +137,7 @@ std::optional<Turn> run_path(Warp& warp, const Path& path, uint64_t deadline) {
 
 }  // namespace
 
-bool Spin::repeats(uint64_t loop) {
+bool SpinDetector::repeats(uint64_t loop) {
   const uint64_t iteration = scramble(signature_ + loop);
   signature_ = 0;
   polled_ = false;

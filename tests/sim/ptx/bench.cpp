@@ -72,10 +72,12 @@ Slice Bench::finish(Launch& launch) {
 std::string Bench::findings() const {
   std::string text;
   for (const Fault& fault : faults) {
-    text += fmt::format("{}: {}\n", name_of(fault.kind()), fault.message);
-    for (const auto& [origin, what] : fault.parties) {
+    text += fmt::format("{}: {}\n", name_of(fault.kind()),
+                        make_finding(fault.cause, fault.message).message);
+    for (const Fault::Party& party : fault.parties) {
+      const Origin& origin = party.origin;
       text += fmt::format("  block {} thread {} line {} {}\n", origin.block, origin.thread,
-                          origin.source != nullptr ? origin.source->line : 0, what);
+                          origin.source != nullptr ? origin.source->line : 0, party.what);
     }
   }
   return text;
@@ -89,7 +91,7 @@ Window Bench::resolve(Range range, Access, const Origin& origin) {
     }
   }
   faults.push_back(
-      {Kind::kOutOfBounds, "there is no such global memory", {{origin, "goes there"}}});
+      {Cause::kDeviceUnmappedAddress, "there is no such global memory", {{origin, "goes there"}}});
   return {};
 }
 

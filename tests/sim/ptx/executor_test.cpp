@@ -178,6 +178,37 @@ TEST_P(Findings, FindsEachBugAndPassesItsCure) {
   }
 }
 
+TEST_P(Findings, NameTheirCauseAndWhatTheFirstPartyDoes) {
+  struct Expected {
+    const char* kernel;
+    Cause cause;
+    std::optional<Access> access;
+    Role role = Role::kActs;
+  };
+  const auto bench = load("findings");
+  for (const Expected& expected : std::to_array<Expected>({
+           {"race_with_own_copy", Cause::kAsyncCopyInFlight, Access::kWrite},
+           {"race_with_tracked_copy", Cause::kTrackedCopyInFlight, Access::kWrite},
+           {"barrier_on_both_sides", Cause::kDifferentBarriers, {}, Role::kWaits},
+           {"barrier_skipped", Cause::kBarrierSkipped, {}, Role::kWaits},
+           {"barrier_with_wrong_mask", Cause::kLaneNotInMask},
+           {"barrier_never_reached", Cause::kThreadBlockStuck, {}, Role::kWaits},
+           {"undefined_sum", Cause::kKernelUndefinedResult, Access::kRead},
+           {"undefined_branch", Cause::kKernelUndefinedBranch, Access::kRead},
+           {"undefined_index", Cause::kKernelUndefinedAddress, Access::kRead},
+           {"undefined_counter", Cause::kKernelUndefinedAtomic, Access::kAtomicWrite},
+           {"crash_on_assertion", Cause::kKernelAssertion},
+           {"crash_of_stack", Cause::kKernelStackOverflow},
+       })) {
+    SCOPED_TRACE(expected.kernel);
+    provoke(*bench, expected.kernel, true);
+    const Fault& fault = bench->faults.at(0);
+    EXPECT_EQ(name_of(fault.cause), name_of(expected.cause));
+    EXPECT_EQ(fault.parties.at(0).access, expected.access);
+    EXPECT_EQ(fault.parties.at(0).role, expected.role);
+  }
+}
+
 TEST_P(Findings, PassesIdiomsThatOnlyLookWrong) {
   const auto bench = load("findings");
   for (const char* kernel : {"harmless_padding", "harmless_early_returns", "harmless_first_guess",

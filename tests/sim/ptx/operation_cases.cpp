@@ -83,7 +83,7 @@ std::string register_type(Type type) {
 
 }  // namespace
 
-std::vector<uint64_t> Operation::inputs() const {
+std::vector<uint64_t> OperationCase::inputs() const {
   Random random(types.size());
   std::vector<uint64_t> result(size_t{kCases} * kInputs);
   for (uint32_t index = 0; index < kCases; ++index) {
@@ -96,7 +96,7 @@ std::vector<uint64_t> Operation::inputs() const {
   return result;
 }
 
-std::string Operation::module() const {
+std::string OperationCase::module() const {
   std::string text = R"(.version 9.0
 .target sm_90
 .address_size 64
@@ -141,7 +141,7 @@ std::string Operation::module() const {
   return text + "}\n";
 }
 
-std::vector<uint64_t> Operation::summary(const std::vector<uint64_t>& answers) const {
+std::vector<uint64_t> OperationCase::summary(const std::vector<uint64_t>& answers) const {
   std::vector<uint64_t> result;
   if (relative_error != 0 || absolute_error != 0) {
     for (uint32_t index = 0; index < kCases; index += index < kEdges ? 1 : kSampleStep) {

@@ -149,9 +149,9 @@ Type type_named(const std::string& name) {
   return named(kTypeNames, "." + name).value_or(kU32);
 }
 
-Operation instantiate(const Pattern& pattern, std::string code, const std::string& type) {
+OperationCase instantiate(const Pattern& pattern, std::string code, const std::string& type) {
   for (size_t at = 0; (at = code.find(".T")) != std::string::npos;) code.replace(at + 1, 1, type);
-  Operation result{code, {}, pattern.relative_error, pattern.absolute_error};
+  OperationCase result{code, {}, pattern.relative_error, pattern.absolute_error};
   for (const std::string& name : split(pattern.signature, ' ')) {
     Type operand = type_named(name == "T" || name == "W" ? type : name);
     if (name == "W") operand.bytes *= 2;
@@ -167,8 +167,8 @@ Operation instantiate(const Pattern& pattern, std::string code, const std::strin
 
 }  // namespace
 
-std::vector<Operation> operations() {
-  std::vector<Operation> result;
+std::vector<OperationCase> operations() {
+  std::vector<OperationCase> result;
   for (const Pattern& pattern : patterns()) {
     for (const std::string& code : expand(pattern.pattern)) {
       for (const std::string& type : split(pattern.types, ' ')) {

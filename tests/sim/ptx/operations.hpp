@@ -9,7 +9,7 @@
 
 namespace heddle::sim::ptx {
 
-struct Operation {
+struct OperationCase {
   static constexpr uint32_t kCases = 2048;
   static constexpr uint32_t kInputs = 4;
   // For an approximate operation, the answers to every so many cases are recorded.
@@ -28,6 +28,6 @@ struct Operation {
   double absolute_error = 0;
 };
 
-std::vector<Operation> operations();
+std::vector<OperationCase> operations();
 
 }  // namespace heddle::sim::ptx

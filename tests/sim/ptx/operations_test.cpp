@@ -7,7 +7,7 @@
 #include <map>
 #include <sstream>
 
-#include "sim/ptx/instructions/float_format.hpp"
+#include "sim/ptx/run/float_format.hpp"
 #include "tests/sim/ptx/bench.hpp"
 
 namespace heddle::sim::ptx {
@@ -27,15 +27,16 @@ std::map<std::string, std::vector<uint64_t>> recorded_summaries() {
   return summaries;
 }
 
-std::vector<uint64_t> answers_of(const Operation& operation) {
+std::vector<uint64_t> answers_of(const OperationCase& operation) {
   Bench bench(operation.module());
-  uint64_t* answers = bench.array(std::vector<uint64_t>(Operation::kCases));
-  bench.run("operation", Operation::kCases / 256, 256, bench.array(operation.inputs()), answers);
+  uint64_t* answers = bench.array(std::vector<uint64_t>(OperationCase::kCases));
+  bench.run("operation", OperationCase::kCases / 256, 256, bench.array(operation.inputs()),
+            answers);
   EXPECT_EQ(bench.findings(), "");
-  return {answers, answers + Operation::kCases};
+  return {answers, answers + OperationCase::kCases};
 }
 
-bool is_within_error(const Operation& operation, uint64_t ours, uint64_t recorded) {
+bool is_within_error(const OperationCase& operation, uint64_t ours, uint64_t recorded) {
   const double got = widen(ours, operation.types[0]);
   const double wanted = widen(recorded, operation.types[0]);
   if (!std::isfinite(wanted)) return got == wanted || (std::isnan(got) && std::isnan(wanted));
@@ -45,7 +46,7 @@ bool is_within_error(const Operation& operation, uint64_t ours, uint64_t recorde
 
 TEST(Operations, AgreeWithARealGpu) {
   const auto recorded = recorded_summaries();
-  for (const Operation& operation : operations()) {
+  for (const OperationCase& operation : operations()) {
     SCOPED_TRACE(operation.code);
     ASSERT_TRUE(recorded.contains(operation.code)) << "run ptx_record_answers on a GPU";
     const std::vector<uint64_t>& wanted = recorded.at(operation.code);

@@ -10,7 +10,7 @@
 
 namespace {
 
-using heddle::sim::ptx::Operation;
+using heddle::sim::ptx::OperationCase;
 
 void check(cudaError_t status, const std::string& doing) {
   if (status == cudaSuccess) return;
@@ -18,9 +18,9 @@ void check(cudaError_t status, const std::string& doing) {
   std::exit(1);
 }
 
-std::vector<uint64_t> answers_of(const Operation& operation) {
+std::vector<uint64_t> answers_of(const OperationCase& operation) {
   const std::vector<uint64_t> inputs = operation.inputs();
-  std::vector<uint64_t> answers(Operation::kCases);
+  std::vector<uint64_t> answers(OperationCase::kCases);
   const std::string& name = operation.code;
   cudaLibrary_t library = nullptr;
   cudaKernel_t kernel = nullptr;
@@ -35,7 +35,8 @@ std::vector<uint64_t> answers_of(const Operation& operation) {
   check(cudaMemcpy(source, inputs.data(), inputs.size() * 8, cudaMemcpyDefault), name);
   check(cudaMemset(target, 0, answers.size() * 8), name);
   std::array<void*, 2> arguments = {&source, &target};
-  check(cudaLaunchKernel(kernel, Operation::kCases / 256, 256, arguments.data(), 0, nullptr), name);
+  check(cudaLaunchKernel(kernel, OperationCase::kCases / 256, 256, arguments.data(), 0, nullptr),
+        name);
   check(cudaMemcpy(answers.data(), target, answers.size() * 8, cudaMemcpyDefault), name);
   check(cudaFree(source), name);
   check(cudaFree(target), name);
@@ -50,7 +51,7 @@ int main(int argc, char** argv) {
   cudaDeviceProp device{};
   check(cudaGetDeviceProperties(&device, 0), "looking for a GPU");
   std::printf("# Written by ptx_record_answers on an %s.\n", device.name);
-  for (const Operation& operation : heddle::sim::ptx::operations()) {
+  for (const OperationCase& operation : heddle::sim::ptx::operations()) {
     const std::vector<uint64_t> answers = answers_of(operation);
     std::printf("%s =", operation.code.c_str());
     for (const uint64_t value : prints_all ? answers : operation.summary(answers)) {

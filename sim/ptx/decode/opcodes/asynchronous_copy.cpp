@@ -1,0 +1,135 @@
+// cp.async, and cp.async.bulk without tensors. The thread that asks moves the bytes at once, with
+// plain loads and stores. Commits and waits matter only to checks/copies.hpp.
+#include "sim/ptx/decode/opcodes/common.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+constexpr uint32_t kBulkStep = 16;  // Sizes and addresses are multiples of it.
+
+Decoder::Pointer advanced(Decoder& decoder, Decoder::Pointer pointer, Operand done) {
+  const Type type = pointer.space == Space::kShared ? kU32 : kU64;
+  const Operand distance = decoder.temporary(type);
+  const Operand sum = decoder.temporary(type);
+  decoder.move(distance, done, type);
+  decoder.emit({Op::kAdd, type}, {sum}, {pointer.base, distance});
+  pointer.base = sum;
+  return pointer;
+}
+
+void emit_copy_loop(Decoder& decoder, const Decoder::Pointer& to, const Decoder::Pointer& from,
+                    Operand bytes) {
+  const Operand done = decoder.temporary(kU32);
+  const Operand more = decoder.temporary(kPred);
+  std::vector<Operand> words(kBulkStep / 4);
+  for (Operand& word : words) word = decoder.temporary(kU32);
+  const auto count = static_cast<uint8_t>(words.size());
+  MemoryUse load{.elements = count, .reads = true};
+  MemoryUse store{.elements = count, .writes = true};
+  if (from.space == Space::kShared) load.copy = CopyKind::kBulkToGlobal;
+  if (to.space == Space::kShared) store.copy = CopyKind::kBulkToShared;
+
+  decoder.move(done, decoder.constant(0, kU32), kU32);
+  const size_t top = decoder.next_instruction();
+  decoder.emit({Op::kLess, kU32}, {more}, {done, bytes});
+  emit_access(decoder, advanced(decoder, from, done), load, kU32, words).guard = more;
+  emit_access(decoder, advanced(decoder, to, done), store, kU32, words).guard = more;
+  decoder.emit({Op::kAdd, kU32}, {done}, {done, decoder.constant(kBulkStep, kU32)});
+  decoder.branch_back(top).guard = more;
+}
+
+// Returns whether the statement commits or waits.
+bool decode_group(Decoder& decoder, CopyKind kind) {
+  const bool is_all = decoder.take(".wait_all");
+  const bool commits = is_all || decoder.take(".commit_group");
+  const bool waits = is_all || decoder.take(".wait_group");
+  if (commits) decoder.emit({.op = Op::kCommitCopies, .copies = kind}, {}, {});
+  if (waits) {
+    decoder.take(".read");
+    const Operand newest = is_all ? decoder.constant(0, kU32) : decoder.input(0, kU32);
+    decoder.emit({.op = Op::kWaitForCopies, .copies = kind}, {}, {newest});
+  }
+  return commits || waits;
+}
+
+void decode_bulk_copy(Decoder& decoder) {
+  if (decode_group(decoder, CopyKind::kBulkToGlobal)) return;
+  decoder.ignore_prefixed(".L2");
+  Decoder::require(decoder.take(".global"));
+  if (decoder.take(".prefetch")) return;
+  const bool to_shared = decoder.need_one({".bulk_group", ".mbarrier::complete_tx::bytes"}) == 1;
+  Decoder::require(decoder.take_space() == Space::kShared);
+  const Operand bytes = decoder.input(2, kU32);
+  emit_copy_loop(
+      decoder, decoder.address(decoder.term(0), to_shared ? Space::kShared : Space::kGlobal),
+      decoder.address(decoder.term(1), to_shared ? Space::kGlobal : Space::kShared), bytes);
+  if (to_shared) emit_bytes_arrived(decoder, decoder.term(3), bytes);
+}
+
+// Part of a cp.async. What is not loaded is stored as zeros.
+struct CopyPiece {
+  uint32_t skip = 0;
+  Type type;
+  uint8_t count = 1;
+  Operand loads;   // The guard of its load, if that has one.
+  Operand stores;  // The guard of its store.
+};
+
+void emit_piece(Decoder& decoder, const CopyPiece& piece) {
+  std::vector<Operand> values(piece.count);
+  for (Operand& value : values) {
+    value = decoder.temporary(piece.type);
+    decoder.move(value, decoder.constant(0, piece.type), piece.type);
+  }
+  const MemoryUse load{.space = Space::kGlobal, .elements = piece.count, .reads = true};
+  const MemoryUse store{
+      .space = Space::kShared, .elements = piece.count, .writes = true, .copy = CopyKind::kSmall};
+  emit_access(decoder, decoder.term(1), piece.skip, load, piece.type, values).guard = piece.loads;
+  emit_access(decoder, decoder.term(0), piece.skip, store, piece.type, values).guard = piece.stores;
+}
+
+// For a copy of `bytes`, of which only the first `given` come from the source.
+void emit_partial_copy(Decoder& decoder, uint32_t bytes, Operand given) {
+  const auto gives = [&](uint32_t least, uint32_t most) {
+    const Operand result = decoder.temporary(kPred);
+    decoder.emit({Op::kIsWithin, kU32}, {result},
+                 {given, decoder.constant(least, kU32), decoder.constant(most, kU32)});
+    return result;
+  };
+  const Operand some = gives(1, bytes - 1);
+  emit_piece(decoder,
+             {0, kU32, static_cast<uint8_t>(bytes / 4), gives(bytes, UINT32_MAX), some.inverted()});
+  for (uint32_t skip = 0; skip < bytes; ++skip) {
+    emit_piece(decoder, {skip, {Family::kBits, 1}, 1, gives(skip + 1, bytes - 1), some});
+  }
+}
+
+// `cp.async [to], [from], bytes`, then perhaps how many bytes the source gives or whether to ignore
+// it, then perhaps a cache policy.
+void decode_small_copy(Decoder& decoder) {
+  Decoder::require(decoder.take(".global") && decoder.take_space() == Space::kShared);
+  const bool has_policy = decoder.has(".L2::cache_hint") && decoder.term_count() > 3 &&
+                          decoder.storage(decoder.term(decoder.term_count() - 1)) == Storage::kWide;
+  ignore_cache_hints(decoder);
+  const uint64_t bytes = decoder.term(2).value;
+  Decoder::require(bytes == 4 || bytes == 8 || bytes == 16);
+  const Term& given = decoder.term(decoder.term_count() > (has_policy ? 4 : 3) ? 3 : 2);
+  CopyPiece whole{.type = kU32, .count = static_cast<uint8_t>(bytes / 4)};
+  if (decoder.storage(given) == Storage::kPredicate) {
+    whole.loads = decoder.input(given, kPred).inverted();
+  } else if (!given.is_number() || given.value != bytes) {
+    return emit_partial_copy(decoder, bytes, decoder.input(given, kU32));
+  }
+  emit_piece(decoder, whole);
+}
+
+}  // namespace
+
+void decode_asynchronous_copy(Decoder& decoder) {
+  Decoder::require(decoder.take(".async"));
+  if (decoder.take(".bulk")) return decode_bulk_copy(decoder);
+  if (decoder.take(".mbarrier")) return decode_arrival_of_copies(decoder);
+  if (!decode_group(decoder, CopyKind::kSmall)) decode_small_copy(decoder);
+}
+
+}  // namespace heddle::sim::ptx

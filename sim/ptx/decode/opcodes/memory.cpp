@@ -1,0 +1,121 @@
+// Loads and stores.
+#include "sim/ptx/decode/opcodes/common.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+MemoryUse take_access_modifiers(Decoder& decoder) {
+  MemoryUse use{.space = decoder.take_space()};
+  use.elements = take_vector_length(decoder);
+  use.legacy = decoder.take(".volatile");
+  use.strong = take_ordering(decoder, use) || use.legacy;
+  if (use.legacy) use.scope = Scope::kSystem;
+  decoder.take_one({".weak", ".mmio", ".nc"});
+  ignore_cache_hints(decoder);
+  return use;
+}
+
+std::span<const Term> elements_of(const Term& term, const MemoryUse& use) {
+  const auto terms = term.form == Term::Form::kVector ? std::span(term.items) : std::span(&term, 1);
+  Decoder::require(terms.size() == use.elements);
+  return terms;
+}
+
+void decode_load(Decoder& decoder) {
+  MemoryUse use = take_access_modifiers(decoder);
+  use.reads = true;
+  const Type type = decoder.take_type();
+  const bool extends = type.is_signed() && type.bytes < 4;
+  std::vector<Operand> outputs;
+  std::vector<Operand> loaded;
+  std::vector<Operand> parameters;
+  for (const Term& term : elements_of(decoder.term(0), use)) {
+    const auto skip = static_cast<uint32_t>(outputs.size() * type.bytes);
+    if (const auto value = decoder.kernel_parameter(decoder.term(1), skip, type)) {
+      parameters.push_back(*value);
+    }
+    outputs.push_back(decoder.output(term, type));
+    loaded.push_back(extends ? decoder.temporary(type) : outputs.back());
+  }
+  // The kernel's own parameters are presets, so loading one is only a move.
+  const bool is_preset = parameters.size() == outputs.size();
+  if (!is_preset) emit_access(decoder, decoder.term(1), 0, use, type, loaded);
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    if (is_preset) decoder.move(loaded[index], parameters[index], type);
+    if (extends) emit_extension(decoder, outputs[index], loaded[index], type);
+  }
+}
+
+void decode_store(Decoder& decoder) {
+  MemoryUse use = take_access_modifiers(decoder);
+  use.writes = true;
+  const Type type = decoder.take_type();
+  std::vector<Operand> values;
+  for (const Term& term : elements_of(decoder.term(1), use)) {
+    values.push_back(decoder.input(term, type));
+  }
+  emit_access(decoder, decoder.term(0), 0, use, type, values);
+}
+
+void decode_prefetch(Decoder& decoder) {
+  decoder.take_space();
+  ignore_cache_hints(decoder);
+}
+
+// A policy only steers the caches.
+void decode_cache_policy(Decoder& decoder) {
+  decoder.ignore_prefixed(".");
+  decoder.move(decoder.output(0, kU64), decoder.constant(0, kU64), kU64);
+}
+
+constexpr auto kMemoryOpcodes = std::to_array<Opcode>({
+    {"ld", decode_load},
+    {"ldu", decode_load},
+    {"st", decode_store},
+    {"cp", decode_asynchronous_copy},
+    {"prefetch", decode_prefetch},
+    {"prefetchu", decode_prefetch},
+    {"createpolicy", decode_cache_policy},
+});
+
+}  // namespace
+
+uint8_t take_vector_length(Decoder& decoder) {
+  const auto vector = decoder.take_one({".v2", ".v4", ".v8"});
+  return vector ? 2 << *vector : 1;
+}
+
+void ignore_cache_hints(Decoder& decoder) {
+  decoder.take_one({".ca", ".cg", ".cs", ".lu", ".cv", ".wb", ".wt"});
+  decoder.ignore_prefixed(".L1");
+  decoder.ignore_prefixed(".L2");
+}
+
+Instruction& emit_access(Decoder& decoder, const Term& address, int64_t skip, MemoryUse use,
+                         Type type, std::vector<Operand> values) {
+  Decoder::Pointer pointer = decoder.address(address, use.space);
+  pointer.offset = static_cast<int64_t>(static_cast<uint64_t>(pointer.offset) + skip);
+  return emit_access(decoder, pointer, use, type, std::move(values));
+}
+
+Instruction& emit_access(Decoder& decoder, const Decoder::Pointer& pointer, MemoryUse use,
+                         Type type, std::vector<Operand> values) {
+  Decoder::require(type != kPred);
+  use.space = pointer.space;
+  use.is_slot = pointer.is_slot;
+  use.strong = use.strong && use.space != Space::kLocal;
+  if (use.writes) values.insert(values.begin(), pointer.base);
+  Instruction& instruction =
+      use.writes
+          ? decoder.emit({Op::kStore, type}, {}, values, Flow::kAccess)
+          : decoder.emit({Op::kLoad, type}, values, std::span(&pointer.base, 1), Flow::kAccess);
+  instruction.immediate = pointer.offset;
+  instruction.memory = use;
+  return instruction;
+}
+
+std::span<const Opcode> memory_opcodes() {
+  return kMemoryOpcodes;
+}
+
+}  // namespace heddle::sim::ptx

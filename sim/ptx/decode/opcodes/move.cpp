@@ -1,0 +1,130 @@
+// Moves between registers, conversions between types, and conversions between the addresses of a
+// state space and generic ones.
+#include "sim/ptx/decode/opcodes/common.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+Type part_type(const Term& vector, Type whole) {
+  const size_t count = vector.items.size();
+  Decoder::require((count == 2 || count == 4) && whole.bytes >= count);
+  return {Family::kBits, static_cast<uint8_t>(whole.bytes / count)};
+}
+
+void decode_move(Decoder& decoder) {
+  const Type type = decoder.take_type();
+  const Term& target = decoder.term(0);
+  const Term& source = decoder.term(1);
+  if (source.form == Term::Form::kVector) {
+    std::vector<Operand> parts;
+    parts.reserve(source.items.size());
+    for (const Term& part : source.items) {
+      parts.push_back(decoder.input(part, part_type(source, type)));
+    }
+    Decoder::require(!parts.empty());
+    return emit_pack(decoder, decoder.output(target, type), parts, type);
+  }
+  const Operand whole = decoder.input(source, type);
+  if (target.form != Term::Form::kVector) {
+    return decoder.move(decoder.output(target, type), whole, type);
+  }
+  const Type part = part_type(target, type);
+  Operation unpack{Op::kUnpack, type};
+  for (const Term& item : target.items) {
+    decoder.emit(unpack, {decoder.output(item, part)}, {whole}, Flow::kExtract);
+    unpack.shift += part.bits();
+  }
+}
+
+void emit_integer_cast(Decoder& decoder, Type to, Type from) {
+  if (to.bytes < 4 && to.bytes <= from.bytes) {
+    // The register may be wider than the type, and then holds its extension.
+    const Operand value = decoder.input(1, kU32);
+    return emit_extension(decoder, decoder.output(0, to), value, to);
+  }
+  const Operand value = extended_input(decoder, 1, from);
+  if (to.bytes < 4) return emit_extension(decoder, decoder.output(0, to), value, to);
+  decoder.move(decoder.output(0, to), value, from);
+}
+
+void decode_conversion(Decoder& decoder) {
+  if (decoder.take(".tf32")) {
+    Decoder::require(decoder.take(".rna") && decoder.take(".f32"));
+    return decoder.simple({Op::kToTensorFloat}, kU32, {kF32});
+  }
+  Operation conversion = take_float_modifiers(decoder, Op::kConvert);
+  if (const auto rounding = decoder.take_one({".rni", ".rzi", ".rmi", ".rpi"})) {
+    conversion.rounding = Rounding{*rounding};
+    conversion.integral = true;
+  }
+  const Type to = conversion.type = decoder.take_type();
+  const Type from = conversion.source_type = decoder.take_type();
+  Decoder::require(to != kPred && from != kPred && !from.packed && (!to.packed || from == kF32));
+  if (to.is_integer() && from.is_integer() && !conversion.saturate) {
+    return emit_integer_cast(decoder, to, from);
+  }
+  if (to.packed) return decoder.simple(conversion, to, {from, from});
+  decoder.simple(conversion, to, {from});
+}
+
+// 0 stands for global memory.
+Address window_of(Space space) {
+  if (space == Space::kShared) return kSharedWindow;
+  if (space == Space::kLocal) return kLocalWindow;
+  return space == Space::kParameter ? kParameterWindow : 0;
+}
+
+void decode_convert_address(Decoder& decoder) {
+  const bool from_generic = decoder.take(".to");
+  const Space space = decoder.take_space();
+  const Type type = decoder.take_type();
+  if (space != Space::kShared && space != Space::kLocal) {
+    const Operand address = decoder.input(1, type);
+    return decoder.move(decoder.output(0, type), address, type);
+  }
+  const Operand offset = decoder.input(1, kU32);
+  if (from_generic) return decoder.move(decoder.output(0, type), offset, kU32);
+  decoder.emit({Op::kToGeneric, kU64}, {decoder.output(0, kU64)},
+               {offset, decoder.constant(window_of(space), kU64)}, Flow::kExtract);
+}
+
+void decode_is_space(Decoder& decoder) {
+  const Space space = decoder.take_space();
+  Decoder::require(space != Space::kConstant);
+  decoder.emit({Op::kIsInWindow, kU64}, {decoder.output(0, kPred)},
+               {decoder.input(1, kU64), decoder.constant(window_of(space), kU64)});
+}
+
+constexpr auto kMoveOpcodes = std::to_array<Opcode>({
+    {"mov", decode_move},
+    {"cvt", decode_conversion},
+    {"cvta", decode_convert_address},
+    {"isspacep", decode_is_space},
+});
+
+}  // namespace
+
+void emit_extension(Decoder& decoder, Operand to, Operand from, Type type) {
+  decoder.emit({Op::kExtend, type}, {to}, {from}, Flow::kExtract);
+}
+
+Operand extended_input(Decoder& decoder, size_t index, Type type) {
+  const Term& term = decoder.term(index);
+  if (type.bytes >= 4) return decoder.input(term, type);
+  if (term.is_number()) {
+    return decoder.constant(static_cast<uint64_t>(integer_value(term.value, type)), type);
+  }
+  const Operand result = decoder.temporary(type);
+  emit_extension(decoder, result, decoder.input(term, type), type);
+  return result;
+}
+
+void emit_pack(Decoder& decoder, Operand to, std::span<const Operand> parts, Type whole) {
+  decoder.emit({Op::kPack, whole}, std::span(&to, 1), parts, Flow::kMerge);
+}
+
+std::span<const Opcode> move_opcodes() {
+  return kMoveOpcodes;
+}
+
+}  // namespace heddle::sim::ptx

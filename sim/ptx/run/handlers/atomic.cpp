@@ -1,0 +1,99 @@
+// Atomic updates and fences.
+#include <cmath>
+#include <cstring>
+
+#include "sim/ptx/run/float_format.hpp"
+#include "sim/ptx/run/handlers.hpp"
+#include "sim/ptx/run/handlers/mbarrier.hpp"
+#include "sim/ptx/run/memory_access.hpp"
+
+namespace heddle::sim::ptx {
+namespace {
+
+uint64_t add_floats(uint64_t old, uint64_t operand, Type type, Space space) {
+  // Global memory has its own adder, which flushes floats and passes NaNs on untouched.
+  const bool flush = type == kF32 && space == Space::kGlobal;
+  if (type == kF64) {
+    const auto is_nan = [](uint64_t bits) { return std::isnan(widen(bits, kF64)); };
+    if (space == Space::kGlobal && is_nan(operand)) return operand;
+    if (is_nan(old)) return space == Space::kGlobal ? old : convert_nan(widen(old, kF64), kF64);
+  }
+  const Type element = type.element();
+  uint64_t result = 0;
+  for (int shift = 0; shift < type.bits(); shift += element.bits()) {
+    const double sum =
+        widen(old >> shift, element, flush) + widen(operand >> shift, element, flush);
+    result |= narrow(sum, element, {.flush = flush}) << shift;
+  }
+  return result;
+}
+
+uint64_t updated(const Warp& warp, const LaneAccess& access, uint32_t lane, uint32_t element,
+                 uint64_t old) {
+  const Instruction& instruction = *access.instruction;
+  const Type type = instruction.operation.type;
+  const uint64_t operand = warp.get(instruction.input(1 + element), lane);
+  const auto present = integer_value(old, type);
+  const auto given = integer_value(operand, type);
+  switch (instruction.operation.combine) {
+    case Combine::kAdd:
+      if (!type.is_float()) return old + operand;
+      return add_floats(old, operand, type, access.space);
+    case Combine::kMin:
+      return given < present ? operand : old;
+    case Combine::kMax:
+      return given > present ? operand : old;
+    case Combine::kAnd:
+      return old & operand;
+    case Combine::kOr:
+      return old | operand;
+    case Combine::kXor:
+      return old ^ operand;
+    case Combine::kIncrement:
+      return present >= given ? 0 : old + 1;
+    case Combine::kDecrement:
+      return present == 0 || present > given ? operand : old - 1;
+    case Combine::kArrive:
+      return after_arrival(old, operand);
+    case Combine::kCompareAndSwap:
+      return present == given ? warp.get(instruction.input(2), lane) : old;
+    case Combine::kExchange:
+      break;
+  }
+  return operand;
+}
+
+void update(Warp& warp, const CheckedLanes& memory) {
+  const Instruction& instruction = *memory.access.instruction;
+  const size_t size = instruction.operation.type.bytes;
+  for (const uint32_t lane : each(memory.lanes)) {
+    std::byte* data = memory.access.data + memory.index(lane);
+    for (uint32_t element = 0; element < instruction.memory.elements; ++element, data += size) {
+      uint64_t old = 0;
+      std::memcpy(&old, data, size);
+      const uint64_t value = updated(warp, memory.access, lane, element, old);
+      std::memcpy(data, &value, size);
+      if (!instruction.memory.discards) warp.set(instruction.output(element), lane, old);
+    }
+  }
+}
+
+void run_fence(Warp& warp, const Instruction& instruction, Mask lanes) {
+  order_fence(warp, lanes, instruction.memory.order, instruction.memory.scope);
+  warp.grid.environment->fence(instruction.memory.order, instruction.memory.scope);
+}
+
+}  // namespace
+
+Handler atomic_handler(const Operation& operation) {
+  switch (operation.op) {
+    case Op::kUpdate:
+      return access_memory<update>;
+    case Op::kFence:
+      return run_fence;
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace heddle::sim::ptx

@@ -1,0 +1,231 @@
+#include "sim/ptx/run/memory_access.hpp"
+
+namespace heddle::sim::ptx::detail {
+namespace {
+
+// The next warps will probably want what follows a coalesced access.
+constexpr size_t kPrefetchDistance = 1024;
+// After this many signals to the host, a launch pauses for them ever more seldom.
+constexpr uint64_t kPromptSignals = 32;
+// In a shuffled order, a warp yields after one strong access in so many.
+constexpr uint64_t kInterruptionOdds = 4;
+// The most that one lane can touch: eight elements of 64 bits.
+constexpr size_t kLargestAccess = 64;
+
+// After the environment has said that some of what a lane loads from global memory is undefined.
+void taint_global_load(Warp& warp, const LaneAccess& access, const Window& window, uint32_t lane) {
+  if (!warp.grid.checks_definedness) return;
+  Environment& environment = *warp.grid.environment;
+  const Instruction& load = *access.instruction;
+  const uint32_t size = load.operation.type.bytes;
+  for (uint32_t element = 0; element < load.memory.elements; ++element) {
+    const Range range = Range::sized(access.address(lane) + element * size, size);
+    if (environment.is_defined(window, range)) continue;
+    bool has_value = false;
+    for (Address byte = range.begin; byte < range.end && !has_value; ++byte) {
+      has_value = environment.is_defined(window, Range::sized(byte, 1));
+    }
+    const ByteState state = has_value ? ByteState::kPartial : ByteState::kUndefined;
+    load_undefined(warp, load, element, lane, state, Space::kGlobal, access.address(lane));
+  }
+}
+
+[[gnu::noinline]] void store_undefined(Warp& warp, const LaneAccess& access, const Window& window) {
+  const Instruction& store = *access.instruction;
+  const uint32_t size = store.operation.type.bytes;
+  for (uint32_t element = 0; element < store.memory.elements; ++element) {
+    const Taint& taint = taint_of(warp, store.input(1 + element));
+    require_defined(warp, store, taint, access.lanes & taint.computed, UndefinedUse::kStoredResult);
+    for (const uint32_t lane : each(access.lanes)) {
+      warp.grid.environment->write(
+          window, Range::sized(access.address(lane) + element * size, size),
+          taint.state(lane) != ByteState::kUndefined, warp.origin(store, lane));
+    }
+  }
+}
+
+// Follows definedness through one lane of a strong access, and tells the environment of it.
+void record_strong_access(Warp& warp, const LaneAccess& access, const Backing& backing,
+                          uint32_t lane) {
+  const Instruction& instruction = *access.instruction;
+  const MemoryUse& use = instruction.memory;
+  // An exchange may give memory its first value.
+  const bool needs_value =
+      use.reads &&
+      !(use.writes && instruction.operation.combine == Combine::kExchange && use.discards);
+  if (backing.states != nullptr) {
+    if (needs_value) load_states(warp, access, backing, lane);
+    if (use.writes) store_states(warp, access, backing, lane);
+    return;
+  }
+  if (backing.window == nullptr || !GlobalMemory::is_shared_with_environment(*backing.window)) {
+    return;
+  }
+  Environment& environment = *warp.grid.environment;
+  const Range range = access.range(lane);
+  // An update defines the memory, so this is asked before it.
+  if (needs_value && !environment.is_defined(*backing.window, range)) {
+    taint_global_load(warp, access, *backing.window, lane);
+  }
+  for (const Operand& value : instruction.inputs().subspan(1)) {
+    const Taint& taint = taint_of(warp, value);
+    require_defined(warp, instruction, taint, taint.computed & lane_bit(lane),
+                    UndefinedUse::kStoredResult);
+  }
+  environment.atomic(*backing.window, range, {use.reads, use.writes, use.order, use.scope},
+                     warp.origin(instruction, lane));
+}
+
+void order_and_check(Warp& warp, const LaneAccess& access, uint32_t lane, bool writes) {
+  const bool is_shared = access.space == Space::kShared;
+  if (is_shared && warp.block.copies.concern(access)) {
+    warp.block.copies.check(warp, access, lane_bit(lane));
+  }
+  if (!warp.grid.checks_races || (!is_shared && access.space != Space::kGlobal)) return;
+  const MemoryUse& use = access.instruction->memory;
+  Releases& releases = is_shared ? warp.block.order.releases : warp.grid.releases;
+  if (use.reads && (!use.discards || acquires(use.order))) {
+    order_strong_read(warp, lane, use, releases, access.address(lane));
+  }
+  if (is_shared) {
+    warp.block.races.check(warp, access, lane_bit(lane));
+  } else {
+    warp.grid.races.check(warp, access, lane_bit(lane));
+  }
+  if (writes) order_strong_write(warp, lane, use, releases, access.address(lane));
+}
+
+bool is_failed_swap(const Warp& warp, const LaneAccess& access, const Backing& backing,
+                    uint32_t lane) {
+  if (!access.instruction->memory.swaps) return false;
+  const uint64_t expected = warp.get(access.instruction->input(1), lane);
+  return std::memcmp(access.data + backing.index(access, lane), &expected, access.bytes) != 0;
+}
+
+// Lets others see a change, or act between this access and the next.
+void consider_yielding(Warp& warp, const Instruction& instruction, bool signalled) {
+  Grid& grid = warp.grid;
+  if (signalled && (++grid.signals <= kPromptSignals || std::has_single_bit(grid.signals))) {
+    grid.wants_pause = true;
+    warp.interrupt(instruction);
+  }
+  // Once for each change, so that threads that only spin are still seen to be idle.
+  if (grid.config.order != 0 && std::exchange(warp.interrupted_at, grid.changes) != grid.changes &&
+      grid.random.below(kInterruptionOdds) == 0) {
+    warp.interrupt(instruction);
+  }
+}
+
+// Has `transfer` move one lane's bytes, and shows the spin detector what the lane read. Returns
+// whether memory that other threads can see has changed.
+bool transfer_lane(Warp& warp, const CheckedLanes& memory, Transfer transfer) {
+  const LaneAccess& access = memory.access;
+  const Instruction& instruction = *access.instruction;
+  const uint32_t lane = first_lane(memory.lanes);
+  const std::byte* data = access.data + memory.index(lane);
+  std::array<std::byte, kLargestAccess> before;
+  std::memcpy(before.data(), data, access.bytes);
+  transfer(warp, memory);
+  if (access.space == Space::kLocal) return false;
+  const size_t size = instruction.operation.type.bytes;
+  const size_t observed = instruction.memory.discards ? 0 : instruction.output_count;
+  for (size_t element = 0; element < observed; ++element) {
+    uint64_t value = 0;
+    std::memcpy(&value, &before[element * size], size);
+    warp.spin.observe(scramble(access.address(lane)) + value);
+  }
+  return instruction.memory.writes && std::memcmp(before.data(), data, access.bytes) != 0;
+}
+
+}  // namespace
+
+void load_states(Warp& warp, const LaneAccess& access, const Backing& backing, uint32_t lane) {
+  const Instruction& load = *access.instruction;
+  const uint32_t size = load.operation.type.bytes;
+  for (uint32_t element = 0; element < load.memory.elements; ++element) {
+    const std::span states(backing.states + backing.index(access, lane) + element * size, size);
+    const auto [least, most] = std::ranges::minmax(states);
+    if (most == ByteState::kOutside) return report_gap(warp, access, lane);
+    if (most == ByteState::kDefined) continue;
+    const ByteState state = least == ByteState::kDefined ? ByteState::kPartial : most;
+    load_undefined(warp, load, element, lane, state, access.space, access.address(lane));
+  }
+}
+
+void store_states(Warp& warp, const LaneAccess& access, const Backing& backing, uint32_t lane) {
+  const Instruction& store = *access.instruction;
+  const uint32_t size = store.operation.type.bytes;
+  ByteState* states = backing.states + backing.index(access, lane);
+  if (std::ranges::max(std::span(states, access.bytes)) == ByteState::kOutside) {
+    return report_gap(warp, access, lane);
+  }
+  for (uint32_t element = 0; element < store.memory.elements; ++element) {
+    std::fill_n(states + element * size, size,
+                taint_of(warp, store.input(1 + element)).state(lane));
+  }
+}
+
+void check_global_load(Warp& warp, const LaneAccess& access, const KnownWindow& window) {
+  Grid& grid = warp.grid;
+  if (access.contiguous) {
+    __builtin_prefetch(access.data + access.lowest + kPrefetchDistance);
+    __builtin_prefetch(access.data + access.highest + kPrefetchDistance);
+  }
+  Range previous;
+  access.for_each_run(access.lanes, [&](uint32_t lane, uint32_t count) {
+    const Range range = Range::sized(access.address(lane), count * access.bytes);
+    if (previous.contains(range)) return;
+    previous = range;
+    if (grid.environment->read(window, range, warp.origin(*access.instruction, lane))) return;
+    previous = {};
+    for (uint32_t other = lane; other < lane + count; ++other) {
+      taint_global_load(warp, access, window, other);
+    }
+  });
+  if (grid.checks_races && !window.is_read_only) grid.races.check(warp, access, access.lanes);
+}
+
+void check_global_store(Warp& warp, const LaneAccess& access, const Window& window) {
+  Grid& grid = warp.grid;
+  if (stores_undefined(warp, access)) {
+    store_undefined(warp, access, window);
+  } else {
+    access.for_each_run(access.lanes, [&](uint32_t lane, uint32_t count) {
+      grid.environment->write(window, Range::sized(access.address(lane), count * access.bytes),
+                              true, warp.origin(*access.instruction, lane));
+    });
+  }
+  if (grid.checks_races) grid.races.check(warp, access, access.lanes);
+}
+
+bool changes_memory(const Warp& warp, const LaneAccess& access) {
+  for (const uint32_t lane : each(access.lanes)) {
+    for (uint32_t index = 0; index < access.bytes; ++index) {
+      const std::byte present = access.data[size_t{access.offsets[lane]} + index];
+      if (present != stored_byte(warp, *access.instruction, lane, index)) return true;
+    }
+  }
+  return false;
+}
+
+// One lane goes at a time, since each lane's access may order the next one's.
+void access_strongly(Warp& warp, const Instruction& instruction, Mask lanes, Transfer transfer) {
+  const MemoryUse& use = instruction.memory;
+  // In a shuffled order any lane may be the first.
+  const uint32_t start = warp.grid.config.order != 0 ? warp.grid.random.below(kLanes) : 0;
+  bool signalled = false;
+  for_each_region(warp, instruction, lanes, [&](const LaneAccess& access, const Backing& backing) {
+    for (const uint32_t turn : each(std::rotr(access.lanes, static_cast<int>(start)))) {
+      const uint32_t lane = (turn + start) % kLanes;
+      record_strong_access(warp, access, backing, lane);
+      order_and_check(warp, access, lane,
+                      use.writes && !is_failed_swap(warp, access, backing, lane));
+      if (!transfer_lane(warp, {access, lane_bit(lane), backing.lane_stride}, transfer)) continue;
+      ++warp.grid.changes;
+      signalled = signalled || (use.scope == Scope::kSystem && access.space == Space::kGlobal);
+    }
+  });
+  consider_yielding(warp, instruction, signalled);
+}
+
+}  // namespace heddle::sim::ptx::detail

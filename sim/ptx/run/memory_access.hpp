@@ -1,0 +1,163 @@
+// The one way in which a handler reaches memory: `access_memory`.
+//
+// It finds what each lane's address names and makes every check: bounds, alignment, definedness,
+// asynchronous copies in flight, and races. It tells the environment, orders strong accesses, and
+// notes the changes that a spinning thread may be waiting for. Only then does it give the bytes to
+// the handler's own part, which has nothing left to do but move them.
+#pragma once
+
+#include <cstring>
+
+#include "sim/ptx/run/addressing.hpp"
+
+namespace heddle::sim::ptx {
+
+template <class Element>
+Element& element_at(void* memory, size_t index) {
+  return *reinterpret_cast<Element*>(static_cast<std::byte*>(memory) + index);
+}
+
+// Lanes whose access has passed every check. Each may touch `access.bytes` bytes of `access.data`.
+struct CheckedLanes {
+  // Where a lane's bytes begin in `access.data`.
+  size_t index(uint32_t lane) const { return lane * lane_stride + access.offsets[lane]; }
+
+  // Calls visit(lane, its index). That becomes vector code where the lanes' Elements lie side by
+  // side, as in a row.
+  template <class Element, class Visit>
+  void for_each_lane(Visit visit) const {
+    const bool is_whole_warp = lanes == kAllLanes && lane_stride == 0;
+    if (is_whole_warp && access.contiguous && access.bytes == sizeof(Element)) {
+      const size_t first = access.lowest;
+      HEDDLE_INDEPENDENT_LANES
+#pragma GCC unroll 4
+      for (size_t lane = 0; lane < kLanes; ++lane) visit(lane, first + lane * sizeof(Element));
+    } else if (is_whole_warp) {
+#pragma GCC unroll 8
+      for (size_t lane = 0; lane < kLanes; ++lane) visit(lane, access.offsets[lane]);
+    } else {
+      for (const uint32_t lane : each(lanes)) visit(lane, index(lane));
+    }
+  }
+
+  const LaneAccess& access;
+  Mask lanes;          // All of `access.lanes`, or only one if the access is strong.
+  size_t lane_stride;  // Not 0 in local memory, of which each lane has its own.
+};
+
+// A handler's own part, which moves bytes between registers and memory.
+using Transfer = void (*)(Warp&, const CheckedLanes&);
+
+namespace detail {
+
+inline constexpr size_t kShortSpan = 256;
+
+// The parts that are too rare or too large to be worth inlining. The first two are for bytes of
+// shared or local memory that are not all defined, and the next two for global memory.
+void load_states(Warp& warp, const LaneAccess& access, const Backing& backing, uint32_t lane);
+void store_states(Warp& warp, const LaneAccess& access, const Backing& backing, uint32_t lane);
+void check_global_load(Warp& warp, const LaneAccess& access, const KnownWindow& window);
+void check_global_store(Warp& warp, const LaneAccess& access, const Window& window);
+// A polling loop may store what is there already, and is no nearer its end for that.
+bool changes_memory(const Warp& warp, const LaneAccess& access);
+// For atomic updates, and loads and stores that are volatile or have a memory order.
+void access_strongly(Warp& warp, const Instruction& instruction, Mask lanes, Transfer transfer);
+
+inline bool stores_undefined(const Warp& warp, const LaneAccess& access) {
+  if (warp.tainted_rows == 0) return false;
+  return std::ranges::any_of(access.instruction->inputs().subspan(1), [&](const Operand& value) {
+    return (taint_of(warp, value).undefined & access.lanes) != 0;
+  });
+}
+
+// The states of all the bytes under an access, or-ed together an element at a time.
+template <class Element>
+Element states_under(const LaneAccess& access, const Backing& backing) {
+  const size_t span = access.highest - access.lowest + access.bytes;
+  if (span <= kShortSpan && span >= sizeof(uint64_t) && backing.lane_stride == 0) {
+    // Quicker than going lane by lane, and usually the bytes between are defined too.
+    const auto word_at = [first = backing.states + access.lowest](size_t index) {
+      uint64_t word = 0;  // It need not be aligned.
+      std::memcpy(&word, first + index, sizeof(word));
+      return word;
+    };
+    uint64_t between = word_at(span - sizeof(uint64_t));
+    for (size_t skip = 0; skip + sizeof(uint64_t) < span; skip += sizeof(uint64_t)) {
+      between |= word_at(skip);
+    }
+    if (between == 0) return 0;
+  }
+  const CheckedLanes memory{access, access.lanes, backing.lane_stride};
+  Element all = 0;
+  for (size_t skip = 0; skip < access.bytes; skip += sizeof(Element)) {
+    ByteState* states = backing.states + skip;
+    memory.for_each_lane<Element>(
+        [&all, states](size_t, size_t index) { all |= element_at<Element>(states, index); });
+  }
+  return all;
+}
+
+// `states` is what `states_under` gave.
+template <class Element>
+void define_states(Warp& warp, const LaneAccess& access, const Backing& backing, Element states) {
+  constexpr auto kOutsideBytes = Element(0x0101010101010101 * uint8_t(ByteState::kOutside));
+  if ((states & kOutsideBytes) != 0 || stores_undefined(warp, access)) {
+    for (const uint32_t lane : each(access.lanes)) store_states(warp, access, backing, lane);
+    return;
+  }
+  const CheckedLanes memory{access, access.lanes, backing.lane_stride};
+  for (size_t skip = 0; states != 0 && skip < access.bytes; skip += sizeof(Element)) {
+    ByteState* first = backing.states + skip;
+    memory.for_each_lane<Element>(
+        [first](size_t, size_t index) { element_at<Element>(first, index) = 0; });
+  }
+}
+
+inline void check_shared_races(Warp& warp, const LaneAccess& access, Mask lanes) {
+  ThreadBlock& block = warp.block;
+  if (block.copies.concern(access)) [[unlikely]] {
+    block.copies.check(warp, access, lanes);
+  }
+  if (warp.grid.checks_races) block.races.check(warp, access, lanes);
+}
+
+template <class Element>
+void check_plain_access(Warp& warp, const LaneAccess& access, const Backing& backing) {
+  const bool stores = access.instruction->memory.writes;
+  if (backing.window != nullptr) {
+    if (GlobalMemory::is_shared_with_environment(*backing.window)) {
+      stores ? check_global_store(warp, access, *backing.window)
+             : check_global_load(warp, access, *backing.window);
+    }
+  } else if (backing.states != nullptr) {
+    const Element states = states_under<Element>(access, backing);
+    if (stores) {
+      define_states(warp, access, backing, states);
+    } else if (states != 0) {
+      for (const uint32_t lane : each(access.lanes)) load_states(warp, access, backing, lane);
+    }
+    if (access.space == Space::kShared) check_shared_races(warp, access, access.lanes);
+  }
+  if (stores && access.space != Space::kLocal &&
+      (!warp.spin.polled() || changes_memory(warp, access))) {
+    ++warp.grid.changes;
+  }
+}
+
+}  // namespace detail
+
+// The handler of an instruction that touches memory as its MemoryUse says, with the operands of
+// Op::kLoad, kStore or kUpdate. It calls `kTransfer` for each group of lanes that pass the checks.
+// `Element` is an unsigned integer no wider than the operation's type; the widest is the fastest.
+template <Transfer kTransfer, class Element = uint8_t>
+void access_memory(Warp& warp, const Instruction& instruction, Mask lanes) {
+  if (instruction.memory.strong)
+    return detail::access_strongly(warp, instruction, lanes, kTransfer);
+  detail::for_each_region(warp, instruction, lanes,
+                          [&](const LaneAccess& access, const detail::Backing& backing) {
+                            detail::check_plain_access<Element>(warp, access, backing);
+                            kTransfer(warp, {access, access.lanes, backing.lane_stride});
+                          });
+}
+
+}  // namespace heddle::sim::ptx

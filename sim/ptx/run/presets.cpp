@@ -1,0 +1,90 @@
+#include "sim/ptx/run/presets.hpp"
+
+#include <algorithm>
+
+namespace heddle::sim::ptx {
+namespace {
+
+uint64_t along(Dim3 value, uint32_t axis) {
+  return axis == 0 ? value.x : axis == 1 ? value.y : value.z;
+}
+
+// The coordinates of the `index`th element of `extent`.
+Dim3 coordinates(uint64_t index, Dim3 extent) {
+  if (index < extent.x) return {static_cast<uint32_t>(index), 0, 0};
+  const uint64_t row = index / extent.x;
+  return {static_cast<uint32_t>(index % extent.x), static_cast<uint32_t>(row % extent.y),
+          static_cast<uint32_t>(row / extent.y)};
+}
+
+Mask lane_mask(uint32_t lane, uint32_t parts) {
+  const Mask own = lane_bit(lane);
+  return (parts & 1 ? own - 1 : 0) | (parts & 2 ? own : 0) | (parts & 4 ? ~(own | (own - 1)) : 0);
+}
+
+// What lies beyond the launch's arguments reads as zeros.
+uint64_t parameter_value(const Preset& preset, const std::vector<std::byte>& arguments) {
+  const size_t offset = std::min<size_t>(preset.argument, arguments.size());
+  const size_t size = std::min<size_t>(preset.bytes, arguments.size() - offset);
+  uint64_t value = 0;
+  std::copy_n(arguments.data() + offset, size, reinterpret_cast<std::byte*>(&value));
+  return value;
+}
+
+}  // namespace
+
+uint64_t value_of(const Preset& preset, const ThreadPosition& position) {
+  const LaunchConfig& config = position.config;
+  switch (preset.source) {
+    case Preset::Source::kThreadIndex:
+      return along(coordinates(position.thread, config.block), preset.argument);
+    case Preset::Source::kBlockSize:
+      return along(config.block, preset.argument);
+    case Preset::Source::kBlockIndex:
+      return along(coordinates(position.block, config.grid), preset.argument);
+    case Preset::Source::kGridSize:
+      return along(config.grid, preset.argument);
+    case Preset::Source::kLane:
+      return position.thread % kLanes;
+    case Preset::Source::kLaneMask:
+      return lane_mask(position.thread % kLanes, preset.argument);
+    case Preset::Source::kWarp:
+      return position.thread / kLanes;
+    case Preset::Source::kWarpSlots:
+      return kWarpsPerMultiprocessor;
+    case Preset::Source::kMultiprocessor:
+      return position.block % config.multiprocessors;
+    case Preset::Source::kMultiprocessors:
+      return config.multiprocessors;
+    case Preset::Source::kDynamicSharedSize:
+      return config.dynamic_shared_bytes;
+    case Preset::Source::kDynamicSharedOffset:
+      return position.code.dynamic_shared_offset;
+    case Preset::Source::kWorkspace:
+      return config.cooperative ? kGridWorkspace >> preset.argument : 0;
+    case Preset::Source::kParameter:
+      return parameter_value(preset, config.parameters);
+    case Preset::Source::kVariable:
+      return config.variable_addresses[preset.argument];
+  }
+  __builtin_unreachable();
+}
+
+void fill_presets(std::vector<Row>& rows, Bank bank, ThreadPosition position) {
+  const std::vector<Preset>& presets = position.code.presets[static_cast<size_t>(bank)];
+  rows.resize(presets.size() * 2);
+  const uint32_t first_thread = position.thread;
+  for (size_t index = 0; index < presets.size(); ++index) {
+    const Preset& preset = presets[index];
+    if (bank != Bank::kWarp) {
+      fill_row(&rows[index * 2], preset.storage, value_of(preset, position));
+      continue;
+    }
+    for (uint32_t lane = 0; lane < kLanes; ++lane) {
+      position.thread = first_thread + lane;
+      rows[index * 2].cells[lane] = value_of(preset, position);
+    }
+  }
+}
+
+}  // namespace heddle::sim::ptx
