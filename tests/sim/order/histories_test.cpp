@@ -15,12 +15,14 @@ class History : public testing::Test {
     Subject subject(random);
     ReferenceModel model(Subject::kActors);
     const uint64_t reads_in_ten = random.below(10);
+    // Short games test the compact forms of a young history, and long ones those of an old one.
+    const uint64_t patience = uint64_t{1} << random.below(6);
     for (int step = 0; step < 400; ++step) {
       while (random.below(3) == 0) subject.synchronize(model);
       const Operation operation = subject.draw(
           random.below(10) < reads_in_ten ? Access::kRead : static_cast<Access>(random.below(4)));
       const bool races = model.has_race(operation);
-      if (races && random.below(40) != 0) continue;
+      if (races && random.below(patience) != 0) continue;
 
       const std::vector<FoundRace> found = subject.perform(operation);
       for (const FoundRace& race : found) {
@@ -48,7 +50,7 @@ TYPED_TEST(History, AgreesWithAModelThatForgetsNothing) {
   for (int seed = 0; seed < TypeParam::kGames && !this->HasFailure(); ++seed) this->play(seed);
   // Both outcomes must be common, or the comparison shows little.
   EXPECT_GT(this->racy_, TypeParam::kGames / 2);
-  EXPECT_GT(this->ordered_, TypeParam::kGames * 20);
+  EXPECT_GT(this->ordered_, TypeParam::kGames * 5);
 }
 
 TEST(RangeHistory, StaysSmallWhenPiecesOfOneAccessArriveInAnyOrder) {

@@ -56,7 +56,7 @@ class AgentTeam {
 class WordSubject : public AgentTeam {
  public:
   static constexpr bool kIsExact = true;
-  static constexpr int kGames = 4000;
+  static constexpr int kGames = 8000;
 
   // With no budget for cells, lines begin with lists alone.
   explicit WordSubject(Random& random)
@@ -192,9 +192,9 @@ class SmallLaunch {
 class WarpSubject : public SmallLaunch {
  public:
   static constexpr bool kIsExact = false;
-  static constexpr int kGames = 1500;
+  static constexpr int kGames = 4000;
 
-  explicit WarpSubject(Random& random) : random_(random) {}
+  explicit WarpSubject(Random& random) : random_(random), is_coalesced_(random.below(2) == 0) {}
 
   void synchronize(ReferenceModel& model) {
     const size_t actor = draw_actor();
@@ -204,9 +204,9 @@ class WarpSubject : public SmallLaunch {
     signal(model, actor, draw_actor(), sort < 6);
   }
 
-  // A site's two low bits are its kind of access.
   Operation draw(Access access) {
-    Operation operation{access, 4 * ++last_site_ + static_cast<uint32_t>(access)};
+    if (is_coalesced_) return draw_coalesced(writes(access) ? Access::kWrite : Access::kRead);
+    Operation operation{access, new_site(access)};
     const uint64_t size = uint64_t{1} << (random_.below(2) == 0 ? 2 : random_.below(5));
     const uint64_t step =
         size * (access == Access::kRead ? random_.below(3) : 1 + random_.below(2));
@@ -283,6 +283,22 @@ class WarpSubject : public SmallLaunch {
   size_t draw_actor() { return random_.below(4) * kWarpLanes + random_.below(3); }
   LaneMask draw_mask() { return static_cast<LaneMask>(random_.next()) | 1U << random_.below(3); }
 
+  // A site's two low bits are its kind of access.
+  uint32_t new_site(Access access) { return 4 * ++last_site_ + static_cast<uint32_t>(access); }
+
+  // All or half of a warp's lanes touch an array by their own index, as takes the fast path.
+  Operation draw_coalesced(Access access) {
+    constexpr std::array<LaneMask, 4> kParts = {kAll, kAll, 0x0000'ffff, 0xffff'0000};
+    Operation operation{access, new_site(access)};
+    const uint64_t size = random_.below(4) == 0 ? 8 : 4;
+    const Address array = kMemory.begin + 256 * random_.below(2);
+    const size_t warp = random_.below(2) == 0 ? 0 : draw_actor();
+    for (const size_t actor : lanes_of(warp, kParts[random_.below(kParts.size())])) {
+      operation.touches.push_back({actor, Range::sized(array + actor % kWarpLanes * size, size)});
+    }
+    return operation;
+  }
+
   // __syncthreads, or a barrier for part of a block at which one warp waits for the other.
   void synchronize_block(ReferenceModel& model, size_t actor, bool is_whole) {
     if (is_whole) {
@@ -313,6 +329,7 @@ class WarpSubject : public SmallLaunch {
   }
 
   Random& random_;
+  bool is_coalesced_;
   WarpHistory history_;
   uint32_t last_site_ = 0;
 };
