@@ -14,16 +14,17 @@ class Stream;
 // The innermost live block that holds all of `range`, or null.
 MemoryBlock* live_block(Range range);
 
-// Reports why there is no live block. Returns the allocation that a GPU would have touched all the
-// same, or null if it would have faulted.
-Allocation* report_stray(const checks::Attempt& attempt);
+// Reports why `live_block` found nothing. Returns the allocation that a GPU would have touched all
+// the same, or null if it would have faulted.
+Allocation* report_invalid_access(const checks::Attempt& attempt);
 
 // Whether kernels of `device` may touch the allocation.
 bool can_reach(const Device& device, const Allocation& allocation);
 
 // Adds an access to the history of device memory, or hands it to the host's detectors.
-void record(Agent& agent, const AccessRecord& deed, Allocation* allocation, Range range);
-void record(Agent& agent, const AccessRecord& deed, Allocation& allocation, const ByteSet& bytes);
+void record_access(Agent& agent, const AccessRecord& record, Allocation* allocation, Range range);
+void record_access(Agent& agent, const AccessRecord& record, Allocation& allocation,
+                   const ByteSet& bytes);
 
 // Checks and records an access by the work that `stream` is running. Returns the block to go on
 // with, or null to leave memory alone.

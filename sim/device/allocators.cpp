@@ -4,9 +4,10 @@
 
 #include "sim/device/access.hpp"
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
 #include "sim/device/graph_memory.hpp"
+#include "sim/device/machine.hpp"
 #include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -14,33 +15,36 @@ namespace {
 // The allocation that a freeing call is given, which must be of one of `kinds`.
 Allocation& allocation_to_free(void* pointer, std::initializer_list<MemoryKind> kinds) {
   const auto address = reinterpret_cast<Address>(pointer);
-  Allocation* allocation = driver().memory.find(address);
-  std::vector<Party> life;
-  if (allocation != nullptr) checks::add_life_of(*allocation, life);
+  Allocation* allocation = machine().memory.find(address);
+  const auto report_misuse = [&](Cause cause, const std::string& what) {
+    report(checks::about(*allocation, checks::misuse(cause, what)));
+  };
   if (allocation == nullptr) {
-    checks::report_misuse("is given a pointer that CUDA did not allocate");
+    checks::report_misuse(Cause::kDeviceFreeOfUnknownPointer,
+                          "is given a pointer that CUDA did not allocate");
   } else if (allocation->range.begin != address) {
-    checks::report_misuse("is given a pointer to " + allocation->describe(address), life);
+    report_misuse(Cause::kDeviceFreeOfInteriorPointer,
+                  "is given a pointer to " + allocation->describe(address));
   } else if (!allocation->held && allocation->in_graph) {
-    checks::report_misuse(
-        "is given memory of a graph that has not allocated it: launch the graph "
-        "before each free",
-        life);
+    report_misuse(
+        Cause::kGraphMemoryNotAllocated,
+        "is given memory of a graph that has not allocated it: launch the graph before each free");
   } else if (!allocation->held) {
-    checks::report_double_free(deed_of_call(Access::kWrite, Activity::kFree), *allocation);
+    checks::report_double_free(access_of_call(Access::kWrite, Activity::kFree), *allocation);
   } else if (std::ranges::find(kinds, allocation->kind) == kinds.end()) {
-    checks::report_misuse("cannot free " + allocation->description(), life);
+    report_misuse(Cause::kDeviceMismatchedFree, "cannot free " + allocation->description());
   } else {
     return *allocation;
   }
   fail(cudaErrorInvalidValue);
 }
 
-void let_go(Allocation& allocation) {
-  allocation.ending = deed_of_call(Access::kWrite, Activity::kFree);
-  if (allocation.pool != nullptr && !allocation.in_graph)
+void release_in_call(Allocation& allocation) {
+  allocation.ending = access_of_call(Access::kWrite, Activity::kFree);
+  if (allocation.pool != nullptr && !allocation.in_graph) {
     allocation.pool->remove_use(allocation.charge);
-  driver().memory.let_go(allocation);
+  }
+  machine().memory.release(allocation);
   scheduler().progress();
 }
 
@@ -48,8 +52,8 @@ void let_go(Allocation& allocation) {
 void require_runtime_to_free(void* pointer) {
   const cudaError_t failure = current_device().failure;
   if (failure == cudaSuccess) return;
-  const auto held = driver().memory.held().find(reinterpret_cast<Address>(pointer));
-  if (held != driver().memory.held().end()) let_go(*held->second);
+  const auto held = machine().memory.held().find(reinterpret_cast<Address>(pointer));
+  if (held != machine().memory.held().end()) release_in_call(*held->second);
   fail(failure);
 }
 
@@ -60,19 +64,19 @@ void free_now(void* pointer, std::initializer_list<MemoryKind> kinds) {
   if (target.kind != MemoryKind::kStreamOrdered) {
     if (const auto wait = optional_wait(true)) {
       // Every device can reach host memory.
-      for (Device& device : driver().devices) {
+      for (Device& device : machine().devices) {
         if (can_reach(device, target)) wait_for_device(device, *wait);
       }
     }
     require_runtime_to_free(pointer);
   }
   Allocation& allocation = allocation_to_free(pointer, kinds);  // Others may have run since.
-  let_go(allocation);
+  release_in_call(allocation);
   destroy_allocation(scheduler().current(), allocation, allocation.ending);
 }
 
 void check_capture_rules(const Stream& stream) {
-  forbid_in_capture(stream, false);
+  require_capturable(stream);
   if (stream.capture == nullptr) forbid_unsafe_call();
 }
 
@@ -84,8 +88,8 @@ Allocation& allocate_or_fail(MemoryKind kind, int device, uint64_t bytes) {
                         scheduler().choose(Choice::kFailAllocation, 2) == 1;
   Allocation* allocation =
       injected ? nullptr
-               : driver().memory.allocate(kind, device, bytes,
-                                          deed_of_call(Access::kWrite, Activity::kAllocate));
+               : machine().memory.allocate(kind, device, bytes,
+                                           access_of_call(Access::kWrite, Activity::kAllocate));
   if (allocation == nullptr) {
     if (injected || kind < MemoryKind::kManaged) {
       checks::note_out_of_memory(device, bytes, injected);
@@ -105,6 +109,31 @@ void* allocate(MemoryKind kind, uint64_t bytes, unsigned flags) {
   return reinterpret_cast<void*>(allocation.range.begin);
 }
 
+void allocate_into(void** pointer, MemoryKind kind, uint64_t bytes, unsigned flags) {
+  required(pointer) = nullptr;
+  *pointer = allocate(kind, bytes, flags);
+}
+
+void allocate_managed(void** pointer, uint64_t bytes, unsigned flags) {
+  require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
+  allocate_into(pointer, MemoryKind::kManaged, bytes);
+}
+
+void allocate_pinned(void** pointer, uint64_t bytes, unsigned flags) {
+  require(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
+  allocate_into(pointer, MemoryKind::kPinned, bytes, flags);
+}
+
+void allocate_rows(void** pointer, size_t& pitch, uint64_t width, uint64_t height, uint64_t depth) {
+  pitch = checks::check_size(width) ? width : round_up(width, machine().gpu.pitch_alignment);
+  uint64_t bytes = 0;
+  if (__builtin_mul_overflow(pitch, height, &bytes) ||
+      __builtin_mul_overflow(bytes, depth, &bytes)) {
+    bytes = ~uint64_t{0};
+  }
+  allocate_into(pointer, MemoryKind::kDevice, bytes);
+}
+
 void free_device_memory(void* pointer) {
   require_runtime_to_free(pointer);
   if (pointer == nullptr) return forbid_unsafe_call();
@@ -121,32 +150,38 @@ void register_host_memory(void* pointer, uint64_t bytes, unsigned flags) {
   forbid_unsafe_call();
   require(!checks::check_size(bytes) && pointer != nullptr && bytes > 0);
   const Range range = Range::at(pointer, bytes);
-  Memory& memory = driver().memory;
+  Memory& memory = machine().memory;
   const Allocation* existing = memory.find(range.begin);
   require(!range.overlaps(address_map::kDeviceAddresses) &&
           (existing == nullptr || existing->kind == MemoryKind::kRegistered));
   require(!memory.overlaps_live(range), cudaErrorHostMemoryAlreadyRegistered);
-  const AccessRecord origin = deed_of_call(Access::kWrite, Activity::kAllocate);
+  const AccessRecord origin = access_of_call(Access::kWrite, Activity::kAllocate);
   memory.add_registered(range, current_device().ordinal, origin).flags = flags;
 }
 
 void unregister_host_memory(void* pointer) {
   require(pointer != nullptr);
-  const Allocation* allocation = driver().memory.find(reinterpret_cast<Address>(pointer));
+  const Allocation* allocation = machine().memory.find(reinterpret_cast<Address>(pointer));
   require(allocation != nullptr, cudaErrorHostMemoryNotRegistered);
   free_now(pointer, {MemoryKind::kRegistered});
+}
+
+void* device_pointer_to(void* pointer, unsigned flags) {
+  const Allocation* allocation = allocation_at(reinterpret_cast<Address>(pointer));
+  require(allocation != nullptr && allocation->on_host() && flags == 0);
+  return pointer;
 }
 
 Work allocation_work(Allocation& allocation) {
   Work work = work_of_call([&allocation](Stream& stream) {
     if (allocation.life == Life::kEnded && !allocation.in_graph) return Progress::kDone;
     allocation.life = Life::kLive;
-    allocation.beginning = stream.deed(Access::kWrite);
+    allocation.beginning = stream.access_record(Access::kWrite);
     if (allocation.contents) allocation.contents->set_defined(allocation.range, false);
-    record(stream, allocation.beginning, &allocation, allocation.range);
+    record_access(stream, allocation.beginning, &allocation, allocation.range);
     return Progress::kDone;
   });
-  work.role = Activity::kAllocate;
+  work.activity = Activity::kAllocate;
   return work;
 }
 
@@ -161,7 +196,7 @@ void* allocate_in_stream(uint64_t bytes, MemoryPool* pool, Stream& stream) {
   }
   require(!checks::check_size(bytes) && pool->has_room_for(bytes), cudaErrorMemoryAllocation);
   Allocation& allocation = allocate_or_fail(MemoryKind::kStreamOrdered, pool->device, bytes);
-  allocation.life = Life::kUnborn;
+  allocation.life = Life::kPending;
   allocation.pool = pool;
   allocation.beginning.for_stream = stream.id();
   pool->add_use(allocation.charge);
@@ -171,10 +206,10 @@ void* allocate_in_stream(uint64_t bytes, MemoryPool* pool, Stream& stream) {
 
 Work free_work(Allocation& allocation) {
   Work work = work_of_call([&allocation](Stream& stream) {
-    destroy_allocation(stream, allocation, stream.deed(Access::kWrite));
+    destroy_allocation(stream, allocation, stream.access_record(Access::kWrite));
     return Progress::kDone;
   });
-  work.role = Activity::kFree;
+  work.activity = Activity::kFree;
   return work;
 }
 
@@ -188,14 +223,14 @@ void free_in_stream(void* pointer, Stream& stream) {
   }
   Allocation& allocation =
       allocation_to_free(pointer, {MemoryKind::kDevice, MemoryKind::kStreamOrdered});
-  let_go(allocation);
+  release_in_call(allocation);
   enqueue(stream, free_work(allocation));
 }
 
-void destroy_allocation(Agent& agent, Allocation& allocation, const AccessRecord& deed) {
+void destroy_allocation(Agent& agent, Allocation& allocation, const AccessRecord& record) {
   // The host's heap checks the end of its own blocks, and unregistering leaves the bytes alone.
-  if (!allocation.on_host()) record(agent, deed, &allocation, allocation.range);
-  driver().memory.end_life(allocation, deed);
+  if (!allocation.on_host()) record_access(agent, record, &allocation, allocation.range);
+  machine().memory.end_life(allocation, record);
 }
 
 }  // namespace heddle::sim::device

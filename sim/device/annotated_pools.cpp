@@ -5,8 +5,9 @@
 #include "sim/core/timeline.hpp"
 #include "sim/device/access.hpp"
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
 #include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::device {
@@ -17,23 +18,23 @@ bool is_backed(const MemoryBlock& block) {
   return block.allocation == nullptr || block.allocation->life != Life::kEnded;
 }
 
-void begin_life(MemoryBlock& block, Agent& agent, const AccessRecord& deed) {
+void begin_life(MemoryBlock& block, Agent& agent, const AccessRecord& record) {
   block.life = Life::kLive;
-  block.beginning = deed;
+  block.beginning = record;
   if (!is_backed(block)) return;
   if (block.parent != nullptr) {
     erase_overlapping(block.parent->parts, block.range);
     block.parent->parts[block.range.begin] = &block;
     if (auto& contents = block.allocation->contents) contents->set_defined(block.range, false);
   }
-  record(agent, deed, block.allocation, block.range);
+  record_access(agent, record, block.allocation, block.range);
 }
 
-void end_life(MemoryBlock& block, Agent& agent, const AccessRecord& deed) {
+void end_life(MemoryBlock& block, Agent& agent, const AccessRecord& record) {
   block.life = Life::kEnded;
-  block.ending = deed;
+  block.ending = record;
   block.parts.clear();
-  if (is_backed(block)) record(agent, deed, block.allocation, block.range);
+  if (is_backed(block)) record_access(agent, record, block.allocation, block.range);
 }
 
 bool known_to_be_idle(const Stream& stream) {
@@ -46,27 +47,27 @@ bool known_to_be_idle(const Stream& stream) {
 // An annotation must not fail, or spoil a capture, where a real call would.
 bool takes_work(const Stream& stream) {
   if (stream.capture != nullptr) return !stream.capture->invalidated;
-  if (stream.type() == Stream::Type::kLegacy && !driver().open_captures.empty()) return false;
+  if (stream.type() == Stream::Type::kLegacy && !this_process().open_captures.empty()) return false;
   return !known_to_be_idle(stream);
 }
 
-void change_life(MemoryBlock& block, Activity role, Stream* stream) {
-  const auto change = role == Activity::kHandOut ? begin_life : end_life;
-  AccessRecord& deed = role == Activity::kHandOut ? block.beginning : block.ending;
-  deed = deed_of_call(Access::kWrite, role);
-  if (stream != nullptr) deed.for_stream = stream->id();
-  if (timeline::is_on()) add_to_timeline(block, role == Activity::kHandOut, deed.for_stream);
+void change_life(MemoryBlock& block, Activity activity, Stream* stream) {
+  const auto change = activity == Activity::kHandOut ? begin_life : end_life;
+  AccessRecord& record = activity == Activity::kHandOut ? block.beginning : block.ending;
+  record = access_of_call(Access::kWrite, activity);
+  if (stream != nullptr) record.for_stream = stream->id();
+  if (timeline::is_on()) add_to_timeline(block, activity == Activity::kHandOut, record.for_stream);
   if (stream != nullptr && stream->device().failure != cudaSuccess) return;
   if (stream == nullptr || !takes_work(*stream)) {
-    return change(block, scheduler().current(), AccessRecord(deed));
+    return change(block, scheduler().current(), AccessRecord(record));
   }
 
   if (block.allocation == nullptr) host::share_with_device(block.range);
   Work work = work_of_call([&block, change](Stream& runner) {
-    change(block, runner, runner.deed(Access::kWrite));
+    change(block, runner, runner.access_record(Access::kWrite));
     return Progress::kDone;
   });
-  work.role = role;
+  work.activity = activity;
   submit(*stream, std::move(work), cudaGraphNodeTypeEmpty);
 }
 
@@ -74,27 +75,31 @@ void change_life(MemoryBlock& block, Activity role, Stream* stream) {
 
 void AnnotatedPools::hand_out(const void* pool, Range range, Stream* stream) {
   if (range.begin == 0 || checks::check_size(range.size())) return;
-  Pool& books = pools_[pool];
+  Pool& blocks_of_pool = pools_[pool];
   if (range.empty()) {
-    ++books.empty_blocks[range.begin];
+    ++blocks_of_pool.empty_blocks[range.begin];
     return;
   }
-  if (const MemoryBlock* other = last_at_or_before(books.held, range.end - 1);
+  if (const MemoryBlock* other = last_at_or_before(blocks_of_pool.held, range.end - 1);
       other != nullptr && other->range.overlaps(range)) {
-    checks::report_misuse("hands out bytes of " + other->description() + ", which is still in use",
-                          {checks::party_of(other->beginning, 0)});
-    erase_overlapping(books.held, range);
+    RawFinding finding =
+        checks::misuse(Cause::kPoolBlocksOverlap,
+                       "hands out bytes of " + other->description() + ", which is still in use",
+                       {checks::party_of(other->beginning, Role::kCreated)});
+    finding.object = checks::object_of(*other);
+    report(std::move(finding));
+    erase_overlapping(blocks_of_pool.held, range);
   }
 
   MemoryBlock* parent = held_block(range.begin);
-  if (parent == nullptr) parent = driver().memory.find(range.begin);
+  if (parent == nullptr) parent = machine().memory.find(range.begin);
   if (parent != nullptr && parent->is_reservation()) {
     parent->is_pool = true;
     if (MemoryBlock* mapping = holder_of(parent->parts, range.begin)) parent = mapping;
   }
   if (parent != nullptr && (!parent->is_usable() || !parent->range.contains(range))) {
     const checks::Attempt attempt{scheduler().current(),
-                                  deed_of_call(Access::kWrite, Activity::kHandOut), range};
+                                  access_of_call(Access::kWrite, Activity::kHandOut), range};
     parent->is_usable() ? checks::report_out_of_bounds(attempt, parent)
                         : checks::report_use_after_free(attempt, *parent);
     return;
@@ -102,36 +107,38 @@ void AnnotatedPools::hand_out(const void* pool, Range range, Stream* stream) {
 
   MemoryBlock& block = blocks_.emplace_back();
   block.range = range;
-  block.life = Life::kUnborn;
-  block.step_site = driver().memory.step_site();
+  block.life = Life::kPending;
+  block.step_site = machine().memory.step_site();
   if (parent != nullptr) {
     parent->is_pool = true;
     block.allocation = parent->allocation;
     if (block.allocation != nullptr) block.parent = parent;
   }
-  books.held[range.begin] = &block;
+  blocks_of_pool.held[range.begin] = &block;
   change_life(block, Activity::kHandOut, stream);
 }
 
 void AnnotatedPools::take_back(const void* pool, Address address, Stream* stream) {
   if (address == 0) return;
-  Pool& books = pools_[pool];
-  if (const auto empty = books.empty_blocks.find(address); empty != books.empty_blocks.end()) {
-    if (--empty->second == 0) books.empty_blocks.erase(empty);
+  Pool& blocks_of_pool = pools_[pool];
+  if (const auto empty = blocks_of_pool.empty_blocks.find(address);
+      empty != blocks_of_pool.empty_blocks.end()) {
+    if (--empty->second == 0) blocks_of_pool.empty_blocks.erase(empty);
     return;
   }
-  const auto held = books.held.find(address);
-  if (held == books.held.end()) {
-    const auto returned = books.returned.find(address);
-    return returned == books.returned.end()
-               ? checks::report_misuse("takes back a block that its pool has not handed out")
-               : checks::report_double_free(deed_of_call(Access::kWrite, Activity::kTakeBack),
+  const auto held = blocks_of_pool.held.find(address);
+  if (held == blocks_of_pool.held.end()) {
+    const auto returned = blocks_of_pool.returned.find(address);
+    return returned == blocks_of_pool.returned.end()
+               ? checks::report_misuse(Cause::kPoolUnknownBlock,
+                                       "takes back a block that its pool has not handed out")
+               : checks::report_double_free(access_of_call(Access::kWrite, Activity::kTakeBack),
                                             *returned->second);
   }
   MemoryBlock& block = *held->second;
   block.held = false;
-  books.held.erase(held);
-  books.returned[address] = &block;
+  blocks_of_pool.held.erase(held);
+  blocks_of_pool.returned[address] = &block;
   change_life(block, Activity::kTakeBack, stream);
 }
 
@@ -143,8 +150,8 @@ void AnnotatedPools::expect_empty(const void* pool) {
 
 MemoryBlock* AnnotatedPools::held_block(Address address) const {
   MemoryBlock* innermost = nullptr;
-  for (const auto& [pool, books] : pools_) {
-    MemoryBlock* block = holder_of(books.held, address);
+  for (const auto& [pool, blocks_of_pool] : pools_) {
+    MemoryBlock* block = holder_of(blocks_of_pool.held, address);
     if (block != nullptr &&
         (innermost == nullptr || block->beginning.serial > innermost->beginning.serial)) {
       innermost = block;
@@ -153,17 +160,17 @@ MemoryBlock* AnnotatedPools::held_block(Address address) const {
   return innermost;
 }
 
-const MemoryBlock* AnnotatedPools::unborn_block(Range range) const {
+const MemoryBlock* AnnotatedPools::pending_block(Range range) const {
   const auto block = std::ranges::find_if(blocks_, [&](const MemoryBlock& block) {
-    return block.life == Life::kUnborn && block.range.contains(range);
+    return block.life == Life::kPending && block.range.contains(range);
   });
   return block == blocks_.end() ? nullptr : &*block;
 }
 
 std::vector<const MemoryBlock*> AnnotatedPools::handed_out() const {
   std::vector<const MemoryBlock*> blocks;
-  for (const auto& [pool, books] : pools_) {
-    for (const auto& [address, block] : books.held) blocks.push_back(block);
+  for (const auto& [pool, blocks_of_pool] : pools_) {
+    for (const auto& [address, block] : blocks_of_pool.held) blocks.push_back(block);
   }
   return blocks;
 }

@@ -5,7 +5,7 @@
 // that an annotation never demands an order that the program does not need.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 #include <vector>
 
@@ -23,20 +23,20 @@ class AnnotatedPools {
 
   // The innermost block that the program holds at `address`, or null.
   MemoryBlock* held_block(Address address) const;
-  // One that holds `range`, and whose stream has yet to reach its handing out; or null.
-  const MemoryBlock* unborn_block(Range range) const;
+  // A block that holds `range`, and whose stream has yet to reach its handing out; or null.
+  const MemoryBlock* pending_block(Range range) const;
   std::vector<const MemoryBlock*> handed_out() const;
 
  private:
   struct Pool {
     std::map<Address, MemoryBlock*> held;
-    std::map<Address, MemoryBlock*>
-        returned;  // The last at each address, to explain a second return.
-    std::map<Address, int> empty_blocks;
+    // The last block returned at each address, to explain a second return.
+    std::map<Address, MemoryBlock*> returned;
+    std::map<Address, int> empty_blocks;  // How many blocks of 0 bytes are out at each address.
   };
 
   std::map<const void*, Pool> pools_;
-  std::deque<MemoryBlock> blocks_;
+  std::list<MemoryBlock> blocks_;
 };
 
 }  // namespace heddle::sim::device

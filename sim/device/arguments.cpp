@@ -1,12 +1,13 @@
 #include "sim/device/arguments.hpp"
 
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 
 Allocation* memory_argument(const Box& box, Access access) {
   require(!checks::check_size(box.span()) && box.begin != 0);
-  const Memory& memory = driver().memory;
+  const Memory& memory = machine().memory;
   Allocation* allocation = memory.find(box.begin);
   if (allocation == nullptr && !address_map::kDeviceAddresses.contains(box.begin)) return nullptr;
   if (allocation != nullptr && allocation->is_usable() && allocation->range.contains(box.hull())) {
@@ -14,7 +15,7 @@ Allocation* memory_argument(const Box& box, Access access) {
     return allocation;
   }
 
-  const checks::Attempt attempt{scheduler().current(), deed_of_call(access, Activity::kCall),
+  const checks::Attempt attempt{scheduler().current(), access_of_call(access, Activity::kCall),
                                 box.hull()};
   if (allocation != nullptr && !allocation->is_usable()) {
     checks::report_use_after_free(attempt, *allocation);

@@ -12,23 +12,27 @@ namespace heddle::sim::device {
 enum class CallType : uint8_t {
   kPassive,   // Needs no runtime: it may be made anywhere, at any time.
   kLocal,     // Involves nothing that others change. No scheduling point; works after a fault.
-  kDevice,    // Acts on the current device, or on the driver's books.
+  kDevice,    // Acts on the current device, or on state that all threads share.
   kQuery,     // Asks whether work has finished, so its order against any step matters.
   kRecovery,  // Like kDevice, but goes on after a fault and after the runtime has unloaded.
 };
 
-// Throws CudaError if the call may not be made. `name` must be static text.
-void enter_call(std::string_view name, CallType type);
-// Makes `code` the thread's last error, and returns it.
-cudaError_t leave_failed_call(cudaError_t code);
+// Only the runtime makes a context current by itself, and only the runtime has a last error.
+enum class Api : uint8_t { kRuntime, kDriver };
 
-// Runs `body` as the runtime call `name`. It returns nothing, or a status that is no error.
+// Throws CudaError if the call may not be made. `name` must be static text.
+void enter_call(std::string_view name, CallType type, Api api = Api::kRuntime);
+// Records that the call has failed with `code`, and returns that.
+cudaError_t leave_failed_call(cudaError_t code, Api api);
+
+// Runs `body` as the call `name`. The body returns nothing, or a status that is no error, such as
+// cudaErrorNotReady. It fails by throwing CudaError.
 template <typename Body>
-cudaError_t call(std::string_view name, CallType type, const Body& body) {
+cudaError_t call(std::string_view name, CallType type, const Body& body, Api api = Api::kRuntime) {
   const SimulatorScope scope;
   cudaError_t code = cudaSuccess;
   try {
-    enter_call(name, type);
+    enter_call(name, type, api);
     if constexpr (std::is_void_v<decltype(body())>) {
       body();
       return cudaSuccess;
@@ -38,7 +42,7 @@ cudaError_t call(std::string_view name, CallType type, const Body& body) {
   } catch (const CudaError& error) {
     code = error.code;
   }
-  return leave_failed_call(code);
+  return leave_failed_call(code, api);
 }
 
 template <typename Body>

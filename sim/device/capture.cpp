@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "sim/device/driver.hpp"
+#include "sim/base/assert.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -16,7 +18,7 @@ namespace {
 template <typename Predicate>
 void invalidate_all(const Predicate& offends, cudaError_t code) {
   bool any = false;
-  for (Capture* capture : driver().open_captures) {
+  for (Capture* capture : this_process().open_captures) {
     if (offends(*capture)) any = capture->invalidated = true;
   }
   require(!any, code);
@@ -50,9 +52,11 @@ bool all_joined(const Capture& capture) {
 }
 
 void close(Capture& capture) {
+  HEDDLE_ASSERT(!capture.ended);
   capture.ended = true;
-  std::erase(driver().open_captures, &capture);
+  std::erase(this_process().open_captures, &capture);
   for (Stream* stream : capture.streams) {
+    HEDDLE_ASSERT(stream->capture == &capture);
     stream->capture = nullptr;
     stream->captured_tail.clear();
   }
@@ -66,15 +70,17 @@ void begin_capture(Stream& stream, cudaStreamCaptureMode mode, Graph* graph,
   require(static_cast<unsigned>(mode) <= cudaStreamCaptureModeRelaxed);
   require(stream.type() != Stream::Type::kLegacy, cudaErrorStreamCaptureUnsupported);
   require(stream.capture == nullptr, cudaErrorIllegalState);
-  // Events may point at it for ever.
-  stream.capture = new Capture{.graph = graph != nullptr ? graph : &driver().graphs.create(),
-                               .owns_graph = graph == nullptr,
-                               .mode = mode,
-                               .thread = scheduler().current().id(),
-                               .id = ++driver().serial,
-                               .streams = {&stream}};
+  Process& process = this_process();
+  process.captures.push_back(std::make_unique<Capture>(
+      Capture{.graph = graph != nullptr ? graph : &process.graphs.create(),
+              .owns_graph = graph == nullptr,
+              .mode = mode,
+              .thread = scheduler().current().id(),
+              .id = ++process.serial,
+              .streams = {&stream}}));
+  stream.capture = process.captures.back().get();
   stream.captured_tail = std::move(dependencies);
-  driver().open_captures.push_back(stream.capture);
+  process.open_captures.push_back(stream.capture);
 }
 
 Graph& end_capture(Stream& stream) {
@@ -101,13 +107,18 @@ void abandon_capture(Stream& stream) {
 
 cudaStreamCaptureStatus capture_status(const Stream& stream) {
   if (stream.type() == Stream::Type::kLegacy) {
-    for (const Capture* capture : driver().open_captures) {
+    for (const Capture* capture : this_process().open_captures) {
       require(!holds_up_legacy_stream(*capture, stream.device()), cudaErrorStreamCaptureImplicit);
     }
   }
   if (stream.capture == nullptr) return cudaStreamCaptureStatusNone;
   return stream.capture->invalidated ? cudaStreamCaptureStatusInvalidated
                                      : cudaStreamCaptureStatusActive;
+}
+
+void exchange_capture_mode(cudaStreamCaptureMode& mode) {
+  require(static_cast<unsigned>(mode) <= cudaStreamCaptureModeRelaxed);
+  std::swap(mode, this_thread().capture_mode);
 }
 
 GraphNode& capture_action(Stream& stream, NodeAction action) {
@@ -155,15 +166,19 @@ void capture_wait(Stream& stream, Event& event, bool external) {
   }
 }
 
-void forbid_in_capture(const Stream& stream, bool cannot_be_captured) {
+void require_capturable(const Stream& stream) {
   if (stream.capture != nullptr) {
-    Capture& capture = valid_capture(stream);
-    if (cannot_be_captured) invalidate(capture, cudaErrorStreamCaptureUnsupported);
+    valid_capture(stream);
   } else if (stream.type() == Stream::Type::kLegacy) {
     invalidate_all(
         [&](const Capture& capture) { return holds_up_legacy_stream(capture, stream.device()); },
         cudaErrorStreamCaptureImplicit);
   }
+}
+
+void forbid_in_capture(const Stream& stream) {
+  require_capturable(stream);
+  if (stream.capture != nullptr) invalidate(*stream.capture, cudaErrorStreamCaptureUnsupported);
 }
 
 void forbid_in_capture(const Device& device) {

@@ -1,12 +1,13 @@
 #include "sim/device/contexts.hpp"
 
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 
 Context& primary_context(Device& device) {
   if (device.primary == nullptr) {
-    device.primary = &driver().contexts.create();
+    device.primary = &this_process().contexts.create();
     device.primary->device = device.ordinal;
     device.primary->dormant = true;
   }
@@ -14,7 +15,7 @@ Context& primary_context(Device& device) {
 }
 
 bool is_primary(const Context& context) {
-  return driver().devices[context.device].primary == &context;
+  return machine().devices[context.device].primary == &context;
 }
 
 Context* current_context() {

@@ -14,7 +14,8 @@ class Stream;
 struct Context : Handled {
   int device = 0;
   unsigned flags = 0;
-  // Of a primary context.
+
+  // The rest concerns only a primary context.
   int retains = 0;
   bool used_by_runtime = false;
   // Until its first use, and from a reset or its last release on, it counts as destroyed.
@@ -24,19 +25,19 @@ struct Context : Handled {
 Context& primary_context(Device& device);
 bool is_primary(const Context& context);
 
-// Of the running thread; null if it has none.
+// The running thread's current context, or null.
 Context* current_context();
-// The same, but null for a primary one: whom to name as the owner of something new.
+// The owner to record in a new object: the current context, or null if that is a primary one.
 Context* owning_context();
-// The one that it was created in, or the current one for a default stream.
+// The context that the stream was created in, or the current one for a default stream.
 Context& context_of(const Stream& stream);
 
 void push_context(Context& context);
-// Null if there was none.
+// Returns the context that was current, or null if there was none.
 Context* pop_context();
-// As the runtime does when it is told which device to use,
+// Replaces the current context by the device's primary one, as cudaSetDevice does.
 void use_primary_context(Device& device);
-// and at each call that needs a context.
+// Gives the thread a context if it has none, as each runtime call that needs one does.
 void ensure_runtime_context();
 
 Context& retain_primary_context(Device& device);

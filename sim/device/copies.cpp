@@ -1,3 +1,4 @@
+// The copies that transfers.hpp declares.
 #include <fmt/core.h>
 
 #include <array>
@@ -6,9 +7,9 @@
 #include "sim/device/access.hpp"
 #include "sim/device/arguments.hpp"
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
 #include "sim/device/modules.hpp"
 #include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 #include "sim/device/transfers.hpp"
 #include "sim/host/services.hpp"
 
@@ -49,17 +50,20 @@ void try_host_pointer(const Box& box) {
   }
 }
 
-Side side_of(const Box& box, Access access, bool called_host, bool called_device) {
+// `said_host` and `said_device` are what the call's direction says about this side.
+Side side_of(const Box& box, Access access, bool said_host, bool said_device) {
   const Allocation* allocation = memory_argument(box, access);
   const Place place = allocation == nullptr     ? Place::kPageable
                       : allocation->is_pinned() ? Place::kPinned
                       : allocation->on_host()   ? Place::kManaged
                                                 : Place::kDevice;
-  if ((called_host && place == Place::kDevice) || (called_device && place == Place::kPageable)) {
-    checks::report_misuse(fmt::format(
-        "is given a direction that contradicts its pointers: the {} is {} memory",
-        writes(access) ? "destination" : "source", called_host ? "device" : "ordinary host"));
-    require(called_host);
+  if ((said_host && place == Place::kDevice) || (said_device && place == Place::kPageable)) {
+    checks::report_misuse(
+        Cause::kCopyWrongDirection,
+        fmt::format("is given a direction that contradicts its pointers: the {} is {} memory",
+                    writes(access) ? "destination" : "source",
+                    said_host ? "device" : "ordinary host"));
+    require(said_host);
   }
   if (place == Place::kPageable && host::heap_block_at(box.begin).empty()) try_host_pointer(box);
   return {box, place};
@@ -89,7 +93,8 @@ std::optional<Plan> plan(const Copy& copy) {
     plan.from.box = copy.from.flattened(copy.from.begin);
   }
   if (overlap(plan.to.box, plan.from.box)) {
-    checks::report_misuse("is given a source and a destination that overlap");
+    checks::report_misuse(Cause::kDeviceCopyOverlaps,
+                          "is given a source and a destination that overlap");
   }
   return plan;
 }
@@ -98,7 +103,7 @@ std::optional<Plan> plan(const Copy& copy) {
 std::optional<MemoryBlock*> open(Stream& stream, const Side& side, Access access) {
   if (side.place == Place::kPageable) {
     for (uint64_t row = 0; row < side.box.rows(); ++row) {
-      record(stream, stream.deed(access), nullptr, side.box.row(row));
+      record_access(stream, stream.access_record(access), nullptr, side.box.row(row));
     }
   }
   if (side.place == Place::kPageable || side.place == Place::kChecked) return nullptr;
@@ -130,7 +135,7 @@ void carry_out(Stream& stream, const Plan& plan) {
     } else if (source != nullptr) {
       source->load(read, host_target);
       if (source->undefined().overlaps(read)) {
-        checks::watch_undefined_bytes({stream, stream.deed(Access::kRead), read}, **from,
+        checks::watch_undefined_bytes({stream, stream.access_record(Access::kRead), read}, **from,
                                       written.begin);
       }
     } else {
@@ -153,9 +158,13 @@ void share_pageable_sides(const Plan& plan) {
   }
 }
 
+void check_capture_rules(const Stream& stream, Form form) {
+  form == Form::kPlain ? forbid_in_capture(stream) : require_capturable(stream);
+}
+
 // The source is read before the call returns, and the last of it reaches the device later.
 void upload_pageable(Plan plan, Stream& stream, Form form) {
-  forbid_in_capture(stream, form == Form::kPlain);
+  check_capture_rules(stream, form);
   const std::optional<Ordering> wait = form == Form::kPlain
                                            ? Ordering::kOrdered
                                            : optional_wait(plan.to.box.bytes() > kStagingBytes);
@@ -168,7 +177,7 @@ void upload_pageable(Plan plan, Stream& stream, Form form) {
   };
   const auto enqueue_part = [&](Plan part) {
     Work work = work_for(std::move(part));
-    if (form == Form::kPlain) work.role = Activity::kStagedUpload;
+    if (form == Form::kPlain) work.activity = Activity::kStagedUpload;
     return enqueue(stream, std::move(work));
   };
   check_source();
@@ -207,16 +216,6 @@ bool repeats_small_download(const Plan& plan) {
          plan.from.box.begin;
 }
 
-Box box_in(const cudaPitchedPtr& memory, const cudaPos& position, const cudaExtent& extent) {
-  const bool one_row = extent.height <= 1 && extent.depth <= 1;
-  require(one_row || position.x + extent.width <= memory.pitch, cudaErrorInvalidPitchValue);
-  require(extent.depth <= 1 || position.y + extent.height <= memory.ysize);
-  const uint64_t slice_pitch = memory.pitch * memory.ysize;
-  const Address begin = reinterpret_cast<Address>(memory.ptr) + position.z * slice_pitch +
-                        position.y * memory.pitch + position.x;
-  return {begin, extent.width, extent.height, extent.depth, memory.pitch, slice_pitch};
-}
-
 void* symbol_address(const void* symbol, size_t offset) {
   return reinterpret_cast<void*>(variable_named(symbol).range.begin + offset);
 }
@@ -228,14 +227,6 @@ Copy Copy::planar(void* to, size_t to_pitch, const void* from, size_t from_pitch
   require(height == 0 || (width <= to_pitch && width <= from_pitch),
           height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
   return {Box::of(to, width, height, to_pitch), Box::of(from, width, height, from_pitch), kind};
-}
-
-Copy Copy::solid(const cudaMemcpy3DParms& parameters) {
-  if (parameters.srcArray != nullptr || parameters.dstArray != nullptr) {
-    refuse("a copy to or from a CUDA array");
-  }
-  return {box_in(parameters.dstPtr, parameters.dstPos, parameters.extent),
-          box_in(parameters.srcPtr, parameters.srcPos, parameters.extent), parameters.kind};
 }
 
 Copy Copy::to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,
@@ -261,7 +252,7 @@ Work copy_work(const Copy& copy) {
 
 void copy(const Copy& copy, Stream& stream, Form form) {
   if (stream.capture != nullptr) {
-    forbid_in_capture(stream, form == Form::kPlain);
+    check_capture_rules(stream, form);
     if (!copy.to.empty()) capture_action(stream, {cudaGraphNodeTypeMemcpy, copy_work(copy)});
     return;
   }
@@ -280,6 +271,23 @@ void copy(const Copy& copy, Stream& stream, Form form) {
   wait_for(completion, *wait);
   flush_printed();
   require_working(stream.device());
+}
+
+void copy_batch(const CopyBatch& batch, cudaStream_t handle) {
+  require(batch.to != nullptr && batch.from != nullptr && batch.bytes != nullptr &&
+          batch.groups > 0 && batch.groups <= batch.count && required(batch.group_starts) == 0);
+  Stream& stream = stream_named(handle);
+  require(stream.type() != Stream::Type::kLegacy);
+  for (size_t index = 0, group = 0; index < batch.count; ++index) {
+    if (group + 1 < batch.groups && batch.group_starts[group + 1] == index) ++group;
+    const Copy one =
+        Copy::linear(batch.to[index], batch.from[index], batch.bytes[index], cudaMemcpyDefault);
+    if (batch.reads_in_stream_order(group)) {
+      submit(stream, copy_work(one), cudaGraphNodeTypeMemcpy);
+    } else {
+      copy(one, stream, Form::kAsync);
+    }
+  }
 }
 
 void copy_between_devices(const Copy& copy, int to_device, int from_device) {

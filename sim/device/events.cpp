@@ -1,8 +1,9 @@
 #include "sim/device/events.hpp"
 
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
 #include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -16,11 +17,16 @@ bool is_pending(const Event& event) {
 Event& create_event(unsigned flags) {
   require((flags & ~(cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess)) == 0);
   require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0);
-  Event& event = driver().events.create();
+  Event& event = this_process().events.create();
   event.device = current_device().ordinal;
   event.context = owning_context();
   event.flags = flags;
   return event;
+}
+
+void destroy_event(Event& event) {
+  event.destroy();
+  event.record = nullptr;
 }
 
 void record_event(Event& event, Stream& stream, bool external) {

@@ -21,11 +21,13 @@ struct Event : Handled {
 };
 
 Event& create_event(unsigned flags);
+void destroy_event(Event& event);
 
-// `external` makes a capture record a node, where it would otherwise only note an edge.
+// `external` makes a capture add a node, where it would otherwise only note an edge.
 void record_event(Event& event, Stream& stream, bool external = false);
 void wait_for_event(Stream& stream, Event& event, bool external = false);
 
+// The two that return a status give cudaErrorNotReady while a record is pending.
 cudaError_t query_event(Event& event);
 void synchronize_event(Event& event);
 cudaError_t elapsed_time(Event& start, Event& end, float& milliseconds);

@@ -1,11 +1,13 @@
+// The fills that transfers.hpp declares.
 #include <algorithm>
 #include <cstring>
 
 #include "sim/device/access.hpp"
 #include "sim/device/arguments.hpp"
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
 #include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 #include "sim/device/transfers.hpp"
 
 namespace heddle::sim::device {
@@ -32,7 +34,8 @@ Work fill_work(const Fill& fill) {
   if (fill.box.empty()) return work_of_call();
   require(fill.box.height == 1 || fill.box.width <= fill.box.pitch);
   if (memory_argument(fill.box, Access::kWrite) == nullptr) {
-    checks::report_misuse("is given ordinary host memory, which a device cannot fill");
+    checks::report_misuse(Cause::kFillOfHostMemory,
+                          "is given ordinary host memory, which a device cannot fill");
     fail(cudaErrorInvalidValue);
   }
   const Box box = fill.box.contiguous() ? fill.box.flattened(fill.box.begin) : fill.box;
@@ -53,7 +56,7 @@ void fill(const Fill& fill, Stream& stream, Form form) {
   if (form == Form::kAsync) return submit(stream, std::move(work), cudaGraphNodeTypeMemset);
 
   forbid_in_capture(stream);
-  const Allocation& target = *driver().memory.find(fill.box.begin);
+  const Allocation& target = *machine().memory.find(fill.box.begin);
   const CompletionPointer completion = enqueue(stream, std::move(work));
   if (!target.on_host()) return;
   if (const auto wait = target.is_pinned() ? Ordering::kOrdered : optional_wait(true)) {

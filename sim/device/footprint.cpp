@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "sim/device/access.hpp"
-#include "sim/device/driver.hpp"
-#include "sim/device/footprint_rehearsal.hpp"
+#include "sim/device/dry_run.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 #include "sim/ptx/footprint.hpp"
 
 namespace heddle::sim::device {
@@ -16,71 +17,77 @@ namespace {
 constexpr Time kNanosecondsOfLaunch = 5000;
 constexpr std::array kAccesses = {Access::kRead, Access::kWrite};
 
-// An access to `range`: a real one, or one that the launch of `rehearsal` may make.
-struct Claim {
-  AccessRecord deed;
+// An access to `range`: a real one, or one that the launch of `dry_run` may make.
+struct Candidate {
+  AccessRecord record;
   Range range;
-  std::shared_ptr<Rehearsal> rehearsal;
+  std::shared_ptr<DryRun> dry_run;
   const ByteMask* mask = nullptr;
 };
 
 // The possible accesses to each allocation, by stream, in the order in which they were made.
-using Claims = std::map<AgentId, std::vector<Claim>>;
+using CandidatesByStream = std::map<AgentId, std::vector<Candidate>>;
 
-std::map<const Allocation*, Claims>& possible_accesses() {
-  static constinit std::map<const Allocation*, Claims>* all = nullptr;
-  if (all == nullptr) all = new std::map<const Allocation*, Claims>();
-  return *all;
+struct PossibleAccesses {
+  std::map<const Allocation*, CandidatesByStream> by_allocation;
+};
+
+std::map<const Allocation*, CandidatesByStream>& possible_accesses() {
+  return state<PossibleAccesses>().by_allocation;
 }
 
-[[noreturn]] void give_up(const std::string& doubt, const Claim& claim,
+[[noreturn]] void give_up(const std::string& question, const Candidate& candidate,
                           std::vector<Party> parties) {
-  report_and_stop(
-      {Cause::kUntypedNotModelled,
-       fmt::format("{}. Footprint mode cannot tell for {}, because {}. Use --kernels run, with "
-                   "smaller inputs if need be.",
-                   doubt, describe_work(claim.deed.role, claim.deed.name),
-                   claim.rehearsal->obstacle()),
-       std::move(parties)});
+  report_and_stop({Cause::kFootprintUndecided,
+                   fmt::format("{}. Footprint mode cannot tell for {}, because {}.", question,
+                               describe_work(candidate.record.role, candidate.record.name),
+                               candidate.dry_run->obstacle()),
+                   std::move(parties)});
 }
 
-Party possible_party(const Claim& claim) {
-  if (claim.rehearsal == nullptr) return checks::party_of(claim.deed, claim.range.size());
-  return {scheduler().agent(claim.deed.epoch.agent).name(),
-          fmt::format("may {} it in {}", writes(claim.deed.access) ? "write" : "read",
-                      describe_work(claim.deed.role, claim.deed.name)),
-          claim.deed.site};
+Party possible_party(const Candidate& candidate) {
+  const AccessRecord& record = candidate.record;
+  Party party = checks::party_of(record, candidate.range.size());
+  if (candidate.dry_run != nullptr) {
+    party.what = fmt::format("may {} it in {}", writes(record.access) ? "write" : "read",
+                             describe_work(record.role, record.name));
+  }
+  return party;
 }
 
-// Calls `visit` for the runs of bytes within `range` that the claim is known to touch, until it
+// Calls `visit` for the runs of bytes within `range` that the candidate is known to touch, until it
 // returns some.
 template <typename Visit>
-Range search_known(const Claim& claim, Range range, const Visit& visit) {
+Range search_known(const Candidate& candidate, Range range, const Visit& visit) {
   while (!range.empty()) {
     Range run = range;
-    if (claim.rehearsal != nullptr) {
-      run = first_overlap(claim.rehearsal->touched(claim.deed.access), range);
+    if (candidate.dry_run != nullptr) {
+      run = first_overlap(candidate.dry_run->touched(candidate.record.access), range);
       if (run.empty()) break;
-    } else if (claim.mask != nullptr) {
+    } else if (candidate.mask != nullptr) {
       run.end = run.begin + 1;
     }
     range.begin = run.end;
-    if (claim.mask != nullptr && !claim.mask->bits[run.begin - claim.mask->begin]) continue;
+    if (candidate.mask != nullptr && !candidate.mask->bits[run.begin - candidate.mask->begin]) {
+      continue;
+    }
     if (const Range found = visit(run); !found.empty()) return found;
   }
   return {};
 }
 
-// Reports the conflict if it is real.
-void settle(const Allocation& allocation, const Claim& earlier, const Claim& later) {
-  if (!conflict(earlier.deed.access, later.deed.access) || !earlier.range.overlaps(later.range) ||
-      !settings().wants(later.deed.role == Activity::kFree ? Kind::kUseAfterFree : Kind::kRace)) {
+// Reports the conflict between two unordered accesses, if dry runs show that it is real.
+void confirm_conflict(const Allocation& allocation, const Candidate& earlier,
+                      const Candidate& later) {
+  if (!conflict(earlier.record.access, later.record.access) ||
+      !earlier.range.overlaps(later.range) ||
+      !settings().wants(later.record.role == Activity::kFree ? Kind::kUseAfterFree : Kind::kRace)) {
     return;
   }
   const Range common = {std::max(earlier.range.begin, later.range.begin),
                         std::min(earlier.range.end, later.range.end)};
-  const auto advance = [](const Claim& claim) {
-    return claim.rehearsal != nullptr && claim.rehearsal->advance();
+  const auto advance = [](const Candidate& candidate) {
+    return candidate.dry_run != nullptr && candidate.dry_run->advance();
   };
   // A real conflict mostly shows in the first blocks. Looking takes longer as more is known.
   for (uint64_t slices = 1, moved = 1; moved != 0; slices *= 2) {
@@ -89,43 +96,46 @@ void settle(const Allocation& allocation, const Claim& earlier, const Claim& lat
     const Range bytes = search_known(earlier, common, [&](Range run) {
       return search_known(later, run, [](Range both) { return both; });
     });
-    if (!bytes.empty()) return checks::report_conflict(allocation, earlier.deed, later.deed, bytes);
+    if (!bytes.empty()) {
+      return checks::report_conflict(allocation, earlier.record, later.record, bytes);
+    }
   }
-  for (const Claim* claim : {&earlier, &later}) {
-    if (claim->rehearsal == nullptr || claim->rehearsal->obstacle().empty()) continue;
+  for (const Candidate* candidate : {&earlier, &later}) {
+    if (candidate->dry_run == nullptr || candidate->dry_run->obstacle().empty()) continue;
     const MemoryBlock* block = live_block(common);
     give_up(fmt::format("Two accesses that nothing orders may meet in {}",
                         (block != nullptr ? *block : allocation).description()),
-            *claim, {possible_party(later), possible_party(earlier)});
+            *candidate, {possible_party(later), possible_party(earlier)});
   }
 }
 
-void settle_with_possible(const Agent& agent, const Allocation& allocation, const Claim& claim) {
+void compare_with_possible(const Agent& agent, const Allocation& allocation,
+                           const Candidate& candidate) {
   const auto found = possible_accesses().find(&allocation);
   if (found == possible_accesses().end()) return;
-  for (const auto& [stream, claims] : found->second) {
-    for (auto old = claims.rbegin(); old != claims.rend(); ++old) {
-      if (agent.clock().covers(old->deed.epoch)) break;
-      settle(allocation, *old, claim);
+  for (const auto& [stream, candidates] : found->second) {
+    for (auto old = candidates.rbegin(); old != candidates.rend(); ++old) {
+      if (agent.clock().covers(old->record.epoch)) break;
+      confirm_conflict(allocation, *old, candidate);
     }
   }
 }
 
-void add_possible(Stream& stream, MemoryBlock& block, Claim claim) {
+void add_possible(Stream& stream, MemoryBlock& block, Candidate candidate) {
   Allocation& allocation = *block.allocation;
   allocation.history.for_each_unordered(
-      claim.range, stream.clock(),
-      [&](const AccessRecord& deed, Range range, const ByteMask* mask) {
-        settle(allocation, {deed, range, nullptr, mask}, claim);
+      candidate.range, stream.clock(),
+      [&](const AccessRecord& record, Range range, const ByteMask* mask) {
+        confirm_conflict(allocation, {record, range, nullptr, mask}, candidate);
       });
-  settle_with_possible(stream, allocation, claim);
-  if (allocation.contents && writes(claim.deed.access)) {
-    allocation.contents->set_defined(claim.range, false);
+  compare_with_possible(stream, allocation, candidate);
+  if (allocation.contents && writes(candidate.record.access)) {
+    allocation.contents->set_defined(candidate.range, false);
   }
-  possible_accesses()[&allocation][stream.id()].push_back(std::move(claim));
+  possible_accesses()[&allocation][stream.id()].push_back(std::move(candidate));
 }
 
-// The block of device memory that stands for a pointer, or null if only a rehearsal can tell.
+// The block of device memory that stands for a pointer, or null if only a dry run can tell.
 MemoryBlock* block_for(const Stream& stream, Address pointer) {
   MemoryBlock* block = live_block(Range::sized(pointer, 1));
   if (block == nullptr) block = live_block(Range::sized(pointer - 1, 1));  // The end of an array.
@@ -134,30 +144,30 @@ MemoryBlock* block_for(const Stream& stream, Address pointer) {
   return usable ? block : nullptr;
 }
 
-// Makes real accesses of all that the rehearsal finds.
-void account_exactly(Stream& stream, const Claim& claim, const std::string& doubt) {
-  Rehearsal& rehearsal = *claim.rehearsal;
-  const auto is_stray = [](const auto& run) {
+// Makes real accesses of all that the dry run finds.
+void account_exactly(Stream& stream, const Candidate& candidate, const std::string& question) {
+  DryRun& dry_run = *candidate.dry_run;
+  const auto is_invalid = [](const auto& run) {
     return live_block({run.first, run.second}) == nullptr;
   };
-  const auto strays = [&](Access access) {
-    return std::ranges::any_of(rehearsal.touched(access), is_stray);
+  const auto has_invalid_run = [&](Access access) {
+    return std::ranges::any_of(dry_run.touched(access), is_invalid);
   };
-  rehearsal.advance();
-  if (std::ranges::none_of(kAccesses, strays)) {
-    while (rehearsal.advance()) {
+  dry_run.advance();
+  if (std::ranges::none_of(kAccesses, has_invalid_run)) {
+    while (dry_run.advance()) {
     }
   }
   for (const Access access : kAccesses) {
-    for (const auto& [begin, end] : rehearsal.touched(access)) {
+    for (const auto& [begin, end] : dry_run.touched(access)) {
       // A run may go on from one block of a pool into the next.
       for (Range rest = {begin, end}; !rest.empty();) {
         const MemoryBlock* first = live_block(Range::sized(rest.begin, 1));
         const Range part = {rest.begin, first == nullptr ? end : std::min(end, first->range.end)};
         MemoryBlock* block = touch(stream, {part.begin, part.size()}, access);
         if (block != nullptr && !can_reach(stream.device(), *block->allocation)) {
-          checks::report_foreign_access({stream, stream.deed(access), part}, *block->allocation,
-                                        stream.device().ordinal);
+          checks::report_foreign_access({stream, stream.access_record(access), part},
+                                        *block->allocation, stream.device().ordinal);
           block = nullptr;
         }
         if (block == nullptr) {
@@ -170,7 +180,7 @@ void account_exactly(Stream& stream, const Claim& claim, const std::string& doub
       }
     }
   }
-  if (!rehearsal.obstacle().empty()) give_up(doubt, claim, {possible_party(claim)});
+  if (!dry_run.obstacle().empty()) give_up(question, candidate, {possible_party(candidate)});
 }
 
 SiteId site_of(const ptx::SourceLine* source, SiteId launch) {
@@ -186,33 +196,33 @@ void account_for_launch(Stream& stream, const ptx::Kernel& kernel,
   ++statistics().launches;
   scheduler().spend(kNanosecondsOfLaunch);
   const ptx::Footprint footprint = ptx::footprint_of(kernel, config, [](Address value) {
-    return address_map::kDeviceAddresses.contains(value) || driver().memory.find(value) != nullptr;
+    return address_map::kDeviceAddresses.contains(value) || machine().memory.find(value) != nullptr;
   });
-  const auto rehearsal = std::make_shared<Rehearsal>(kernel, config);
-  const auto claim_of = [&](const ptx::Touch& touch, Range range = {}) {
-    Claim claim = {stream.deed(touch.access), range, rehearsal};
-    claim.deed.site = site_of(touch.source, claim.deed.site);
-    return claim;
+  const auto dry_run = std::make_shared<DryRun>(kernel, config);
+  const auto candidate_of = [&](const ptx::Touch& touch, Range range = {}) {
+    Candidate candidate = {stream.access_record(touch.access), range, dry_run};
+    candidate.record.site = site_of(touch.source, candidate.record.site);
+    return candidate;
   };
   if (!footprint.untraced.empty()) {
-    return account_exactly(stream, claim_of(footprint.untraced.front()),
+    return account_exactly(stream, candidate_of(footprint.untraced.front()),
                            "A pointer cannot be traced to an argument");
   }
   for (const ptx::Touch& touch : footprint.touches) {
     if (block_for(stream, touch.pointer) != nullptr) continue;
-    return account_exactly(stream, claim_of(touch),
+    return account_exactly(stream, candidate_of(touch),
                            "A pointer leads to no live block of this device's own memory");
   }
   for (const ptx::Touch& touch : footprint.touches) {
     MemoryBlock& block = *block_for(stream, touch.pointer);
-    add_possible(stream, block, claim_of(touch, block.range));
+    add_possible(stream, block, candidate_of(touch, block.range));
   }
   statistics().device_accesses += footprint.touches.size();
 }
 
-void check_against_footprints(const Agent& agent, const AccessRecord& deed,
+void check_against_footprints(const Agent& agent, const AccessRecord& record,
                               const Allocation& allocation, Range range, const ByteMask* mask) {
-  settle_with_possible(agent, allocation, {deed, range, nullptr, mask});
+  compare_with_possible(agent, allocation, {record, range, nullptr, mask});
 }
 
 }  // namespace heddle::sim::device

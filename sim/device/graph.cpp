@@ -6,10 +6,11 @@
 #include <map>
 #include <set>
 
+#include "sim/base/assert.hpp"
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
 #include "sim/device/graph_memory.hpp"
 #include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -52,16 +53,12 @@ void GraphNode::remember(const KernelLaunch& launch) {
   argument_pointers.clear();
   for (std::vector<std::byte>& argument : arguments) argument_pointers.push_back(argument.data());
   const void* stub = function_named(launch.function).stub;
-  kernel = {const_cast<void*>(stub != nullptr ? stub : launch.function),
-            launch.grid,
-            launch.block,
-            static_cast<unsigned>(launch.shared_bytes),
-            argument_pointers.data(),
-            nullptr};
+  kernel = {stub != nullptr ? stub : launch.function, launch.grid, launch.block,
+            launch.shared_bytes, argument_pointers.data()};
 }
 
 GraphNode& Graph::add(NodeAction action, std::vector<GraphNode*> dependencies) {
-  GraphNode& node = driver().nodes.create();
+  GraphNode& node = this_process().nodes.create();
   node.graph = this;
   node.action = std::move(action);
   node.dependencies = std::move(dependencies);
@@ -77,28 +74,26 @@ void Graph::remove(GraphNode& node) {
 
 Graph& Graph::clone() const {
   require(!has_memory_nodes(*this), cudaErrorNotSupported);
-  Graph& copy = driver().graphs.create();
+  Graph& copy = this_process().graphs.create();
   std::map<const GraphNode*, GraphNode*> copies;
   for (const GraphNode* node : nodes) {
-    GraphNode& twin = copy.add(node->action, node->dependencies);
-    copies[node] = &twin;
-    twin.original = node;
-    if (node->child != nullptr) twin.child = &node->child->clone();
-    if (const cudaKernelNodeParams& kernel = node->kernel; kernel.func != nullptr) {
-      twin.remember({kernel.func, kernel.gridDim, kernel.blockDim, kernel.sharedMemBytes,
-                     kernel.kernelParams});
-    }
+    GraphNode& duplicate = copy.add(node->action, node->dependencies);
+    copies[node] = &duplicate;
+    duplicate.original = node;
+    if (node->child != nullptr) duplicate.child = &node->child->clone();
+    if (node->kernel.function != nullptr) duplicate.remember(node->kernel);
   }
-  for (GraphNode* twin : copy.nodes) {
-    for (GraphNode*& dependency : twin->dependencies) dependency = copies[dependency];
+  for (GraphNode* duplicate : copy.nodes) {
+    for (GraphNode*& dependency : duplicate->dependencies) dependency = copies[dependency];
   }
   return copy;
 }
 
 ExecutableGraph& Graph::instantiate(uint64_t flags) {
+  if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0) refuse("a graph that kernels launch");
   require(latest_instance == nullptr || latest_instance->destroyed() || !has_memory_nodes(*this),
           cudaErrorNotSupported);
-  ExecutableGraph& instance = driver().executables.create(*this, flags);
+  ExecutableGraph& instance = this_process().executables.create(*this, flags);
   latest_instance = &instance;
   return instance;
 }
@@ -112,7 +107,7 @@ std::vector<GraphNode*> Graph::nodes_named(const cudaGraphNode_t* handles, size_
   require(handles != nullptr || count == 0);
   std::vector<GraphNode*> named;
   for (cudaGraphNode_t handle : std::span(handles, count)) {
-    GraphNode* node = &driver().nodes.get(handle);
+    GraphNode* node = &node_named(handle);
     require(node->graph == this && std::ranges::find(named, node) == named.end());
     named.push_back(node);
   }
@@ -193,13 +188,16 @@ void ExecutableGraph::launch(Stream& stream) {
   for (const Item& item : items_) {
     std::vector<CompletionPointer> after;
     if (item.after.empty()) after.push_back(start);
-    for (const size_t earlier : item.after) after.push_back(ends[earlier]);
+    for (const size_t earlier : item.after) {
+      HEDDLE_ASSERT(earlier < ends.size());
+      after.push_back(ends[earlier]);
+    }
     Event* event = item.action.event;
     if (item.action.type == cudaGraphNodeTypeWaitEvent && event->record != nullptr) {
       after.push_back(event->record);
     }
     Work work = item.enabled ? item.action.work : work_of_call();
-    work.serial = ++driver().serial;
+    work.serial = ++this_process().serial;
     ends.push_back(lanes_[item.lane]->push(std::move(work), std::move(after)));
     if (item.action.type == cudaGraphNodeTypeEventRecord) {
       event->record = ends.back();

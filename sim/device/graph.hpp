@@ -1,7 +1,8 @@
 // Graphs, and the executable graphs made from them.
 //
-// A launch deals the nodes out to lanes: the stream that it is launched on, and hidden ones. A node
-// shares a lane only with its own ancestors, so nothing but the edges orders the nodes.
+// A launch spreads the nodes over lanes: the stream that it is launched on, and hidden streams. A
+// node shares a lane only with its own ancestors and descendants, so only the edges order the
+// nodes.
 #pragma once
 
 #include <driver_types.h>
@@ -31,14 +32,15 @@ struct GraphNode : Handled {
   Graph* graph = nullptr;
   NodeAction action;
   std::vector<GraphNode*> dependencies;
-  Graph* child = nullptr;
-  const GraphNode* original = nullptr;  // In a clone.
+  Graph* child = nullptr;               // For a child graph node.
+  const GraphNode* original = nullptr;  // In a clone: the node that this one copies.
 
-  // A kernel node's launch, for the program to read back.
-  cudaKernelNodeParams kernel{};
+  // A kernel node's launch, for the program to read back. It points at the two members below.
+  KernelLaunch kernel;
   std::vector<std::vector<std::byte>> arguments;
   std::vector<void*> argument_pointers;
 
+  // Sets `kernel`, with copies of the arguments.
   void remember(const KernelLaunch& launch);
 };
 
@@ -72,9 +74,10 @@ class ExecutableGraph : public Handled {
   bool& enabled(const GraphNode& node) { return item_of(node).enabled; }
 
  private:
+  // A node, of the graph itself or of a child graph.
   struct Item {
     NodeAction action;
-    std::vector<size_t> after;  // Earlier items.
+    std::vector<size_t> after;  // The indices of the earlier items that it depends on.
     const GraphNode* node = nullptr;
     size_t lane = 0;
     bool enabled = true;

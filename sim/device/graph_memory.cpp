@@ -4,7 +4,8 @@
 #include <map>
 
 #include "sim/device/allocators.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -20,7 +21,7 @@ void require_possible(std::span<const NodeAction* const> actions, bool frees_lef
     const Allocation& memory = *action->memory;
     bool& is_held = held.try_emplace(&memory, memory.held).first->second;
     uint64_t& left =
-        room.try_emplace(memory.device, driver().memory.free_bytes(memory.device)).first->second;
+        room.try_emplace(memory.device, machine().memory.free_bytes(memory.device)).first->second;
     require(allocates(*action) ? !is_held || frees_leftovers : is_held);
     if (is_held) left += memory.charge;
     is_held = allocates(*action);
@@ -37,10 +38,10 @@ void require_possible(std::span<const NodeAction* const> actions, bool frees_lef
 
 NodeAction allocation_action(uint64_t bytes, MemoryPool& pool) {
   Allocation& allocation = allocate_or_fail(MemoryKind::kStreamOrdered, pool.device, bytes);
-  allocation.life = Life::kUnborn;
+  allocation.life = Life::kPending;
   allocation.pool = &pool;
   allocation.in_graph = true;
-  driver().memory.let_go(allocation);
+  machine().memory.release(allocation);
   return {.type = cudaGraphNodeTypeMemAlloc,
           .work = allocation_work(allocation),
           .memory = &allocation};
@@ -48,7 +49,7 @@ NodeAction allocation_action(uint64_t bytes, MemoryPool& pool) {
 
 NodeAction free_action(const Graph& graph, void* pointer) {
   const auto address = reinterpret_cast<Address>(pointer);
-  Allocation* allocation = driver().memory.find(address);
+  Allocation* allocation = machine().memory.find(address);
   require(allocation != nullptr && allocation->in_graph && allocation->range.begin == address);
   require(std::ranges::none_of(graph.nodes, [&](const GraphNode* node) {
     return node->action.memory == allocation && !allocates(node->action);
@@ -60,8 +61,8 @@ void launch_memory_actions(std::span<const NodeAction* const> actions, bool free
   require_possible(actions, frees_leftovers);
   for (const NodeAction* action : actions) {
     Allocation& memory = *action->memory;
-    if (memory.held) driver().memory.let_go(memory);
-    if (allocates(*action)) driver().memory.hold_again(memory);
+    if (memory.held) machine().memory.release(memory);
+    if (allocates(*action)) machine().memory.reacquire(memory);
   }
 }
 

@@ -1,7 +1,7 @@
 // The handles by which a program names streams, events, graphs and the like.
 //
 // A handle is a number that depends only on how many of its kind came before. It is never reused
-// and its object is never destroyed, so that pending work may point at it and a stale handle is
+// and its object is kept, so that pending work may point at it and a stale handle is
 // known for what it is.
 #pragma once
 
@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "sim/base/assert.hpp"
 #include "sim/core/world.hpp"
 #include "sim/device/checks/detectors.hpp"
 #include "sim/device/error.hpp"
@@ -28,6 +29,7 @@ enum class HandleKind : uint8_t {
   kFirstFree,  // For the libraries above the device.
 };
 
+// The base of every object that a program names by a handle.
 class Handled {
  public:
   template <typename Handle>
@@ -39,7 +41,9 @@ class Handled {
 
   bool destroyed() const { return destroyed_; }
   void destroy() {
+    HEDDLE_ASSERT(handle_ != 0);
     destroyed_ = true;
+    destroyer_ = scheduler().current().id();
     destroyed_at_ = sites().here();
   }
 
@@ -52,6 +56,7 @@ class Handled {
 
   Address handle_ = 0;
   bool destroyed_ = false;
+  AgentId destroyer_{};
   SiteId destroyed_at_ = SiteId::kNone;
 };
 
@@ -71,7 +76,7 @@ class HandleTable {
     return object;
   }
 
-  // Destroyed or not; null if there never was one.
+  // The object, destroyed or not. Null if the handle never named one.
   T* find(const void* handle) const {
     const Address offset = reinterpret_cast<Address>(handle) - first_;
     const bool known =
@@ -79,14 +84,15 @@ class HandleTable {
     return known ? objects_[offset / Handled::kSpacing].get() : nullptr;
   }
 
-  // Fails the call unless the handle is live. Only null is an error that CUDA promises to notice.
+  // Fails the call unless the handle is live. CUDA promises to notice only a null handle, so any
+  // other bad one is also a finding.
   T& get(const void* handle) const {
     T* object = find(handle);
     if (object != nullptr && !object->destroyed_) return *object;
     if (object != nullptr) {
-      checks::report_destroyed_handle(noun_, object->destroyed_at_);
+      checks::report_destroyed_handle(noun_, handle, object->destroyer_, object->destroyed_at_);
     } else if (handle != nullptr) {
-      checks::report_unknown_handle(noun_);
+      checks::report_unknown_handle(noun_, handle);
     }
     fail(invalid_);
   }

@@ -13,9 +13,11 @@
 
 namespace heddle::sim::device {
 
-// `body` is given the device's status, and calls the program inside a ProgramScope. Unless
-// `survives_faults`, it is not called once the device has failed.
-Work host_function_work(std::function<void(cudaError_t)> body, bool survives_faults);
+// The work of cudaLaunchHostFunc. The function is not called once the device has failed.
 Work host_function_work(cudaHostFn_t function, void* argument);
+
+// As cudaStreamAddCallback. `callback` runs as the program's code, even after the device has
+// failed, and is given the device's status.
+void add_callback(Stream& stream, std::function<void(cudaError_t)> callback);
 
 }  // namespace heddle::sim::device

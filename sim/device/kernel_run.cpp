@@ -4,15 +4,17 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "sim/core/outcome.hpp"
 #include "sim/device/access.hpp"
+#include "sim/device/access_buffer.hpp"
 #include "sim/device/allocators.hpp"
-#include "sim/device/driver.hpp"
 #include "sim/device/footprint.hpp"
+#include "sim/device/machine.hpp"
 #include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 #include "sim/device/properties.hpp"
-#include "sim/device/trails.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::device {
@@ -34,7 +36,7 @@ std::string coordinates(uint64_t index, ptx::Dim3 size) {
                      index / size.x / size.y);
 }
 
-// A fault that stuck would hide all that later kernels do wrong. So when every finding is being
+// A sticky error would hide all that later kernels do wrong. So when every finding is being
 // collected, a bad access that has been reported stops only its own launch.
 bool spares_device(int error) {
   const Settings& asked = settings();
@@ -46,8 +48,12 @@ bool spares_device(int error) {
 class KernelRun final : public ptx::Environment {
  public:
   KernelRun(Stream& stream, const ptx::Kernel& kernel, ptx::LaunchConfig config)
-      : stream_(stream), grid_(config.grid), block_(config.block), detailed_(sites().detailed()) {
-    if (volume(grid_) > 1 || volume(block_) > kWarpSize) {
+      : stream_(stream),
+        launch_epoch_(stream.epoch()),
+        grid_(config.grid),
+        block_(config.block),
+        detailed_(sites().detailed()) {
+    if (volume(grid_) > 1 || std::cmp_greater(volume(block_), machine().gpu.warp_size)) {
       config.order = scheduler().choose(Choice::kKernelOrder, kKernelOrders);
     }
     ++statistics().launches;
@@ -55,12 +61,12 @@ class KernelRun final : public ptx::Environment {
   }
 
   Progress run_slice() {
-    if (suspicion_) return settle_suspicion();
+    if (deferred_) return wait_for_writers();
     const ptx::Slice slice = launch_->run(*this);
     scheduler().spend(slice.nanoseconds);
     statistics().device_accesses += std::exchange(accesses_, 0);
     ended_ = slice.end == ptx::SliceEnd::kFinished;
-    if (suspicion_ && slice.end != ptx::SliceEnd::kFaulted) return Progress::kMore;
+    if (deferred_ && slice.end != ptx::SliceEnd::kFaulted) return Progress::kMore;
     if (slice.end == ptx::SliceEnd::kPaused) return Progress::kMore;
     commit();
     if (slice.end == ptx::SliceEnd::kPolling) {
@@ -77,7 +83,7 @@ class KernelRun final : public ptx::Environment {
 
   ptx::Window resolve(Range range, Access access, const ptx::Origin& origin) override {
     MemoryBlock* block = live_block(range);
-    if (block == nullptr) block = report_stray(attempt(range, access, origin));
+    if (block == nullptr) block = report_invalid_access(attempt(range, access, origin));
     if (block == nullptr) return {};
     Allocation& allocation = *block->allocation;
     if (!can_reach(stream_.device(), allocation)) {
@@ -93,7 +99,7 @@ class KernelRun final : public ptx::Environment {
                 std::min(window.end, round_up(range.end, Contents::kLarge))};
     }
     const std::pair key(block->range.begin, block->beginning.serial);
-    return {window, allocation.bytes(window), &trails_.try_emplace(key, *block).first->second,
+    return {window, allocation.bytes(window), &buffers_.try_emplace(key, *block).first->second,
             block->range};
   }
 
@@ -117,7 +123,7 @@ class KernelRun final : public ptx::Environment {
     const Access access = shared ? (atomic.writes ? Access::kAtomicWrite : Access::kAtomicRead)
                                  : (atomic.writes ? Access::kWrite : Access::kRead);
     // Most atomics only count, and would pay for a clock at every address for nothing.
-    Allocation& allocation = *trails_of(window).block().allocation;
+    Allocation& allocation = *buffer_of(window).block().allocation;
     if (shared && atomic.writes && (fenced_ || releases(atomic.order))) {
       allocation.synchronizes = true;
     }
@@ -145,13 +151,13 @@ class KernelRun final : public ptx::Environment {
   }
 
   bool is_defined(const ptx::Window& window, Range range) override {
-    const auto& contents = trails_of(window).block().allocation->contents;
+    const auto& contents = buffer_of(window).block().allocation->contents;
     return !contents || !contents->undefined().overlaps(range);
   }
 
   std::string describe(Address address) override {
     const MemoryBlock* block = live_block(Range::sized(address, 1));
-    if (block == nullptr) block = driver().memory.nearest(address);
+    if (block == nullptr) block = machine().memory.nearest(address);
     return block != nullptr ? block->describe(address) : "an address outside every allocation";
   }
 
@@ -159,21 +165,15 @@ class KernelRun final : public ptx::Environment {
 
   void report(const ptx::Fault& fault) override {
     commit();  // If the fault comes of a race with another stream, that is the better report.
-    if (fault.kind() != Kind::kUninitialized) report_suspicion();
+    if (fault.kind() != Kind::kUninitialized) report_deferred();
     RawFinding finding{fault.cause, fault.message};
-    const AccessRecord deed = stream_.deed(Access::kRead);
-    for (const ptx::Fault::Party& party : fault.parties) {
-      finding.parties.push_back(
-          {fmt::format("{} on {}", thread_of(party.origin), stream_.name()),
-           fmt::format("{}, in {}", party.what, describe_work(deed.role, deed.name)),
-           site_of(party.origin.source)});
-    }
+    for (const ptx::Fault::Party& party : fault.parties) finding.parties.push_back(party_of(party));
     if (is_obstacle(fault.kind())) report_and_stop(std::move(finding));
-    if (fault.kind() == Kind::kUninitialized && !suspicion_ && others_can_move(stream_)) {
-      suspicion_ = std::move(finding);
+    if (fault.kind() == Kind::kUninitialized && !deferred_ && others_can_move(stream_)) {
+      deferred_ = std::move(finding);
       return;
     }
-    if (!suspicion_ || may_go_on_after_findings()) sim::report(std::move(finding));
+    if (!deferred_ || may_go_on_after_findings()) sim::report(std::move(finding));
   }
 
   Address allocate(uint64_t bytes, const ptx::Origin& origin) override {
@@ -181,8 +181,8 @@ class KernelRun final : public ptx::Environment {
     if (bytes == 0 || bytes > limit_of(device, cudaLimitMallocHeapSize) - device.heap_used) {
       return 0;
     }
-    const Allocation* allocation = driver().memory.allocate(
-        MemoryKind::kDeviceHeap, device.ordinal, bytes, heap_deed(Activity::kAllocate, origin));
+    const Allocation* allocation = machine().memory.allocate(
+        MemoryKind::kDeviceHeap, device.ordinal, bytes, heap_record(Activity::kAllocate, origin));
     if (allocation == nullptr) return 0;
     device.heap_used += bytes;
     return allocation->range.begin;
@@ -190,67 +190,69 @@ class KernelRun final : public ptx::Environment {
 
   void release(Address address, const ptx::Origin& origin) override {
     if (address == 0) return;
-    const AccessRecord deed = heap_deed(Activity::kFree, origin);
-    Allocation* allocation = driver().memory.find(address);
+    const AccessRecord record = heap_record(Activity::kFree, origin);
+    Allocation* allocation = machine().memory.find(address);
     if (allocation == nullptr || allocation->kind != MemoryKind::kDeviceHeap ||
         allocation->range.begin != address) {
-      return sim::report({Cause::kUntypedApiMisuse,
+      return sim::report({Cause::kDeviceHeapInvalidFree,
                           "A kernel frees a pointer that no kernel's malloc returned.",
-                          {checks::party_of(deed, 0)}});
+                          {checks::party_of(record, Role::kActs)}});
     }
-    if (!allocation->held) return checks::report_double_free(deed, *allocation);
+    if (!allocation->held) return checks::report_double_free(record, *allocation);
     commit();
-    driver().devices[allocation->device].heap_used -= allocation->range.size();
-    driver().memory.let_go(*allocation);
-    destroy_allocation(stream_, *allocation, deed);
+    machine().devices[allocation->device].heap_used -= allocation->range.size();
+    machine().memory.release(*allocation);
+    destroy_allocation(stream_, *allocation, record);
   }
 
-  void print(std::string_view text) override { driver().printed += text; }
+  void print(std::string_view text) override { this_process().printed += text; }
   uint64_t now_nanoseconds() override { return scheduler().now(); }
 
  private:
-  static Trails& trails_of(const ptx::Window& window) {
-    return *static_cast<Trails*>(window.owner);
+  static AccessBuffer& buffer_of(const ptx::Window& window) {
+    return *static_cast<AccessBuffer*>(window.owner);
   }
 
-  Progress settle_suspicion() {
-    if (others_can_move(stream_) && ++patience_spent_ < kPatienceForWriters) return Progress::kMore;
-    report_suspicion();
+  // Gives way to other streams before it reports an uninitialized read; see kPatienceForWriters.
+  Progress wait_for_writers() {
+    if (others_can_move(stream_) && ++steps_waited_ < kPatienceForWriters) return Progress::kMore;
+    report_deferred();
     if (ended_) commit();
     return ended_ ? Progress::kDone : Progress::kMore;
   }
 
-  void report_suspicion() {
-    if (auto finding = std::exchange(suspicion_, std::nullopt)) sim::report(std::move(*finding));
+  void report_deferred() {
+    if (auto finding = std::exchange(deferred_, std::nullopt)) sim::report(std::move(*finding));
   }
 
   // Returns the memory's contents, or null if it is the host's.
   Contents* note_access(const ptx::Window& window, Range range, Access access,
                         const ptx::Origin& origin) {
     ++accesses_;
-    Trails& trails = trails_of(window);
-    std::optional<Contents>& contents = trails.block().allocation->contents;
+    AccessBuffer& buffer = buffer_of(window);
+    std::optional<Contents>& contents = buffer.block().allocation->contents;
     if (!contents) [[unlikely]] {
       host::access(stream_, range, access, site_of(origin.source));
       return nullptr;
     }
-    if (trails.empty()) uncommitted_.push_back(&trails);
-    trails.add(range, access, detailed_ ? origin.source : nullptr);
+    if (buffer.empty()) uncommitted_.push_back(&buffer);
+    buffer.add(range, access, detailed_ ? origin.source : nullptr);
     return &*contents;
   }
 
+  // Moves the buffered accesses into the histories, where they are checked for races.
   void commit() {
-    for (Trails* trails : std::exchange(uncommitted_, {})) {
-      Allocation& allocation = *trails->block().allocation;
-      trails->drain([&](Access access, const ptx::SourceLine* source, const ByteSet& bytes) {
-        record(stream_, deed_at(access, source), allocation, bytes);
+    for (AccessBuffer* buffer : std::exchange(uncommitted_, {})) {
+      Allocation& allocation = *buffer->block().allocation;
+      buffer->drain([&](Access access, const ptx::SourceLine* source, const ByteSet& bytes) {
+        record_access(stream_, record_at(access, source), allocation, bytes);
       });
     }
   }
 
   SiteId site_of(const ptx::SourceLine* source) {
     if (!detailed_) return SiteId::kNone;
-    if (source == nullptr) return stream_.deed(Access::kRead).site;
+    if (source == nullptr) return stream_.access_record(Access::kRead).site;
     const auto [site, fresh] = sites_.try_emplace(source);
     if (fresh) {
       site->second =
@@ -259,17 +261,28 @@ class KernelRun final : public ptx::Environment {
     return site->second;
   }
 
-  AccessRecord deed_at(Access access, const ptx::SourceLine* source) {
-    AccessRecord deed = stream_.deed(access);
-    deed.site = site_of(source);
-    return deed;
+  AccessRecord record_at(Access access, const ptx::SourceLine* source) {
+    AccessRecord record = stream_.access_record(access);
+    record.site = site_of(source);
+    return record;
   }
 
-  AccessRecord heap_deed(Activity role, const ptx::Origin& origin) {
-    AccessRecord deed = deed_at(Access::kWrite, origin.source);
-    deed.role = role;
-    deed.name = role == Activity::kFree ? "a kernel's free" : "a kernel's malloc";
-    return deed;
+  AccessRecord heap_record(Activity activity, const ptx::Origin& origin) {
+    AccessRecord record = record_at(Access::kWrite, origin.source);
+    record.role = activity;
+    record.name = activity == Activity::kFree ? "a kernel's free" : "a kernel's malloc";
+    return record;
+  }
+
+  Party party_of(const ptx::Fault::Party& thread) {
+    const AccessRecord launch = stream_.access_record(Access::kRead);
+    return {.who = fmt::format("{} on {}", thread_of(thread.origin), stream_.name()),
+            .what = fmt::format("{}, in {}", thread.what, describe_work(launch.role, launch.name)),
+            .site = site_of(thread.origin.source),
+            .when = launch_epoch_,
+            .role = thread.role,
+            .agent = stream_.id(),
+            .access = thread.access};
   }
 
   std::string thread_of(const ptx::Origin& origin) const {
@@ -279,23 +292,25 @@ class KernelRun final : public ptx::Environment {
 
   checks::Attempt attempt(Range range, Access access, const ptx::Origin& origin) {
     commit();
-    report_suspicion();
-    return {stream_, deed_at(access, origin.source), range, thread_of(origin)};
+    report_deferred();
+    return {stream_, record_at(access, origin.source), range, thread_of(origin)};
   }
 
   Stream& stream_;
+  Epoch launch_epoch_;  // The stream's moment when the kernel began.
   ptx::Dim3 grid_;
   ptx::Dim3 block_;
   bool detailed_;
   uint64_t accesses_ = 0;
-  bool fenced_ = false;
+  bool fenced_ = false;  // Some thread has passed a fence of device scope or wider.
 
   bool ended_ = false;
-  std::optional<RawFinding> suspicion_;  // Of an uninitialized read.
-  int patience_spent_ = 0;
+  std::optional<RawFinding> deferred_;  // An uninitialized read that is not reported yet.
+  int steps_waited_ = 0;
   std::unique_ptr<ptx::Launch> launch_;
-  std::map<std::pair<Address, uint32_t>, Trails> trails_;  // By each block's address and birth.
-  std::vector<Trails*> uncommitted_;
+  // By each block's address and the serial number of its allocation.
+  std::map<std::pair<Address, uint32_t>, AccessBuffer> buffers_;
+  std::vector<AccessBuffer*> uncommitted_;
   std::map<const ptx::SourceLine*, SiteId> sites_;
 };
 

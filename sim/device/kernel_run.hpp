@@ -1,4 +1,4 @@
-// One launch as it runs on a stream: the world that the PTX executor sees.
+// One launch as it runs on a stream: the environment that the PTX executor sees.
 //
 // A kernel's accesses to device memory are gathered into sets of bytes, and go into the history
 // only when the stream's clock is about to change. Races rest on clocks and not on timing, so none

@@ -4,19 +4,20 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
 #include "sim/device/kernel_run.hpp"
+#include "sim/device/machine.hpp"
 #include "sim/device/ordering.hpp"
-#include "sim/device/properties.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
 
 // A real stream's queue stalls the host at about this depth.
 constexpr size_t kQueueDepth = 1021;
-// PTX does not say how many registers a kernel takes. With this many, none lacks them.
+// PTX does not say how many registers a kernel takes. With this many, they never limit a launch.
 constexpr int kRegistersPerThread = 32;
 
 uint64_t volume(dim3 size) {
@@ -25,28 +26,34 @@ uint64_t volume(dim3 size) {
 
 int max_threads(const Function& function) {
   const auto bound = static_cast<int>(function.kernel->max_threads);
-  return bound == 0 ? kMaxThreadsPerBlock : std::min(bound, kMaxThreadsPerBlock);
+  const int limit = machine().gpu.max_threads_per_block;
+  return bound == 0 ? limit : std::min(bound, limit);
 }
 
 int dynamic_shared_limit(const Function& function, const Device& device) {
   const auto limit = function.dynamic_shared_limits.find(device.ordinal);
   if (limit != function.dynamic_shared_limits.end()) return limit->second;
-  return std::max(0, kSharedBytesPerBlock - static_cast<int>(function.kernel->static_shared_bytes));
+  return std::max(0, machine().gpu.shared_bytes_per_block -
+                         static_cast<int>(function.kernel->static_shared_bytes));
 }
 
 // Empty if the launch keeps every limit.
 std::string broken_limit(const KernelLaunch& launch, const Function& function,
                          const Device& device) {
+  const GpuProfile& gpu = machine().gpu;
   const dim3 grid = launch.grid;
   const dim3 block = launch.block;
-  if (block.x > kMaxThreadsPerBlock || block.y > kMaxThreadsPerBlock || block.z > kMaxBlockDepth ||
-      volume(block) > static_cast<uint64_t>(max_threads(function))) {
+  if (std::cmp_greater(std::max(block.x, block.y), gpu.max_threads_per_block) ||
+      std::cmp_greater(block.z, gpu.max_block_depth) ||
+      std::cmp_greater(volume(block), max_threads(function))) {
     return fmt::format("a block of {} x {} x {} threads exceeds the limit of {}, with {} along z",
-                       block.x, block.y, block.z, max_threads(function), kMaxBlockDepth);
+                       block.x, block.y, block.z, max_threads(function), gpu.max_block_depth);
   }
-  if (grid.x > kMaxGridWidth || grid.y > kMaxGridHeight || grid.z > kMaxGridHeight) {
+  if (std::cmp_greater(grid.x, gpu.max_grid_width) ||
+      std::cmp_greater(std::max(grid.y, grid.z), gpu.max_grid_height)) {
     return fmt::format("a grid of {} x {} x {} blocks exceeds the limit of {} x {} x {}", grid.x,
-                       grid.y, grid.z, kMaxGridWidth, kMaxGridHeight, kMaxGridHeight);
+                       grid.y, grid.z, gpu.max_grid_width, gpu.max_grid_height,
+                       gpu.max_grid_height);
   }
   if (launch.shared_bytes > static_cast<size_t>(dynamic_shared_limit(function, device))) {
     return fmt::format("{} bytes of dynamic shared memory exceed its limit of {}",
@@ -62,7 +69,7 @@ void watch_pointers(const std::vector<std::byte>& parameters) {
     Address word = 0;
     std::memcpy(&word, &parameters[offset], sizeof word);
     if (!address_map::kDeviceAddresses.contains(word)) continue;
-    if (const Allocation* allocation = driver().memory.find(word)) {
+    if (const Allocation* allocation = machine().memory.find(word)) {
       checks::watch_for_pool(*allocation, {word, word});
     }
   }
@@ -75,6 +82,17 @@ void watch_pointers(const std::vector<std::byte>& parameters) {
 
 }  // namespace
 
+void apply_attribute(const LaunchAttribute& attribute, KernelLaunch& launch) {
+  if (attribute.id == cudaLaunchAttributeCooperative) {
+    launch.cooperative = attribute.cooperative;
+  } else if (attribute.id == cudaLaunchAttributeClusterDimension && volume(attribute.cluster) > 1) {
+    refuse("a launch in thread block clusters");
+  } else if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
+             attribute.id == cudaLaunchAttributeLaunchCompletionEvent) {
+    refuse("an event that a launch triggers before it ends");
+  }
+}
+
 Work kernel_work(const KernelLaunch& launch, const Device& device) {
   const Function& function = function_named(launch.function);
   const ptx::Kernel& kernel = *function.kernel;
@@ -84,9 +102,9 @@ Work kernel_work(const KernelLaunch& launch, const Device& device) {
     reject(launch, why, cudaErrorInvalidValue);
   }
   if (launch.cooperative) {
-    const uint64_t room =
-        kMultiprocessors * resident_blocks(function, device, static_cast<int>(volume(launch.block)),
-                                           launch.shared_bytes);
+    const uint64_t room = machine().gpu.multiprocessors *
+                          resident_blocks(function, device, static_cast<int>(volume(launch.block)),
+                                          launch.shared_bytes);
     require(volume(launch.grid) <= room, cudaErrorCooperativeLaunchTooLarge);
   }
   require(launch.arguments != nullptr || kernel.parameters.empty());
@@ -97,7 +115,7 @@ Work kernel_work(const KernelLaunch& launch, const Device& device) {
                            .cooperative = launch.cooperative,
                            .parameters = std::vector<std::byte>(kernel.parameter_bytes),
                            .variable_addresses = load_variables(*function.binary, device)};
-  config.multiprocessors = kMultiprocessors;
+  config.multiprocessors = machine().gpu.multiprocessors;
   for (size_t index = 0; index < kernel.parameters.size(); ++index) {
     const ptx::Parameter& parameter = kernel.parameters[index];
     std::memcpy(&config.parameters[parameter.offset], launch.arguments[index], parameter.size);
@@ -106,7 +124,7 @@ Work kernel_work(const KernelLaunch& launch, const Device& device) {
 
   Work work = work_of_call(run_of(kernel, std::move(config)));
   work.name = kernel.name;
-  work.role = Activity::kKernel;
+  work.activity = Activity::kKernel;
   work.reach = Work::Reach::kAnything;  // Through atomics.
   return work;
 }
@@ -128,18 +146,18 @@ void launch_kernel(const KernelLaunch& launch, Stream& stream) {
   enqueue(stream, std::move(work));
 }
 
-cudaFuncAttributes attributes_of(const Function& function, const Device& device) {
-  cudaFuncAttributes attributes{};
-  attributes.sharedSizeBytes = function.kernel->static_shared_bytes;
-  attributes.localSizeBytes = function.kernel->local_bytes;
-  attributes.maxThreadsPerBlock = max_threads(function);
-  attributes.numRegs = kRegistersPerThread;
-  attributes.ptxVersion = function.kernel->architecture;
-  attributes.binaryVersion = kArchitecture;
-  attributes.maxDynamicSharedSizeBytes = dynamic_shared_limit(function, device);
-  attributes.preferredShmemCarveout = function.preferred_carveout;
+KernelAttributes attributes_of(const Function& function, const Device& device) {
+  KernelAttributes attributes;
+  attributes.max_threads_per_block = max_threads(function);
+  attributes.static_shared_bytes = function.kernel->static_shared_bytes;
+  attributes.local_bytes = function.kernel->local_bytes;
+  attributes.registers = kRegistersPerThread;
+  attributes.ptx_architecture = function.kernel->architecture;
+  attributes.binary_architecture = 10 * machine().gpu.major + machine().gpu.minor;
+  attributes.max_dynamic_shared_bytes = dynamic_shared_limit(function, device);
+  attributes.preferred_carveout = function.preferred_carveout;
   for (const ptx::Variable& variable : function.binary->module->variables()) {
-    if (variable.constant) attributes.constSizeBytes += variable.size;
+    if (variable.constant) attributes.constant_bytes += variable.size;
   }
   return attributes;
 }
@@ -148,7 +166,7 @@ void set_attribute(Function& function, const Device& device, cudaFuncAttribute a
                    int value) {
   if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
     const auto fixed = static_cast<int>(function.kernel->static_shared_bytes);
-    require(value >= 0 && value <= kSharedBytesAfterOptIn - fixed);
+    require(value >= 0 && value <= machine().gpu.shared_bytes_after_opt_in - fixed);
     function.dynamic_shared_limits[device.ordinal] = value;
   } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
     require(value >= -1 && value <= 100);
@@ -166,11 +184,24 @@ int resident_blocks(const Function& function, const Device& device, int threads,
       shared_bytes > static_cast<size_t>(dynamic_shared_limit(function, device))) {
     return 0;
   }
-  const uint64_t shared = round_up(
-      function.kernel->static_shared_bytes + shared_bytes + kReservedSharedBytes, kSharedBytesStep);
-  return static_cast<int>(std::min({uint64_t{kMaxBlocksPerMultiprocessor},
-                                    kMaxThreadsPerMultiprocessor / round_up(threads, kWarpSize),
-                                    kSharedBytesPerMultiprocessor / shared}));
+  const GpuProfile& gpu = machine().gpu;
+  const uint64_t shared =
+      round_up(function.kernel->static_shared_bytes + shared_bytes + gpu.reserved_shared_bytes,
+               gpu.shared_bytes_step);
+  const uint64_t by_threads = gpu.max_threads_per_multiprocessor / round_up(threads, gpu.warp_size);
+  const uint64_t by_shared_memory = gpu.shared_bytes_per_multiprocessor / shared;
+  return std::min(gpu.max_blocks_per_multiprocessor,
+                  static_cast<int>(std::min(by_threads, by_shared_memory)));
+}
+
+size_t available_shared_bytes(const Function& function, const Device& device, int blocks,
+                              int threads) {
+  require(blocks > 0 && blocks <= resident_blocks(function, device, threads, 0));
+  const GpuProfile& gpu = machine().gpu;
+  const int steps_per_block = gpu.shared_bytes_per_multiprocessor / blocks / gpu.shared_bytes_step;
+  const size_t share = steps_per_block * gpu.shared_bytes_step - gpu.reserved_shared_bytes;
+  return std::min<size_t>(dynamic_shared_limit(function, device),
+                          share - function.kernel->static_shared_bytes);
 }
 
 }  // namespace heddle::sim::device

@@ -37,10 +37,9 @@ uint64_t backing_size(uint64_t bytes) {
 }
 
 [[noreturn]] void run_out_of_addresses() {
-  report_and_stop({Cause::kUntypedLimit,
+  report_and_stop({Cause::kDeviceAddressesExhausted,
                    "The program has allocated about 15 TiB of device memory in all, counting gaps "
-                   "and what it freed, and Heddle does not reuse device addresses. Check a "
-                   "shorter run."});
+                   "and what it freed, and Heddle does not reuse device addresses."});
 }
 
 }  // namespace
@@ -100,15 +99,16 @@ Allocation& Memory::add(MemoryKind kind, int device, Range range, const AccessRe
   return allocation;
 }
 
-void Memory::let_go(Allocation& allocation) {
+void Memory::release(Allocation& allocation) {
   HEDDLE_ASSERT(allocation.held);
   allocation.held = false;
   held_.erase(allocation.range.begin);
+  HEDDLE_ASSERT(used_[allocation.device] >= allocation.charge);
   used_[allocation.device] -= allocation.charge;
   if (timeline::is_on()) add_to_timeline(allocation, false);
 }
 
-void Memory::hold_again(Allocation& allocation) {
+void Memory::reacquire(Allocation& allocation) {
   HEDDLE_ASSERT(!allocation.held && allocation.charge <= free_bytes(allocation.device));
   allocation.held = true;
   held_[allocation.range.begin] = &allocation;

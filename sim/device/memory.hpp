@@ -1,7 +1,7 @@
 // All memory that CUDA knows of, in the one address space that the host and the devices share.
 //
-// Device addresses are never reused and have wide gaps between them, so a stale or stray pointer
-// finds nothing to hide in. Only the pages behind them are reused.
+// Device addresses are never reused and have wide gaps between them, so a stale or wild pointer
+// never lands in another allocation. Only the pages behind them are reused.
 #pragma once
 
 #include <deque>
@@ -24,22 +24,22 @@ class Memory {
   Allocation* reserve(uint64_t bytes, uint64_t alignment, const AccessRecord& origin);
   Allocation& add_registered(Range range, int device, const AccessRecord& origin);
 
-  // The program has let go of it: its bytes are free for others.
-  void let_go(Allocation& allocation);
-  // The reverse, for a graph's memory. There must be room.
-  void hold_again(Allocation& allocation);
-  // Nothing may touch it from now on.
+  // The program no longer holds the allocation, so the device is no longer charged for it.
+  void release(Allocation& allocation);
+  // Undoes `release`, when a graph allocates its memory again. There must be room.
+  void reacquire(Allocation& allocation);
+  // From now on nothing may touch the allocation.
   void end_life(Allocation& allocation, const AccessRecord& ending);
 
   // The allocation that holds `address`, or did last. Null in ordinary host memory.
   Allocation* find(Address address) const;
-  // The closest one that a pointer to `address` could have strayed from, or null.
+  // The closest allocation that a wrong pointer to `address` could have meant, or null.
   const Allocation* nearest(Address address) const;
   bool overlaps_live(Range range) const;
 
   uint64_t used_bytes(int device) const { return used_[device]; }
   uint64_t free_bytes(int device) const;
-  // Those that the program holds, in order of address.
+  // The allocations that the program holds, in order of address.
   const std::map<Address, Allocation*>& held() const { return held_; }
 
   // Makes every block from now on remember its site, whether or not the execution is detailed.
@@ -56,7 +56,7 @@ class Memory {
   std::deque<Allocation> allocations_;
   std::map<Address, Allocation*> by_address_;
   std::map<Address, Allocation*> held_;
-  std::vector<uint64_t> used_;
+  std::vector<uint64_t> used_;  // Bytes charged to each device.
   bool marks_steps_ = false;
 
   // Addresses start some way in, so that a negative index stays among them.

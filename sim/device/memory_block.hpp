@@ -19,7 +19,11 @@ struct Allocation;
 struct Context;
 class MemoryPool;
 
-enum class Life : uint8_t { kUnborn, kLive, kEnded };
+enum class Life : uint8_t {
+  kPending,  // The call has returned, but its stream has not reached the allocation yet.
+  kLive,
+  kEnded,
+};
 
 struct MemoryBlock {
   Range range;
@@ -28,12 +32,12 @@ struct MemoryBlock {
   std::string name;
 
   bool held = true;
-  SiteId step_site = SiteId::kNone;  // Real in every execution, once steps are being marked.
+  SiteId step_site = SiteId::kNone;  // Where it was allocated; see Memory::mark_steps.
   bool is_pool = false;              // A pool has handed out a part of it.
 
   Life life = Life::kLive;
-  AccessRecord beginning;
-  AccessRecord ending;
+  AccessRecord beginning;  // Its allocation, which counts as a write.
+  AccessRecord ending;     // Its free, likewise. The serial number is 0 until then.
   // The blocks last cut from it, live or not, without overlap. If there are any, nothing between
   // them may be touched.
   std::map<Address, MemoryBlock*> parts;
@@ -47,13 +51,14 @@ struct MemoryBlock {
   std::string describe(Address address) const;
 };
 
+// The order matters: the host can touch kManaged and all that follow it.
 enum class MemoryKind : uint8_t {
   kDevice,
   kStreamOrdered,
   kDeviceHeap,  // From malloc in a kernel.
   kVariable,
-  kReserved,  // Virtual memory's addresses,
-  kPhysical,  // and what is mapped to them.
+  kReserved,  // Addresses from cuMemAddressReserve.
+  kPhysical,  // Memory from cuMemCreate.
   kManaged,
   kManagedVariable,
   kPinned,
@@ -67,11 +72,11 @@ struct Allocation : MemoryBlock {
   uint64_t charge = 0;  // How much of the device's memory it takes.
   MemoryPool* pool = nullptr;
   Context* context = nullptr;  // Null for the primary one.
-  int mappings = 0;            // Of physical memory.
+  int mappings = 0;            // How often physical memory is mapped.
   bool in_graph = false;       // It begins a new life at each launch of its graph.
   bool synchronizes = false;   // Some kernel has released through an atomic in it.
 
-  // For memory that the host cannot touch. The rest is the host's to keep and to check.
+  // Only for memory that the host cannot touch. The host's model keeps and checks the rest.
   std::optional<Contents> contents;
   History history;
 
@@ -86,7 +91,7 @@ struct Allocation : MemoryBlock {
   }
 };
 
-// Tells the timeline, which must be on, that the program has got the block or let go of it.
+// Tells the timeline, which must be on, that the program has got the block or released it.
 void add_to_timeline(const MemoryBlock& block, bool begins, AgentId stream = {});
 
 // The block of `blocks` that begins last at or before `address`, which it need not hold.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/device/driver.hpp"
+#include "sim/base/assert.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -17,6 +19,17 @@ void MemoryPool::add_use(uint64_t bytes) {
   most_used_ = std::max(most_used_, used_);
   reserved_ = std::max(reserved_, round_up(used_, kReservation));
   most_reserved_ = std::max(most_reserved_, reserved_);
+}
+
+void MemoryPool::remove_use(uint64_t bytes) {
+  HEDDLE_ASSERT(bytes <= used_);
+  used_ -= bytes;
+}
+
+void MemoryPool::set_access(int ordinal, bool allowed) {
+  require(allowed || ordinal != device, cudaErrorInvalidDevice);
+  reachable_from_.erase(ordinal);
+  if (allowed) reachable_from_.insert(ordinal);
 }
 
 void MemoryPool::trim_to(uint64_t bytes) {
@@ -77,19 +90,25 @@ void MemoryPool::set_attribute(cudaMemPoolAttr attribute, const void* value) {
   counter(attribute) = of_use ? used_ : reserved_;
 }
 
-MemoryPool& create_pool(const cudaMemPoolProps& properties) {
-  require(properties.allocType != cudaMemAllocationTypeInvalid &&
+Device& pool_device(Location location, cudaMemAllocationType type) {
+  if (type != cudaMemAllocationTypePinned) refuse("a memory pool of managed memory");
+  if (location.type != cudaMemLocationTypeDevice) refuse("a memory pool's use by the host");
+  return device_numbered(location.id);
+}
+
+MemoryPool& create_pool(const PoolProperties& properties) {
+  require(properties.type != cudaMemAllocationTypeInvalid &&
           properties.location.type != cudaMemLocationTypeInvalid);
-  if (properties.allocType != cudaMemAllocationTypePinned ||
+  if (properties.type != cudaMemAllocationTypePinned ||
       properties.location.type != cudaMemLocationTypeDevice) {
     refuse("a memory pool of host or managed memory");
   }
   // Programs ask for a file descriptor in case they come to share the pool, which is refused.
-  require(properties.handleTypes <= cudaMemHandleTypePosixFileDescriptor, cudaErrorNotSupported);
+  require(properties.handle_types <= cudaMemHandleTypePosixFileDescriptor, cudaErrorNotSupported);
   const int device = device_numbered(properties.location.id).ordinal;
-  MemoryPool& pool = driver().pools.create();
+  MemoryPool& pool = this_process().pools.create();
   pool.device = device;
-  pool.max_bytes = properties.maxSize;
+  pool.max_bytes = properties.max_bytes;
   return pool;
 }
 
@@ -102,7 +121,7 @@ void destroy_pool(MemoryPool& pool) {
 
 MemoryPool& default_pool(Device& device) {
   if (device.default_pool == nullptr) {
-    device.default_pool = &driver().pools.create();
+    device.default_pool = &this_process().pools.create();
     device.default_pool->device = device.ordinal;
   }
   return *device.default_pool;
@@ -112,8 +131,13 @@ MemoryPool& current_pool(Device& device) {
   return device.current_pool != nullptr ? *device.current_pool : default_pool(device);
 }
 
+void set_current_pool(Device& device, MemoryPool& pool) {
+  require(pool.device == device.ordinal);
+  device.current_pool = &pool;
+}
+
 void release_spare_pool_memory() {
-  for (const auto& pool : driver().pools.all()) pool->trim_to_threshold();
+  for (const auto& pool : this_process().pools.all()) pool->trim_to_threshold();
 }
 
 }  // namespace heddle::sim::device

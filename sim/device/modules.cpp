@@ -7,7 +7,8 @@
 #include <unordered_map>
 
 #include "sim/base/demangle.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 #include "sim/process/heap.hpp"
 #include "sim/ptx/load/fat_binary.hpp"
 
@@ -36,10 +37,10 @@ struct Registry {
 };
 
 Registry& registry() {
-  static auto* const instance = new Registry();
-  return *instance;
+  return state<Registry>();
 }
 
+// A cache on the persistent heap. Parsing is slow and depends on no setting, so it outlives worlds.
 struct ParsedModules {
   std::map<const void*, std::unique_ptr<ptx::Module>> registered;
   // By their PTX, since another execution may load something else from the same address.
@@ -56,10 +57,7 @@ auto in_persistent_memory(const Body& body) {
   } catch (const ptx::LoadError& error) {
     problem = error.what();
   }
-  report_and_stop({Cause::kUntypedNotModelled,
-                   problem,
-                   {{scheduler().current().name(), fmt::format("calls {}", this_thread().call),
-                     this_thread().site}}});
+  report_and_stop({Cause::kModuleNotLoadable, problem, {checks::calling_thread()}});
 }
 
 ptx::Module& module_of(FatBinary& binary) {
@@ -75,8 +73,8 @@ ptx::Module& module_of(FatBinary& binary) {
 }
 
 [[noreturn]] void refuse_missing(std::string_view noun, std::string_view name) {
-  refuse(fmt::format("the {} {}, which the program's PTX lacks", noun, name),
-         "Build with `heddle nvcc`, which keeps PTX for all device code.");
+  refuse(Cause::kSymbolWithoutPtx,
+         fmt::format("the {} {}, which the program's PTX lacks", noun, name));
 }
 
 size_t variable_index(FatBinary& binary, std::string_view name) {
@@ -87,9 +85,9 @@ size_t variable_index(FatBinary& binary, std::string_view name) {
 }
 
 Allocation& allocate_variable(const ptx::Variable& variable, bool managed, int device) {
-  Allocation* allocation = driver().memory.allocate(
+  Allocation* allocation = machine().memory.allocate(
       managed ? MemoryKind::kManagedVariable : MemoryKind::kVariable, device,
-      std::max<uint64_t>(variable.size, 1), deed_of_call(Access::kWrite, Activity::kAllocate));
+      std::max<uint64_t>(variable.size, 1), access_of_call(Access::kWrite, Activity::kAllocate));
   require(allocation != nullptr, cudaErrorMemoryAllocation);
   if (sites().detailed()) allocation->name = demangle(variable.name);
   if (allocation->contents) allocation->contents->set_defined(allocation->range, true);
@@ -107,7 +105,7 @@ FatBinary& register_binary(const void* image) {
 FatBinary& load_image(const void* image) {
   const char* bytes = static_cast<const char*>(image);
   if (has_magic(bytes, kElfMagic)) {
-    refuse("a module of machine code", "Load PTX, or a fat binary that holds some.");
+    refuse(Cause::kModuleOfMachineCode, "a module of machine code");
   }
   FatBinary& binary = register_binary(nullptr);
   binary.module = in_persistent_memory([&] {
@@ -153,6 +151,7 @@ Function* find_function(const void* stub_or_handle) {
 Function& function_named(const void* stub_or_handle) {
   Function* function = find_function(stub_or_handle);
   if (function == nullptr) fail(cudaErrorInvalidResourceHandle);
+  // Looking up an unloaded module reports the misuse and fails the call.
   if (function->binary->destroyed()) binary_named(function->binary->handle<void*>());
   if (function->kernel == nullptr) {
     ptx::Module& module = module_of(*function->binary);
@@ -177,7 +176,7 @@ Function& function_in(FatBinary& binary, std::string_view name) {
 Allocation& variable_in(FatBinary& binary, std::string_view name) {
   const std::span<const ptx::Variable> variables = module_of(binary).variables();
   require(std::ranges::count(variables, name, &ptx::Variable::name) > 0, cudaErrorSymbolNotFound);
-  return *driver().memory.find(
+  return *machine().memory.find(
       load_variables(binary, current_device())[variable_index(binary, name)]);
 }
 
@@ -217,7 +216,7 @@ Allocation& variable_named(const void* host_variable) {
     const auto [binary, name] = symbol->second;
     address = load_variables(*binary, current_device())[variable_index(*binary, name)];
   }
-  Allocation* allocation = driver().memory.find(address);
+  Allocation* allocation = machine().memory.find(address);
   require(allocation != nullptr && allocation->is_variable() &&
               (allocation->on_host() || symbol != registry().symbols.end()),
           cudaErrorInvalidSymbol);

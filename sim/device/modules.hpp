@@ -21,8 +21,8 @@ struct Function;
 struct FatBinary : Handled {
   const void* image = nullptr;
   ptx::Module* module = nullptr;
-  const Context* context = nullptr;  // Of a driver's module. The others serve every context.
-  std::map<const ptx::Kernel*, Function*> found;  // By name, through the driver.
+  const Context* context = nullptr;  // Null unless cuModuleLoad bound it to one context.
+  std::map<const ptx::Kernel*, Function*> found;  // Those looked up through the driver.
   // Where the program keeps the address of each managed variable.
   std::vector<std::pair<void**, std::string_view>> managed_pointers;
   std::map<int, std::vector<Address>> variable_addresses;  // By device.
@@ -31,8 +31,8 @@ struct FatBinary : Handled {
 
 struct Function : Handled {
   FatBinary* binary = nullptr;
-  const void* stub = nullptr;
-  std::string_view name;  // Mangled.
+  const void* stub = nullptr;  // The host function that stands for the kernel, if any.
+  std::string_view name;       // Mangled.
   const ptx::Kernel* kernel = nullptr;
   std::map<int, int> dynamic_shared_limits;  // By device, where the program has set one.
   int preferred_carveout = -1;
@@ -47,7 +47,7 @@ Function& register_function(FatBinary& binary, const void* stub, const char* nam
 void register_variable(FatBinary& binary, const void* host_variable, const char* name);
 void register_managed_variable(FatBinary& binary, void** pointer, const char* name);
 
-// By its host function or its handle. Null if there is none.
+// Finds a kernel by its host function or its handle. Null if there is none.
 Function* find_function(const void* stub_or_handle);
 // The same, ready to launch. Fails the call if there is none.
 Function& function_named(const void* stub_or_handle);

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
-#include "sim/device/properties.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr uint32_t kQueryWeight = 4;
 
 std::string on_device(const Device& device) {
-  return driver().devices.size() > 1 ? fmt::format(" of device {}", device.ordinal) : "";
+  return machine().devices.size() > 1 ? fmt::format(" of device {}", device.ordinal) : "";
 }
 
 Stream& per_thread_stream() {
@@ -40,7 +40,7 @@ std::vector<CompletionPointer> awaited_work(const Stream& stream) {
 
 Stream& stream_named(cudaStream_t handle) {
   if (handle == nullptr || handle == cudaStreamLegacy) return legacy_stream(current_device());
-  return handle == cudaStreamPerThread ? per_thread_stream() : driver().streams.get(handle);
+  return handle == cudaStreamPerThread ? per_thread_stream() : this_process().streams.get(handle);
 }
 
 Stream& legacy_stream(Device& device) {
@@ -52,20 +52,21 @@ Stream& legacy_stream(Device& device) {
 }
 
 Stream& create_hidden_stream(std::string name, Device& device, Stream::Type type) {
-  Stream& stream = driver().streams.create(std::move(name), device, type);
+  Stream& stream = this_process().streams.create(std::move(name), device, type);
   device.streams.push_back(&stream);
   return stream;
 }
 
 Stream& create_stream(unsigned flags, int priority) {
   require((flags & ~cudaStreamNonBlocking) == 0);
-  auto& created = driver().created_streams;
+  auto& created = this_process().created_streams;
   Stream& stream =
       create_hidden_stream("stream " + std::to_string(created.size() + 1), current_device(),
                            flags == 0 ? Stream::Type::kBlocking : Stream::Type::kNonBlocking);
   stream.is_created = true;
   stream.context = owning_context();
-  stream.priority = std::clamp(priority, kGreatestPriority, kLeastPriority);
+  stream.priority =
+      std::clamp(priority, machine().gpu.greatest_priority, machine().gpu.least_priority);
   created.push_back(&stream);
   return stream;
 }
@@ -73,7 +74,7 @@ Stream& create_stream(unsigned flags, int priority) {
 void destroy_stream(cudaStream_t handle) {
   require(handle != cudaStreamLegacy && handle != cudaStreamPerThread,
           cudaErrorInvalidResourceHandle);
-  Stream& stream = driver().streams.get(handle);
+  Stream& stream = this_process().streams.get(handle);
   abandon_capture(stream);
   stream.destroy();
 }
@@ -169,7 +170,7 @@ cudaError_t query_stream(Stream& stream) {
 }
 
 bool others_can_move(const Stream& stream) {
-  return std::ranges::any_of(driver().streams.all(), [&](const auto& other) {
+  return std::ranges::any_of(this_process().streams.all(), [&](const auto& other) {
     return other.get() != &stream && other->runnable();
   });
 }

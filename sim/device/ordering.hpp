@@ -3,6 +3,7 @@
 
 #include <driver_types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,12 +11,17 @@
 
 namespace heddle::sim::device {
 
-// Also for 0, cudaStreamLegacy and cudaStreamPerThread. Fails the call for a bad handle.
+// The stream of a handle, also of 0, cudaStreamLegacy and cudaStreamPerThread. Fails the call for
+// a bad handle.
 Stream& stream_named(cudaStream_t handle);
 Stream& legacy_stream(Device& device);
+// What a handle means in a program built with --default-stream per-thread.
+inline cudaStream_t or_per_thread(cudaStream_t handle) {
+  return handle == nullptr ? cudaStreamPerThread : handle;
+}
 
 Stream& create_stream(unsigned flags, int priority);
-// One that the program has no handle to.
+// A stream that the program did not create: a default stream, or a branch of a graph.
 Stream& create_hidden_stream(std::string name, Device& device, Stream::Type type);
 void destroy_stream(cudaStream_t handle);
 
@@ -44,8 +50,8 @@ cudaError_t query_stream(Stream& stream);
 inline constexpr int kPatienceForWriters = 1000;
 bool others_can_move(const Stream& stream);
 
-// How a call waits where CUDA says only that it may: not at all (nothing), or with which ordering.
-// `observed` is whether real GPUs do.
+// Decides whether a call waits where CUDA says only that it may, and with which ordering. Nothing
+// means that it does not wait. `observed` is whether real GPUs do.
 std::optional<Ordering> optional_wait(bool observed);
 
 }  // namespace heddle::sim::device

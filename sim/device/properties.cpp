@@ -1,84 +1,72 @@
 #include "sim/device/properties.hpp"
 
-#include <algorithm>
-#include <cstddef>
-#include <cstring>
-#include <string_view>
+#include <fmt/core.h>
+#include <strings.h>
 
-#include "sim/device/driver.hpp"
+#include <algorithm>
+#include <utility>
+
+#include "sim/device/machine.hpp"
 
 namespace heddle::sim::device {
 namespace {
 
-constexpr size_t kNoField = ~size_t{0};
-
-struct Attribute {
-  cudaDeviceAttr id;
-  int value;
-  size_t field = kNoField;  // Its offset in cudaDeviceProp, which is little-endian.
+constexpr std::pair<cudaDeviceAttr, int GpuProfile::*> kAttributesOfProfile[] = {
+    {cudaDevAttrComputeCapabilityMajor, &GpuProfile::major},
+    {cudaDevAttrComputeCapabilityMinor, &GpuProfile::minor},
+    {cudaDevAttrMultiProcessorCount, &GpuProfile::multiprocessors},
+    {cudaDevAttrWarpSize, &GpuProfile::warp_size},
+    {cudaDevAttrMaxThreadsPerBlock, &GpuProfile::max_threads_per_block},
+    {cudaDevAttrMaxBlockDimX, &GpuProfile::max_threads_per_block},
+    {cudaDevAttrMaxBlockDimY, &GpuProfile::max_threads_per_block},
+    {cudaDevAttrMaxBlockDimZ, &GpuProfile::max_block_depth},
+    {cudaDevAttrMaxGridDimX, &GpuProfile::max_grid_width},
+    {cudaDevAttrMaxGridDimY, &GpuProfile::max_grid_height},
+    {cudaDevAttrMaxGridDimZ, &GpuProfile::max_grid_height},
+    {cudaDevAttrMaxThreadsPerMultiProcessor, &GpuProfile::max_threads_per_multiprocessor},
+    {cudaDevAttrMaxBlocksPerMultiprocessor, &GpuProfile::max_blocks_per_multiprocessor},
+    {cudaDevAttrMaxSharedMemoryPerBlock, &GpuProfile::shared_bytes_per_block},
+    {cudaDevAttrMaxSharedMemoryPerBlockOptin, &GpuProfile::shared_bytes_after_opt_in},
+    {cudaDevAttrMaxSharedMemoryPerMultiprocessor, &GpuProfile::shared_bytes_per_multiprocessor},
+    {cudaDevAttrReservedSharedMemoryPerBlock, &GpuProfile::reserved_shared_bytes},
+    {cudaDevAttrMaxRegistersPerBlock, &GpuProfile::registers_per_multiprocessor},
+    {cudaDevAttrMaxRegistersPerMultiprocessor, &GpuProfile::registers_per_multiprocessor},
+    {cudaDevAttrTotalConstantMemory, &GpuProfile::constant_bytes},
+    {cudaDevAttrTextureAlignment, &GpuProfile::pitch_alignment},
+    {cudaDevAttrSurfaceAlignment, &GpuProfile::pitch_alignment},
+    {cudaDevAttrL2CacheSize, &GpuProfile::l2_cache_bytes},
+    {cudaDevAttrMaxPersistingL2CacheSize, &GpuProfile::max_persisting_l2_bytes},
+    {cudaDevAttrMaxAccessPolicyWindowSize, &GpuProfile::max_access_policy_window_bytes},
+    {cudaDevAttrGlobalMemoryBusWidth, &GpuProfile::memory_bus_bits},
+    {cudaDevAttrMemoryClockRate, &GpuProfile::memory_clock_kilohertz},
+    {cudaDevAttrAsyncEngineCount, &GpuProfile::copy_engines},
 };
 
-#define HEDDLE_FIELD(name) offsetof(cudaDeviceProp, name)
-// What is not listed is 0: the device has no textures, surfaces, clusters or sharing with others.
-constexpr Attribute kAttributes[] = {
-    {cudaDevAttrComputeCapabilityMajor, kArchitecture / 10, HEDDLE_FIELD(major)},
-    {cudaDevAttrComputeCapabilityMinor, kArchitecture % 10, HEDDLE_FIELD(minor)},
-    {cudaDevAttrMultiProcessorCount, kMultiprocessors, HEDDLE_FIELD(multiProcessorCount)},
-    {cudaDevAttrWarpSize, kWarpSize, HEDDLE_FIELD(warpSize)},
-    {cudaDevAttrMaxThreadsPerBlock, kMaxThreadsPerBlock, HEDDLE_FIELD(maxThreadsPerBlock)},
-    {cudaDevAttrMaxBlockDimX, kMaxThreadsPerBlock, HEDDLE_FIELD(maxThreadsDim[0])},
-    {cudaDevAttrMaxBlockDimY, kMaxThreadsPerBlock, HEDDLE_FIELD(maxThreadsDim[1])},
-    {cudaDevAttrMaxBlockDimZ, kMaxBlockDepth, HEDDLE_FIELD(maxThreadsDim[2])},
-    {cudaDevAttrMaxGridDimX, kMaxGridWidth, HEDDLE_FIELD(maxGridSize[0])},
-    {cudaDevAttrMaxGridDimY, kMaxGridHeight, HEDDLE_FIELD(maxGridSize[1])},
-    {cudaDevAttrMaxGridDimZ, kMaxGridHeight, HEDDLE_FIELD(maxGridSize[2])},
-    {cudaDevAttrMaxThreadsPerMultiProcessor, kMaxThreadsPerMultiprocessor,
-     HEDDLE_FIELD(maxThreadsPerMultiProcessor)},
-    {cudaDevAttrMaxBlocksPerMultiprocessor, kMaxBlocksPerMultiprocessor,
-     HEDDLE_FIELD(maxBlocksPerMultiProcessor)},
-    {cudaDevAttrMaxSharedMemoryPerBlock, kSharedBytesPerBlock, HEDDLE_FIELD(sharedMemPerBlock)},
-    {cudaDevAttrMaxSharedMemoryPerBlockOptin, kSharedBytesAfterOptIn,
-     HEDDLE_FIELD(sharedMemPerBlockOptin)},
-    {cudaDevAttrMaxSharedMemoryPerMultiprocessor, kSharedBytesPerMultiprocessor,
-     HEDDLE_FIELD(sharedMemPerMultiprocessor)},
-    {cudaDevAttrReservedSharedMemoryPerBlock, kReservedSharedBytes,
-     HEDDLE_FIELD(reservedSharedMemPerBlock)},
-    {cudaDevAttrMaxRegistersPerBlock, 1 << 16, HEDDLE_FIELD(regsPerBlock)},
-    {cudaDevAttrMaxRegistersPerMultiprocessor, 1 << 16, HEDDLE_FIELD(regsPerMultiprocessor)},
-    {cudaDevAttrTotalConstantMemory, 1 << 16, HEDDLE_FIELD(totalConstMem)},
-    {cudaDevAttrMaxPitch, INT32_MAX, HEDDLE_FIELD(memPitch)},
-    {cudaDevAttrTextureAlignment, kPitchAlignment, HEDDLE_FIELD(textureAlignment)},
-    {cudaDevAttrTexturePitchAlignment, 32, HEDDLE_FIELD(texturePitchAlignment)},
-    {cudaDevAttrSurfaceAlignment, kPitchAlignment, HEDDLE_FIELD(surfaceAlignment)},
-    {cudaDevAttrL2CacheSize, 50 << 20, HEDDLE_FIELD(l2CacheSize)},
-    {cudaDevAttrMaxPersistingL2CacheSize, 30 << 20, HEDDLE_FIELD(persistingL2CacheMaxSize)},
-    {cudaDevAttrMaxAccessPolicyWindowSize, 128 << 20, HEDDLE_FIELD(accessPolicyMaxWindowSize)},
-    {cudaDevAttrGlobalMemoryBusWidth, 5120, HEDDLE_FIELD(memoryBusWidth)},
-    {cudaDevAttrAsyncEngineCount, 3, HEDDLE_FIELD(asyncEngineCount)},
-    {cudaDevAttrConcurrentKernels, 1, HEDDLE_FIELD(concurrentKernels)},
-    {cudaDevAttrCanMapHostMemory, 1, HEDDLE_FIELD(canMapHostMemory)},
-    {cudaDevAttrUnifiedAddressing, 1, HEDDLE_FIELD(unifiedAddressing)},
-    {cudaDevAttrStreamPrioritiesSupported, 1, HEDDLE_FIELD(streamPrioritiesSupported)},
-    {cudaDevAttrGlobalL1CacheSupported, 1, HEDDLE_FIELD(globalL1CacheSupported)},
-    {cudaDevAttrLocalL1CacheSupported, 1, HEDDLE_FIELD(localL1CacheSupported)},
-    {cudaDevAttrManagedMemory, 1, HEDDLE_FIELD(managedMemory)},
-    {cudaDevAttrConcurrentManagedAccess, 1, HEDDLE_FIELD(concurrentManagedAccess)},
-    {cudaDevAttrComputePreemptionSupported, 1, HEDDLE_FIELD(computePreemptionSupported)},
-    {cudaDevAttrCanUseHostPointerForRegisteredMem, 1,
-     HEDDLE_FIELD(canUseHostPointerForRegisteredMem)},
-    {cudaDevAttrCooperativeLaunch, 1, HEDDLE_FIELD(cooperativeLaunch)},
-    {cudaDevAttrHostRegisterSupported, 1, HEDDLE_FIELD(hostRegisterSupported)},
-    {cudaDevAttrMemoryPoolsSupported, 1, HEDDLE_FIELD(memoryPoolsSupported)},
-    {cudaDevAttrNumaId, -1, HEDDLE_FIELD(deviceNumaId)},
+// These follow from what Heddle models, whatever the GPU. An attribute in neither table is 0: the
+// device has no textures, surfaces or clusters, and shares nothing with other processes.
+constexpr std::pair<cudaDeviceAttr, int> kFixedAttributes[] = {
+    {cudaDevAttrMaxPitch, INT32_MAX},
+    {cudaDevAttrTexturePitchAlignment, 32},
+    {cudaDevAttrConcurrentKernels, 1},
+    {cudaDevAttrCanMapHostMemory, 1},
+    {cudaDevAttrUnifiedAddressing, 1},
+    {cudaDevAttrStreamPrioritiesSupported, 1},
+    {cudaDevAttrGlobalL1CacheSupported, 1},
+    {cudaDevAttrLocalL1CacheSupported, 1},
+    {cudaDevAttrManagedMemory, 1},
+    {cudaDevAttrConcurrentManagedAccess, 1},
+    {cudaDevAttrComputePreemptionSupported, 1},
+    {cudaDevAttrCanUseHostPointerForRegisteredMem, 1},
+    {cudaDevAttrCooperativeLaunch, 1},
+    {cudaDevAttrHostRegisterSupported, 1},
+    {cudaDevAttrMemoryPoolsSupported, 1},
+    {cudaDevAttrNumaId, -1},
     {cudaDevAttrGpuOverlap, 1},
     {static_cast<cudaDeviceAttr>(102), 1},  // Virtual memory, which only the driver has a name for.
     {cudaDevAttrSingleToDoublePrecisionPerfRatio, 2},
     {cudaDevAttrMemSyncDomainCount, 1},
-    // In kilohertz. A kernel's clock ticks once a nanosecond.
-    {cudaDevAttrClockRate, 1'000'000},
-    {cudaDevAttrMemoryClockRate, 2'619'000},
+    {cudaDevAttrClockRate, 1'000'000},  // In kilohertz: a kernel's clock ticks once a nanosecond.
 };
-#undef HEDDLE_FIELD
 
 constexpr std::pair<cudaLimit, size_t> kDefaultLimits[] = {
     {cudaLimitStackSize, 1024},           {cudaLimitPrintfFifoSize, 1 << 20},
@@ -92,26 +80,16 @@ int bus_of(const Device& device) {
 
 }  // namespace
 
-cudaDeviceProp properties_of(const Device& device) {
-  cudaDeviceProp properties{};
-  for (const Attribute& attribute : kAttributes) {
-    if (attribute.field == kNoField) continue;
-    std::memcpy(reinterpret_cast<std::byte*>(&properties) + attribute.field, &attribute.value,
-                sizeof attribute.value);
-  }
-  std::ranges::copy(std::string_view("Heddle virtual GPU"), properties.name);
-  std::ranges::copy(std::string_view("heddle"), properties.uuid.bytes);
-  properties.uuid.bytes[sizeof properties.uuid.bytes - 1] = static_cast<char>(device.ordinal);
-  properties.totalGlobalMem = settings().device_memory;
-  properties.pciBusID = bus_of(device);
-  return properties;
-}
-
 int attribute_of(const Device& device, cudaDeviceAttr attribute) {
   require(attribute > 0 && attribute < cudaDevAttrMax);
   if (attribute == cudaDevAttrPciBusId) return bus_of(device);
-  const auto* listed = std::ranges::find(kAttributes, attribute, &Attribute::id);
-  return listed == std::end(kAttributes) ? 0 : listed->value;
+  for (const auto& [id, member] : kAttributesOfProfile) {
+    if (id == attribute) return machine().gpu.*member;
+  }
+  for (const auto& [id, value] : kFixedAttributes) {
+    if (id == attribute) return value;
+  }
+  return 0;
 }
 
 size_t limit_of(const Device& device, cudaLimit limit) {
@@ -120,6 +98,30 @@ size_t limit_of(const Device& device, cudaLimit limit) {
     if (id == limit) return value;
   }
   fail(cudaErrorUnsupportedLimit);
+}
+
+void set_limit(Device& device, cudaLimit limit, size_t value) {
+  limit_of(device, limit);
+  require(limit != cudaLimitMallocHeapSize || device.heap_used == 0);
+  device.limits[limit] = value;
+}
+
+std::array<char, 16> uuid_of(const Device& device) {
+  std::array<char, 16> uuid = {"heddle"};
+  uuid.back() = static_cast<char>(device.ordinal);
+  return uuid;
+}
+
+std::string bus_id_of(const Device& device) {
+  return fmt::format("0000:{:02X}:00.0", bus_of(device));
+}
+
+Device& device_with_bus_id(const char* text) {
+  require(text != nullptr);
+  for (Device& device : machine().devices) {
+    if (strcasecmp(bus_id_of(device).c_str(), text) == 0) return device;
+  }
+  fail(cudaErrorInvalidDevice);
 }
 
 }  // namespace heddle::sim::device

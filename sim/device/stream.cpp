@@ -1,13 +1,12 @@
 #include "sim/device/stream.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
-#include <cstdlib>
-
+#include "sim/base/assert.hpp"
 #include "sim/base/demangle.hpp"
 #include "sim/core/timeline.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::device {
@@ -37,8 +36,8 @@ std::string kernel_name(std::string_view mangled) {
 
 }  // namespace
 
-std::string describe_work(Activity role, std::string_view name) {
-  return role == Activity::kKernel ? "kernel " + kernel_name(name) : std::string(name);
+std::string describe_work(Activity activity, std::string_view name) {
+  return activity == Activity::kKernel ? "kernel " + kernel_name(name) : std::string(name);
 }
 
 Stream::Stream(std::string name, Device& device, Type type)
@@ -50,7 +49,7 @@ CompletionPointer Stream::push(Work work, std::vector<CompletionPointer> after) 
   if (tail_ == nullptr) ++statistics().streams;
   tail_ = std::make_shared<Completion>();
   tail_->stream = this;
-  if (work.role == Activity::kKernel) ++pending_kernels_;
+  if (work.activity == Activity::kKernel) ++pending_kernels_;
   Entry& entry = queue_.emplace_back(Entry{std::move(work), {}, std::move(after), tail_});
   scheduler().current().release(entry.enqueued);
   if (queue_.size() == 1) prepare_next();
@@ -64,11 +63,11 @@ void Stream::prepare_next() {
   const Address object = work.reach == Work::Reach::kOwnStream ? handle<Address>()
                          : work.reach == Work::Reach::kDriver  ? kDriverObject
                                                                : 0;
-  set_next_step({work.role == Activity::kKernel ? "kernel" : work.name, object}, work.site);
+  set_next_step({work.activity == Activity::kKernel ? "kernel" : work.name, object}, work.site);
   ready() ? scheduler().wake(*this) : scheduler().suspend(*this);
 }
 
-// If it is not, the stream will be woken when it may be.
+// Whether all that the first entry follows has ended. If not, the stream is woken when more has.
 bool Stream::ready() {
   for (auto& after = queue_.front().after; !after.empty(); after.pop_back()) {
     if (!after.back()->done) {
@@ -81,12 +80,13 @@ bool Stream::ready() {
 }
 
 void Stream::advance() {
-  for (Agent* watcher : std::exchange(driver().step_watchers, {})) scheduler().wake(*watcher);
+  HEDDLE_ASSERT(!queue_.empty() && !delegate_);
+  for (Agent* watcher : std::exchange(this_process().step_watchers, {})) scheduler().wake(*watcher);
   if (!ready()) return scheduler().suspend(*this);
   Entry& entry = queue_.front();
   if (!std::exchange(started_, true)) acquire(entry.enqueued);
   if (timeline::is_on()) {
-    timeline::on_work(describe_work(entry.work.role, entry.work.name), entry.work.site);
+    timeline::on_work(describe_work(entry.work.activity, entry.work.name), entry.work.site);
   }
   const bool dropped = device_.failure != cudaSuccess && !entry.work.survives_faults;
   const Progress progress = entry.work.run && !dropped ? entry.work.run(*this) : Progress::kDone;
@@ -104,7 +104,13 @@ void Stream::advance() {
   }
 }
 
+Progress Stream::hand_work_to(const Agent& thread) {
+  delegate_ = thread.id();
+  return Progress::kElsewhere;
+}
+
 void Stream::finish_work() {
+  HEDDLE_ASSERT(started_ && !queue_.front().completion->done);
   scheduler().spend(kLatency);
   Completion& completion = *queue_.front().completion;
   completion.done = true;
@@ -113,28 +119,34 @@ void Stream::finish_work() {
   release(completion.clock);
   for (Agent* waiter : std::exchange(completion.waiters, {})) scheduler().wake(*waiter);
 
-  if (queue_.front().work.role == Activity::kKernel) --pending_kernels_;
+  if (queue_.front().work.activity == Activity::kKernel) --pending_kernels_;
   account_for(queue_.front().work);
   queue_.pop_front();
   started_ = false;
+  delegate_.reset();
   prepare_next();
 }
 
-AccessRecord Stream::deed(Access access) const {
+AccessRecord Stream::access_record(Access access) const {
   const Work& work = queue_.front().work;
-  return {epoch(), access, work.role, {}, work.name, work.serial, work.site};
+  return {epoch(), access, work.activity, {}, work.name, work.serial, work.site};
 }
 
 std::optional<Party> Stream::waiting_for() {
   if (queue_.empty()) return std::nullopt;
   const Entry& entry = queue_.front();
-  const std::string work = describe_work(entry.work.role, entry.work.name);
+  const std::string work = describe_work(entry.work.activity, entry.work.name);
   if (entry.after.empty()) {
-    return Party{name(), "has not finished " + work, started_ ? next_site() : entry.work.site};
+    Party unfinished = party(*this, runnable() ? Role::kRuns : Role::kWaits,
+                             "has not finished " + work, started_ ? next_site() : entry.work.site);
+    if (delegate_) unfinished.awaited = {*delegate_};
+    return unfinished;
   }
-  return Party{name(),
-               fmt::format("waits for {} before {}", entry.after.back()->stream->name(), work),
-               entry.work.site};
+  const Stream& other = *entry.after.back()->stream;
+  Party blocked = party(*this, Role::kWaits,
+                        fmt::format("waits for {} before {}", other.name(), work), entry.work.site);
+  blocked.awaited = {other.id()};
+  return blocked;
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the completion must outlive the wait.
@@ -144,8 +156,10 @@ void wait_for(CompletionPointer completion, Ordering ordering) {
   const std::string_view call = this_thread().call;
   while (!completion->done) {
     completion->waiters.push_back(&thread);
-    host::block({call, kDriverObject},
-                [&] { return fmt::format("in {} for {}", call, completion->stream->name()); });
+    host::block({call, kDriverObject}, [&] {
+      const Stream& stream = *completion->stream;
+      return host::Wait(fmt::format("in {} for {}", call, stream.name()), {stream.id()});
+    });
   }
   if (ordering == Ordering::kOrdered) thread.acquire(completion->clock);
 }

@@ -6,7 +6,6 @@
 
 #include <functional>
 #include <list>
-#include <map>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -34,18 +33,20 @@ struct Completion {
 };
 using CompletionPointer = std::shared_ptr<Completion>;
 
-// The object of every step that reads or changes the driver's own books.
+// The object of every step that reads or changes what CUDA shares among threads.
 inline constexpr Address kDriverObject = Address{14} << 40;
 
+// What one step of a piece of work has achieved.
 enum class Progress : uint8_t {
   kDone,
   kMore,       // Run it again.
   kPolling,    // Run it again; it changed nothing.
-  kElsewhere,  // A thread has taken it over, and will call `Stream::finish_work`.
+  kElsewhere,  // A thread has taken it over; see `Stream::hand_work_to`.
 };
 
 // What a stream is asked to do. A graph runs a fresh copy of it at each launch.
 struct Work {
+  // Which other steps the work can affect, for strategies that skip orders that cannot matter.
   enum class Reach : uint8_t {
     kOwnStream,  // Its order against other steps can show only through a race.
     kDriver,     // Calls can observe it.
@@ -53,7 +54,7 @@ struct Work {
   };
 
   std::string_view name;  // A call's, or a kernel's mangled one. It outlives the execution.
-  Activity role = Activity::kCall;
+  Activity activity = Activity::kCall;
   Reach reach = Reach::kOwnStream;
   bool survives_faults = false;  // Other work is dropped once the device has failed.
   bool polls = false;  // It only looks again at what was looked at before, which is no progress.
@@ -70,8 +71,14 @@ class Stream final : public Agent, public Handled {
 
   Device& device() const { return device_; }
   Type type() const { return type_; }
+  unsigned flags() const {
+    return type_ == Type::kNonBlocking ? cudaStreamNonBlocking : cudaStreamDefault;
+  }
+  // As cudaStreamGetId gives it.
+  uint64_t number() const { return index() + 1; }
 
-  // Adds work, on behalf of the running thread. The legacy stream's rules are the device's.
+  // Adds work on behalf of the running thread, to run after `after`. `enqueue` also applies the
+  // legacy stream's rules.
   CompletionPointer push(Work work, std::vector<CompletionPointer> after);
   // The end of the last work pushed; null if there was none.
   const CompletionPointer& tail() const { return tail_; }
@@ -81,8 +88,11 @@ class Stream final : public Agent, public Handled {
   // The end of the work that is next to finish.
   const CompletionPointer& head() const { return queue_.front().completion; }
 
-  // For the work that is running: an access of its own, and its end after `Progress::kElsewhere`.
-  AccessRecord deed(Access access) const;
+  // An access by the work that is running.
+  AccessRecord access_record(Access access) const;
+  AccessRecord deed(Access access) const { return access_record(access); }
+  // The running work returns this to leave its rest to `thread`, which calls `finish_work`.
+  Progress hand_work_to(const Agent& thread);
   void finish_work();
 
   void advance() override;
@@ -91,18 +101,19 @@ class Stream final : public Agent, public Handled {
   bool is_created = false;     // By the program, unlike a default stream or a graph's branch.
   Context* context = nullptr;  // Null for the primary one.
   int priority = 0;
-  std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> attributes;
+
   // While it is being captured: into what, and the nodes that its next work would follow.
   Capture* capture = nullptr;
   std::vector<GraphNode*> captured_tail;
-  // For the legacy stream's rules: the last legacy work that it follows, and the reverse.
+  // For a blocking stream: the last legacy work that it follows, and whether it has work that the
+  // legacy stream does not follow yet.
   CompletionPointer followed_legacy_work;
   bool ahead_of_legacy = false;
 
  private:
   struct Entry {
     Work work;
-    VectorClock enqueued;
+    VectorClock enqueued;  // What the enqueuing thread had done.
     std::vector<CompletionPointer> after;
     CompletionPointer completion;
   };
@@ -113,7 +124,8 @@ class Stream final : public Agent, public Handled {
   Device& device_;
   Type type_;
   std::list<Entry> queue_;
-  bool started_ = false;
+  bool started_ = false;             // The first entry has begun to run.
+  std::optional<AgentId> delegate_;  // The thread that it was handed to.
   bool polling_ = false;
   size_t pending_kernels_ = 0;
   CompletionPointer tail_;
@@ -126,6 +138,6 @@ enum class Ordering : uint8_t { kOrdered, kUnordered };
 void wait_for(CompletionPointer completion, Ordering ordering);
 
 // "kernel scale", "cudaMemcpyAsync".
-std::string describe_work(Activity role, std::string_view name);
+std::string describe_work(Activity activity, std::string_view name);
 
 }  // namespace heddle::sim::device

@@ -5,7 +5,8 @@
 
 #include "sim/device/access.hpp"
 #include "sim/device/allocators.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -15,7 +16,7 @@ void require_whole_pages(uint64_t bytes) {
 }
 
 Allocation& reservation_holding(Range range) {
-  Allocation* allocation = driver().memory.find(range.begin);
+  Allocation* allocation = machine().memory.find(range.begin);
   require(allocation != nullptr && allocation->kind == MemoryKind::kReserved && allocation->held &&
           allocation->range.contains(range));
   return *allocation;
@@ -26,8 +27,9 @@ Allocation& reservation_holding(Range range) {
 Address VirtualMemory::reserve(uint64_t bytes, uint64_t alignment) {
   require_whole_pages(bytes);
   require(alignment == 0 || std::has_single_bit(alignment));
-  Allocation* reservation = driver().memory.reserve(
-      bytes, std::max(alignment, kGranularity), deed_of_call(Access::kWrite, Activity::kAllocate));
+  Allocation* reservation =
+      machine().memory.reserve(bytes, std::max(alignment, kGranularity),
+                               access_of_call(Access::kWrite, Activity::kAllocate));
   require(reservation != nullptr, cudaErrorMemoryAllocation);
   // With a part, however empty, nothing but its parts may be touched.
   const Address end = reservation->range.end;
@@ -39,8 +41,8 @@ void VirtualMemory::unreserve(Range range) {
   Allocation& reservation = reservation_holding(range);
   require(reservation.range.size() == range.size() &&
           mappings_.lower_bound(range.begin) == mappings_.lower_bound(range.end));
-  driver().memory.let_go(reservation);
-  driver().memory.end_life(reservation, deed_of_call(Access::kWrite, Activity::kFree));
+  machine().memory.release(reservation);
+  machine().memory.end_life(reservation, access_of_call(Access::kWrite, Activity::kFree));
 }
 
 Address VirtualMemory::create(int device, uint64_t bytes) {
@@ -74,8 +76,8 @@ int VirtualMemory::device_of(Address handle) {
 
 void VirtualMemory::free_if_unused(Physical& physical) {
   if (physical.references > 0 || physical.store->mappings > 0) return;
-  driver().memory.let_go(*physical.store);
-  driver().memory.end_life(*physical.store, deed_of_call(Access::kWrite, Activity::kFree));
+  machine().memory.release(*physical.store);
+  machine().memory.end_life(*physical.store, access_of_call(Access::kWrite, Activity::kFree));
   scheduler().progress();
 }
 
@@ -136,7 +138,7 @@ std::vector<VirtualMemory::Mapping*> VirtualMemory::mappings_in(Range range) {
 
 void VirtualMemory::unmap(Range range) {
   Allocation& reservation = reservation_holding(range);
-  const AccessRecord deed = deed_of_call(Access::kWrite, Activity::kFree);
+  const AccessRecord record = access_of_call(Access::kWrite, Activity::kFree);
   for (const Mapping* mapping : mappings_in(range)) {
     const Range bytes = mapping->range;
     Physical& physical = *mapping->physical;
@@ -144,11 +146,11 @@ void VirtualMemory::unmap(Range range) {
     if (physical.holder == mapping && lives_on) take_bytes_back(physical);
     free_if_unused(physical);
     mappings_.erase(bytes.begin);
-    record(scheduler().current(), deed, &reservation, bytes);
+    record_access(scheduler().current(), record, &reservation, bytes);
     update_parts(reservation);
     MemoryBlock& gone = new_part(reservation, bytes);
     gone.life = Life::kEnded;
-    gone.ending = deed;
+    gone.ending = record;
   }
 }
 
@@ -177,8 +179,7 @@ bool VirtualMemory::admits(const Allocation& reservation, int device) const {
 void VirtualMemory::refuse_if_aliased(Range range) const {
   for (const auto& [address, mapping] : mappings_) {
     if (!mapping.range.overlaps(range) || mapping.physical->holder == &mapping) continue;
-    refuse("the use of physical memory through two mappings",
-           "Once cuMemMap has mapped it again, use only the new addresses.");
+    refuse(Cause::kAliasedMapping, "the use of physical memory through two mappings");
   }
 }
 

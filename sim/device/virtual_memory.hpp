@@ -8,6 +8,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <vector>
 
 #include "sim/device/memory_block.hpp"
 
@@ -33,7 +34,7 @@ class VirtualMemory {
   void set_access(Range range, int device, bool allowed);
   bool has_access(Address address, int device);
 
-  // Of the mapping that holds `address`; empty if none does.
+  // The range of the mapping that holds `address`; empty if none does.
   Range mapped_range(Address address) const;
   // Whether the device was given access to any of the reservation.
   bool admits(const Allocation& reservation, int device) const;
@@ -56,8 +57,9 @@ class VirtualMemory {
 
   Physical& physical_named(Address handle);
   Mapping& mapping_at(Address address);
-  // None may reach out of `range`.
+  // Fails the call if a mapping lies only partly in `range`.
   std::vector<Mapping*> mappings_in(Range range);
+  // Copies the bytes from their mapping back to the store.
   static void take_bytes_back(Physical& physical);
   static void free_if_unused(Physical& physical);
   MemoryBlock& new_part(Allocation& reservation, Range range);

@@ -35,26 +35,27 @@ HEDDLE_EXPORT void heddle_hook_pool_request(const void*, size_t bytes) {
 HEDDLE_EXPORT void heddle_hook_pool_hand_out(const void* pool, const void* block, size_t bytes,
                                              const void* stream) {
   annotate("heddle_pool_hand_out", [&] {
-    driver().annotated_pools.hand_out(pool, Range::at(block, bytes), stream_of(stream));
+    this_process().annotated_pools.hand_out(pool, Range::at(block, bytes), stream_of(stream));
   });
 }
 
 HEDDLE_EXPORT void heddle_hook_pool_take_back(const void* pool, const void* block,
                                               const void* stream) {
   annotate("heddle_pool_take_back", [&] {
-    driver().annotated_pools.take_back(pool, reinterpret_cast<Address>(block), stream_of(stream));
+    this_process().annotated_pools.take_back(pool, reinterpret_cast<Address>(block),
+                                             stream_of(stream));
   });
 }
 
 HEDDLE_EXPORT void heddle_hook_pool_expect_empty(const void* pool) {
-  annotate("heddle_pool_expect_empty", [&] { driver().annotated_pools.expect_empty(pool); });
+  annotate("heddle_pool_expect_empty", [&] { this_process().annotated_pools.expect_empty(pool); });
 }
 
 HEDDLE_EXPORT void heddle_hook_name_block(const void* pointer, const char* name) {
   const SimulatorScope scope;
   const auto address = reinterpret_cast<Address>(pointer);
-  MemoryBlock* block = driver().annotated_pools.held_block(address);
-  if (block == nullptr) block = driver().memory.find(address);
+  MemoryBlock* block = this_process().annotated_pools.held_block(address);
+  if (block == nullptr) block = machine().memory.find(address);
   if (block != nullptr && name != nullptr) block->name = name;
 }
 

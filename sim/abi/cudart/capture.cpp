@@ -3,25 +3,39 @@
 
 #include "sim/abi/cudart/front.hpp"
 
+namespace {
+
+// The arrays that cudaStreamGetCaptureInfo last pointed the program at.
+struct CaptureInfo {
+  std::vector<cudaGraphNode_t> tail;
+  std::vector<cudaGraphEdgeData> edges;
+};
+
+struct CaptureInfos {
+  std::map<const Capture*, CaptureInfo> by_capture;
+};
+
+}  // namespace
+
 HEDDLE_EXPORT cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return call(__func__, [&] { begin_capture(stream_named(stream), mode); });
 }
 HEDDLE_PER_THREAD(cudaStreamBeginCapture, (cudaStream_t stream, cudaStreamCaptureMode mode),
-                  own(stream), mode)
+                  or_per_thread(stream), mode)
 
 HEDDLE_EXPORT cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t handle,
                                                         const cudaGraphNode_t* after,
                                                         const cudaGraphEdgeData*, size_t count,
                                                         cudaStreamCaptureMode mode) {
   return call(__func__, [&] {
-    Graph& graph = driver().graphs.get(handle);
+    Graph& graph = graph_named(handle);
     begin_capture(stream_named(stream), mode, &graph, graph.nodes_named(after, count));
   });
 }
 HEDDLE_PER_THREAD(cudaStreamBeginCaptureToGraph,
                   (cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t* after,
                    const cudaGraphEdgeData* edges, size_t count, cudaStreamCaptureMode mode),
-                  own(stream), graph, after, edges, count, mode)
+                  or_per_thread(stream), graph, after, edges, count, mode)
 
 HEDDLE_EXPORT cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return call(__func__, [&] {
@@ -30,15 +44,15 @@ HEDDLE_EXPORT cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t*
     if (graph != nullptr) *graph = captured.handle<cudaGraph_t>();
   });
 }
-HEDDLE_PER_THREAD(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t* graph), own(stream),
-                  graph)
+HEDDLE_PER_THREAD(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t* graph),
+                  or_per_thread(stream), graph)
 
 HEDDLE_EXPORT cudaError_t cudaStreamIsCapturing(cudaStream_t stream,
                                                 cudaStreamCaptureStatus* status) {
   return call(__func__, [&] { required(status) = capture_status(stream_named(stream)); });
 }
 HEDDLE_PER_THREAD(cudaStreamIsCapturing, (cudaStream_t stream, cudaStreamCaptureStatus* status),
-                  own(stream), status)
+                  or_per_thread(stream), status)
 
 HEDDLE_EXPORT cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle,
                                                    cudaStreamCaptureStatus* status,
@@ -49,24 +63,25 @@ HEDDLE_EXPORT cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle,
     const Stream& stream = stream_named(handle);
     required(status) = capture_status(stream);
     if (*status != cudaStreamCaptureStatusActive) return;
-    Capture& capture = *stream.capture;
-    capture.shown_tail.clear();
+    const Capture& capture = *stream.capture;
+    CaptureInfo& info = state<CaptureInfos>().by_capture[&capture];
+    info.tail.clear();
     for (const GraphNode* node : stream.captured_tail) {
-      capture.shown_tail.push_back(node->handle<cudaGraphNode_t>());
+      info.tail.push_back(node->handle<cudaGraphNode_t>());
     }
-    capture.shown_edges.resize(capture.shown_tail.size());
+    info.edges.resize(info.tail.size());
     if (id != nullptr) *id = capture.id;
     if (graph != nullptr) *graph = capture.graph->handle<cudaGraph_t>();
-    if (tail != nullptr) *tail = capture.shown_tail.data();
-    if (edges != nullptr) *edges = capture.shown_edges.data();
-    if (count != nullptr) *count = capture.shown_tail.size();
+    if (tail != nullptr) *tail = info.tail.data();
+    if (edges != nullptr) *edges = info.edges.data();
+    if (count != nullptr) *count = info.tail.size();
   });
 }
 HEDDLE_PER_THREAD(cudaStreamGetCaptureInfo,
                   (cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
                    cudaGraph_t* graph, const cudaGraphNode_t** tail,
                    const cudaGraphEdgeData** edges, size_t* count),
-                  own(stream), status, id, graph, tail, edges, count)
+                  or_per_thread(stream), status, id, graph, tail, edges, count)
 
 HEDDLE_EXPORT cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t handle,
                                                               cudaGraphNode_t* nodes,
@@ -86,11 +101,8 @@ HEDDLE_EXPORT cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t handl
 HEDDLE_PER_THREAD(cudaStreamUpdateCaptureDependencies,
                   (cudaStream_t stream, cudaGraphNode_t* nodes, const cudaGraphEdgeData* edges,
                    size_t count, unsigned flags),
-                  own(stream), nodes, edges, count, flags)
+                  or_per_thread(stream), nodes, edges, count, flags)
 
 HEDDLE_EXPORT cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  return call(__func__, CallType::kLocal, [&] {
-    require(static_cast<unsigned>(required(mode)) <= cudaStreamCaptureModeRelaxed);
-    std::swap(*mode, this_thread().capture_mode);
-  });
+  return call(__func__, CallType::kLocal, [&] { exchange_capture_mode(required(mode)); });
 }

@@ -1,9 +1,7 @@
 // Devices, their properties and peers, and errors.
-#include <fmt/core.h>
-#include <strings.h>
 
-#include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "sim/abi/cudart/front.hpp"
 #include "sim/device/properties.hpp"
@@ -16,16 +14,6 @@ cudaError_t last_error(const char* name, bool clear) {
     thread.unchecked_launch.reset();
     return clear ? std::exchange(thread.last_error, cudaSuccess) : thread.last_error;
   });
-}
-
-Device& peer_numbered(int ordinal) {
-  Device& peer = device_numbered(ordinal);
-  require(&peer != &current_device(), cudaErrorPeerAccessUnsupported);
-  return peer;
-}
-
-std::string bus_id(const Device& device) {
-  return fmt::format("0000:{:02X}:00.0", attribute_of(device, cudaDevAttrPciBusId));
 }
 
 }  // namespace
@@ -56,7 +44,7 @@ HEDDLE_EXPORT cudaError_t cudaRuntimeGetVersion(int* version) {
 
 HEDDLE_EXPORT cudaError_t cudaGetDeviceCount(int* count) {
   return call(__func__, CallType::kLocal, [&] {
-    required(count) = static_cast<int>(driver().devices.size());
+    required(count) = static_cast<int>(machine().devices.size());
     require(*count > 0, cudaErrorNoDevice);
   });
 }
@@ -95,11 +83,6 @@ HEDDLE_EXPORT cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   return call(__func__, [&] { required(flags) = current_device().flags | cudaDeviceMapHost; });
 }
 
-HEDDLE_EXPORT cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
-  return call(__func__, CallType::kLocal,
-              [&] { required(properties) = properties_of(device_numbered(device)); });
-}
-
 HEDDLE_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return call(__func__, CallType::kLocal,
               [&] { required(value) = attribute_of(device_numbered(device), attribute); });
@@ -108,25 +91,19 @@ HEDDLE_EXPORT cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr
 HEDDLE_EXPORT cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int device) {
   return call(__func__, CallType::kLocal, [&] {
     require(text != nullptr && size > 0);
-    std::snprintf(text, size, "%s", bus_id(device_numbered(device)).c_str());
+    std::snprintf(text, size, "%s", bus_id_of(device_numbered(device)).c_str());
   });
 }
 
 HEDDLE_EXPORT cudaError_t cudaDeviceGetByPCIBusId(int* ordinal, const char* text) {
-  return call(__func__, CallType::kLocal, [&] {
-    require(text != nullptr);
-    const auto device = std::ranges::find_if(driver().devices, [&](const Device& candidate) {
-      return strcasecmp(bus_id(candidate).c_str(), text) == 0;
-    });
-    require(device != driver().devices.end(), cudaErrorInvalidDevice);
-    required(ordinal) = device->ordinal;
-  });
+  return call(__func__, CallType::kLocal,
+              [&] { required(ordinal) = device_with_bus_id(text).ordinal; });
 }
 
 HEDDLE_EXPORT cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return call(__func__, CallType::kLocal, [&] {
-    if (least != nullptr) *least = kLeastPriority;
-    if (greatest != nullptr) *greatest = kGreatestPriority;
+    if (least != nullptr) *least = machine().gpu.least_priority;
+    if (greatest != nullptr) *greatest = machine().gpu.greatest_priority;
   });
 }
 
@@ -135,12 +112,7 @@ HEDDLE_EXPORT cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 }
 
 HEDDLE_EXPORT cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return call(__func__, [&] {
-    Device& device = current_device();
-    limit_of(device, limit);
-    require(limit != cudaLimitMallocHeapSize || device.heap_used == 0);
-    device.limits[limit] = value;
-  });
+  return call(__func__, [&] { set_limit(current_device(), limit, value); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
@@ -157,36 +129,32 @@ HEDDLE_EXPORT cudaError_t cudaDeviceSynchronize() {
 
 HEDDLE_EXPORT cudaError_t cudaDeviceReset() {
   return call(__func__, CallType::kRecovery, [] {
-    require(!driver().unloaded, cudaErrorCudartUnloading);
+    require(!this_process().unloaded, cudaErrorCudartUnloading);
     reset_device(current_device());
   });
 }
 
 HEDDLE_EXPORT cudaError_t cudaDeviceCanAccessPeer(int* possible, int device, int peer) {
   return call(__func__, CallType::kLocal, [&] {
-    required(possible) = &device_numbered(device) != &device_numbered(peer) ? 1 : 0;
+    required(possible) = can_be_peers(device_numbered(device), device_numbered(peer)) ? 1 : 0;
   });
 }
 
 HEDDLE_EXPORT cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return call(__func__, [&] {
     require(flags == 0);
-    require(current_device().peers.insert(peer_numbered(peer).ordinal).second,
-            cudaErrorPeerAccessAlreadyEnabled);
+    enable_peer_access(current_device(), device_numbered(peer));
   });
 }
 
 HEDDLE_EXPORT cudaError_t cudaDeviceDisablePeerAccess(int peer) {
-  return call(__func__, [&] {
-    require(current_device().peers.erase(device_numbered(peer).ordinal) == 1,
-            cudaErrorPeerAccessNotEnabled);
-  });
+  return call(__func__, [&] { disable_peer_access(current_device(), device_numbered(peer)); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute,
                                                     int from, int to) {
   return call(__func__, CallType::kLocal, [&] {
-    require(&device_numbered(from) != &device_numbered(to), cudaErrorInvalidDevice);
+    require(can_be_peers(device_numbered(from), device_numbered(to)), cudaErrorInvalidDevice);
     const bool supported = attribute == cudaDevP2PAttrAccessSupported ||
                            attribute == cudaDevP2PAttrNativeAtomicSupported;
     required(value) = supported ? 1 : 0;

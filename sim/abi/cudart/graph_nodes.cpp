@@ -21,7 +21,7 @@ NodeAction action_of(const Copy& copy) {
 }
 
 NodeAction action_of(const cudaMemcpy3DParms* parameters) {
-  return action_of(Copy::solid(required(parameters)));
+  return action_of(copy_of(required(parameters)));
 }
 
 NodeAction action_of(const cudaMemsetParams* parameters) {
@@ -36,12 +36,12 @@ NodeAction action_of(const cudaHostNodeParams* parameters) {
 }
 
 NodeAction action_of(cudaGraphNodeType type, cudaEvent_t event) {
-  return {type, work_of_call(), &driver().events.get(event)};
+  return {type, work_of_call(), &event_named(event)};
 }
 
 GraphNode& add(cudaGraphNode_t* handle, cudaGraph_t to, const cudaGraphNode_t* after, size_t count,
                NodeAction action) {
-  Graph& graph = driver().graphs.get(to);
+  Graph& graph = graph_named(to);
   required(handle);
   GraphNode& node = graph.add(std::move(action), graph.nodes_named(after, count));
   *handle = node.handle<cudaGraphNode_t>();
@@ -49,14 +49,14 @@ GraphNode& add(cudaGraphNode_t* handle, cudaGraph_t to, const cudaGraphNode_t* a
 }
 
 GraphNode& change(cudaGraphNode_t handle, NodeAction action) {
-  GraphNode& node = driver().nodes.get(handle);
+  GraphNode& node = node_named(handle);
   require(node.action.type == action.type);
   node.action = std::move(action);
   return node;
 }
 
 void change(cudaGraphExec_t executable, cudaGraphNode_t node, NodeAction action) {
-  driver().executables.get(executable).replace(driver().nodes.get(node), std::move(action));
+  executable_named(executable).replace(node_named(node), std::move(action));
 }
 
 }  // namespace
@@ -122,7 +122,9 @@ HEDDLE_EXPORT cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t execu
 HEDDLE_EXPORT cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node,
                                                        cudaKernelNodeParams* launch) {
   return call(__func__, [&] {
-    required(launch) = driver().nodes.get(node).kernel;
+    const KernelLaunch& kept = node_named(node).kernel;
+    required(launch) = {const_cast<void*>(kept.function), kept.grid, kept.block,
+                        static_cast<unsigned>(kept.shared_bytes), kept.arguments};
     require(launch->func != nullptr);
   });
 }
@@ -135,16 +137,15 @@ HEDDLE_EXPORT cudaError_t cudaGraphAddEmptyNode(HEDDLE_PLACE) {
 
 HEDDLE_EXPORT cudaError_t cudaGraphAddChildGraphNode(HEDDLE_PLACE, cudaGraph_t child) {
   return call(__func__, [&] {
-    Graph& copy = driver().graphs.get(child).clone();
+    Graph& copy = graph_named(child).clone();
     add(node, graph, after, count, {cudaGraphNodeTypeGraph, work_of_call()}).child = &copy;
   });
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node,
                                                           cudaGraph_t* child) {
-  return call(__func__, [&] {
-    required(child) = required(driver().nodes.get(node).child).handle<cudaGraph_t>();
-  });
+  return call(__func__,
+              [&] { required(child) = required(node_named(node).child).handle<cudaGraph_t>(); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphAddMemAllocNode(HEDDLE_PLACE, cudaMemAllocNodeParams* request) {
@@ -158,7 +159,6 @@ HEDDLE_EXPORT cudaError_t cudaGraphAddMemAllocNode(HEDDLE_PLACE, cudaMemAllocNod
 }
 
 HEDDLE_EXPORT cudaError_t cudaGraphAddMemFreeNode(HEDDLE_PLACE, void* pointer) {
-  return call(__func__, [&] {
-    add(node, graph, after, count, free_action(driver().graphs.get(graph), pointer));
-  });
+  return call(__func__,
+              [&] { add(node, graph, after, count, free_action(graph_named(graph), pointer)); });
 }

@@ -7,18 +7,6 @@ namespace {
 
 using Nodes = std::vector<const GraphNode*>;
 
-Graph& graph_named(cudaGraph_t handle) {
-  return driver().graphs.get(handle);
-}
-
-GraphNode& node_named(cudaGraphNode_t handle) {
-  return driver().nodes.get(handle);
-}
-
-ExecutableGraph& executable_named(cudaGraphExec_t handle) {
-  return driver().executables.get(handle);
-}
-
 // With no array, gives the count. Otherwise fills the array, with nulls after the last node.
 void list(const Nodes& nodes, cudaGraphNode_t* array, size_t* count,
           cudaGraphEdgeData* edges = nullptr) {
@@ -58,7 +46,6 @@ cudaError_t change_edges(const char* name, cudaGraph_t handle, const cudaGraphNo
 }
 
 void instantiate(cudaGraphExec_t* executable, cudaGraph_t graph, uint64_t flags) {
-  if ((flags & cudaGraphInstantiateFlagDeviceLaunch) != 0) refuse("a graph that kernels launch");
   required(executable) = graph_named(graph).instantiate(flags).handle<cudaGraphExec_t>();
 }
 
@@ -67,7 +54,7 @@ void instantiate(cudaGraphExec_t* executable, cudaGraph_t graph, uint64_t flags)
 HEDDLE_EXPORT cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags) {
   return call(__func__, [&] {
     require(flags == 0);
-    required(graph) = driver().graphs.create().handle<cudaGraph_t>();
+    required(graph) = this_process().graphs.create().handle<cudaGraph_t>();
   });
 }
 
@@ -84,9 +71,9 @@ HEDDLE_EXPORT cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t* found, cudaG
                                                    cudaGraph_t clone) {
   return call(__func__, [&] {
     const std::vector<GraphNode*>& nodes = graph_named(clone).nodes;
-    const auto twin = std::ranges::find(nodes, &node_named(original), &GraphNode::original);
-    require(twin != nodes.end());
-    required(found) = (*twin)->handle<cudaGraphNode_t>();
+    const auto copy = std::ranges::find(nodes, &node_named(original), &GraphNode::original);
+    require(copy != nodes.end());
+    required(found) = (*copy)->handle<cudaGraphNode_t>();
   });
 }
 
@@ -219,13 +206,13 @@ HEDDLE_EXPORT cudaError_t cudaGraphUpload(cudaGraphExec_t executable, cudaStream
   });
 }
 HEDDLE_PER_THREAD(cudaGraphUpload, (cudaGraphExec_t executable, cudaStream_t stream), executable,
-                  own(stream))
+                  or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return call(__func__, [&] { executable_named(executable).launch(stream_named(stream)); });
 }
 HEDDLE_PER_THREAD(cudaGraphLaunch, (cudaGraphExec_t executable, cudaStream_t stream), executable,
-                  own(stream))
+                  or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
   return call(__func__, [&] { executable_named(executable).destroy(); });

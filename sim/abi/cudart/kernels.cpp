@@ -2,7 +2,6 @@
 #include "sim/device/kernels.hpp"
 
 #include "sim/abi/cudart/front.hpp"
-#include "sim/device/properties.hpp"
 
 namespace {
 
@@ -10,22 +9,18 @@ cudaError_t launch(const char* name, const KernelLaunch& launch, cudaStream_t st
   return call(name, [&] { launch_kernel(launch, stream_named(stream)); });
 }
 
-// Whether they make the launch cooperative. Those that are mere hints pass.
-bool read_attributes(std::span<const cudaLaunchAttribute> attributes) {
-  bool cooperative = false;
-  for (const cudaLaunchAttribute& attribute : attributes) {
-    const auto& cluster = attribute.val.clusterDim;
-    if (attribute.id == cudaLaunchAttributeCooperative) {
-      cooperative = attribute.val.cooperative != 0;
-    } else if (attribute.id == cudaLaunchAttributeClusterDimension &&
-               cluster.x * cluster.y * cluster.z > 1) {
-      refuse("a launch in thread block clusters");
-    } else if (attribute.id == cudaLaunchAttributeProgrammaticEvent ||
-               attribute.id == cudaLaunchAttributeLaunchCompletionEvent) {
-      refuse("an event that a launch triggers before it ends");
-    }
-  }
-  return cooperative;
+cudaFuncAttributes runtime_form_of(const KernelAttributes& kernel) {
+  cudaFuncAttributes attributes{};
+  attributes.maxThreadsPerBlock = kernel.max_threads_per_block;
+  attributes.sharedSizeBytes = kernel.static_shared_bytes;
+  attributes.constSizeBytes = kernel.constant_bytes;
+  attributes.localSizeBytes = kernel.local_bytes;
+  attributes.numRegs = kernel.registers;
+  attributes.ptxVersion = kernel.ptx_architecture;
+  attributes.binaryVersion = kernel.binary_architecture;
+  attributes.maxDynamicSharedSizeBytes = kernel.max_dynamic_shared_bytes;
+  attributes.preferredShmemCarveout = kernel.preferred_carveout;
+  return attributes;
 }
 
 cudaError_t occupancy(const char* name, int* blocks, const void* function, int threads,
@@ -40,7 +35,7 @@ cudaError_t occupancy(const char* name, int* blocks, const void* function, int t
 
 HEDDLE_EXPORT void** __cudaRegisterFatBinary(void* image) {
   const SimulatorScope scope;
-  checks::excuse_generated_code();
+  checks::excuse_variables_of_launches();
   return register_binary(image).handle<void**>();
 }
 
@@ -66,11 +61,13 @@ HEDDLE_EXPORT void __cudaRegisterManagedVar(void** binary, void** pointer, char*
   register_managed_variable(binary_named(binary), pointer, name);
 }
 
-// Called before the host first touches a managed variable.
+// Called before the host first touches a managed variable. Returns whether they are ready.
 HEDDLE_EXPORT char __cudaInitModule(void** binary) {
   const cudaError_t status = call("a first use of a managed variable", CallType::kPassive,
                                   [&] { load_variables(binary_named(binary), current_device()); });
-  return status == cudaSuccess ? checks::flag_for_managed_variables() : char{0};
+  const SimulatorScope scope;
+  checks::excuse_flag_of_managed_variables(binary);
+  return status == cudaSuccess ? 1 : 0;
 }
 
 HEDDLE_EXPORT unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
@@ -119,7 +116,7 @@ HEDDLE_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim
 HEDDLE_PER_THREAD(__cudaLaunchKernel,
                   (cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments, size_t shared,
                    cudaStream_t stream),
-                  kernel, grid, block, arguments, shared, own(stream))
+                  kernel, grid, block, arguments, shared, or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block,
                                            void** arguments, size_t shared, cudaStream_t stream) {
@@ -128,7 +125,7 @@ HEDDLE_EXPORT cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3
 HEDDLE_PER_THREAD(cudaLaunchKernel,
                   (const void* function, dim3 grid, dim3 block, void** arguments, size_t shared,
                    cudaStream_t stream),
-                  function, grid, block, arguments, shared, own(stream))
+                  function, grid, block, arguments, shared, or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block,
                                                       void** arguments, size_t shared,
@@ -138,15 +135,20 @@ HEDDLE_EXPORT cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3
 HEDDLE_PER_THREAD(cudaLaunchCooperativeKernel,
                   (const void* function, dim3 grid, dim3 block, void** arguments, size_t shared,
                    cudaStream_t stream),
-                  function, grid, block, arguments, shared, own(stream))
+                  function, grid, block, arguments, shared, or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config,
                                               const void* function, void** arguments) {
   return call(__func__, [&] {
-    const bool cooperative = read_attributes({required(config).attrs, required(config).numAttrs});
-    launch_kernel({function, config->gridDim, config->blockDim, config->dynamicSmemBytes, arguments,
-                   cooperative},
-                  stream_named(config->stream));
+    KernelLaunch request = {function, required(config).gridDim, config->blockDim,
+                            config->dynamicSmemBytes, arguments};
+    for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
+      const auto& cluster = attribute.val.clusterDim;
+      apply_attribute(
+          {attribute.id, attribute.val.cooperative != 0, {cluster.x, cluster.y, cluster.z}},
+          request);
+    }
+    launch_kernel(request, stream_named(config->stream));
   });
 }
 
@@ -154,14 +156,15 @@ HEDDLE_EXPORT cudaError_t cudaLaunchKernelExC_ptsz(const cudaLaunchConfig_t* con
                                                    const void* function, void** arguments) {
   if (config == nullptr) return cudaLaunchKernelExC(config, function, arguments);
   cudaLaunchConfig_t changed = *config;
-  changed.stream = own(config->stream);
+  changed.stream = or_per_thread(config->stream);
   return cudaLaunchKernelExC(&changed, function, arguments);
 }
 
 HEDDLE_EXPORT cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes,
                                                 const void* function) {
   return call(__func__, [&] {
-    required(attributes) = attributes_of(function_named(function), current_device());
+    required(attributes) =
+        runtime_form_of(attributes_of(function_named(function), current_device()));
   });
 }
 
@@ -217,13 +220,7 @@ HEDDLE_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* byte
                                                                     const void* function,
                                                                     int blocks, int threads) {
   return call(__func__, [&] {
-    const Function& kernel = function_named(function);
-    require(blocks > 0 && blocks <= resident_blocks(kernel, current_device(), threads, 0));
-    const cudaFuncAttributes attributes = attributes_of(kernel, current_device());
-    const size_t share =
-        kSharedBytesPerMultiprocessor / blocks / kSharedBytesStep * kSharedBytesStep -
-        kReservedSharedBytes;
     required(bytes) =
-        std::min<size_t>(attributes.maxDynamicSharedSizeBytes, share - attributes.sharedSizeBytes);
+        available_shared_bytes(function_named(function), current_device(), blocks, threads);
   });
 }

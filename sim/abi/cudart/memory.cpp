@@ -3,25 +3,8 @@
 #include "sim/device/allocators.hpp"
 #include "sim/device/arguments.hpp"
 #include "sim/device/modules.hpp"
-#include "sim/device/properties.hpp"
 
 namespace {
-
-// The pointer is null if the call fails.
-void allocate_into(void** pointer, MemoryKind kind, uint64_t bytes, unsigned flags = 0) {
-  required(pointer) = nullptr;
-  *pointer = allocate(kind, bytes, flags);
-}
-
-void allocate_rows(void** pointer, size_t& pitch, uint64_t width, uint64_t height, uint64_t depth) {
-  pitch = checks::check_size(width) ? width : round_up(width, kPitchAlignment);
-  uint64_t bytes = 0;
-  if (__builtin_mul_overflow(pitch, height, &bytes) ||
-      __builtin_mul_overflow(bytes, depth, &bytes)) {
-    bytes = ~uint64_t{0};
-  }
-  allocate_into(pointer, MemoryKind::kDevice, bytes);
-}
 
 // Advice, prefetching and attachment change no value, and order nothing but their stream.
 void require_managed(const void* pointer, size_t bytes) {
@@ -53,10 +36,7 @@ HEDDLE_EXPORT cudaError_t cudaMalloc3D(cudaPitchedPtr* memory, cudaExtent extent
 }
 
 HEDDLE_EXPORT cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
-  return call(__func__, [&] {
-    require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
-    allocate_into(pointer, MemoryKind::kManaged, bytes);
-  });
+  return call(__func__, [&] { allocate_managed(pointer, bytes, flags); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaFree(void* pointer) {
@@ -64,14 +44,11 @@ HEDDLE_EXPORT cudaError_t cudaFree(void* pointer) {
 }
 
 HEDDLE_EXPORT cudaError_t cudaMallocHost(void** pointer, size_t bytes) {
-  return call(__func__, [&] { allocate_into(pointer, MemoryKind::kPinned, bytes); });
+  return call(__func__, [&] { allocate_pinned(pointer, bytes, 0); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
-  return call(__func__, [&] {
-    require(flags <= (cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined));
-    allocate_into(pointer, MemoryKind::kPinned, bytes, flags);
-  });
+  return call(__func__, [&] { allocate_pinned(pointer, bytes, flags); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaFreeHost(void* pointer) {
@@ -87,11 +64,7 @@ HEDDLE_EXPORT cudaError_t cudaHostUnregister(void* pointer) {
 }
 
 HEDDLE_EXPORT cudaError_t cudaHostGetDevicePointer(void** mapped, void* pointer, unsigned flags) {
-  return call(__func__, [&] {
-    const Allocation* allocation = allocation_at(reinterpret_cast<Address>(pointer));
-    require(allocation != nullptr && allocation->on_host() && flags == 0);
-    required(mapped) = pointer;
-  });
+  return call(__func__, [&] { required(mapped) = device_pointer_to(pointer, flags); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
@@ -104,7 +77,7 @@ HEDDLE_EXPORT cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
 
 HEDDLE_EXPORT cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return call(__func__, [&] {
-    if (free != nullptr) *free = driver().memory.free_bytes(current_device().ordinal);
+    if (free != nullptr) *free = machine().memory.free_bytes(current_device().ordinal);
     if (total != nullptr) *total = settings().device_memory;
   });
 }
@@ -158,7 +131,7 @@ HEDDLE_EXPORT cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes
 HEDDLE_PER_THREAD(cudaMemPrefetchAsync,
                   (const void* pointer, size_t bytes, cudaMemLocation location, unsigned flags,
                    cudaStream_t stream),
-                  pointer, bytes, location, flags, own(stream))
+                  pointer, bytes, location, flags, or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t bytes,
                                                    unsigned flags) {
@@ -170,5 +143,5 @@ HEDDLE_EXPORT cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* po
   });
 }
 HEDDLE_PER_THREAD(cudaStreamAttachMemAsync,
-                  (cudaStream_t stream, void* pointer, size_t bytes, unsigned flags), own(stream),
-                  pointer, bytes, flags)
+                  (cudaStream_t stream, void* pointer, size_t bytes, unsigned flags),
+                  or_per_thread(stream), pointer, bytes, flags)

@@ -4,24 +4,22 @@
 
 namespace {
 
-MemoryPool& pool_named(cudaMemPool_t handle) {
-  return driver().pools.get(handle);
+Location location_of(const cudaMemLocation& location) {
+  return {location.type, location.id};
 }
 
-Device& device_at(const cudaMemLocation& location) {
-  if (location.type != cudaMemLocationTypeDevice) refuse("a memory pool's use by the host");
-  return device_numbered(location.id);
+Device& device_at(const cudaMemLocation* location,
+                  cudaMemAllocationType type = cudaMemAllocationTypePinned) {
+  return pool_device(location_of(required(location)), type);
 }
 
-Device& device_at(const cudaMemLocation* location, cudaMemAllocationType type) {
-  if (type != cudaMemAllocationTypePinned) refuse("a memory pool of managed memory");
-  return device_at(required(location));
+PoolProperties pool_properties_of(const cudaMemPoolProps& properties) {
+  return {properties.allocType, location_of(properties.location), properties.handleTypes,
+          properties.maxSize};
 }
 
-void make_current(Device& device, cudaMemPool_t handle) {
-  MemoryPool& pool = pool_named(handle);
-  require(pool.device == device.ordinal);
-  device.current_pool = &pool;
+void make_current(Device& device, cudaMemPool_t pool) {
+  set_current_pool(device, pool_named(pool));
 }
 
 }  // namespace
@@ -33,7 +31,7 @@ HEDDLE_EXPORT cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStre
   });
 }
 HEDDLE_PER_THREAD(cudaMallocAsync, (void** pointer, size_t bytes, cudaStream_t stream), pointer,
-                  bytes, own(stream))
+                  bytes, or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool,
                                                   cudaStream_t stream) {
@@ -44,18 +42,20 @@ HEDDLE_EXPORT cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, 
 }
 HEDDLE_PER_THREAD(cudaMallocFromPoolAsync,
                   (void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream), pointer,
-                  bytes, pool, own(stream))
+                  bytes, pool, or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return call(__func__, CallType::kRecovery,
               [&] { free_in_stream(pointer, stream_named(stream)); });
 }
-HEDDLE_PER_THREAD(cudaFreeAsync, (void* pointer, cudaStream_t stream), pointer, own(stream))
+HEDDLE_PER_THREAD(cudaFreeAsync, (void* pointer, cudaStream_t stream), pointer,
+                  or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool,
                                             const cudaMemPoolProps* properties) {
-  return call(__func__,
-              [&] { required(pool) = create_pool(required(properties)).handle<cudaMemPool_t>(); });
+  return call(__func__, [&] {
+    required(pool) = create_pool(pool_properties_of(required(properties))).handle<cudaMemPool_t>();
+  });
 }
 
 HEDDLE_EXPORT cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
@@ -116,13 +116,8 @@ HEDDLE_EXPORT cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaM
   return call(__func__, [&] {
     MemoryPool& pool = pool_named(handle);
     for (const cudaMemAccessDesc& access : std::span(&required(list), count)) {
-      const int device = device_at(access.location).ordinal;
-      if (access.flags == cudaMemAccessFlagsProtNone) {
-        require(device != pool.device, cudaErrorInvalidDevice);
-        pool.reachable_from.erase(device);
-      } else {
-        pool.reachable_from.insert(device);
-      }
+      pool.set_access(device_at(&access.location).ordinal,
+                      access.flags != cudaMemAccessFlagsProtNone);
     }
   });
 }
@@ -131,8 +126,7 @@ HEDDLE_EXPORT cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags* flags, cudaMe
                                                cudaMemLocation* location) {
   return call(__func__, [&] {
     const MemoryPool& pool = pool_named(handle);
-    const int device = device_at(required(location)).ordinal;
-    const bool reachable = device == pool.device || pool.reachable_from.contains(device);
+    const bool reachable = pool.admits(device_at(location).ordinal);
     required(flags) = reachable ? cudaMemAccessFlagsProtReadWrite : cudaMemAccessFlagsProtNone;
   });
 }

@@ -19,8 +19,13 @@ cudaError_t create(const char* name, cudaEvent_t* handle, unsigned flags) {
   });
 }
 
-Event& event_named(cudaEvent_t handle) {
-  return driver().events.get(handle);
+// What the program has set for each stream. These are hints, kept only to be read back.
+struct StreamAttributes {
+  std::map<const Stream*, std::map<cudaStreamAttrID, cudaStreamAttrValue>> by_stream;
+};
+
+auto& attributes_of(const Stream& stream) {
+  return state<StreamAttributes>().by_stream[&stream];
 }
 
 }  // namespace
@@ -45,12 +50,12 @@ HEDDLE_EXPORT cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 HEDDLE_EXPORT cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return call(__func__, [&] { synchronize_stream(stream_named(stream)); });
 }
-HEDDLE_PER_THREAD(cudaStreamSynchronize, (cudaStream_t stream), own(stream))
+HEDDLE_PER_THREAD(cudaStreamSynchronize, (cudaStream_t stream), or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return call(__func__, CallType::kQuery, [&] { return query_stream(stream_named(stream)); });
 }
-HEDDLE_PER_THREAD(cudaStreamQuery, (cudaStream_t stream), own(stream))
+HEDDLE_PER_THREAD(cudaStreamQuery, (cudaStream_t stream), or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event,
                                               unsigned flags) {
@@ -60,58 +65,58 @@ HEDDLE_EXPORT cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t e
   });
 }
 HEDDLE_PER_THREAD(cudaStreamWaitEvent, (cudaStream_t stream, cudaEvent_t event, unsigned flags),
-                  own(stream), event, flags)
+                  or_per_thread(stream), event, flags)
 
 HEDDLE_EXPORT cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
-  return call(__func__, [&] {
-    const bool blocking = stream_named(stream).type() != Stream::Type::kNonBlocking;
-    required(flags) = blocking ? cudaStreamDefault : cudaStreamNonBlocking;
-  });
+  return call(__func__, [&] { required(flags) = stream_named(stream).flags(); });
 }
-HEDDLE_PER_THREAD(cudaStreamGetFlags, (cudaStream_t stream, unsigned* flags), own(stream), flags)
+HEDDLE_PER_THREAD(cudaStreamGetFlags, (cudaStream_t stream, unsigned* flags), or_per_thread(stream),
+                  flags)
 
 HEDDLE_EXPORT cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   return call(__func__, [&] { required(priority) = stream_named(stream).priority; });
 }
-HEDDLE_PER_THREAD(cudaStreamGetPriority, (cudaStream_t stream, int* priority), own(stream),
-                  priority)
+HEDDLE_PER_THREAD(cudaStreamGetPriority, (cudaStream_t stream, int* priority),
+                  or_per_thread(stream), priority)
 
 HEDDLE_EXPORT cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
   return call(__func__, [&] { required(device) = stream_named(stream).device().ordinal; });
 }
-HEDDLE_PER_THREAD(cudaStreamGetDevice, (cudaStream_t stream, int* device), own(stream), device)
+HEDDLE_PER_THREAD(cudaStreamGetDevice, (cudaStream_t stream, int* device), or_per_thread(stream),
+                  device)
 
 HEDDLE_EXPORT cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return call(__func__, [&] { required(id) = stream_named(stream).index() + 1; });
+  return call(__func__, [&] { required(id) = stream_named(stream).number(); });
 }
-HEDDLE_PER_THREAD(cudaStreamGetId, (cudaStream_t stream, unsigned long long* id), own(stream), id)
+HEDDLE_PER_THREAD(cudaStreamGetId, (cudaStream_t stream, unsigned long long* id),
+                  or_per_thread(stream), id)
 
-// Every attribute of a stream is a hint, which changes no result.
 HEDDLE_EXPORT cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute,
                                                  const cudaStreamAttrValue* value) {
-  return call(__func__, [&] { stream_named(stream).attributes[attribute] = required(value); });
+  return call(__func__, [&] { attributes_of(stream_named(stream))[attribute] = required(value); });
 }
 HEDDLE_PER_THREAD(cudaStreamSetAttribute,
                   (cudaStream_t stream, cudaStreamAttrID id, const cudaStreamAttrValue* value),
-                  own(stream), id, value)
+                  or_per_thread(stream), id, value)
 
 HEDDLE_EXPORT cudaError_t cudaStreamGetAttribute(cudaStream_t handle, cudaStreamAttrID attribute,
                                                  cudaStreamAttrValue* value) {
   return call(__func__, [&] {
     Stream& stream = stream_named(handle);
-    required(value) = stream.attributes[attribute];
+    required(value) = attributes_of(stream)[attribute];
     if (attribute == cudaLaunchAttributePriority) value->priority = stream.priority;
   });
 }
 HEDDLE_PER_THREAD(cudaStreamGetAttribute,
                   (cudaStream_t stream, cudaStreamAttrID id, cudaStreamAttrValue* value),
-                  own(stream), id, value)
+                  or_per_thread(stream), id, value)
 
 HEDDLE_EXPORT cudaError_t cudaStreamCopyAttributes(cudaStream_t to, cudaStream_t from) {
-  return call(__func__, [&] { stream_named(to).attributes = stream_named(from).attributes; });
+  return call(__func__,
+              [&] { attributes_of(stream_named(to)) = attributes_of(stream_named(from)); });
 }
-HEDDLE_PER_THREAD(cudaStreamCopyAttributes, (cudaStream_t to, cudaStream_t from), own(to),
-                  own(from))
+HEDDLE_PER_THREAD(cudaStreamCopyAttributes, (cudaStream_t to, cudaStream_t from), or_per_thread(to),
+                  or_per_thread(from))
 
 HEDDLE_EXPORT cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function,
                                              void* argument) {
@@ -120,24 +125,19 @@ HEDDLE_EXPORT cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t f
   });
 }
 HEDDLE_PER_THREAD(cudaLaunchHostFunc, (cudaStream_t stream, cudaHostFn_t function, void* argument),
-                  own(stream), function, argument)
+                  or_per_thread(stream), function, argument)
 
 HEDDLE_EXPORT cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t callback,
                                                 void* argument, unsigned flags) {
   return call(__func__, [&] {
     require(callback != nullptr && flags == 0);
-    Stream& stream = stream_named(handle);
-    forbid_in_capture(stream);
-    const auto body = [=](cudaError_t status) {
-      const ProgramScope scope;
-      callback(handle, status, argument);
-    };
-    enqueue(stream, host_function_work(body, true));
+    add_callback(stream_named(handle),
+                 [=](cudaError_t status) { callback(handle, status, argument); });
   });
 }
 HEDDLE_PER_THREAD(cudaStreamAddCallback,
                   (cudaStream_t stream, cudaStreamCallback_t callback, void* data, unsigned flags),
-                  own(stream), callback, data, flags)
+                  or_per_thread(stream), callback, data, flags)
 
 HEDDLE_EXPORT cudaError_t cudaEventCreate(cudaEvent_t* event) {
   return create(__func__, event, cudaEventDefault);
@@ -148,17 +148,14 @@ HEDDLE_EXPORT cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned 
 }
 
 HEDDLE_EXPORT cudaError_t cudaEventDestroy(cudaEvent_t handle) {
-  return call(__func__, [&] {
-    Event& event = event_named(handle);
-    event.destroy();
-    event.record = nullptr;
-  });
+  return call(__func__, [&] { destroy_event(event_named(handle)); });
 }
 
 HEDDLE_EXPORT cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return call(__func__, [&] { record_event(event_named(event), stream_named(stream)); });
 }
-HEDDLE_PER_THREAD(cudaEventRecord, (cudaEvent_t event, cudaStream_t stream), event, own(stream))
+HEDDLE_PER_THREAD(cudaEventRecord, (cudaEvent_t event, cudaStream_t stream), event,
+                  or_per_thread(stream))
 
 HEDDLE_EXPORT cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream,
                                                    unsigned flags) {
@@ -168,8 +165,8 @@ HEDDLE_EXPORT cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream
   });
 }
 HEDDLE_PER_THREAD(cudaEventRecordWithFlags,
-                  (cudaEvent_t event, cudaStream_t stream, unsigned flags), event, own(stream),
-                  flags)
+                  (cudaEvent_t event, cudaStream_t stream, unsigned flags), event,
+                  or_per_thread(stream), flags)
 
 HEDDLE_EXPORT cudaError_t cudaEventQuery(cudaEvent_t event) {
   return call(__func__, CallType::kQuery, [&] { return query_event(event_named(event)); });

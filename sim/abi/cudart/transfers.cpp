@@ -18,7 +18,24 @@ Box box_of(const cudaPitchedPtr& memory, const cudaExtent& extent) {
           memory.pitch * memory.ysize};
 }
 
+Box box_in(const cudaPitchedPtr& memory, const cudaPos& position, const cudaExtent& extent) {
+  const bool one_row = extent.height <= 1 && extent.depth <= 1;
+  require(one_row || position.x + extent.width <= memory.pitch, cudaErrorInvalidPitchValue);
+  require(extent.depth <= 1 || position.y + extent.height <= memory.ysize);
+  Box box = box_of(memory, extent);
+  box.begin += position.z * box.slice_pitch + position.y * box.pitch + position.x;
+  return box;
+}
+
 }  // namespace
+
+Copy copy_of(const cudaMemcpy3DParms& parameters) {
+  if (parameters.srcArray != nullptr || parameters.dstArray != nullptr) {
+    refuse("a copy to or from a CUDA array");
+  }
+  return {box_in(parameters.dstPtr, parameters.dstPos, parameters.extent),
+          box_in(parameters.srcPtr, parameters.srcPos, parameters.extent), parameters.kind};
+}
 
 // Defines the plain call, its ...Async form, and the per-thread twin of each. The last arguments
 // are the call's parameters.
@@ -33,7 +50,8 @@ Box box_of(const cudaPitchedPtr& memory, const cudaExtent& extent) {
     return call(#name "Async", [&] { transfer(what, stream_named(stream), Form::kAsync); });      \
   }                                                                                               \
   HEDDLE_EXPORT cudaError_t name##Async_ptsz(__VA_ARGS__, cudaStream_t stream) {                  \
-    return call(#name "Async", [&] { transfer(what, stream_named(own(stream)), Form::kAsync); }); \
+    return call(#name "Async",                                                                    \
+                [&] { transfer(what, stream_named(or_per_thread(stream)), Form::kAsync); });      \
   }
 
 HEDDLE_TRANSFER(cudaMemcpy, copy, Copy::linear(to, from, bytes, kind), void* to, const void* from,
@@ -44,7 +62,7 @@ HEDDLE_TRANSFER(cudaMemcpy2D, copy,
                 size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                 cudaMemcpyKind kind)
 
-HEDDLE_TRANSFER(cudaMemcpy3D, copy, Copy::solid(required(parameters)),
+HEDDLE_TRANSFER(cudaMemcpy3D, copy, copy_of(required(parameters)),
                 const cudaMemcpy3DParms* parameters)
 
 HEDDLE_TRANSFER(cudaMemcpyToSymbol, copy, Copy::to_symbol(symbol, from, bytes, offset, kind),
@@ -81,29 +99,20 @@ HEDDLE_EXPORT cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const voi
   });
 }
 
-// The copies of a batch have no order among themselves; here they keep that of the list.
 HEDDLE_EXPORT cudaError_t cudaMemcpyBatchAsync(void* const* to, const void* const* from,
                                                const size_t* bytes, size_t count,
                                                cudaMemcpyAttributes* attributes, size_t* starts,
                                                size_t attribute_count, cudaStream_t handle) {
   return call(__func__, [&] {
-    require(to != nullptr && from != nullptr && bytes != nullptr && attributes != nullptr &&
-            attribute_count > 0 && attribute_count <= count && required(starts) == 0);
-    Stream& stream = stream_named(handle);
-    require(stream.type() != Stream::Type::kLegacy);
-    for (size_t index = 0, set = 0; index < count; ++index) {
-      if (set + 1 < attribute_count && starts[set + 1] == index) ++set;
-      const Copy one = Copy::linear(to[index], from[index], bytes[index], cudaMemcpyDefault);
-      if (attributes[set].srcAccessOrder == cudaMemcpySrcAccessOrderStream) {
-        submit(stream, copy_work(one), cudaGraphNodeTypeMemcpy);
-      } else {
-        copy(one, stream, Form::kAsync);
-      }
-    }
+    require(attributes != nullptr);
+    const auto in_stream_order = [&](size_t set) {
+      return attributes[set].srcAccessOrder == cudaMemcpySrcAccessOrderStream;
+    };
+    copy_batch({to, from, bytes, count, starts, attribute_count, in_stream_order}, handle);
   });
 }
 HEDDLE_PER_THREAD(cudaMemcpyBatchAsync,
                   (void* const* to, const void* const* from, const size_t* bytes, size_t count,
                    cudaMemcpyAttributes* attributes, size_t* starts, size_t sets,
                    cudaStream_t stream),
-                  to, from, bytes, count, attributes, starts, sets, own(stream))
+                  to, from, bytes, count, attributes, starts, sets, or_per_thread(stream))

@@ -1,6 +1,6 @@
 // Starting the driver, its errors, devices and contexts.
+#include <algorithm>
 #include <cstdio>
-#include <cstring>
 
 #include "sim/abi/driver/front.hpp"
 #include "sim/device/properties.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 Context& context_named(CUcontext handle) {
   require(handle != nullptr);
-  return driver().contexts.get(handle);
+  return this_process().contexts.get(handle);
 }
 
 // A dormant primary context still answers questions about itself.
@@ -25,12 +25,6 @@ CUcontext handle_of(const Context* context) {
   return context != nullptr ? context->handle<CUcontext>() : nullptr;
 }
 
-// For what involves nothing that other threads change.
-template <typename Body>
-CUresult local_call(const char* name, Needs needs, const Body& body) {
-  return driver_call(name, needs, body, CallType::kLocal);
-}
-
 CUresult describe_error(CUresult code, const char** result, const char* text) {
   if (result == nullptr) return CUDA_ERROR_INVALID_VALUE;
   *result = driver_error_name(static_cast<cudaError_t>(code)) != nullptr ? text : nullptr;
@@ -43,7 +37,7 @@ HEDDLE_EXPORT CUresult cuInit(unsigned flags) {
   const SimulatorScope scope;
   if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
   start_runtime();
-  return local_call(__func__, kInit, [] {});
+  return driver_call(__func__, kInit, CallType::kLocal, [] {});
 }
 
 HEDDLE_EXPORT CUresult cuDriverGetVersion(int* version) {
@@ -60,35 +54,61 @@ HEDDLE_EXPORT CUresult cuGetErrorString(CUresult code, const char** text) {
   return describe_error(code, text, error_text(static_cast<cudaError_t>(code)));
 }
 
-HEDDLE_DRIVER(cuDeviceGetCount, kInit, (int* count), cudaGetDeviceCount(count))
-HEDDLE_DRIVER(cuDeviceGetAttribute, kInit, (int* value, CUdevice_attribute which, CUdevice device),
-              cudaDeviceGetAttribute(value, static_cast<cudaDeviceAttr>(which), device))
-HEDDLE_DRIVER(cuDeviceGetPCIBusId, kInit, (char* text, int size, CUdevice device),
-              cudaDeviceGetPCIBusId(text, size, device))
-HEDDLE_DRIVER(cuDeviceGetByPCIBusId, kInit, (CUdevice * device, const char* text),
-              cudaDeviceGetByPCIBusId(device, text))
-HEDDLE_DRIVER(cuDeviceCanAccessPeer, kInit, (int* possible, CUdevice device, CUdevice peer),
-              cudaDeviceCanAccessPeer(possible, device, peer))
+HEDDLE_EXPORT CUresult cuDeviceGetCount(int* count) {
+  return driver_call(__func__, kInit, CallType::kLocal, [&] {
+    required(count) = static_cast<int>(machine().devices.size());
+    require(*count > 0, cudaErrorNoDevice);
+  });
+}
+
+HEDDLE_EXPORT CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice device) {
+  return driver_call(__func__, kInit, CallType::kLocal, [&] {
+    required(value) = attribute_of(device_numbered(device), static_cast<cudaDeviceAttr>(which));
+  });
+}
+
+HEDDLE_EXPORT CUresult cuDeviceGetPCIBusId(char* text, int size, CUdevice device) {
+  return driver_call(__func__, kInit, CallType::kLocal, [&] {
+    require(text != nullptr && size > 0);
+    std::snprintf(text, size, "%s", bus_id_of(device_numbered(device)).c_str());
+  });
+}
+
+HEDDLE_EXPORT CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* text) {
+  return driver_call(__func__, kInit, CallType::kLocal,
+                     [&] { required(device) = device_with_bus_id(text).ordinal; });
+}
+
+HEDDLE_EXPORT CUresult cuDeviceCanAccessPeer(int* possible, CUdevice device, CUdevice peer) {
+  return driver_call(__func__, kInit, CallType::kLocal, [&] {
+    required(possible) = can_be_peers(device_numbered(device), device_numbered(peer)) ? 1 : 0;
+  });
+}
 
 HEDDLE_EXPORT CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return local_call(__func__, kInit, [&] { required(device) = device_numbered(ordinal).ordinal; });
+  return driver_call(__func__, kInit, CallType::kLocal,
+                     [&] { required(device) = device_numbered(ordinal).ordinal; });
 }
 
 HEDDLE_EXPORT CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
-  return local_call(__func__, kInit, [&] {
+  return driver_call(__func__, kInit, CallType::kLocal, [&] {
     require(name != nullptr && size > 0);
-    std::snprintf(name, size, "%s", properties_of(device_numbered(device)).name);
+    device_numbered(device);
+    std::snprintf(name, size, "%s", std::string(machine().gpu.name).c_str());
   });
 }
 
 HEDDLE_EXPORT CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
-  return local_call("cuDeviceGetUuid", kInit,
-                    [&] { required(uuid) = properties_of(device_numbered(device)).uuid; });
+  return driver_call("cuDeviceGetUuid", kInit, CallType::kLocal, [&] {
+    const std::array bytes = uuid_of(device_numbered(device));
+    std::ranges::copy(bytes, required(uuid).bytes);
+  });
 }
 
 HEDDLE_EXPORT CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
-  return local_call("cuDeviceTotalMem", kInit, [&] {
-    required(bytes) = properties_of(device_numbered(device)).totalGlobalMem;
+  return driver_call("cuDeviceTotalMem", kInit, CallType::kLocal, [&] {
+    device_numbered(device);
+    required(bytes) = settings().device_memory;
   });
 }
 
@@ -100,19 +120,17 @@ HEDDLE_EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext* handle, CUdevice devi
 }
 
 HEDDLE_EXPORT CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
-  const auto release = [&] {
-    require(!driver().unloaded, cudaErrorCudartUnloading);
+  return driver_call("cuDevicePrimaryCtxRelease", kInit, CallType::kRecovery, [&] {
+    require(!this_process().unloaded, cudaErrorCudartUnloading);
     release_primary_context(device_numbered(device));
-  };
-  return driver_call("cuDevicePrimaryCtxRelease", kInit, release, CallType::kRecovery);
+  });
 }
 
 HEDDLE_EXPORT CUresult cuDevicePrimaryCtxReset(CUdevice device) {
-  const auto reset = [&] {
-    require(!driver().unloaded, cudaErrorCudartUnloading);
+  return driver_call("cuDevicePrimaryCtxReset", kInit, CallType::kRecovery, [&] {
+    require(!this_process().unloaded, cudaErrorCudartUnloading);
     reset_device(device_numbered(device));
-  };
-  return driver_call("cuDevicePrimaryCtxReset", kInit, reset, CallType::kRecovery);
+  });
 }
 
 HEDDLE_EXPORT CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
@@ -141,7 +159,7 @@ HEDDLE_EXPORT CUresult cuCtxCreate(CUcontext* handle, CUctxCreateParams* paramet
       refuse("a context on a part of the device, or one shared with graphics");
     }
     const int ordinal = device_numbered(device).ordinal;
-    Context& context = driver().contexts.create();
+    Context& context = this_process().contexts.create();
     context.device = ordinal;
     context.flags = flags;
     push_context(context);
@@ -154,19 +172,19 @@ HEDDLE_EXPORT CUresult cuCtxCreate_v2(CUcontext* handle, unsigned flags, CUdevic
 }
 
 HEDDLE_EXPORT CUresult cuCtxDestroy(CUcontext handle) {
-  const auto destroy = [&] {
-    require(!driver().unloaded, cudaErrorCudartUnloading);
+  return driver_call("cuCtxDestroy", kInit, CallType::kRecovery, [&] {
+    require(!this_process().unloaded, cudaErrorCudartUnloading);
     destroy_context(context_named(handle));
-  };
-  return driver_call("cuCtxDestroy", kInit, destroy, CallType::kRecovery);
+  });
 }
 
 HEDDLE_EXPORT CUresult cuCtxPushCurrent(CUcontext handle) {
-  return local_call("cuCtxPushCurrent", kInit, [&] { push_context(context_named(handle)); });
+  return driver_call("cuCtxPushCurrent", kInit, CallType::kLocal,
+                     [&] { push_context(context_named(handle)); });
 }
 
 HEDDLE_EXPORT CUresult cuCtxPopCurrent(CUcontext* handle) {
-  return local_call("cuCtxPopCurrent", kInit, [&] {
+  return driver_call("cuCtxPopCurrent", kInit, CallType::kLocal, [&] {
     const Context* popped = pop_context();
     require(popped != nullptr, cudaErrorDeviceUninitialized);
     if (handle != nullptr) *handle = handle_of(popped);
@@ -174,7 +192,7 @@ HEDDLE_EXPORT CUresult cuCtxPopCurrent(CUcontext* handle) {
 }
 
 HEDDLE_EXPORT CUresult cuCtxSetCurrent(CUcontext handle) {
-  return local_call(__func__, kInit, [&] {
+  return driver_call(__func__, kInit, CallType::kLocal, [&] {
     Context* context = handle != nullptr ? &context_named(handle) : nullptr;
     pop_context();
     if (context != nullptr) push_context(*context);
@@ -182,12 +200,13 @@ HEDDLE_EXPORT CUresult cuCtxSetCurrent(CUcontext handle) {
 }
 
 HEDDLE_EXPORT CUresult cuCtxGetCurrent(CUcontext* handle) {
-  return local_call(__func__, kInit, [&] { required(handle) = handle_of(current_context()); });
+  return driver_call(__func__, kInit, CallType::kLocal,
+                     [&] { required(handle) = handle_of(current_context()); });
 }
 
 HEDDLE_EXPORT CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext handle) {
-  return local_call("cuCtxGetDevice", kInit,
-                    [&] { required(device) = context_or_current(handle).device; });
+  return driver_call("cuCtxGetDevice", kInit, CallType::kLocal,
+                     [&] { required(device) = context_or_current(handle).device; });
 }
 
 HEDDLE_EXPORT CUresult cuCtxGetDevice(CUdevice* device) {
@@ -205,13 +224,13 @@ HEDDLE_EXPORT CUresult cuCtxSynchronize() {
 }
 
 HEDDLE_EXPORT CUresult cuCtxGetId(CUcontext handle, unsigned long long* id) {
-  return local_call(__func__, kInit,
-                    [&] { required(id) = context_or_current(handle).index() + 1; });
+  return driver_call(__func__, kInit, CallType::kLocal,
+                     [&] { required(id) = context_or_current(handle).index() + 1; });
 }
 
 HEDDLE_EXPORT CUresult cuCtxGetApiVersion(CUcontext handle, unsigned* version) {
   constexpr unsigned kSinceWideAddresses = 3020;
-  return local_call(__func__, kInit, [&] {
+  return driver_call(__func__, kInit, CallType::kLocal, [&] {
     context_or_current(handle);
     required(version) = kSinceWideAddresses;
   });
@@ -225,25 +244,34 @@ HEDDLE_EXPORT CUresult cuCtxGetFlags(unsigned* flags) {
   });
 }
 
-HEDDLE_DRIVER(cuCtxGetLimit, kContext, (size_t * value, CUlimit limit),
-              cudaDeviceGetLimit(value, static_cast<cudaLimit>(limit)))
-HEDDLE_DRIVER(cuCtxSetLimit, kContext, (CUlimit limit, size_t value),
-              cudaDeviceSetLimit(static_cast<cudaLimit>(limit), value))
-HEDDLE_DRIVER(cuCtxGetStreamPriorityRange, kContext, (int* least, int* greatest),
-              cudaDeviceGetStreamPriorityRange(least, greatest))
+HEDDLE_EXPORT CUresult cuCtxGetLimit(size_t* value, CUlimit limit) {
+  return driver_call(__func__, kContext, [&] {
+    required(value) = limit_of(current_device(), static_cast<cudaLimit>(limit));
+  });
+}
+
+HEDDLE_EXPORT CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  return driver_call(__func__, kContext,
+                     [&] { set_limit(current_device(), static_cast<cudaLimit>(limit), value); });
+}
+
+HEDDLE_EXPORT CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
+  return driver_call(__func__, kContext, CallType::kLocal, [&] {
+    if (least != nullptr) *least = machine().gpu.least_priority;
+    if (greatest != nullptr) *greatest = machine().gpu.greatest_priority;
+  });
+}
 
 HEDDLE_EXPORT CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
   return driver_call(__func__, kContext, [&] {
-    const int other = context_named(peer).device;
+    const Device& other = device_numbered(context_named(peer).device);
     require(flags == 0);
-    require(other != current_device().ordinal, cudaErrorPeerAccessUnsupported);
-    require(current_device().peers.insert(other).second, cudaErrorPeerAccessAlreadyEnabled);
+    enable_peer_access(current_device(), other);
   });
 }
 
 HEDDLE_EXPORT CUresult cuCtxDisablePeerAccess(CUcontext peer) {
   return driver_call(__func__, kContext, [&] {
-    require(current_device().peers.erase(context_named(peer).device) == 1,
-            cudaErrorPeerAccessNotEnabled);
+    disable_peer_access(current_device(), device_numbered(context_named(peer).device));
   });
 }

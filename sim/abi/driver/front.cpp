@@ -1,36 +1,34 @@
 #include "sim/abi/driver/front.hpp"
 
-namespace heddle::sim::device {
+#include <utility>
 
-DriverCall::DriverCall(const char* name, Needs needs) {
-  ThreadState& thread = this_thread();
-  thread.driver_call = name;
+namespace heddle::sim::driver_front {
+
+CallScope::CallScope(Needs needs) {
   const bool is_default = needs.stream == nullptr || needs.stream == cudaStreamLegacy ||
                           needs.stream == cudaStreamPerThread;
-  if (!driver().started) {
-    refusal_ = cudaErrorInitializationError;
+  if (!this_process().started) {
+    error_ = cudaErrorInitializationError;
   } else if (!is_default) {
-    if (const Stream* stream = driver().streams.find(needs.stream)) {
-      outer_device_ = std::exchange(thread.device, stream->device().ordinal);
+    if (const Stream* stream = this_process().streams.find(needs.stream)) {
+      outer_device_ = std::exchange(this_thread().device, stream->device().ordinal);
     }
   } else if (needs.context && current_context() == nullptr) {
-    refusal_ = cudaErrorDeviceUninitialized;
+    error_ = cudaErrorDeviceUninitialized;
   } else if (needs.context && (current_context()->destroyed() || current_context()->dormant)) {
-    refusal_ = cudaErrorContextIsDestroyed;
+    error_ = cudaErrorContextIsDestroyed;
   }
 }
 
-DriverCall::~DriverCall() {
-  ThreadState& thread = this_thread();
-  thread.driver_call = {};
-  if (outer_device_) thread.device = *outer_device_;
+CallScope::~CallScope() {
+  if (outer_device_) this_thread().device = *outer_device_;
 }
 
-cudaError_t DriverCall::refuse_call() const {
+cudaError_t CallScope::reject(const char* name) const {
   ThreadState& thread = this_thread();
-  thread.call = thread.driver_call;
+  thread.call = name;
   thread.site = site_of_call(thread);
-  return leave_failed_call(refusal_);
+  return leave_failed_call(error_, Api::kDriver);
 }
 
-}  // namespace heddle::sim::device
+}  // namespace heddle::sim::driver_front

@@ -1,49 +1,68 @@
-// What every file of the CUDA driver's front includes. Most driver calls are a runtime call under
-// another name: the two share their handles, and nearly all their numbers.
+// What every file of the CUDA driver's front includes.
+//
+// Like the runtime's front, it turns arguments and structures into calls of device/. The two
+// interfaces share their handles and nearly all their numbers, so an enumerator needs only a cast.
 #pragma once
 
 #include <cuda.h>
 
-#include "sim/abi/cudart/front.hpp"
+#include <optional>
 
-namespace heddle::sim::device {
+#include "sim/abi/export.hpp"
+#include "sim/device/call.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 
-// What must be there before a call.
+// The fronts are C functions at global scope, and consist of calls into these two.
+using namespace heddle::sim;
+using namespace heddle::sim::device;
+
+namespace heddle::sim::driver_front {
+
+// What a call needs beside cuInit.
 struct Needs {
-  bool context = false;       // Otherwise only cuInit.
-  CUstream stream = nullptr;  // A created stream brings its own context.
+  bool context = false;       // A current context that is live,
+  CUstream stream = nullptr;  // unless this is a created stream, which brings its own.
 };
 inline constexpr Needs kInit = {};
 inline constexpr Needs kContext = {true};
 
-// While one exists, the thread's runtime calls bear the driver call's name, and leave the runtime's
-// own state alone.
-class DriverCall {
- public:
-  DriverCall(const char* name, Needs needs);
-  DriverCall(const DriverCall&) = delete;
-  DriverCall& operator=(const DriverCall&) = delete;
-  ~DriverCall();
+inline Needs context_or(CUstream stream) {
+  return {true, stream};
+}
 
-  // `body` returns a runtime's status.
-  template <typename Body>
-  CUresult run(const Body& body) const {
-    return static_cast<CUresult>(as_driver_error(refusal_ != cudaSuccess ? refuse_call() : body()));
-  }
+// Checks what a call needs. While it exists, the device of the call's stream is the current one.
+class CallScope {
+ public:
+  explicit CallScope(Needs needs);
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope();
+
+  bool has_needs_met() const { return error_ == cudaSuccess; }
+  // Fails the call `name` for what it lacks.
+  cudaError_t reject(const char* name) const;
 
  private:
-  cudaError_t refuse_call() const;
-
   SimulatorScope scope_;
-  cudaError_t refusal_ = cudaSuccess;
+  cudaError_t error_ = cudaSuccess;
   std::optional<int> outer_device_;
 };
 
-// For a driver call that has no counterpart. `body` is as for `call`.
+// Runs `body` as the driver call `name`, as `call` does for the runtime. Where cuda.h turns a name
+// into a versioned one, give the name that programs write and not __func__.
 template <typename Body>
-CUresult driver_call(const char* name, Needs needs, const Body& body,
-                     CallType type = CallType::kDevice) {
-  return DriverCall(name, needs).run([&] { return call(name, type, body); });
+CUresult driver_call(const char* name, Needs needs, CallType type, const Body& body) {
+  const CallScope scope(needs);
+  const cudaError_t code =
+      scope.has_needs_met() ? call(name, type, body, Api::kDriver) : scope.reject(name);
+  return static_cast<CUresult>(as_driver_error(code));
+}
+
+template <typename Body>
+CUresult driver_call(const char* name, Needs needs, const Body& body) {
+  return driver_call(name, needs, CallType::kDevice, body);
 }
 
 inline void* pointer_to(CUdeviceptr address) {
@@ -54,31 +73,16 @@ inline void** pointer_to(CUdeviceptr* address) {
   return reinterpret_cast<void**>(address);
 }
 
-// The runtime's twin of one of the driver's structures.
-template <typename Twin, typename Original>
-auto* twin_of(Original* original) {
-  static_assert(sizeof(Twin) == sizeof(Original));
-  return reinterpret_cast<std::conditional_t<std::is_const_v<Original>, const Twin, Twin>*>(
-      original);
-}
+}  // namespace heddle::sim::driver_front
 
-}  // namespace heddle::sim::device
+using namespace heddle::sim::driver_front;
 
-// cuda.h turns many names into versioned ones, which the suffixes must follow.
+// Adds the suffix after cuda.h has turned the name into a versioned one.
 #define HEDDLE_SUFFIXED(name, suffix) name##suffix
 
-// Each defines a driver call as an expression that gives a runtime's status.
-#define HEDDLE_DRIVER(name, needs, parameters, ...)                   \
-  HEDDLE_EXPORT CUresult name parameters {                            \
-    return DriverCall(#name, needs).run([&] { return __VA_ARGS__; }); \
-  }
-
-// One of the parameters is `stream`. This defines the per-thread twin too.
-#define HEDDLE_DRIVER_IN_STREAM(name, parameters, ...)                         \
-  HEDDLE_EXPORT CUresult name parameters {                                     \
-    return DriverCall(#name, {true, stream}).run([&] { return __VA_ARGS__; }); \
-  }                                                                            \
-  HEDDLE_EXPORT CUresult HEDDLE_SUFFIXED(name, _ptsz) parameters {             \
-    stream = own(stream);                                                      \
-    return DriverCall(#name, {true, stream}).run([&] { return __VA_ARGS__; }); \
+// Declares and defines the twin that programs built for per-thread default streams call. The last
+// arguments are what it passes on, with `or_per_thread` around each stream.
+#define HEDDLE_DRIVER_PER_THREAD(name, parameters, ...)            \
+  HEDDLE_EXPORT CUresult HEDDLE_SUFFIXED(name, _ptsz) parameters { \
+    return name(__VA_ARGS__);                                      \
   }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <span>
 
 #include "sim/abi/driver/front.hpp"
 #include "sim/device/kernels.hpp"
@@ -55,18 +56,18 @@ CUresult find_variable(const char* name, CUdeviceptr* address, size_t* bytes, co
 
 int attribute_value(const Function& function, const Device& device,
                     CUfunction_attribute attribute) {
-  const cudaFuncAttributes all = attributes_of(function, device);
+  const KernelAttributes all = attributes_of(function, device);
   // In the order of CUfunction_attribute. The rest concern clusters.
-  const std::array<int64_t, 10> values = {all.maxThreadsPerBlock,
-                                          static_cast<int64_t>(all.sharedSizeBytes),
-                                          static_cast<int64_t>(all.constSizeBytes),
-                                          static_cast<int64_t>(all.localSizeBytes),
-                                          all.numRegs,
-                                          all.ptxVersion,
-                                          all.binaryVersion,
-                                          all.cacheModeCA,
-                                          all.maxDynamicSharedSizeBytes,
-                                          all.preferredShmemCarveout};
+  const std::array<int64_t, 10> values = {all.max_threads_per_block,
+                                          static_cast<int64_t>(all.static_shared_bytes),
+                                          static_cast<int64_t>(all.constant_bytes),
+                                          static_cast<int64_t>(all.local_bytes),
+                                          all.registers,
+                                          all.ptx_architecture,
+                                          all.binary_architecture,
+                                          0,  // It was not compiled with -dlcm=ca.
+                                          all.max_dynamic_shared_bytes,
+                                          all.preferred_carveout};
   require(attribute >= 0 && attribute < CU_FUNC_ATTRIBUTE_MAX);
   return attribute < std::ssize(values) ? static_cast<int>(values[attribute]) : 0;
 }
@@ -91,28 +92,27 @@ std::vector<void*> arguments_in(void** extra, const ptx::Kernel& kernel) {
   return arguments;
 }
 
-cudaError_t launch_with(const cudaLaunchConfig_t& config, CUfunction function, void** arguments,
-                        void** extra) {
-  if (extra == nullptr) return cudaLaunchKernelExC(&config, function, arguments);
+void launch_with(const CUlaunchConfig& config, CUfunction function, void** arguments,
+                 void** extra) {
+  KernelLaunch launch = {function,
+                         {config.gridDimX, config.gridDimY, config.gridDimZ},
+                         {config.blockDimX, config.blockDimY, config.blockDimZ},
+                         config.sharedMemBytes,
+                         arguments};
   std::vector<void*> unpacked;
-  const cudaError_t status = call("", CallType::kLocal, [&] {
+  if (extra != nullptr) {
     require(arguments == nullptr);
     unpacked = arguments_in(extra, *function_named(function).kernel);
-  });
-  return status != cudaSuccess ? status : cudaLaunchKernelExC(&config, function, unpacked.data());
-}
-
-CUresult launch_configured(const CUlaunchConfig* config, CUstream stream, CUfunction function,
-                           void** arguments, void** extra) {
-  return DriverCall("cuLaunchKernelEx", {true, stream}).run([&] {
-    return launch_with({{config->gridDimX, config->gridDimY, config->gridDimZ},
-                        {config->blockDimX, config->blockDimY, config->blockDimZ},
-                        config->sharedMemBytes,
-                        stream,
-                        twin_of<cudaLaunchAttribute>(config->attrs),
-                        config->numAttrs},
-                       function, arguments, extra);
-  });
+    launch.arguments = unpacked.data();
+  }
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    const auto& cluster = attribute.value.clusterDim;
+    apply_attribute({static_cast<cudaLaunchAttributeID>(attribute.id),
+                     attribute.value.cooperative != 0,
+                     {cluster.x, cluster.y, cluster.z}},
+                    launch);
+  }
+  launch_kernel(launch, stream_named(config.hStream));
 }
 
 }  // namespace
@@ -192,12 +192,20 @@ HEDDLE_EXPORT CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t* bytes, C
   return find_variable(__func__, address, bytes, library, name);
 }
 
-HEDDLE_DRIVER(cuKernelGetFunction, kContext, (CUfunction * function, CUkernel kernel),
-              cudaGetFuncBySymbol(function, kernel))
-HEDDLE_DRIVER(cuFuncGetName, kInit, (const char** name, CUfunction function),
-              cudaFuncGetName(name, function))
-HEDDLE_DRIVER(cuKernelGetName, kInit, (const char** name, CUkernel kernel),
-              cudaFuncGetName(name, kernel))
+HEDDLE_EXPORT CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  return driver_call(__func__, kContext,
+                     [&] { required(function) = function_named(kernel).handle<CUfunction>(); });
+}
+
+HEDDLE_EXPORT CUresult cuFuncGetName(const char** name, CUfunction function) {
+  return driver_call(__func__, kInit,
+                     [&] { required(name) = function_named(function).kernel->name.c_str(); });
+}
+
+HEDDLE_EXPORT CUresult cuKernelGetName(const char** name, CUkernel kernel) {
+  return driver_call(__func__, kInit,
+                     [&] { required(name) = function_named(kernel).kernel->name.c_str(); });
+}
 
 HEDDLE_EXPORT CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute,
                                           CUfunction function) {
@@ -213,42 +221,78 @@ HEDDLE_EXPORT CUresult cuKernelGetAttribute(int* value, CUfunction_attribute att
   });
 }
 
-HEDDLE_DRIVER(cuFuncSetAttribute, kInit,
-              (CUfunction function, CUfunction_attribute attribute, int value),
-              cudaFuncSetAttribute(function, static_cast<cudaFuncAttribute>(attribute), value))
-HEDDLE_DRIVER(cuKernelSetAttribute, kInit,
-              (CUfunction_attribute attribute, int value, CUkernel kernel, CUdevice device),
-              cudaKernelSetAttributeForDevice(kernel, static_cast<cudaFuncAttribute>(attribute),
-                                              value, device))
-HEDDLE_DRIVER(cuFuncSetCacheConfig, kInit, (CUfunction function, CUfunc_cache preference),
-              cudaFuncSetCacheConfig(function, static_cast<cudaFuncCache>(preference)))
-HEDDLE_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, kInit,
-              (int* blocks, CUfunction function, int threads, size_t shared),
-              cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared))
+HEDDLE_EXPORT CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
+                                          int value) {
+  return driver_call(__func__, kInit, [&] {
+    set_attribute(function_named(function), current_device(),
+                  static_cast<cudaFuncAttribute>(attribute), value);
+  });
+}
 
-HEDDLE_DRIVER_IN_STREAM(
-    cuLaunchKernel,
-    (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-     unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void** arguments,
-     void** extra),
-    launch_with({{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream}, function,
-                arguments, extra))
-HEDDLE_DRIVER_IN_STREAM(cuLaunchCooperativeKernel,
-                        (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
-                         CUstream stream, void** arguments),
-                        cudaLaunchCooperativeKernel(function, {grid_x, grid_y, grid_z},
-                                                    {block_x, block_y, block_z}, arguments, shared,
-                                                    stream))
+HEDDLE_EXPORT CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value,
+                                            CUkernel kernel, CUdevice device) {
+  return driver_call(__func__, kInit, [&] {
+    set_attribute(function_named(kernel), device_numbered(device),
+                  static_cast<cudaFuncAttribute>(attribute), value);
+  });
+}
+
+HEDDLE_EXPORT CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache) {
+  return driver_call(__func__, kInit, [&] { function_named(function); });
+}
+
+HEDDLE_EXPORT CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function,
+                                                                   int threads, size_t shared) {
+  return driver_call(__func__, kInit, [&] {
+    required(blocks) = resident_blocks(function_named(function), current_device(), threads, shared);
+  });
+}
+
+HEDDLE_EXPORT CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y,
+                                      unsigned grid_z, unsigned block_x, unsigned block_y,
+                                      unsigned block_z, unsigned shared, CUstream stream,
+                                      void** arguments, void** extra) {
+  return driver_call(__func__, context_or(stream), [&] {
+    launch_with({grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream}, function,
+                arguments, extra);
+  });
+}
+HEDDLE_DRIVER_PER_THREAD(cuLaunchKernel,
+                         (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                          unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                          CUstream stream, void** arguments, void** extra),
+                         function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,
+                         or_per_thread(stream), arguments, extra)
+
+HEDDLE_EXPORT CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x,
+                                                 unsigned grid_y, unsigned grid_z, unsigned block_x,
+                                                 unsigned block_y, unsigned block_z,
+                                                 unsigned shared, CUstream stream,
+                                                 void** arguments) {
+  return driver_call(__func__, context_or(stream), [&] {
+    const dim3 grid = {grid_x, grid_y, grid_z};
+    const dim3 block = {block_x, block_y, block_z};
+    launch_kernel({function, grid, block, shared, arguments, true}, stream_named(stream));
+  });
+}
+HEDDLE_DRIVER_PER_THREAD(cuLaunchCooperativeKernel,
+                         (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                          unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                          CUstream stream, void** arguments),
+                         function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,
+                         or_per_thread(stream), arguments)
 
 HEDDLE_EXPORT CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function,
                                         void** arguments, void** extra) {
   if (config == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  return launch_configured(config, config->hStream, function, arguments, extra);
+  return driver_call(__func__, context_or(config->hStream),
+                     [&] { launch_with(*config, function, arguments, extra); });
 }
 
 HEDDLE_EXPORT CUresult cuLaunchKernelEx_ptsz(const CUlaunchConfig* config, CUfunction function,
                                              void** arguments, void** extra) {
   if (config == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  return launch_configured(config, own(config->hStream), function, arguments, extra);
+  CUlaunchConfig changed = *config;
+  changed.hStream = or_per_thread(config->hStream);
+  return cuLaunchKernelEx(&changed, function, arguments, extra);
 }

@@ -41,12 +41,13 @@ Copy plane_of(const CUDA_MEMCPY2D& copy) {
                        [&] { transfer(what, stream_named(cudaStreamPerThread), Form::kPlain); }); \
   }                                                                                               \
   HEDDLE_EXPORT CUresult async_name(__VA_ARGS__, CUstream stream) {                               \
-    return driver_call(#async_name, {true, stream},                                               \
+    return driver_call(#async_name, context_or(stream),                                           \
                        [&] { transfer(what, stream_named(stream), Form::kAsync); });              \
   }                                                                                               \
   HEDDLE_EXPORT CUresult HEDDLE_SUFFIXED(async_name, _ptsz)(__VA_ARGS__, CUstream stream) {       \
-    return driver_call(#async_name, {true, stream},                                               \
-                       [&] { transfer(what, stream_named(own(stream)), Form::kAsync); });         \
+    return driver_call(#async_name, context_or(stream), [&] {                                     \
+      transfer(what, stream_named(or_per_thread(stream)), Form::kAsync);                          \
+    });                                                                                           \
   }
 
 HEDDLE_DRIVER_TRANSFER(cuMemcpy, cuMemcpyAsync, copy,
@@ -77,10 +78,20 @@ HEDDLE_DRIVER_FILLS(8, unsigned char)
 HEDDLE_DRIVER_FILLS(16, unsigned short)
 HEDDLE_DRIVER_FILLS(32, unsigned)
 
-HEDDLE_DRIVER_IN_STREAM(cuMemcpyBatchAsync,
-                        (CUdeviceptr * to, CUdeviceptr* from, size_t* bytes, size_t count,
-                         CUmemcpyAttributes* attributes, size_t* starts, size_t sets,
-                         CUstream stream),
-                        cudaMemcpyBatchAsync(pointer_to(to), pointer_to(from), bytes, count,
-                                             twin_of<cudaMemcpyAttributes>(attributes), starts,
-                                             sets, stream))
+HEDDLE_EXPORT CUresult cuMemcpyBatchAsync(CUdeviceptr* to, CUdeviceptr* from, size_t* bytes,
+                                          size_t count, CUmemcpyAttributes* attributes,
+                                          size_t* starts, size_t sets, CUstream stream) {
+  return driver_call("cuMemcpyBatchAsync", context_or(stream), [&] {
+    require(attributes != nullptr);
+    const auto in_stream_order = [&](size_t set) {
+      return attributes[set].srcAccessOrder == CU_MEMCPY_SRC_ACCESS_ORDER_STREAM;
+    };
+    copy_batch({pointer_to(to), pointer_to(from), bytes, count, starts, sets, in_stream_order},
+               stream);
+  });
+}
+HEDDLE_DRIVER_PER_THREAD(cuMemcpyBatchAsync,
+                         (CUdeviceptr * to, CUdeviceptr* from, size_t* bytes, size_t count,
+                          CUmemcpyAttributes* attributes, size_t* starts, size_t sets,
+                          CUstream stream),
+                         to, from, bytes, count, attributes, starts, sets, or_per_thread(stream))

@@ -1,4 +1,6 @@
 // Reserved addresses, physical memory, and mappings of one to the other.
+#include <span>
+
 #include "sim/abi/driver/front.hpp"
 
 namespace {
@@ -10,7 +12,7 @@ int device_at(const CUmemLocation& location) {
 }
 
 VirtualMemory& virtual_memory() {
-  return driver().virtual_memory;
+  return machine().virtual_memory;
 }
 
 }  // namespace
@@ -34,8 +36,8 @@ HEDDLE_EXPORT CUresult cuMemAddressReserve(CUdeviceptr* address, size_t bytes, s
 }
 
 HEDDLE_EXPORT CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes) {
-  const auto free = [&] { virtual_memory().unreserve(Range::sized(address, bytes)); };
-  return driver_call(__func__, kInit, free, CallType::kRecovery);
+  return driver_call(__func__, kInit, CallType::kRecovery,
+                     [&] { virtual_memory().unreserve(Range::sized(address, bytes)); });
 }
 
 HEDDLE_EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes,
@@ -52,8 +54,8 @@ HEDDLE_EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t 
 }
 
 HEDDLE_EXPORT CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
-  return driver_call(
-      __func__, kInit, [&] { virtual_memory().release(handle); }, CallType::kRecovery);
+  return driver_call(__func__, kInit, CallType::kRecovery,
+                     [&] { virtual_memory().release(handle); });
 }
 
 HEDDLE_EXPORT CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle* handle,
@@ -83,8 +85,8 @@ HEDDLE_EXPORT CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset
 }
 
 HEDDLE_EXPORT CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) {
-  const auto unmap = [&] { virtual_memory().unmap(Range::sized(address, bytes)); };
-  return driver_call(__func__, kInit, unmap, CallType::kRecovery);
+  return driver_call(__func__, kInit, CallType::kRecovery,
+                     [&] { virtual_memory().unmap(Range::sized(address, bytes)); });
 }
 
 HEDDLE_EXPORT CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes,

@@ -2,12 +2,18 @@
 //
 // NVTX is all in its headers. At its first call it loads the library that NVTX_INJECTION64_PATH
 // names and lets it fill in tables of functions. The layouts and numbers are those of nvtxTypes.h.
-#include <algorithm>
-#include <cwchar>
+#include <pthread.h>
+#include <unistd.h>
 
-#include "sim/abi/cudart/front.hpp"
-#include "sim/host/checks/races.hpp"
-#include "sim/host/thread.hpp"
+#include <algorithm>
+#include <set>
+
+#include "sim/abi/export.hpp"
+#include "sim/device/process.hpp"
+#include "sim/host/services.hpp"
+
+using namespace heddle::sim;
+using namespace heddle::sim::device;
 
 namespace {
 
@@ -28,7 +34,10 @@ struct Callbacks {
   int (*get_table)(int module, void**** slots, unsigned* count);
 };
 
-constinit uint64_t last_range = 0;
+struct Nvtx {
+  uint64_t last_range = 0;
+  std::set<std::string> texts;  // Of domains and registered strings.
+};
 
 std::string text_of(const char* text) {
   return text != nullptr ? text : "";
@@ -89,17 +98,19 @@ int pop_in(const void* domain) {
   return depth_in(domain);
 }
 
-// Such a range labels the thread that starts it, and any thread may end it.
+// A started range, unlike a pushed one, labels the thread that starts it, and any thread may end
+// it.
 template <typename Text>
 uint64_t start_in(const void* domain, const Text* text) {
   const SimulatorScope scope;
-  this_thread().ranges.push_back({text_of(text), domain, ++last_range});
-  return last_range;
+  const uint64_t id = ++state<Nvtx>().last_range;
+  this_thread().ranges.push_back({text_of(text), domain, id});
+  return id;
 }
 
 void end_in(const void* /*domain*/, uint64_t id) {
   const SimulatorScope scope;
-  for (const auto& thread : driver().threads) {
+  for (const auto& thread : this_process().threads) {
     if (thread == nullptr || id == 0) continue;
     std::erase_if(thread->ranges, [&](const auto& range) { return range.id == id; });
   }
@@ -109,8 +120,7 @@ void end_in(const void* /*domain*/, uint64_t id) {
 template <typename Text>
 const char* keep(const Text* text) {
   const SimulatorScope scope;
-  static auto* const kept = new std::set<std::string>();
-  return kept->insert(text_of(text)).first->c_str();
+  return state<Nvtx>().texts.insert(text_of(text)).first->c_str();
 }
 
 template <typename Text>
@@ -130,13 +140,13 @@ void name_thread(uint32_t id, const Text* name) {
   const bool is_own =
       id == static_cast<uint32_t>(gettid()) || id == static_cast<uint32_t>(pthread_self());
   const SimulatorScope scope;
-  if (is_own) host::self().rename("thread '" + text_of(name) + "'");
+  if (is_own) scheduler().current().rename("thread '" + text_of(name) + "'");
 }
 
 template <typename Text>
 void name_stream(const void* handle, const Text* name) {
   const SimulatorScope scope;
-  if (Stream* stream = driver().streams.find(handle)) {
+  if (Stream* stream = this_process().streams.find(handle)) {
     stream->rename("stream '" + text_of(name) + "'");
   }
 }
@@ -191,7 +201,7 @@ HEDDLE_EXPORT int InitializeInjectionNvtx2(const void* (*get_export_table)(uint3
     const SimulatorScope scope;
     // Other threads call through these while NVTX sets them, which no user can mend.
     for (unsigned index = 1; index <= count && slots[index] != nullptr; ++index) {
-      checks::excuse_races(Range::at(slots[index], sizeof(void*)));
+      host::excuse_races(Range::at(slots[index], sizeof(void*)));
     }
     for (const Slot& ours : our_slots()) {
       if (ours.module == module && ours.index <= count && slots[ours.index] != nullptr) {

@@ -15,18 +15,23 @@ namespace heddle::sim::checks {
 // An access that is being made now.
 struct Attempt {
   Agent& agent;
-  device::AccessRecord deed;
+  device::AccessRecord record;
   Range range;
   std::string thread;  // "thread (0,0,0) of block (1,0,0)", if a kernel makes it and that is known.
 };
 
-// Wording that the detectors share
+// Parts of findings
 
-// "stream 2" "writes 4 bytes in kernel fill".
-Party party_of(const device::AccessRecord& deed, uint64_t bytes, const std::string& thread = "");
+// An access of `bytes` as a party: "stream 2" "writes 4 bytes in kernel fill".
+Party party_of(const device::AccessRecord& record, uint64_t bytes, const std::string& thread = "");
 Party party_of(const Attempt& attempt);
-// Where the block came from and, if its life has ended, where that was.
-void add_life_of(const device::MemoryBlock& block, std::vector<Party>& parties);
+// The beginning or the end of a block's life as a party: "stream 2" "frees it with cudaFreeAsync".
+Party party_of(const device::AccessRecord& record, Role role);
+// "the main thread" "calls cudaFree".
+Party calling_thread();
+Object object_of(const device::MemoryBlock& block);
+// Makes `block` the finding's object, and adds as parties whoever freed and allocated it.
+RawFinding about(const device::MemoryBlock& block, RawFinding finding);
 
 // race
 
@@ -36,10 +41,10 @@ void report_conflict(const device::Allocation& allocation, const device::AccessR
 // The block is used before its stream has reached the place where its life begins.
 void report_early_use(const Attempt& attempt, const device::MemoryBlock& block);
 
-// Races in nvcc's own host code are no finding.
-void excuse_generated_code();
-// What that code must be given to mean that managed variables are ready, so that it is recognised.
-char flag_for_managed_variables();
+// Races on the variables of nvcc's own host code are no finding. The first is called when a fat
+// binary is registered, and the second as __cudaInitModule(handle) returns.
+void excuse_variables_of_launches();
+void excuse_flag_of_managed_variables(const void* handle);
 
 // use-after-free
 
@@ -51,8 +56,9 @@ void report_double_free(const device::AccessRecord& free, const device::MemoryBl
 
 // out-of-bounds
 
-// `nearest` is the block that it probably meant, or null.
+// `nearest` is the block that the access probably meant, or null.
 void report_out_of_bounds(const Attempt& attempt, const device::MemoryBlock* nearest);
+// `device` touches another device's memory without peer access.
 void report_foreign_access(const Attempt& attempt, const device::Allocation& allocation,
                            int device);
 
@@ -66,31 +72,34 @@ void watch_undefined_bytes(const Attempt& source, const device::MemoryBlock& blo
 
 // size-overflow
 
-// Reports a size that is a negative number in disguise. Returns whether it is one.
+// Reports a size that is really a negative number. Returns whether it is one.
 bool check_size(uint64_t bytes);
 
 // leak
 
 void report_unreachable_memory();
 void report_blocks_left_in_pool(const std::vector<const device::MemoryBlock*>& blocks);
-// One step of the program's loop has ended.
+// Called when one step of the program's loop has ended.
 void check_growth();
 void note_undestroyed_handles();
+// `injected`: there was room, and --fail-allocations made the allocation fail.
 void note_out_of_memory(int device, uint64_t bytes, bool injected);
 
 // Pools that nobody annotated
 
-// A call is given `range` of the allocation. It is empty if only a pointer is given.
+// A call is given `range` of the allocation. The range is empty if only a pointer is given.
 void watch_for_pool(const device::Allocation& allocation, Range range);
 void note_unannotated_pools();
 
-// api-misuse, by the running thread in its present call
+// api-misuse, by the running thread in the call that it is in
 
-// `what` follows the call's name: "was given ...".
-void report_misuse(const std::string& what, std::vector<Party> others = {});
+// `what` follows the call's name: "is given ...". `others` are parties beside the caller.
+RawFinding misuse(Cause cause, const std::string& what, std::vector<Party> others = {});
+void report_misuse(Cause cause, const std::string& what, std::vector<Party> others = {});
 void report_call_in_host_function();
-void report_destroyed_handle(const char* noun, SiteId destroyed_at);
-void report_unknown_handle(const char* noun);
+void report_destroyed_handle(const char* noun, const void* handle, AgentId destroyer,
+                             SiteId destroyed_at);
+void report_unknown_handle(const char* noun, const void* handle);
 // A <<<>>> has failed. It is a finding if the thread never asks for the error.
 void remember_failed_launch(std::string_view kernel, const std::string& why);
 void report_unchecked_launches();

@@ -8,16 +8,17 @@
 #include "sim/base/units.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/device/checks/detectors.hpp"
-#include "sim/device/driver.hpp"
-#include "sim/host/heap.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/process.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::checks {
 namespace {
 
 using device::Allocation;
-using device::driver;
+using device::machine;
 using device::MemoryBlock;
+using device::this_process;
 using Blocks = std::vector<const MemoryBlock*>;
 
 constexpr int kRisesInALeak = 4;
@@ -38,10 +39,11 @@ std::string summary(const Blocks& blocks) {
 
 // One party for each allocation site and block name, the largest first. A pool hands out all its
 // blocks at one site, so only their names tell them apart.
-std::vector<Party> by_site(const Blocks& blocks, std::string_view state) {
+std::vector<Party> by_site(const Blocks& blocks, std::string_view fate) {
   std::map<std::pair<SiteId, std::string>, Blocks> sites;
-  for (const MemoryBlock* block : blocks)
+  for (const MemoryBlock* block : blocks) {
     sites[{block->beginning.site, block->name}].push_back(block);
+  }
   std::vector<std::pair<uint64_t, const Blocks*>> groups;
   groups.reserve(sites.size());
   for (const auto& [site, group] : sites) groups.emplace_back(total_bytes(group), &group);
@@ -52,25 +54,26 @@ std::vector<Party> by_site(const Blocks& blocks, std::string_view state) {
   for (const auto& [bytes, group] : groups) {
     const MemoryBlock& last = *group->back();
     const bool named = group->size() > 1 && !last.name.empty();
-    parties.push_back({scheduler().agent(last.beginning.doer()).name(),
-                       fmt::format("allocates {}{}, {}", summary(*group),
-                                   named ? fmt::format(" named '{}'", last.name) : "", state),
-                       last.beginning.site});
+    parties.push_back(party(scheduler().agent(last.beginning.doer()), Role::kCreated,
+                            fmt::format("allocates {}{}, {}", summary(*group),
+                                        named ? fmt::format(" named '{}'", last.name) : "", fate),
+                            last.beginning.site));
   }
   return parties;
 }
 
 // What the program uses, which leaves out the memory from which its pools cut blocks.
 Blocks live_blocks() {
-  Blocks blocks = driver().annotated_pools.handed_out();
-  for (const auto& [address, allocation] : driver().memory.held()) {
+  Blocks blocks = this_process().annotated_pools.handed_out();
+  for (const auto& [address, allocation] : machine().memory.held()) {
     if (!allocation->is_variable() && !allocation->is_reservation()) blocks.push_back(allocation);
   }
   std::erase_if(blocks, [](const MemoryBlock* block) { return block->is_pool; });
   return blocks;
 }
 
-// It does no harm at exit, where we cannot tell when it was freed, and so it is no finding.
+// Freeing registered memory does no harm at exit, and we cannot tell when it was freed. So it gets
+// only a note.
 void note_if_freed(const Allocation& registered) {
   const Address begin = registered.range.begin;
   if (!host::is_in_heap(begin) || !host::heap_block_at(begin).empty()) return;
@@ -80,9 +83,20 @@ void note_if_freed(const Allocation& registered) {
 }
 
 struct Growth {
-  uint64_t bytes = 0;
-  int rises = 0;
+  uint64_t bytes = 0;  // Live at the end of the last step.
+  int rises = 0;       // How many steps in a row have added to that.
 };
+
+struct Leaks {
+  std::map<SiteId, Growth> growth;  // By the site that allocates.
+  bool has_injected_failure = false;
+};
+
+// A leak has an object only if it is of one block.
+RawFinding leak_of(const Blocks& blocks, Cause cause, std::string message, std::string_view fate) {
+  return {cause, std::move(message), by_site(blocks, fate),
+          blocks.size() == 1 ? object_of(*blocks.front()) : Object{}};
+}
 
 }  // namespace
 
@@ -90,7 +104,7 @@ void report_unreachable_memory() {
   if (!settings().wants(Kind::kLeak)) return;
   std::vector<host::LeakCandidate> candidates;
   Blocks blocks;
-  for (const auto& [address, allocation] : driver().memory.held()) {
+  for (const auto& [address, allocation] : machine().memory.held()) {
     if (allocation->kind == device::MemoryKind::kRegistered) {
       note_if_freed(*allocation);
       continue;
@@ -109,37 +123,38 @@ void report_unreachable_memory() {
     if (!reachable[index] && !candidates[index].root) lost.push_back(blocks[index]);
   }
   if (lost.empty()) return;
-  report({Cause::kUntypedLeak,
-          fmt::format("The program ends without freeing {}, to which nothing points any more.",
-                      summary(lost)),
-          by_site(lost, "never freed")});
+  report(
+      leak_of(lost, Cause::kDeviceMemoryUnreachable,
+              fmt::format("The program ends without freeing {}, to which nothing points any more.",
+                          summary(lost)),
+              "never freed"));
 }
 
 void report_blocks_left_in_pool(const Blocks& blocks) {
-  RawFinding finding{
-      Cause::kUntypedLeak,
-      fmt::format("A pool that should be empty has not got back {}.", summary(blocks)),
-      by_site(blocks, "never given back")};
-  finding.parties.push_back(
-      {scheduler().current().name(), "expects the pool to be empty", device::this_thread().site});
+  RawFinding finding =
+      leak_of(blocks, Cause::kPoolNotEmpty,
+              fmt::format("A pool that should be empty has not got back {}.", summary(blocks)),
+              "never given back");
+  finding.parties.push_back(party(scheduler().current(), Role::kContext,
+                                  "expects the pool to be empty", device::this_thread().site));
   report(std::move(finding));
 }
 
 // What was allocated before the first mark has no site, and can only shrink.
 void check_growth() {
-  static auto* const growth = new std::map<SiteId, Growth>();
+  std::map<SiteId, Growth>& growth = state<Leaks>().growth;
   if (!settings().wants(Kind::kLeak)) return;
-  driver().memory.mark_steps();
+  machine().memory.mark_steps();
   std::map<SiteId, Blocks> now;
   for (const MemoryBlock* block : live_blocks()) {
     if (block->step_site != SiteId::kNone) now[block->step_site].push_back(block);
   }
-  std::erase_if(*growth, [&](const auto& entry) { return !now.contains(entry.first); });
+  std::erase_if(growth, [&](const auto& entry) { return !now.contains(entry.first); });
 
   Blocks growing;
   uint64_t last_rise = 0;
   for (const auto& [site, blocks] : now) {
-    Growth& record = (*growth)[site];
+    Growth& record = growth[site];
     const uint64_t before = std::exchange(record.bytes, total_bytes(blocks));
     record.rises = record.bytes > before ? record.rises + 1 : 0;
     if (record.rises != kRisesInALeak) continue;
@@ -147,17 +162,17 @@ void check_growth() {
     last_rise += record.bytes - before;
   }
   if (growing.empty()) return;
-  report(
-      {Cause::kUntypedLeak,
-       fmt::format("Live memory has grown in each of {} steps in a row: by {} in the last, to {}.",
-                   kRisesInALeak, format_size(last_rise), summary(growing)),
-       by_site(growing, "still live")});
+  report(leak_of(
+      growing, Cause::kDeviceMemoryGrows,
+      fmt::format("Live memory has grown in each of {} steps in a row: by {} in the last, to {}.",
+                  kRisesInALeak, format_size(last_rise), summary(growing)),
+      "still live"));
 }
 
 void note_undestroyed_handles() {
   const auto live = [](const auto& object) { return !object->destroyed(); };
-  const auto streams = std::ranges::count_if(driver().created_streams, live);
-  const auto events = std::ranges::count_if(driver().events.all(), live);
+  const auto streams = std::ranges::count_if(this_process().created_streams, live);
+  const auto events = std::ranges::count_if(this_process().events.all(), live);
   if (streams + events == 0) return;
   note(fmt::format("The program ended without destroying {} and {}.",
                    format_count(streams, "stream"), format_count(events, "event")));
@@ -167,16 +182,16 @@ void note_out_of_memory(int device, uint64_t bytes, bool injected) {
   if (timeline::is_on()) {
     timeline::on_memory({.type = Timeline::MemoryChange::Type::kOutOfMemory,
                          .device = static_cast<uint32_t>(device),
-                         .address = driver().memory.free_bytes(device),
+                         .address = machine().memory.free_bytes(device),
                          .bytes = bytes});
   }
   const device::ThreadState& thread = device::this_thread();
   const std::string request = fmt::format("{} of {}", thread.call, format_size(bytes));
-  const Party caller{scheduler().current().name(), "makes the request", thread.site};
+  const Party caller = party(scheduler().current(), Role::kActs, "makes the request", thread.site);
   if (injected) {
-    static constinit int failures = 0;
-    return note(request + (++failures == 1 ? " was made to fail, as --fail-allocations asks."
-                                           : " was made to fail too, as on a device that is full."),
+    const bool is_first = !std::exchange(state<Leaks>().has_injected_failure, true);
+    return note(request + (is_first ? " was made to fail, as --fail-allocations asks."
+                                    : " was made to fail too, as on a device that is full."),
                 {caller});
   }
   Blocks blocks = live_blocks();
@@ -186,13 +201,14 @@ void note_out_of_memory(int device, uint64_t bytes, bool injected) {
   });
   std::vector<Party> parties = by_site(blocks, "still live");
   parties.insert(parties.begin(), caller);
-  const device::Memory& memory = driver().memory;
+  const device::Memory& memory = machine().memory;
   const std::string message =
-      fmt::format("Device {} {} a {}: {} allocated, {} of it in use, {} free.", device,
-                  "ran out of memory in", request, format_size(memory.used_bytes(device)),
+      fmt::format("Device {} ran out of memory in a {}: {} allocated, {} of it in use, {} free.",
+                  device, request, format_size(memory.used_bytes(device)),
                   format_size(total_bytes(blocks)), format_size(memory.free_bytes(device)));
-  if (settings().fitting)
+  if (settings().fitting) {
     report_and_stop({Cause::kDeviceMemoryExhausted, message, std::move(parties)});
+  }
   note(message, std::move(parties));
   note(
       fmt::format("Allocations failed for lack of device memory, of which there is {}. "

@@ -12,53 +12,63 @@ namespace {
 // Below this, an address is taken for an offset from a null pointer.
 constexpr Address kNearNull = Address{1} << 22;
 
-std::string place_of(Range range, const device::MemoryBlock* nearest) {
+// What is wrong with an access, and the end of the sentence "An access of 4 bytes ...".
+struct Diagnosis {
+  Cause cause;
+  std::string text;
+};
+
+Diagnosis diagnose(Range range, const device::MemoryBlock* nearest) {
+  if (nearest == nullptr && range.begin < kNearNull) {
+    return {Cause::kDeviceNullPointer,
+            fmt::format("goes through a null pointer, at offset {}", range.begin)};
+  }
   if (nearest == nullptr) {
-    if (range.begin < kNearNull) {
-      return fmt::format("goes through a null pointer, at offset {}", range.begin);
-    }
-    return "lies in no device, pinned or managed memory. A device cannot touch the host's "
-           "ordinary memory";
+    return {Cause::kDeviceTouchesHostMemory, "lies in no device, pinned or managed memory"};
   }
   const Range block = nearest->range;
   if (range.begin < block.begin) {
-    return fmt::format("begins {} before {}", format_size(block.begin - range.begin),
-                       nearest->description());
+    return {Cause::kDeviceOverrun,
+            fmt::format("begins {} before {}", format_size(block.begin - range.begin),
+                        nearest->description())};
   }
   if (range.begin >= block.end) {
-    return fmt::format("begins {} past the end of {}", format_size(range.begin - block.end),
-                       nearest->description());
+    return {Cause::kDeviceOverrun,
+            fmt::format("begins {} past the end of {}", format_size(range.begin - block.end),
+                        nearest->description())};
   }
+  const std::string place = nearest->describe(range.begin);
   if (range.end > block.end) {
-    return fmt::format("at {} runs {} past its end", nearest->describe(range.begin),
-                       format_size(range.end - block.end));
+    return {Cause::kDeviceOverrun,
+            fmt::format("at {} runs {} past its end", place, format_size(range.end - block.end))};
   }
-  return fmt::format("at {} lies {}", nearest->describe(range.begin),
-                     nearest->is_reservation()
-                         ? "where cuMemMap and cuMemSetAccess have put no memory"
-                         : "in no block that its pool has handed out");
+  if (nearest->is_reservation()) {
+    return {Cause::kDeviceUnmappedAddress,
+            fmt::format("at {} lies where cuMemMap and cuMemSetAccess have put no memory", place)};
+  }
+  return {Cause::kPoolAccessBetweenBlocks,
+          fmt::format("at {} lies in no block that its pool has handed out", place)};
 }
 
 }  // namespace
 
 void report_out_of_bounds(const Attempt& attempt, const device::MemoryBlock* nearest) {
-  RawFinding finding{Cause::kUntypedOutOfBounds,
-                     fmt::format("An access of {} {}.", format_size(attempt.range.size()),
-                                 place_of(attempt.range, nearest)),
-                     {party_of(attempt)}};
-  if (nearest != nullptr) add_life_of(*nearest, finding.parties);
-  report(std::move(finding));
+  const Diagnosis diagnosis = diagnose(attempt.range, nearest);
+  RawFinding finding{
+      diagnosis.cause,
+      fmt::format("An access of {} {}.", format_size(attempt.range.size()), diagnosis.text),
+      {party_of(attempt)}};
+  report(nearest != nullptr ? about(*nearest, std::move(finding)) : std::move(finding));
 }
 
 void report_foreign_access(const Attempt& attempt, const device::Allocation& allocation,
                            int device) {
   RawFinding finding{
-      Cause::kUntypedOutOfBounds,
+      Cause::kNoPeerAccess,
       fmt::format("Device {} touches {}, which belongs to device {}, without peer access.", device,
                   allocation.describe(attempt.range.begin), allocation.device),
       {party_of(attempt)}};
-  add_life_of(allocation, finding.parties);
-  report(std::move(finding));
+  report(about(allocation, std::move(finding)));
 }
 
 }  // namespace heddle::sim::checks

@@ -1,10 +1,10 @@
 // Races on device memory, between streams or between a stream and the host's pool or allocator.
 // They rest on happens-before alone, so they show whatever values came out. Races on memory that
-// the host can touch are the host's detector's.
+// the host can touch are left to the host's detector.
 #include <fmt/core.h>
 
 #include "sim/device/checks/detectors.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::checks {
 namespace {
@@ -14,12 +14,12 @@ using device::Activity;
 using device::MemoryBlock;
 using device::Stream;
 
-const Stream* stream_of(const AccessRecord& deed) {
-  return dynamic_cast<const Stream*>(&scheduler().agent(deed.doer()));
+const Stream* stream_of(const AccessRecord& record) {
+  return dynamic_cast<const Stream*>(&scheduler().agent(record.doer()));
 }
 
-bool touches_bytes(const AccessRecord& deed) {
-  return deed.role < Activity::kAllocate;
+bool touches_bytes(const AccessRecord& record) {
+  return record.role < Activity::kAllocate;
 }
 
 // `first` is the one that the program asked for first.
@@ -66,20 +66,23 @@ void report_conflict(const device::Allocation& allocation, const AccessRecord& e
   const AccessRecord& first = in_order ? earlier : later;
   const AccessRecord& second = in_order ? later : earlier;
   const MemoryBlock& block = innermost(allocation, bytes.begin);
-  RawFinding finding{Cause::kUntypedRace,
+  RawFinding finding{Cause::kDeviceRace,
                      fmt::format("Two accesses race at {}. {}", block.describe(bytes.begin),
                                  missing_order(first, second)),
-                     {party_of(second, bytes.size()), party_of(first, bytes.size())}};
-  if (touches_bytes(first) && touches_bytes(second)) add_life_of(block, finding.parties);
+                     {party_of(second, bytes.size()), party_of(first, bytes.size())},
+                     object_of(block)};
+  // Otherwise one of the two parties already is the beginning or the end of the block's life.
+  if (touches_bytes(first) && touches_bytes(second)) finding = about(block, std::move(finding));
   report(std::move(finding));
 }
 
 void report_early_use(const Attempt& attempt, const MemoryBlock& block) {
-  report({Cause::kUntypedRace,
+  report({Cause::kDeviceUseBeforeAllocation,
           fmt::format("An access to {} races with the start of its life. {}",
                       block.describe(attempt.range.begin),
-                      missing_order(block.beginning, attempt.deed)),
-          {party_of(attempt), party_of(block.beginning, 0)}});
+                      missing_order(block.beginning, attempt.record)),
+          {party_of(attempt), party_of(block.beginning, Role::kActs)},
+          object_of(block)});
 }
 
 }  // namespace heddle::sim::checks

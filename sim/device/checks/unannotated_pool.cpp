@@ -9,8 +9,8 @@
 #include <map>
 #include <set>
 
+#include "sim/core/world.hpp"
 #include "sim/device/checks/detectors.hpp"
-#include "sim/device/driver.hpp"
 
 namespace heddle::sim::checks {
 namespace {
@@ -20,16 +20,16 @@ constexpr uint64_t kBlockAlignment = 256;  // What cudaMalloc promises, and so w
 constexpr size_t kFewestBlocks = 4;
 constexpr size_t kMostStartsKept = 1024;
 
+// What calls have been given of one allocation.
 struct Uses {
   const device::Allocation* allocation = nullptr;
   std::set<Address> starts;
   bool whole = false;
 };
 
-std::map<Address, Uses>& uses_by_allocation() {
-  static auto* const uses = new std::map<Address, Uses>();
-  return *uses;
-}
+struct PossiblePools {
+  std::map<Address, Uses> uses_by_allocation;
+};
 
 bool are_equal_chunks(const std::set<Address>& starts, Range range) {
   const uint64_t step = *std::next(starts.begin()) - *starts.begin();
@@ -46,14 +46,14 @@ void watch_for_pool(const device::Allocation& allocation, Range range) {
       range.begin % kBlockAlignment != 0) {
     return;
   }
-  Uses& uses = uses_by_allocation()[allocation.range.begin];
+  Uses& uses = state<PossiblePools>().uses_by_allocation[allocation.range.begin];
   if (uses.allocation != &allocation) uses = {&allocation};
   uses.whole = uses.whole || range.contains(allocation.range);
   if (uses.starts.size() < kMostStartsKept) uses.starts.insert(range.begin);
 }
 
 void note_unannotated_pools() {
-  for (const auto& [address, uses] : uses_by_allocation()) {
+  for (const auto& [address, uses] : state<PossiblePools>().uses_by_allocation) {
     if (uses.whole || uses.allocation->is_pool || uses.starts.size() < kFewestBlocks ||
         are_equal_chunks(uses.starts, uses.allocation->range)) {
       continue;

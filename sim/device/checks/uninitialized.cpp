@@ -2,14 +2,14 @@
 //
 // Correct programs copy padding and unused tails to the host all the time. So such a copy only
 // writes poison, which depends on the address, and the finding is a later load that gets nothing
-// but poison. Whatever overwrites the bytes, seen or unseen, ends the suspicion.
+// but poison. Whatever overwrites the bytes, seen or unseen, clears the mark.
 #include <fmt/core.h>
 
 #include <map>
 
 #include "sim/base/random.hpp"
 #include "sim/device/checks/detectors.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/process.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::checks {
@@ -17,19 +17,22 @@ namespace {
 
 // A shorter load could match the poison by chance.
 constexpr uint64_t kShortestLoad = 4;
-// Of each copy. Poisoning touches pages.
+// The most bytes of one copy that are poisoned, since poisoning touches pages.
 constexpr uint64_t kMostPoison = uint64_t{1} << 20;
 
 struct Download {
   Range range;  // On the host.
   Address source = 0;
   const device::MemoryBlock* block = nullptr;
-  device::AccessRecord deed;
+  device::AccessRecord record;
+};
+
+struct PoisonedDownloads {
+  std::map<Address, Download> by_end;
 };
 
 std::map<Address, Download>& downloads() {
-  static auto* const by_end = new std::map<Address, Download>();
-  return *by_end;
+  return state<PoisonedDownloads>().by_end;
 }
 
 uint8_t poison_at(Address address) {
@@ -50,12 +53,16 @@ void on_host_load(Range range, SiteId site) {
   const Download download = downloads().extract(next).mapped();
   device::let_pending_work_end();  // The writer may be a stream that races with the copy.
   const Address source = download.source + (range.begin - download.range.begin);
-  report({Cause::kUntypedUninitialized,
+  Party reader =
+      party(scheduler().current(), Role::kActs, fmt::format("reads {} bytes", range.size()), site);
+  reader.access = Access::kRead;
+  Party copy = party_of(download.record, download.range.size());
+  copy.role = Role::kContext;
+  report({Cause::kUninitializedDownload,
           fmt::format("The host uses a copy of {}, which nothing had written.",
                       download.block->describe(source)),
-          {{scheduler().current().name(), fmt::format("reads {} bytes", range.size()), site},
-           party_of(download.deed, download.range.size()),
-           party_of(download.block->beginning, 0)}});
+          {reader, copy, party_of(download.block->beginning, Role::kCreated)},
+          object_of(*download.block)});
 }
 
 }  // namespace
@@ -64,11 +71,10 @@ void check_initialized(const Attempt& attempt, const device::MemoryBlock& block)
   const auto& contents = block.allocation->contents;
   const auto first = contents ? contents->undefined().find(attempt.range, true) : std::nullopt;
   if (!first || settings().footprint) return;
-  RawFinding finding{Cause::kUntypedUninitialized,
+  RawFinding finding{Cause::kUninitializedOperand,
                      fmt::format("Nothing has written {}.", block.describe(*first)),
                      {party_of(attempt)}};
-  add_life_of(block, finding.parties);
-  report(std::move(finding));
+  report(about(block, std::move(finding)));
 }
 
 void watch_undefined_bytes(const Attempt& source, const device::MemoryBlock& block, Address to) {
@@ -93,7 +99,7 @@ void watch_undefined_bytes(const Attempt& source, const device::MemoryBlock& blo
   while (old != downloads().end() && old->second.range.overlaps(range)) {
     old = downloads().erase(old);
   }
-  downloads()[range.end] = {range, source.range.begin, &block, source.deed};
+  downloads()[range.end] = {range, source.range.begin, &block, source.record};
   host::watch_reads(range, on_host_load);
 }
 

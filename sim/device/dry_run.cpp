@@ -1,7 +1,10 @@
-#include "sim/device/footprint_rehearsal.hpp"
+#include "sim/device/dry_run.hpp"
 
 #include <algorithm>
 #include <utility>
+#include <vector>
+
+#include "sim/core/world.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -11,16 +14,20 @@ constexpr uint64_t kMostEffort = uint64_t{1} << 26;
 constexpr size_t kMostRuns = size_t{1} << 20;
 constexpr uint64_t kWindowBytes = uint64_t{1} << 16;
 
-// Behind every window. What it holds means nothing.
-std::byte* stage() {
-  static constinit std::byte* bytes = nullptr;
-  if (bytes == nullptr) bytes = new std::byte[2 * kWindowBytes]();
-  return bytes;
+// The bytes behind every window of every dry run. What they hold means nothing.
+struct ScratchWindow {
+  std::vector<std::byte> bytes;
+};
+
+std::byte* scratch_window() {
+  std::vector<std::byte>& bytes = state<ScratchWindow>().bytes;
+  bytes.resize(2 * kWindowBytes);
+  return bytes.data();
 }
 
 }  // namespace
 
-bool Rehearsal::advance() {
+bool DryRun::advance() {
   if (ended_) return false;
   if (launch_ == nullptr) launch_ = ptx::Launch::start(kernel_, std::move(config_));
   const ptx::Slice slice = launch_->run(*this);
@@ -36,11 +43,11 @@ bool Rehearsal::advance() {
   return true;
 }
 
-void Rehearsal::give_up(std::string why) {
+void DryRun::give_up(std::string why) {
   if (!std::exchange(ended_, true)) obstacle_ = std::move(why);
 }
 
-void Rehearsal::add(Range range, Access access) {
+void DryRun::add(Range range, Access access) {
   if (ended_) return;
   ++effort_;
   Runs& runs = touched_[static_cast<size_t>(access)];
@@ -54,42 +61,42 @@ void Rehearsal::add(Range range, Access access) {
   if (runs.size() > kMostRuns) give_up("its accesses are too scattered to follow");
 }
 
-ptx::Window Rehearsal::resolve(Range range, Access /*access*/, const ptx::Origin& /*origin*/) {
+ptx::Window DryRun::resolve(Range range, Access /*access*/, const ptx::Origin& /*origin*/) {
   const Range window = Range::sized(range.begin / kWindowBytes * kWindowBytes, 2 * kWindowBytes);
   if (!window.contains(range)) return {};
-  return {window, stage(), this, window};
+  return {window, scratch_window(), this, window};
 }
 
-bool Rehearsal::read(const ptx::Window& /*window*/, Range range, const ptx::Origin& /*origin*/) {
+bool DryRun::read(const ptx::Window& /*window*/, Range range, const ptx::Origin& /*origin*/) {
   add(range, Access::kRead);
   return false;
 }
 
-void Rehearsal::write(const ptx::Window& /*window*/, Range range, bool /*defined*/,
-                      const ptx::Origin& /*origin*/) {
+void DryRun::write(const ptx::Window& /*window*/, Range range, bool /*defined*/,
+                   const ptx::Origin& /*origin*/) {
   add(range, Access::kWrite);
 }
 
-bool Rehearsal::atomic(const ptx::Window& /*window*/, Range /*range*/, ptx::AtomicAccess /*atomic*/,
-                       const ptx::Origin& /*origin*/) {
+bool DryRun::atomic(const ptx::Window& /*window*/, Range /*range*/, ptx::AtomicAccess /*atomic*/,
+                    const ptx::Origin& /*origin*/) {
   give_up("it uses atomics, through which it may order itself with others");
   return false;
 }
 
-void Rehearsal::on_undefined_steering() {
+void DryRun::on_undefined_steering() {
   give_up("what it touches depends on values in memory");
 }
 
-void Rehearsal::report(const ptx::Fault& fault) {
+void DryRun::report(const ptx::Fault& fault) {
   if (fault.kind() != Kind::kUninitialized) give_up("it stops: " + fault.message);
 }
 
-Address Rehearsal::allocate(uint64_t /*bytes*/, const ptx::Origin& /*origin*/) {
+Address DryRun::allocate(uint64_t /*bytes*/, const ptx::Origin& /*origin*/) {
   give_up("it allocates memory");
   return 0;
 }
 
-Range first_overlap(const Rehearsal::Runs& runs, Range range) {
+Range first_overlap(const DryRun::Runs& runs, Range range) {
   auto run = runs.upper_bound(range.begin);
   if (run != runs.begin() && std::prev(run)->second > range.begin) --run;
   if (run == runs.end() || run->first >= range.end) return {};

@@ -14,12 +14,12 @@
 
 namespace heddle::sim::device {
 
-class Rehearsal final : private ptx::Environment {
+class DryRun final : private ptx::Environment {
  public:
   // The end of each run of bytes, by its beginning. No two runs touch.
   using Runs = std::map<Address, Address>;
 
-  Rehearsal(const ptx::Kernel& kernel, ptx::LaunchConfig config)
+  DryRun(const ptx::Kernel& kernel, ptx::LaunchConfig config)
       : kernel_(kernel), config_(std::move(config)) {}
 
   // Goes a little further. False if there was nothing left that it could do.
@@ -60,6 +60,6 @@ class Rehearsal final : private ptx::Environment {
 };
 
 // The first bytes of `range` that are in `runs`; empty if none is.
-Range first_overlap(const Rehearsal::Runs& runs, Range range);
+Range first_overlap(const DryRun::Runs& runs, Range range);
 
 }  // namespace heddle::sim::device
