@@ -1,4 +1,4 @@
-// The clocks that a program reads, all on virtual time.
+// The clocks that a program reads and the deadlines that it sets, all on virtual time.
 #pragma once
 
 #include <ctime>
@@ -7,10 +7,14 @@
 
 namespace heddle::sim::host {
 
+// As a deadline: do not wait at all.
+inline constexpr Time kOnlyTry = 0;
+
+// Takes a little virtual time, and is now and then a scheduling point.
 timespec read_clock(clockid_t clock);
 
 bool is_valid(const timespec& time);
-// These never give 0, which means "only try", and give kNever for the far future.
+// These never give kOnlyTry, and give kNever for the far future.
 Time deadline_at(clockid_t clock, const timespec& time);
 Time deadline_after(const timespec& span);
 

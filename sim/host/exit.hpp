@@ -20,7 +20,7 @@ QuickExitHandler take_quick_exit_handler();
 [[noreturn]] void exit_process(int status, Address live_frames);
 // As _exit does: no handler runs, so what they would have freed is no leak.
 [[noreturn]] void exit_at_once(int status);
-// The body of a heddle::check has returned.
+// Ends the execution when the body of a heddle::check has returned. No exit handler runs.
 [[noreturn]] void finish_body(Address live_frames);
 
 }  // namespace heddle::sim::host

@@ -27,7 +27,7 @@ using address_map::kPage;
 using address_map::kSmallBlocks;
 
 constexpr uint64_t kArenaBytes = kSmallBlocks.size() / stacks::kSlots;
-constexpr uint64_t kLarge = 1 << 20;
+constexpr uint64_t kLarge = 1 << 20;  // Blocks of this size and more lie in kLargeBlocks.
 constexpr uint64_t kLargest = uint64_t{1} << 38;
 constexpr uint64_t kQuarantineBytes = 64 << 20;
 // Without probes, an overrun shows as a damaged guard and a stale read as this poison.

@@ -6,8 +6,8 @@
 #include <array>
 #include <cstring>
 
-#include "sim/host/shadowed.hpp"
-#include "sim/host/turnstile.hpp"
+#include "sim/host/sync_object.hpp"
+#include "sim/host/lock_queue.hpp"
 #include "sim/process/modules.hpp"
 
 namespace heddle::sim::host {
@@ -17,9 +17,9 @@ struct Mutex {
   Thread* owner = nullptr;
   uint32_t depth = 0;  // Above 1 only in a recursive mutex.
   VectorClock released;
-  Turnstile turnstile;
+  LockQueue queue;
 
-  bool has_waiters() const { return !turnstile.empty(); }
+  bool has_waiters() const { return !queue.empty(); }
 };
 
 struct SharedLock {
@@ -27,11 +27,11 @@ struct SharedLock {
   std::vector<Thread*> readers;
   VectorClock written;  // Released by writers, and acquired by all.
   VectorClock read;     // Released by readers, and acquired by writers.
-  Turnstile turnstile;
+  LockQueue queue;
 
-  bool has_waiters() const { return !turnstile.empty(); }
+  bool has_waiters() const { return !queue.empty(); }
   bool is_free() const { return writer == nullptr && readers.empty(); }
-  void update() { turnstile.set_open(is_free(), writer == nullptr); }
+  void update() { queue.set_available(is_free(), writer == nullptr); }
 };
 
 struct Locks {
@@ -112,7 +112,7 @@ int release_mutex(Mutex& held, pthread_mutex_t& mutex) {
   held.owner = nullptr;
   thread.guarded_locals.on_unlock();
   thread.release(held.released);
-  held.turnstile.set_open(true);
+  held.queue.set_available(true);
   return 0;
 }
 
@@ -156,21 +156,21 @@ int lock(pthread_mutex_t& mutex, Time deadline) {
       ++wanted.depth;
       return 0;
     }
-    if (type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK && deadline != 0) return EDEADLK;
+    if (type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK && deadline != kOnlyTry) return EDEADLK;
   }
   const auto explain = [&]() -> Wait {
     if (wanted.owner == nullptr) return "for a mutex";
     return {"for a mutex " + held_by(*wanted.owner, thread), {wanted.owner->id()}};
   };
   const LockWait wait(wanted.owner, deadline);
-  if (!wanted.turnstile.pass(step_on(deadline == 0 ? "try to lock" : "lock", &mutex), false,
+  if (!wanted.queue.wait(step_on(deadline == kOnlyTry ? "try to lock" : "lock", &mutex), false,
                              wanted.owner == nullptr, explain, deadline)) {
     return ETIMEDOUT;
   }
   scheduler().touch(step_on("lock", &mutex, Step::Role::kAcquires));
   wanted.owner = &thread;
   wanted.depth = 1;
-  wanted.turnstile.set_open(false);
+  wanted.queue.set_available(false);
   thread.acquire(wanted.released);
   thread.guarded_locals.on_lock();
   return 0;
@@ -199,7 +199,7 @@ int destroy(pthread_mutex_t& mutex) {
 int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
   SharedLock& wanted = model_of(state<Locks>(), lock);
   Thread& thread = self();
-  if (wanted.writer == &thread && deadline != 0) return EDEADLK;
+  if (wanted.writer == &thread && deadline != kOnlyTry) return EDEADLK;
   const auto explain = [&]() -> Wait {
     if (wanted.writer != nullptr) {
       return {"for a shared mutex " + held_by(*wanted.writer, thread), {wanted.writer->id()}};
@@ -213,7 +213,7 @@ int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
     return wait;
   };
   const LockWait wait(wanted.writer, deadline);
-  if (!wanted.turnstile.pass(step_on(shared ? "lock for reading" : "lock for writing", &lock),
+  if (!wanted.queue.wait(step_on(shared ? "lock for reading" : "lock for writing", &lock),
                              shared, shared ? wanted.writer == nullptr : wanted.is_free(), explain,
                              deadline)) {
     return ETIMEDOUT;

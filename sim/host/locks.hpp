@@ -1,10 +1,10 @@
 // Mutexes and reader-writer locks. Like pthreads, these return 0 or an error number.
-// A deadline of 0 only tries, and gives ETIMEDOUT like any other.
+// With the deadline kOnlyTry, a lock that is held gives ETIMEDOUT as with any other.
 #pragma once
 
 #include <pthread.h>
 
-#include "sim/core/agent.hpp"
+#include "sim/host/clocks.hpp"
 
 namespace heddle::sim::host {
 
@@ -12,12 +12,13 @@ namespace heddle::sim::host {
 // is unlocked, and with probes an unlock then needs no scheduling point.
 void look_for_try_locks();
 
-// For locks that have no room for our state: spin locks, streams' locks and OpenMP's.
+// A mutex that stands for a lock with no room for the model's mark: a spin lock, the lock of a FILE,
+// or one of OpenMP's.
 pthread_mutex_t& mutex_beside(const volatile void* object);
 
 int lock(pthread_mutex_t& mutex, Time deadline);
 int unlock(pthread_mutex_t& mutex);
-// For a condition variable's wait, which is a scheduling point of its own.
+// Unlocks with no scheduling point, for a condition variable's wait, which has its own.
 int unlock_in_this_step(pthread_mutex_t& mutex);
 int destroy(pthread_mutex_t& mutex);
 

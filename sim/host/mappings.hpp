@@ -5,10 +5,11 @@
 
 namespace heddle::sim::host {
 
-// Null once the space is used up.
+// Zeroed pages, or null once the space is used up.
 void* map_anonymous(uint64_t bytes);
 // The pages read as zero again. Their addresses are not handed out twice.
 void unmap_anonymous(Range range);
+// All that has been handed out.
 Range mapped_range();
 
 }  // namespace heddle::sim::host

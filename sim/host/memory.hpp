@@ -1,4 +1,7 @@
 // The program's loads and stores of host memory, as probes and intercepted functions show them.
+//
+// Each access is checked against the heap's blocks and for races, and may be a scheduling point.
+// `caller` is always a return address into the program.
 #pragma once
 
 #include "sim/base/access.hpp"
@@ -6,7 +9,7 @@
 
 namespace heddle::sim::host {
 
-// The module that holds this code was built with probes.
+// Notes that the module which holds this code was built with probes.
 void add_probed_module(Address code);
 // Whether what this code does to memory can be checked for races. Code without probes, in a program
 // with them, may be ordered by atomics that we cannot see.
@@ -15,13 +18,14 @@ bool is_race_checked(Address code);
 // The next three are called from outside the simulator, and enter it only when they must.
 void probed_read(Range range, Address caller);
 void probed_write(Range range, Address caller);
-// By memcpy and its kin.
+// An access by a C library function such as memcpy.
 void library_access(Range range, Access access, Address caller);
 
 // A volatile access is a scheduling point. In memory that a device shares it is also the usual way
 // to signal, and orders like an atomic; elsewhere it races like any plain access.
 void volatile_access(Range range, Access access, Address caller);
 
+// The probe performs the atomic operation between these two. The first is its scheduling point.
 void begin_atomic(Range range, bool may_write, Address caller);
 void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool changed_value);
 
@@ -32,6 +36,7 @@ void replace_object(const volatile void* object);
 // A long computation has a scheduling point every so many accesses. This starts the count again.
 void restart_access_count();
 
+// From now on accesses are remembered for the race detector.
 void expect_several_threads();
 // Until there are two threads, or a device can see the memory, no access needs remembering.
 bool can_race(Range range);

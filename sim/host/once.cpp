@@ -3,15 +3,14 @@
 #include <fmt/core.h>
 
 #include "sim/base/address_table.hpp"
-#include "sim/base/assert.hpp"
-#include "sim/host/turnstile.hpp"
+#include "sim/host/lock_queue.hpp"
 
 namespace heddle::sim::host {
 namespace {
 
 struct Once {
   Thread* initializer = nullptr;
-  Turnstile turnstile;
+  LockQueue queue;
 };
 
 struct OnceFlags {
@@ -28,11 +27,10 @@ void begin_once(Address flag) {
     return {fmt::format("for {} to finish a one-time initialisation", once.initializer->name()),
             {once.initializer->id()}};
   };
-  once.turnstile.pass({"initialise once", flag}, false, once.initializer == nullptr, explain,
+  once.queue.wait({"initialise once", flag}, false, once.initializer == nullptr, explain,
                       kNever);
-  HEDDLE_ASSERT(once.initializer == nullptr);
   once.initializer = &self();
-  once.turnstile.set_open(false);
+  once.queue.set_available(false);
   synchronize(self(), flag, true, false, MemoryOrder::kAcquire);
 }
 
@@ -42,7 +40,7 @@ void end_once(Address flag) {
   scheduler().touch({"initialised", flag, true, Step::Role::kReleases});
   synchronize(self(), flag, true, true, MemoryOrder::kRelease);
   once.initializer = nullptr;
-  once.turnstile.set_open(true);
+  once.queue.set_available(true);
   scheduler().progress();
 }
 

@@ -26,7 +26,7 @@ void begin_sharing(uint64_t count, uint64_t chunk);
 // The first item of the member's next share, and one past its last.
 std::optional<std::pair<uint64_t, uint64_t>> next_share();
 
-// What the front end needs to turn items back into a loop's values.
+// The loop that the member is in. abi/openmp turns items back into its values with this.
 struct Loop {
   uint64_t start = 0;
   uint64_t end = 0;

@@ -46,7 +46,7 @@ Address object_of(const Thread& thread) {
 }
 
 size_t take_slot(Threads& all) {
-  // A thread that has finished may still lend its stack to the streams.
+  // The running fiber may be a finished thread's, on whose stack streams still take their steps.
   for (size_t& slot : all.free_slots) {
     Thread& previous = *all.by_slot[slot];
     if (&previous.fiber == &Fiber::running()) continue;
@@ -219,7 +219,7 @@ int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, u
   }
   Threads& all = state<Threads>();
   Thread& creator = self();
-  // The simulator's own frames share the stack, so a small one would overflow where it does not.
+  // The simulator's own frames share the stack, so a small one would overflow only here.
   Thread& thread = start_thread("thread " + std::to_string(++all.created),
                                 std::max(stack_bytes, stacks::kDefaultBytes));
   thread.function = function;
@@ -308,7 +308,7 @@ void finish_thread() {
   run_thread_local_destructors();
   run_key_destructors();
   if (!thread.service && --state<Threads>().alive == 0) {
-    // The process ends with its last thread, and so after all the others.
+    // The process exits on its last thread, which is ordered after all the others.
     for (const Agent* agent : scheduler().agents()) {
       if (agent->is_thread() && agent->finished()) thread.acquire(agent->clock());
     }

@@ -6,8 +6,8 @@
 #include <climits>
 
 #include "sim/host/locks.hpp"
-#include "sim/host/shadowed.hpp"
-#include "sim/host/turnstile.hpp"
+#include "sim/host/sync_object.hpp"
+#include "sim/host/lock_queue.hpp"
 
 namespace heddle::sim::host {
 namespace {
@@ -72,9 +72,9 @@ constexpr uint32_t kAllBits = ~0U;
 struct Semaphore {
   unsigned value = 0;
   VectorClock posted;
-  Turnstile turnstile;
+  LockQueue queue;
 
-  bool has_waiters() const { return !turnstile.empty(); }
+  bool has_waiters() const { return !queue.empty(); }
 };
 
 struct Barrier {
@@ -164,12 +164,12 @@ void initialize(sem_t& semaphore, unsigned value) {
 
 int wait(sem_t& semaphore, Time deadline) {
   Semaphore& counter = model_of(semaphore);
-  if (!counter.turnstile.pass(
+  if (!counter.queue.wait(
           step_on("take from a semaphore", &semaphore), false, counter.value > 0,
           [] { return "on a semaphore"; }, deadline)) {
     return ETIMEDOUT;
   }
-  counter.turnstile.set_open(--counter.value > 0);
+  counter.queue.set_available(--counter.value > 0);
   self().acquire(counter.posted);
   scheduler().progress();
   return 0;
@@ -181,7 +181,7 @@ int post(sem_t& semaphore) {
   if (counter.value == SEM_VALUE_MAX) return EOVERFLOW;
   ++counter.value;
   self().release(counter.posted);
-  counter.turnstile.set_open(true);
+  counter.queue.set_available(true);
   scheduler().progress();
   return 0;
 }

@@ -6,12 +6,14 @@
 
 #include <cstdint>
 
-#include "sim/core/agent.hpp"
+#include "sim/host/clocks.hpp"
 
 namespace heddle::sim::host {
 
+// Whether it wakes spuriously is a choice.
 int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline);
 void notify(pthread_cond_t& condition, bool all);
+// Reports it if a thread still waits.
 void destroy(pthread_cond_t& condition);
 
 // `bitset` is that of FUTEX_WAIT_BITSET.
@@ -20,7 +22,6 @@ int futex_wait(const uint32_t* word, uint32_t expected, uint32_t bitset, Time de
 int futex_wake(const uint32_t* word, int count, uint32_t bitset);
 
 void initialize(sem_t& semaphore, unsigned value);
-// A deadline of 0 only tries.
 int wait(sem_t& semaphore, Time deadline);
 int post(sem_t& semaphore);
 int value_of(sem_t& semaphore);

@@ -1,4 +1,5 @@
-// <threads.h>. Its objects are those of pthreads, but glibc goes from one to the other unseen.
+// <threads.h>, in terms of the simulated pthreads. glibc's versions call its own pthreads
+// internally, which the simulator cannot replace.
 #include <pthread.h>
 #include <threads.h>
 

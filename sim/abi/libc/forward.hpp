@@ -12,7 +12,8 @@ namespace heddle::sim::libc {
 
 using Words = std::array<long, 6>;
 
-// Calls the C library's function of that name. `address` remembers where it is.
+// Calls the C library's function of that name. `address` remembers where it is, which is a fact
+// of the process that outlives worlds.
 long call_real(const char* name, void*& address, const Words& words);
 
 }  // namespace heddle::sim::libc

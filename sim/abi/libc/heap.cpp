@@ -27,7 +27,7 @@ void* allocate(size_t bytes, size_t alignment) {
   return block;
 }
 
-bool is_ours(const void* address) {
+bool is_in_address_map(const void* address) {
   return address_map::kEverything.contains(reinterpret_cast<Address>(address));
 }
 
@@ -112,7 +112,7 @@ HEDDLE_EXPORT void* mmap(void* address, size_t bytes, int protection, int flags,
                          off_t offset) noexcept {
   const bool fixed = (flags & MAP_FIXED) != 0;
   const bool is_plain = (flags & MAP_ANONYMOUS) != 0 && (protection & PROT_EXEC) == 0 && bytes != 0;
-  if (!inside_simulator() && is_plain && (!fixed || is_ours(address))) {
+  if (!inside_simulator() && is_plain && (!fixed || is_in_address_map(address))) {
     const SimulatorScope simulator;
     if (fixed) {
       host::unmap_anonymous(Range::at(address, bytes));
@@ -132,7 +132,7 @@ HEDDLE_EXPORT void* mmap64(void* address, size_t bytes, int protection, int flag
 }
 
 HEDDLE_EXPORT int munmap(void* address, size_t bytes) noexcept {
-  if (inside_simulator() || !is_ours(address)) {
+  if (inside_simulator() || !is_in_address_map(address)) {
     return static_cast<int>(change_real_mapping(SYS_munmap, address, bytes));
   }
   const SimulatorScope simulator;
@@ -142,7 +142,7 @@ HEDDLE_EXPORT int munmap(void* address, size_t bytes) noexcept {
 
 // Memory that is rolled back must stay writable, so a program's own guard pages do not guard.
 HEDDLE_EXPORT int mprotect(void* address, size_t bytes, int protection) noexcept {
-  if (!inside_simulator() && is_ours(address)) {
+  if (!inside_simulator() && is_in_address_map(address)) {
     if ((protection & PROT_EXEC) == 0) return 0;
     protection |= PROT_READ | PROT_WRITE;
   }

@@ -52,7 +52,8 @@ HEDDLE_EXPORT int pthread_mutex_destroy(pthread_mutex_t* mutex) noexcept {
 }
 
 HEDDLE_EXPORT int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
-  if (inside_simulator()) return 0;  // It has one real thread, and never switches holding a lock.
+  // The simulator needs no locks: it has one real thread, and switches no fiber while it holds one.
+  if (inside_simulator()) return 0;
   const SimulatorScope simulator;
   return host::lock(*mutex, kNever);
 }
@@ -66,7 +67,7 @@ HEDDLE_EXPORT int pthread_mutex_unlock(pthread_mutex_t* mutex) noexcept {
 HEDDLE_EXPORT int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
   if (inside_simulator()) return 0;
   const SimulatorScope simulator;
-  return busy_if_late(host::lock(*mutex, 0));
+  return busy_if_late(host::lock(*mutex, host::kOnlyTry));
 }
 
 HEDDLE_EXPORT int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
@@ -88,7 +89,7 @@ HEDDLE_EXPORT int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
 HEDDLE_EXPORT int pthread_spin_trylock(pthread_spinlock_t* lock) noexcept {
   const SimulatorScope simulator;
   host::use_object(lock);
-  return busy_if_late(host::lock(host::mutex_beside(lock), 0));
+  return busy_if_late(host::lock(host::mutex_beside(lock), host::kOnlyTry));
 }
 
 HEDDLE_EXPORT int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
@@ -104,7 +105,7 @@ HEDDLE_EXPORT void flockfile(FILE* stream) noexcept {
 
 HEDDLE_EXPORT int ftrylockfile(FILE* stream) noexcept {
   const SimulatorScope simulator;
-  return host::lock(mutex_for_stream(stream), 0);
+  return host::lock(mutex_for_stream(stream), host::kOnlyTry);
 }
 
 HEDDLE_EXPORT void funlockfile(FILE* stream) noexcept {
@@ -129,12 +130,12 @@ HEDDLE_EXPORT int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
 
 HEDDLE_EXPORT int pthread_rwlock_tryrdlock(pthread_rwlock_t* lock) noexcept {
   const SimulatorScope simulator;
-  return busy_if_late(host::lock(*lock, true, 0));
+  return busy_if_late(host::lock(*lock, true, host::kOnlyTry));
 }
 
 HEDDLE_EXPORT int pthread_rwlock_trywrlock(pthread_rwlock_t* lock) noexcept {
   const SimulatorScope simulator;
-  return busy_if_late(host::lock(*lock, false, 0));
+  return busy_if_late(host::lock(*lock, false, host::kOnlyTry));
 }
 
 HEDDLE_EXPORT int pthread_rwlock_timedrdlock(pthread_rwlock_t* lock,
@@ -159,7 +160,7 @@ HEDDLE_EXPORT int pthread_rwlock_clockwrlock(pthread_rwlock_t* lock, clockid_t c
 
 HEDDLE_EXPORT int pthread_once(pthread_once_t* flag, void (*function)()) {
   SIMULATE(pthread_once, flag, function);
-  constexpr pthread_once_t kDone = 2;  // As glibc has it, which may see the same flag.
+  constexpr pthread_once_t kDone = 2;  // glibc's value, since glibc may see the same flag.
   const auto address = reinterpret_cast<Address>(flag);
   if (*flag == kDone) {
     scheduler().touch({"initialised", address, false});

@@ -22,6 +22,7 @@ using libc::Words;
 
 namespace {
 
+// The words are the arguments of futex(2). Returns the result, or the negated error number.
 long futex(const Words& words) {
   const auto* word = reinterpret_cast<const uint32_t*>(words[0]);
   const int operation = static_cast<int>(words[1]) & FUTEX_CMD_MASK;
@@ -64,7 +65,7 @@ long simulate_system_call(long number, const Words& words) {
       return words[1];
     case SYS_write:
       return system_call(number, words[0], words[1], words[2]);
-    case SYS_membarrier:  // Callers of these have a way round for kernels without them.
+    case SYS_membarrier:  // Programs have a fallback for kernels without these three.
     case SYS_get_mempolicy:
     case SYS_getcpu:
       return -ENOSYS;

@@ -37,7 +37,8 @@ struct Start {
   bool has_destructors = false;
 };
 
-// The originals are on the process's own stack, which is not rolled back; and programs change them.
+// For the arguments and the environment. Programs change them, and the originals are on the
+// process's own stack, which is not rolled back.
 char** copy_strings(char** strings) {
   size_t count = 0;
   while (strings[count] != nullptr) ++count;
@@ -64,6 +65,7 @@ void start_program(void* /*unused*/) {
   real_start(run_main, start.count, start.arguments, start.init, nullptr, nullptr, start.stack_end);
 }
 
+// Runs the modules' destructors, unless there are none.
 // The loader writes to a page of every module as it runs their destructors, and each such page must
 // be restored after every execution. Most programs have none.
 void finish_modules(void* loader_fini, int /*status*/) {
@@ -181,7 +183,7 @@ HEDDLE_EXPORT void __assert_fail(const char* condition, const char* file, unsign
                        "fails the assertion");
 }
 
-// A library may stay loaded, and then a roll-back never finds its memory gone.
+// POSIX lets a library stay loaded. Here it does, so that a roll-back never finds its memory gone.
 HEDDLE_EXPORT int dlclose(void* /*library*/) noexcept {
   return 0;
 }

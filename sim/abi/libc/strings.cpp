@@ -1,4 +1,5 @@
-// memcpy and its kin: their accesses are checked, and the C library does the work.
+// memcpy, memset and the string functions: their accesses are checked, and the C library does the
+// work.
 #undef _FORTIFY_SOURCE
 
 #include "sim/abi/libc/strings.hpp"
@@ -33,6 +34,7 @@ void* set_bytes(void* to, int value, size_t bytes) noexcept {
   return to;
 }
 
+// Facts of the process, which are needed before there is a world.
 constinit auto* real_move = &move_bytes;
 constinit auto* real_set = &set_bytes;
 
@@ -55,6 +57,7 @@ void writes(const void* address, size_t bytes, Address caller) {
   return real_set(to, value, bytes);
 }
 
+// The fortified functions abort if the destination is too small.
 void require_room(size_t bytes, size_t room) {
   if (bytes > room) abort();
 }

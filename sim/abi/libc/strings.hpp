@@ -1,4 +1,4 @@
-// The start-up of memcpy and its kin.
+// The start-up of the replacements for memcpy, memset and the string functions.
 #pragma once
 
 namespace heddle::sim::libc {

@@ -32,7 +32,7 @@ HEDDLE_EXPORT int pthread_join(pthread_t handle, void** result) {
 HEDDLE_EXPORT int pthread_tryjoin_np(pthread_t handle, void** result) noexcept {
   const SimulatorScope simulator;
   scheduler().polled();
-  const int error = host::join_thread(handle, result, 0);
+  const int error = host::join_thread(handle, result, host::kOnlyTry);
   return error == ETIMEDOUT ? EBUSY : error;
 }
 

@@ -71,7 +71,7 @@ HEDDLE_EXPORT int sem_wait(sem_t* semaphore) {
 
 HEDDLE_EXPORT int sem_trywait(sem_t* semaphore) noexcept {
   const SimulatorScope simulator;
-  return as_system_result(host::wait(*semaphore, 0) == 0 ? 0 : EAGAIN);
+  return as_system_result(host::wait(*semaphore, host::kOnlyTry) == 0 ? 0 : EAGAIN);
 }
 
 HEDDLE_EXPORT int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* time) {

@@ -1,4 +1,5 @@
-// OpenMP as gcc emits it. libgomp makes its futex calls inline, so none of it may run.
+// The OpenMP calls that gcc emits. They replace libgomp, whose own code must not run: it makes its
+// futex calls inline, where the simulator cannot see them.
 #include <pthread.h>
 
 #include "sim/abi/export.hpp"
@@ -16,6 +17,7 @@ namespace {
 // Names the one lock of all the atomic constructs that the compiler could not inline.
 constexpr char kAtomicLock = 0;
 
+// Takes the lock that the address `name` stands for. Returns 1 if it did, as omp_test_lock does.
 int enter(const void* name, Time deadline = kNever) {
   const SimulatorScope simulator;
   return host::lock(host::mutex_beside(name), deadline) == 0 ? 1 : 0;
@@ -187,7 +189,7 @@ HEDDLE_EXPORT void omp_set_lock(void* lock) {
 }
 
 HEDDLE_EXPORT int omp_test_lock(void* lock) {
-  return enter(lock, 0);
+  return enter(lock, host::kOnlyTry);
 }
 
 HEDDLE_EXPORT void omp_unset_lock(void* lock) {

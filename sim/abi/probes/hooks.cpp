@@ -1,6 +1,7 @@
 // The simulator's side of the probes and of the annotations about tasks.
 //
 // Probed code also runs inside the simulator, as when a report asks an exception for its message.
+// The probes then do nothing.
 #include "sim/abi/probes/hooks.hpp"
 
 #include <array>

@@ -26,10 +26,11 @@ void heddle_probe_atomic_end(const volatile void* address, size_t size,
                              heddle::probes::AtomicEffect effect, int order, bool changed_value);
 void heddle_probe_fence(int order);
 
+// The entry to a function and the return from it.
 void heddle_probe_enter(const void* caller);
 void heddle_probe_leave();
 // `code` lies in the module that has probes.
 void heddle_probe_present(const void* code);
-// Races on these bytes are a library's own affair.
+// Races on these bytes are intended by a library, and are not reported.
 void heddle_probe_excuse(const void* address, size_t size);
 }

@@ -94,7 +94,7 @@ bool probed_swap(volatile T* address, T* expected, T desired, int order, int fai
   VOLATILE(read##size, false, size)                       \
   VOLATILE(write##size, true, size)
 
-// clang has these too.
+// Only clang calls these.
 #define UNALIGNED_VOLATILES(size)                                \
   ACCESS(unaligned_volatile_read##size, heddle_probe_read, size) \
   ACCESS(unaligned_volatile_write##size, heddle_probe_write, size)

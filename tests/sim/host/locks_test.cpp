@@ -13,6 +13,7 @@
 namespace heddle::sim::test {
 namespace {
 
+using host::kOnlyTry;
 using testing::AnyOf;
 using testing::Contains;
 using testing::Each;
@@ -20,7 +21,6 @@ using testing::ElementsAre;
 
 constexpr bool kForReading = true;
 constexpr bool kForWriting = false;
-constexpr Time kOnlyTry = 0;
 constexpr Time kMinute = 60'000'000'000;
 
 void increment_slowly(int& counter) {

@@ -146,7 +146,7 @@ TEST(Semaphore, OrdersAPostBeforeTheWaitThatTakesIt) {
   const auto body = [] {
     sem_t semaphore;
     host::initialize(semaphore, 0);
-    EXPECT_EQ(host::wait(semaphore, 0), ETIMEDOUT);
+    EXPECT_EQ(host::wait(semaphore, host::kOnlyTry), ETIMEDOUT);
     int message = 0;
     const pthread_t sender = start_thread([&] {
       store(message, 42);

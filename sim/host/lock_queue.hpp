@@ -1,22 +1,21 @@
 // The threads that wait to take one lock or semaphore.
 //
-// A waiter is runnable exactly while it could pass, or once its deadline has come. So which waiter
+// A waiter is runnable exactly while it could take it, or once its deadline has come. So which waiter
 // wins is simply the choice of the next thread, and nobody wakes only to wait again.
 #pragma once
-
-#include <vector>
 
 #include "sim/host/thread.hpp"
 
 namespace heddle::sim::host {
 
-class Turnstile {
+class LockQueue {
  public:
-  // Takes `step`, and says whether the way was open then. A deadline of 0 only tries.
-  bool pass(Step step, bool shared, bool open, const Explanation& explanation, Time deadline) {
+  // Waits for its turn to take `step`, and says whether the lock is available then, which it is not
+  // after a timeout. `available` is whether it is now, and `shared` that the thread only reads.
+  bool wait(Step step, bool shared, bool available, const Explanation& explanation, Time deadline) {
     Thread& thread = self();
     step.role = deadline == kNever ? Step::Role::kAcquires : Step::Role::kPlain;
-    Waiter waiter = {&thread, deadline, shared, open, first_};
+    Waiter waiter = {&thread, deadline, shared, available, first_};
     first_ = &waiter;
     thread.explanation = &explanation;
     if (deadline != kNever) scheduler().set_alarm(thread, deadline);
@@ -27,17 +26,18 @@ class Turnstile {
     Waiter** link = &first_;
     while (*link != &waiter) link = &(*link)->next;
     *link = waiter.next;
-    if (!waiter.open) scheduler().polled();
-    return waiter.open;
+    if (!waiter.available) scheduler().polled();
+    return waiter.available;
   }
 
-  void set_open(bool to_exclusive, bool to_shared) {
+  // The owner of the queue calls this whenever the lock is taken or released.
+  void set_available(bool to_exclusive, bool to_shared) {
     for (Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) {
-      waiter->open = waiter->shared ? to_shared : to_exclusive;
+      waiter->available = waiter->shared ? to_shared : to_exclusive;
       update(*waiter);
     }
   }
-  void set_open(bool open) { set_open(open, open); }
+  void set_available(bool available) { set_available(available, available); }
 
   bool empty() const { return first_ == nullptr; }
 
@@ -47,12 +47,12 @@ class Turnstile {
     Thread* thread;
     Time deadline;
     bool shared;
-    bool open;
+    bool available;
     Waiter* next;
   };
 
   static void update(const Waiter& waiter) {
-    scheduler().set_enabled(*waiter.thread, waiter.open || waiter.deadline <= scheduler().now());
+    scheduler().set_enabled(*waiter.thread, waiter.available || waiter.deadline <= scheduler().now());
   }
 
   Waiter* first_ = nullptr;
