@@ -1,9 +1,10 @@
 // A digest of the values that a thread writes to its own stack inside a critical section.
 //
 // Writes to a thread's own stack do not count as progress, since every polling loop makes some. But
-// a local that other threads reach through a lock is written there too. A loop that polls leaves the
-// same values each time round and a loop that works does not, so the strategies dfs and dpor compare
-// digests to tell them apart. Dead frames may get into a digest, so the scheduler must not use it.
+// a local that other threads reach through a lock is written there too. A loop that polls leaves
+// the same values each time round and a loop that works does not, so the strategies dfs and dpor
+// compare digests to tell them apart. Dead frames may get into a digest, so the scheduler must not
+// use it.
 #pragma once
 
 #include <algorithm>
@@ -58,8 +59,8 @@ class GuardedLocals {
   std::span<const Range> written() const { return {ranges_.data(), count_}; }
 
   Address lowest_ = kNowhere;  // The stack pointer when the outermost lock was taken.
-  uint32_t locks_ = 0;  // How many the thread holds.
-  uint32_t count_ = 0;  // How many of `ranges_` are in use.
+  uint32_t locks_ = 0;         // How many the thread holds.
+  uint32_t count_ = 0;         // How many of `ranges_` are in use.
   uint64_t digest_ = 0;
   std::array<Range, 16> ranges_;
 };

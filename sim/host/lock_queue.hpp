@@ -1,7 +1,7 @@
 // The threads that wait to take one lock or semaphore.
 //
-// A waiter is runnable exactly while it could take it, or once its deadline has come. So which waiter
-// wins is simply the choice of the next thread, and nobody wakes only to wait again.
+// A waiter is runnable exactly while it could take it, or once its deadline has come. So which
+// waiter wins is simply the choice of the next thread, and nobody wakes only to wait again.
 #pragma once
 
 #include "sim/host/thread.hpp"
@@ -52,7 +52,8 @@ class LockQueue {
   };
 
   static void update(const Waiter& waiter) {
-    scheduler().set_enabled(*waiter.thread, waiter.available || waiter.deadline <= scheduler().now());
+    scheduler().set_enabled(*waiter.thread,
+                            waiter.available || waiter.deadline <= scheduler().now());
   }
 
   Waiter* first_ = nullptr;

@@ -6,8 +6,8 @@
 #include <array>
 #include <cstring>
 
-#include "sim/host/sync_object.hpp"
 #include "sim/host/lock_queue.hpp"
+#include "sim/host/sync_object.hpp"
 #include "sim/process/modules.hpp"
 
 namespace heddle::sim::host {
@@ -164,7 +164,7 @@ int lock(pthread_mutex_t& mutex, Time deadline) {
   };
   const LockWait wait(wanted.owner, deadline);
   if (!wanted.queue.wait(step_on(deadline == kOnlyTry ? "try to lock" : "lock", &mutex), false,
-                             wanted.owner == nullptr, explain, deadline)) {
+                         wanted.owner == nullptr, explain, deadline)) {
     return ETIMEDOUT;
   }
   scheduler().touch(step_on("lock", &mutex, Step::Role::kAcquires));
@@ -213,9 +213,8 @@ int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
     return wait;
   };
   const LockWait wait(wanted.writer, deadline);
-  if (!wanted.queue.wait(step_on(shared ? "lock for reading" : "lock for writing", &lock),
-                             shared, shared ? wanted.writer == nullptr : wanted.is_free(), explain,
-                             deadline)) {
+  if (!wanted.queue.wait(step_on(shared ? "lock for reading" : "lock for writing", &lock), shared,
+                         shared ? wanted.writer == nullptr : wanted.is_free(), explain, deadline)) {
     return ETIMEDOUT;
   }
   thread.acquire(wanted.written);

@@ -12,8 +12,8 @@ namespace heddle::sim::host {
 // is unlocked, and with probes an unlock then needs no scheduling point.
 void look_for_try_locks();
 
-// A mutex that stands for a lock with no room for the model's mark: a spin lock, the lock of a FILE,
-// or one of OpenMP's.
+// A mutex that stands for a lock with no room for the model's mark: a spin lock, the lock of a
+// FILE, or one of OpenMP's.
 pthread_mutex_t& mutex_beside(const volatile void* object);
 
 int lock(pthread_mutex_t& mutex, Time deadline);

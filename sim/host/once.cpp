@@ -27,8 +27,7 @@ void begin_once(Address flag) {
     return {fmt::format("for {} to finish a one-time initialisation", once.initializer->name()),
             {once.initializer->id()}};
   };
-  once.queue.wait({"initialise once", flag}, false, once.initializer == nullptr, explain,
-                      kNever);
+  once.queue.wait({"initialise once", flag}, false, once.initializer == nullptr, explain, kNever);
   once.initializer = &self();
   once.queue.set_available(false);
   synchronize(self(), flag, true, false, MemoryOrder::kAcquire);

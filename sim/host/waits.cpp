@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <climits>
 
+#include "sim/host/lock_queue.hpp"
 #include "sim/host/locks.hpp"
 #include "sim/host/sync_object.hpp"
-#include "sim/host/lock_queue.hpp"
 
 namespace heddle::sim::host {
 namespace {

@@ -32,11 +32,10 @@ bool is_in_address_map(const void* address) {
 }
 
 // For memory at addresses that the system chooses.
-long change_real_mapping(long number, auto... arguments) {
+long change_real_mapping(bool changes_protections, long number, auto... arguments) {
   if (!inside_simulator()) {
     const SimulatorScope simulator;
-    controller::will_use_files();
-    controller::will_change_mappings();
+    controller::will_change_mappings(changes_protections);
   }
   return with_errno(system_call(number, arguments...));
 }
@@ -122,8 +121,14 @@ HEDDLE_EXPORT void* mmap(void* address, size_t bytes, int protection, int flags,
     errno = ENOMEM;
     return MAP_FAILED;
   }
+  // Writes through a shared mapping reach its file, where no roll-back can undo them.
+  if (!inside_simulator() && (flags & MAP_SHARED) != 0 && (protection & PROT_WRITE) != 0) {
+    const SimulatorScope simulator;
+    controller::will_do_irreversibly();
+  }
+  const bool is_code = (protection & PROT_EXEC) != 0;
   return reinterpret_cast<void*>(
-      change_real_mapping(SYS_mmap, address, bytes, protection, flags, file, offset));
+      change_real_mapping(is_code, SYS_mmap, address, bytes, protection, flags, file, offset));
 }
 
 HEDDLE_EXPORT void* mmap64(void* address, size_t bytes, int protection, int flags, int file,
@@ -133,7 +138,7 @@ HEDDLE_EXPORT void* mmap64(void* address, size_t bytes, int protection, int flag
 
 HEDDLE_EXPORT int munmap(void* address, size_t bytes) noexcept {
   if (inside_simulator() || !is_in_address_map(address)) {
-    return static_cast<int>(change_real_mapping(SYS_munmap, address, bytes));
+    return static_cast<int>(change_real_mapping(false, SYS_munmap, address, bytes));
   }
   const SimulatorScope simulator;
   host::unmap_anonymous(Range::at(address, round_up(bytes, address_map::kPage)));
@@ -146,5 +151,5 @@ HEDDLE_EXPORT int mprotect(void* address, size_t bytes, int protection) noexcept
     if ((protection & PROT_EXEC) == 0) return 0;
     protection |= PROT_READ | PROT_WRITE;
   }
-  return static_cast<int>(change_real_mapping(SYS_mprotect, address, bytes, protection));
+  return static_cast<int>(change_real_mapping(true, SYS_mprotect, address, bytes, protection));
 }

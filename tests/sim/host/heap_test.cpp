@@ -67,7 +67,9 @@ TEST(HostHeap, EachBadFreeHasItsCause) {
     int local = 0;
     free_ints(&local);
   };
-  const auto free_pinned = [] { host::release(host::allocate_driver_block(8, 16, "pinned"), true); };
+  const auto free_pinned = [] {
+    host::release(host::allocate_driver_block(8, 16, "pinned"), true);
+  };
   EXPECT_THAT(run(free_twice), finds(Cause::kHostDoubleFree));
   EXPECT_THAT(run(free_local), finds(Cause::kHostFreeOfForeignPointer));
   EXPECT_THAT(run(free_pinned), finds(Cause::kHostFreeOfDriverBlock));
