@@ -76,9 +76,10 @@ TEST(ConditionVariable, WakesAnyOneWaiterAndNoMore) {
 TEST(ConditionVariable, LosesANotificationThatComesFirst) {
   const std::vector<Execution> executions = run_schedules([] {
     Monitor monitor;
-    start_thread([&] { host::notify(monitor.condition, false); });
+    const pthread_t notifier = start_thread([&] { host::notify(monitor.condition, false); });
     host::lock(monitor.mutex, kNever);
     host::wait(monitor.condition, monitor.mutex, kNever);
+    join(notifier);
   });
   EXPECT_THAT(executions[0], finds());
   EXPECT_THAT(executions, Each(AnyOf(finds(), finds(Cause::kAllBlocked))));

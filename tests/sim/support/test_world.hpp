@@ -12,7 +12,8 @@
 // call the C library or CUDA, and only those calls are simulated. So threads share `thread_local`
 // variables and `errno`, a crash is a crash of the test, and sites have no frames. An execution
 // abandons its threads where they stand: their locals are not destroyed, and no exception may
-// leave a body.
+// leave a body. As in a real program, other threads go on while the main thread exits, so join
+// those that use its locals.
 #pragma once
 
 #include <pthread.h>
