@@ -1,4 +1,4 @@
-// Where detectors hand in what they find.
+// Where detectors hand in what they find. protocol/finding.hpp says what a finding holds.
 #pragma once
 
 #include <cstdint>
@@ -37,7 +37,7 @@ void note(const std::string& text, std::vector<Party> parties = {});
 // Device memory in use right now; the report gives the peak.
 void note_device_bytes(uint64_t bytes);
 
-// How much this execution has seen so far. Whoever sees it adds to it.
+// The counts of threads, launches and so on in this execution. The models add to them.
 Statistics& statistics();
 
 }  // namespace heddle::sim

@@ -14,7 +14,7 @@ struct Outcome {
   std::vector<std::string> notes;
   std::vector<BackgroundNote> background;  // The latest notes that have parties.
   Statistics statistics;
-  bool traps = false;  // A debugger waits for the first finding.
+  bool traps = false;  // Stop in the debugger at the first finding.
 };
 
 Outcome& outcome();

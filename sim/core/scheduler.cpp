@@ -65,6 +65,7 @@ Scheduler::Scheduler(const Settings& settings, Sites& sites, std::function<void(
 Scheduler::~Scheduler() = default;
 
 void Scheduler::add(Agent& agent) {
+  HEDDLE_ASSERT(agent.tick() == 0);  // It has not been added before.
   if (agents_.size() == kMaxAgents) {
     report_and_stop(
         {Cause::kTooManyAgents, fmt::format("The program made more than {} threads and streams "
@@ -250,8 +251,8 @@ void Scheduler::account_for_waiting(uint32_t polls) {
   const auto waits = [&](const Agent* agent) { return agent->is_clock() || is_polling(*agent); };
   if (!std::ranges::all_of(runnable_, waits)) return;
   // Steps that do not say that they poll may be work, and the first of them count for nothing.
-  const uint64_t doubt = sees_host_atomics_ ? 10'000 : 1'000'000;
-  hasten_time(polls != 0 ? idle_polls_ : idle_steps_ - std::min(idle_steps_, doubt));
+  const uint64_t grace = sees_host_atomics_ ? 10'000 : 1'000'000;
+  hasten_time(polls != 0 ? idle_polls_ : idle_steps_ - std::min(idle_steps_, grace));
 }
 
 // When all only wait, time passes ever faster: a second in 14,000 polls, an hour in 850,000.
@@ -269,6 +270,7 @@ void Scheduler::note_lock_cycle() {
 }
 
 void Scheduler::begin_step(Agent& agent) {
+  HEDDLE_ASSERT(agent.runnable());
   streak_ = &agent == current_ ? streak_ + 1 : 0;
   current_ = &agent;
   ++agent.steps_taken_;
@@ -283,6 +285,7 @@ void Scheduler::begin_step(Agent& agent) {
 uint32_t Scheduler::choose(Choice choice, uint32_t options, Address subject) {
   if (options < 2) return 0;
   const uint32_t option = chooser_ != nullptr ? chooser_->choose(choice, options, subject) : 0;
+  HEDDLE_ASSERT(option < options);
   trace_hash_ = mix(trace_hash_, uint64_t{option} << 8 | static_cast<uint8_t>(choice));
   return option;
 }
@@ -305,10 +308,9 @@ std::vector<Party> Scheduler::recent_steps() const {
   for (uint64_t index = past_count_ - std::min(past_count_, past_.size()); index < past_count_;
        ++index) {
     const PastStep& step = past_[index % past_.size()];
-    steps.push_back({step.agent->name(),
-                     step.repeats == 1 ? std::string(step.action)
-                                       : fmt::format("{} ({} times)", step.action, step.repeats),
-                     step.site});
+    std::string what(step.action);
+    if (step.repeats > 1) what += fmt::format(" ({} times)", step.repeats);
+    steps.push_back(party(*step.agent, Role::kContext, std::move(what), step.site));
   }
   return steps;
 }

@@ -29,8 +29,8 @@ class Scheduler {
   Scheduler(const Settings& settings, Sites& sites, std::function<void(Cause)> stuck);
   ~Scheduler();
 
-  // Gives the agent its id. It starts blocked, and must stay alive as long as the scheduler.
-  // The first one is taken to be running already.
+  // Gives the agent its id. It starts blocked, and must stay alive as long as the scheduler. The
+  // first agent to be added is the main thread, which is running already.
   void add(Agent& agent);
   void wake(Agent& agent);     // Makes it runnable, unless it has finished.
   void suspend(Agent& agent);  // Makes it blocked.
@@ -102,7 +102,7 @@ class Scheduler {
     chooser_ = chooser;
     watched_ = chooser != nullptr && chooser->watches();
   }
-  // Where to count steps for a watchdog in another process.
+  // A counter in shared memory that each step raises, so that `heddle` can see a worker stall.
   void set_pulse(volatile uint64_t* pulse) { pulse_ = pulse; }
 
   // Without probes a program's atomics are invisible, and any of them could order two threads. To
@@ -153,17 +153,17 @@ class Scheduler {
   Time stalled_ = 0;  // How far the clock has jumped while threads could have run.
 
   uint64_t steps_ = 0;
-  uint64_t deadlock_after_ = UINT64_MAX;
+  uint64_t deadlock_after_ = UINT64_MAX;  // The step at which a cycle of locks is reported.
   uint64_t trace_hash_ = 0;
   uint64_t streak_ = 0;  // Steps in a row by the current agent.
   bool sees_host_atomics_ = false;
-  VectorClock host_order_;
+  VectorClock host_order_;  // Without probes: all that any thread has done so far.
 
-  uint64_t changes_ = 0;
+  uint64_t changes_ = 0;     // How often `progress` has been called.
   uint64_t idle_since_ = 0;  // The value of `changes_` that the next two count from.
   uint64_t idle_steps_ = 0;
   uint64_t idle_polls_ = 0;
-  uint32_t pending_polls_ = 0;
+  uint32_t pending_polls_ = 0;  // Of the current step.
 
   std::array<PastStep, 16> past_{};
   uint64_t past_count_ = 0;

@@ -1,4 +1,5 @@
-// The simulator's own two heaps, apart from the program's.
+// The simulator's own two heaps, which are apart from the program's: one that is rolled back, and a
+// persistent one.
 //
 // Between executions all memory of the process is rolled back to a checkpoint: the program's, the C
 // library's, and the simulator's globals and heap. So nothing needs resetting or destroying, and an
@@ -28,7 +29,7 @@ class PersistentScope {
   bool outer_;
 };
 
-// A pointer that survives roll-backs, null at first. Each has its own number below.
+// The ways into the persistent heap: pointers that survive roll-backs, and are null at first.
 enum class PersistentRoot : uint8_t {
   kStacks,
   kSideEffects,

@@ -10,50 +10,30 @@
 #include <optional>
 #include <string_view>
 
-// X(enumerator, name, whether it is an obstacle). A finding is the program's fault. An obstacle
-// means that Heddle cannot tell: it makes the verdict inconclusive, and cannot be ignored.
-#define HEDDLE_KINDS(X)                              \
-  X(kDeadlock, "deadlock", false)                    \
-  X(kLivelock, "livelock", false)                    \
-  X(kRace, "race", false)                            \
-  X(kUseAfterFree, "use-after-free", false)          \
-  X(kOutOfBounds, "out-of-bounds", false)            \
-  X(kMisaligned, "misaligned", false)                \
-  X(kUninitialized, "uninitialized", false)          \
-  X(kLeak, "leak", false)                            \
-  X(kSizeOverflow, "size-overflow", false)           \
-  X(kApiMisuse, "api-misuse", false)                 \
-  X(kBarrierDivergence, "barrier-divergence", false) \
-  X(kCrash, "crash", false)                          \
-  X(kNotModelled, "not-modelled", true)              \
-  X(kLimit, "limit", true)                           \
-  X(kDiverged, "diverged", true)                     \
-  X(kInternal, "internal-error", true)
-
 namespace heddle::sim {
 
 enum class Kind : uint8_t {
-#define HEDDLE_KIND(enumerator, name, is_obstacle) enumerator,
-  HEDDLE_KINDS(HEDDLE_KIND)
-#undef HEDDLE_KIND
+#define HEDDLE_KIND(enumerator, name, is_obstacle, remedy) enumerator,
+#include "sim/protocol/causes/all.inc"
 };
 
 struct KindRow {
   Kind kind;
   std::string_view name;
+  // A finding is the program's fault. An obstacle means that Heddle cannot tell: it makes the
+  // verdict inconclusive, and cannot be ignored.
   bool is_obstacle;
+  std::string_view remedy;  // The usual cure, which the terminal shows under each finding.
 };
 
 inline constexpr std::array kKinds = {
-#define HEDDLE_KIND(enumerator, name, is_obstacle) KindRow{Kind::enumerator, name, is_obstacle},
-    HEDDLE_KINDS(HEDDLE_KIND)
-#undef HEDDLE_KIND
+#define HEDDLE_KIND(enumerator, ...) KindRow{Kind::enumerator, __VA_ARGS__},
+#include "sim/protocol/causes/all.inc"
 };
 
 enum class Cause : uint8_t {
 #define HEDDLE_CAUSE(enumerator, kind, name, remedy) enumerator,
 #include "sim/protocol/causes/all.inc"
-#undef HEDDLE_CAUSE
 };
 
 struct CauseRow {
@@ -68,7 +48,6 @@ struct CauseRow {
 inline constexpr CauseRow kCauses[] = {
 #define HEDDLE_CAUSE(enumerator, kind, name, remedy) {Cause::enumerator, Kind::kind, name, remedy},
 #include "sim/protocol/causes/all.inc"
-#undef HEDDLE_CAUSE
 };
 
 constexpr std::string_view name_of(Kind kind) {

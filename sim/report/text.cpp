@@ -11,7 +11,6 @@
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/places.hpp"
-#include "sim/report/remedies.hpp"
 
 namespace heddle {
 namespace sim {
@@ -53,7 +52,7 @@ std::string wrapped(const std::string& text, size_t column, size_t indent) {
 }
 
 std::string_view remedy_of(Kind kind) {
-  return remedy_for(name_of(kind));
+  return kKinds[static_cast<size_t>(kind)].remedy;
 }
 
 class TextWriter {

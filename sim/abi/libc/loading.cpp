@@ -3,8 +3,10 @@
 
 #include <string_view>
 
-#include "sim/abi/driver/front.hpp"
 #include "sim/abi/libc/real.hpp"
+#include "sim/protocol/stand_ins.hpp"
+
+using namespace heddle::sim;
 
 // What dlopen goes on with, in rax and rdx.
 struct LibraryRequest {
@@ -19,17 +21,13 @@ extern "C" [[gnu::used]] LibraryRequest heddle_choose_library(const char* name) 
   if (inside_simulator() || name == nullptr) return {name, real};
   const SimulatorScope scope;
   const std::string_view path = name;
-  const std::string_view file = path.substr(path.rfind('/') + 1);
-  if (file.starts_with("libcuda.so")) return {"libcuda.so.1", real};
   // As on a machine with no driver, whatever this one has.
-  if (file.starts_with("libnvidia-")) return {"libnvidia-absent-under-heddle.so", real};
-  for (const std::string_view stand_in :
-       {"libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13", "libcudnn.so.9"}) {
-    const std::string_view unversioned = stand_in.substr(0, stand_in.rfind('.'));
-    if (file == unversioned || file.starts_with(stand_in)) return {stand_in.data(), real};
-    if (file.starts_with(unversioned)) return {"libcuda-of-another-version-under-heddle.so", real};
+  if (path.substr(path.rfind('/') + 1).starts_with("libnvidia-")) {
+    return {"libnvidia-absent-under-heddle.so", real};
   }
-  return {name, real};
+  const StandInMatch match = stand_in_for_file(path);
+  if (match.is_other_version()) return {"libcuda-of-another-version-under-heddle.so", real};
+  return {match.library != nullptr ? match.soname : name, real};
 }
 
 // It must jump, since dlopen searches the run path of whoever its return address lies in.

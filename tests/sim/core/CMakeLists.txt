@@ -1,0 +1,2 @@
+heddle_unit_test(core_test SOURCES scheduler_test.cpp findings_test.cpp LIBRARIES heddle_test_world)
+set_target_properties(core_test PROPERTIES UNITY_BUILD ON)
