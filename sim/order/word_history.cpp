@@ -26,7 +26,7 @@ struct Visit {
   WordShadow& shadow;
   std::vector<Race<AgentAccess>>& races;
   const VectorClock& clock;
-  AgentAccess now;
+  const AgentAccess& now;
   bool frees = false;
 };
 
@@ -163,6 +163,13 @@ void visit_page(const Visit& visit, Page& page, Address base, Range part) {
   });
 }
 
+[[gnu::noinline]] void visit_range(const Visit& visit, Range range) {
+  for_each_part<kPage>(range, [&](Address base, Range part) {
+    Page* page = visit.shadow.pages.find(base);  // Unlike operator[], `find` is inlined.
+    visit_page(visit, page != nullptr ? *page : visit.shadow.pages[base], base, part);
+  });
+}
+
 void erase_bytes(List& list, uint64_t bytes) {
   for (Entry* entry = list.end(); entry != list.begin();) {
     if (((--entry)->bytes &= ~bytes) == 0) list.remove(*entry);
@@ -184,17 +191,23 @@ WordHistory::Races WordHistory::add(Range range, const AgentAccess& access,
   if (range.empty()) return {};
   races_.clear();
   const Visit visit = {shadow_, races_, clock, access};
-  for_each_part<kPage>(range, [&](Address base, Range part) {
-    Page* page = shadow_.pages.find(base);  // Unlike operator[], `find` is inlined.
-    visit_page(visit, page != nullptr ? *page : shadow_.pages[base], base, part);
-  });
+  // Most accesses lie within one line of a page that is known and has no list of its own.
+  const Address line_base = range.begin / kLine * kLine;
+  Page* page =
+      range.end <= line_base + kLine ? shadow_.pages.find(line_base / kPage * kPage) : nullptr;
+  if (page != nullptr && page->whole.empty()) {
+    visit_line(visit, *page, line_base, mask_of(range), true);
+  } else {
+    visit_range(visit, range);
+  }
   return races_;
 }
 
 WordHistory::Races WordHistory::add_free(Range block, Epoch epoch, const VectorClock& clock) {
   HEDDLE_ASSERT(block.begin % WordCell::kBytes == 0);
   races_.clear();
-  const Visit visit = {shadow_, races_, clock, {epoch, Access::kWrite}, true};
+  const AgentAccess write = {epoch, Access::kWrite};
+  const Visit visit = {shadow_, races_, clock, write, true};
   for_each_part<kPage>(block, [&](Address base, Range part) {
     if (Page* page = shadow_.pages.find(base)) visit_page(visit, *page, base, part);
   });

@@ -29,8 +29,10 @@ class WordHistory {
   // The fast path for an aligned access of up to 8 bytes that has no site and is no atomic write.
   // If it returns true, the access has no race and is remembered. If not, nothing is remembered and
   // the caller must use `add`. It calls no function, so it may run outside the simulator.
-  [[gnu::always_inline]] bool try_add(Address address, uint64_t size, Access access, AgentId agent,
-                                      const VectorClock& clock) {
+  // `agent` has epoch() and clock(), as an AgentClock does. They are read last, to save registers.
+  template <typename HasClock>
+  [[gnu::always_inline]] bool try_add(Address address, uint64_t size, Access access,
+                                      const HasClock& agent) {
     if (size - 1 >= WordCell::kBytes || ((address | size) & (size - 1)) != 0) return false;
     WordShadow::Line* line = shadow_.cells_at(address);
     if (line == nullptr) return false;
@@ -40,7 +42,9 @@ class WordHistory {
       return false;
     }
     WordCell* cell = line->words[offset / WordCell::kBytes].part(address, size);
-    return cell != nullptr && cell->try_remember(clock, {clock.at(agent), agent, access});
+    if (cell == nullptr) return false;
+    const Epoch now = agent.epoch();
+    return cell->try_remember(agent.clock(), {now.tick, now.agent, access});
   }
 
   // Returns the races of freeing a block, which are those of writing it. The free itself is not

@@ -29,7 +29,7 @@ void check_race(const Agent& agent, Range range, Access access, SiteId site);
 // function, so it may run outside the simulator. `access` must not be an atomic write.
 [[gnu::always_inline]] inline bool check_race_quickly(const Agent& agent, Address address,
                                                       uint64_t size, Access access) {
-  return state<HostRaceState>().history.try_add(address, size, access, agent.id(), agent.clock());
+  return state<HostRaceState>().history.try_add(address, size, access, agent);
 }
 
 // Freeing a block conflicts with every earlier access to it. The heap's checks find later ones.

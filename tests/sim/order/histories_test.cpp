@@ -87,9 +87,7 @@ TEST(WordHistory, TakesTheFastPathOnceAWordHasACell) {
   AgentClock agent;
   agent.start(AgentId{0});
   WordHistory history;
-  const auto try_read = [&] {
-    return history.try_add(kMemory.begin, 8, Access::kRead, AgentId{0}, agent.clock());
-  };
+  const auto try_read = [&] { return history.try_add(kMemory.begin, 8, Access::kRead, agent); };
   EXPECT_FALSE(try_read());
   history.add(Range::sized(kMemory.begin, 8), {agent.epoch(), Access::kWrite}, agent.clock());
   EXPECT_TRUE(try_read());

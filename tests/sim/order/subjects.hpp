@@ -92,8 +92,7 @@ class WordSubject : public AgentTeam {
     if (operation.frees) {
       freed_ = range;
     } else if (operation.site == 0 && operation.access != Access::kAtomicWrite &&
-               history_.try_add(range.begin, range.size(), operation.access, agent.epoch().agent,
-                                agent.clock())) {
+               history_.try_add(range.begin, range.size(), operation.access, agent)) {
       return {};
     }
     const AgentAccess access{agent.epoch(), operation.access, SiteId{operation.site}};
