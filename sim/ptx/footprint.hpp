@@ -20,7 +20,8 @@ struct Touch {
 
 struct Footprint {
   std::vector<Touch> touches;
-  // Through pointers that were loaded from memory, or by instructions that are not modelled.
+  // Accesses through pointers that were loaded from memory, or by instructions that are not
+  // modelled.
   std::vector<Touch> untraced;
 };
 

@@ -41,7 +41,8 @@ class DefaultFloatMode {
   unsigned saved_;
 };
 
-// Of the registers and the stack of each warp's first lane, to tell whether a spin is counting.
+// A hash of the registers and the stack of each warp's first lane, to tell whether a spin is
+// counting.
 uint64_t fingerprint(const ThreadBlock& block) {
   uint64_t hash = 0;
   for (const auto& warp : block.warps) {
@@ -84,6 +85,8 @@ class GridLaunch final : public Launch {
   }
 
  private:
+  // Starts another block if there is room: with `lowest` the next in order, and otherwise one that
+  // the launch's order picks.
   bool admit(bool lowest) {
     if (residents_.size() >= capacity_) return false;
     if (wave_.empty()) {
@@ -183,12 +186,12 @@ class GridLaunch final : public Launch {
   std::vector<uint64_t> wave_;  // Blocks that have not started, highest first.
   std::vector<std::unique_ptr<ThreadBlock>> residents_;
   std::vector<std::unique_ptr<ThreadBlock>> spare_;
-  size_t cursor_ = 0;
+  size_t cursor_ = 0;        // The resident block whose turn is next.
   uint64_t polled_for_ = 0;  // Instructions in turns that polled, since a block last finished.
-  uint64_t waited_ = 0;
+  uint64_t waited_ = 0;      // Nanoseconds that the clock has jumped since anything changed.
   uint64_t idle_slices_ = 0;
   uint64_t fingerprint_ = 0;
-  bool counts_ = false;
+  bool counts_ = false;  // Whether the registers of the spinning threads keep changing.
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ namespace heddle::sim::ptx {
 void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lane,
                         const Barrier& barrier);
 
+// Remembers where threads ended, for `check_exits`.
 void note_exit(Warp& warp, const Instruction& exit, Mask lanes);
 // A barrier of the whole block is complete, and some of its threads have exited.
 void check_exits(ThreadBlock& block);

@@ -64,7 +64,7 @@ class Decoder {
   Slot call_slot(const Term& term);
   const Label& label(std::string_view name) const;
   bool is_register(std::string_view name) const;
-  // Of the register that `term` names, or kNone.
+  // The storage of the register that `term` names; kNone if it names none.
   Storage storage(const Term& term) const;
 
   // Instructions. A reference to one is valid until the next is emitted.

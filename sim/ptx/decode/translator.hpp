@@ -22,7 +22,8 @@ class Translator {
   Operand constant(uint64_t bits, Type type);
   Operand preset(Bank bank, const Preset& preset);
   Operand shared_address(const Declaration& variable, Type type);
-  // Of the bytes that the driver sets aside in each block, which cooperative groups use.
+  // The address of the bytes that the driver sets aside in each block, which cooperative groups
+  // use.
   Operand reserved_shared_address();
   // Adds a function to the code, if it is new. Its body is decoded later.
   const Function* function(const Symbol& symbol);
@@ -35,7 +36,7 @@ class Translator {
   const Program& program_;
   Kernel& kernel_;
   Code& code_;
-  std::vector<const Symbol*> symbols_;  // Of the code's functions.
+  std::vector<const Symbol*> symbols_;  // One for each of the code's functions.
   std::map<std::pair<uint64_t, Storage>, Operand> constants_;
   std::map<const char*, uint32_t> shared_offsets_;  // By where the variable is declared.
   uint32_t shared_end_ = 0;

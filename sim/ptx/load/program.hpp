@@ -13,8 +13,8 @@ namespace heddle::sim::ptx {
 
 struct Symbol {
   const Unit* unit = nullptr;
-  const Declaration* variable = nullptr;  // Either this or the next is set.
-  const Definition* definition = nullptr;
+  const Declaration* variable = nullptr;   // Null for a function.
+  const Definition* definition = nullptr;  // Null for a variable.
   uint32_t index = 0;  // Among the program's functions, or its global and constant variables.
 };
 

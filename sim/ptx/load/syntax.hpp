@@ -12,7 +12,7 @@
 
 namespace heddle::sim::ptx {
 
-// An operand.
+// An operand as it is written.
 struct Term {
   enum class Form : uint8_t {
     kName,     // name, name.x, !name, name+4
@@ -62,11 +62,12 @@ struct Declaration {
   std::vector<Relocation> relocations;
 };
 
+// A .loc directive.
 struct Location {
   uint64_t file = 0;
   int line = 0;
   std::string_view function_label;
-  int inlined_at = -1;  // An earlier location.
+  int inlined_at = -1;  // The index of an earlier location, or -1.
 };
 
 struct Statement {
@@ -75,14 +76,14 @@ struct Statement {
   std::vector<Term> operands;
   Term guard;  // Its name is empty if there is none.
   uint32_t scope = 0;
-  int location = -1;
+  int location = -1;  // An index in Body::locations, or -1.
 };
 
 struct Label {
   std::string_view name;
   uint32_t scope = 0;
   uint32_t statement = 0;
-  std::vector<std::string_view> targets;  // Of a .branchtargets table.
+  std::vector<std::string_view> targets;  // If it names a .branchtargets table.
 };
 
 struct Body {

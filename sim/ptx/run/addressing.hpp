@@ -11,7 +11,7 @@
 
 namespace heddle::sim::ptx::detail {
 
-// What is behind an access, besides its data.
+// What the checks need to know of the memory under an access.
 struct Backing {
   const KnownWindow* window = nullptr;  // In global memory.
   ByteState* states = nullptr;          // In shared and local memory.

@@ -17,17 +17,18 @@ struct KnownWindow : Window {
 
 class GlobalMemory {
  public:
-  // At the start of a slice, and whenever memory is freed.
+  // Drops the remembered windows: at the start of a slice, and whenever memory is freed.
   void forget();
 
-  // Null if there is none, which the environment has then reported. Valid until the next call.
+  // The window that holds `range`. Null if there is none, which the environment has then reported.
+  // Valid until the next call.
   const KnownWindow* find(Warp& warp, const Instruction& instruction, uint32_t lane, Range range,
                           Access access) {
     const KnownWindow* window = recall(range, writes(access));
     return window != nullptr ? window : resolve(warp, instruction, lane, range, access);
   }
 
-  // Null if the environment would have to be asked.
+  // The same from what is remembered alone. Null if the environment would have to be asked.
   const KnownWindow* recall(Range range, bool for_writing) const {
     for (const KnownWindow& window : windows_[for_writing]) {
       if (window.range.contains(range.begin) && window.range.contains(range)) return &window;
@@ -35,7 +36,7 @@ class GlobalMemory {
     return nullptr;
   }
 
-  // Whether the environment knows of this window.
+  // Whether the environment knows of this window, as it does of all but the grid's workspace.
   static bool is_shared_with_environment(const Window& window) {
     return window.range.begin != kGridWorkspace;
   }

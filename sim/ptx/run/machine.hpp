@@ -2,7 +2,7 @@
 //
 // The lanes of a warp run together for as long as they agree. Where they part they become separate
 // paths, and the path that is furthest behind runs first, so that they meet again. A path that
-// spins steps aside, which gives every thread the progress that CUDA promises it.
+// spins yields, which gives every thread the progress that CUDA promises it.
 #pragma once
 
 #include <array>
@@ -34,7 +34,7 @@ inline constexpr int kInvalidProgramCounter = 718;
 inline constexpr int kLaunchFailure = 719;
 inline constexpr int kNotSupported = 801;
 
-// Memory that the executor owns, with the state of each byte beside it.
+// Shared or local memory, which the executor owns, with the state of each byte beside it.
 struct OwnedMemory {
   std::vector<std::byte> data;
   std::vector<ByteState> states;
@@ -56,10 +56,12 @@ struct Frame {
   std::vector<Taint> taints;  // One for each row; empty until a register is undefined.
 };
 
+// Some of a warp's lanes, all at one place in the code.
 struct Path {
+  // A deferred path has yielded, and is ready again in the warp's next turn.
   enum class State : uint8_t { kReady, kDeferred, kAtBarrier, kAtRendezvous };
 
-  const Instruction* next = nullptr;  // Or the instruction at which it waits.
+  const Instruction* next = nullptr;  // The instruction that it runs next, or at which it waits.
   Frame* frame = nullptr;
   Mask lanes = 0;
   State state = State::kReady;
@@ -69,12 +71,13 @@ struct Path {
 // Notices a loop that reads the same values from the same places again, by Brent's cycle finding.
 class SpinDetector {
  public:
+  // Adds a value that the loop has read, or the fact that it has read the clock.
   void observe(uint64_t what) {
     signature_ = scramble(signature_ + what + 1);
     polled_ = true;
   }
   bool polled() const { return polled_; }
-  // Called at the end of an iteration that polled.
+  // At the end of an iteration that polled: whether it saw just what an earlier one did.
   bool repeats(uint64_t loop);
 
  private:
@@ -131,9 +134,11 @@ struct Warp {
   }
 
   uint32_t thread(uint32_t lane) const { return index * kLanes + lane; }
-  // For an instruction of the frame in use, and for a path that waits.
+  // For an instruction of the frame in use.
   Origin origin(const Instruction& instruction, uint32_t lane) const;
+  // For the first lane of a path that waits.
   Origin origin(const Path& path) const;
+  // The number that `Sites` gives an access of the frame in use.
   uint32_t site(const Instruction& access) const;
   // Makes `frame` the one whose registers operands name.
   void use(Frame* used) {
@@ -166,29 +171,31 @@ struct Warp {
   Grid& grid;
   ThreadBlock& block;
   const uint32_t index;
-  Mask live = 0;
+  Mask live = 0;            // The lanes that have not exited.
   std::vector<Path> paths;  // All but the one that is running.
   Mask at_rendezvous = 0;
   std::array<Mask, 16> at_barrier{};
   SpinDetector spin;
-  uint64_t idle_since = 0;      // The grid's `changes` when it was last found spinning.
-  uint64_t interrupted_at = 0;  // And when it last gave way after an atomic access.
+  uint64_t idle_since = 0;  // The grid's `changes` when it was last found spinning.
+  uint64_t interrupted_at =
+      0;  // The grid's `changes` when it last might have yielded at an atomic.
   Frame kernel_frame;
   OwnedMemory stacks;
   uint32_t stack_stride = 0;
   std::vector<Row> presets;
-  WarpOrder order;
+  order::WarpOrder order;
   Exchange exchange;
 };
 
+// One of a block's 16 barriers, from the first arrival until it is complete.
 struct Barrier {
   uint32_t warps = 0;    // One bit for each that has arrived in full.
   uint32_t threads = 0;  // How many it waits for; 0 for the whole block.
   uint32_t arrivals = 0;
-  uint32_t true_votes = 0;
+  uint32_t true_votes = 0;             // How many of the arrivals gave a true predicate.
   const Instruction* first = nullptr;  // Null while nobody has arrived.
   Origin first_origin;
-  SparseClock clock;  // Of those that have arrived, if it is not for the whole block.
+  order::SparseClock clock;  // What the arrivals have released, if it is for part of a block.
 };
 
 // Where some of a block's threads ended.
@@ -207,14 +214,14 @@ struct ThreadBlock {
   uint64_t index = 0;
   std::vector<std::unique_ptr<Warp>> warps;
   std::vector<uint8_t> warp_order;
-  uint32_t next_warp = 0;  // A place in `warp_order`.
-  uint32_t live_warps = 0;
+  uint32_t next_warp = 0;   // A place in `warp_order`.
+  uint32_t live_warps = 0;  // One bit for each that has a live lane.
   std::vector<Row> presets;
   OwnedMemory shared;
   std::array<Barrier, 16> barriers;
-  uint32_t open_barriers = 0;
+  uint32_t open_barriers = 0;  // One bit for each at which threads have arrived.
   std::vector<ThreadExit> exits;
-  BlockOrder order;
+  order::BlockOrder order;
   SharedRaces races;
   CopiesInFlight copies;
 };
@@ -224,11 +231,13 @@ struct Grid {
 
   // Reports a fault, unless its instruction has had one of that kind, and stops if it is fatal.
   void raise(Warp& warp, const Instruction& instruction, const Fault& fault);
+  // Stops the launch with a sticky error.
   void halt(Warp& warp, const Instruction& instruction, int cuda_error);
   // Holds a fault back for a while. Memory may have no value only because its writer has not run
   // yet, and then the race is the better report.
   void defer(const Instruction& instruction, Fault fault);
   void report_deferred();
+  // Virtual time in nanoseconds. When a kernel reads it, that takes a little time.
   uint64_t now() const;
   uint64_t read_clock();
 
@@ -240,28 +249,28 @@ struct Grid {
   bool checks_races = false;
   bool checks_definedness = false;
 
-  int error = 0;
+  int error = 0;          // The sticky error, once the launch has been stopped.
   uint64_t executed = 0;  // Instructions, each counted once for a warp.
   uint64_t changes = 1;   // Rises whenever something happens that a spinning thread could notice.
-  uint64_t polls = 0;
-  uint64_t signals = 0;  // Writes that the host or another kernel may be waiting for.
+  uint64_t polls = 0;     // Loop iterations that made a strong read or read the clock.
+  uint64_t signals = 0;   // Writes that the host or another kernel may be waiting for.
   bool wants_pause = false;
   uint64_t clock_base = 0;
   bool clock_was_read = false;
-  Origin spinner;
+  Origin spinner;  // The thread that was last found spinning.
   Random random;
 
   std::vector<Row> presets;
   Sites sites;
   GlobalMemory global;
   GlobalRaces races;
-  Releases releases;
-  std::vector<std::unique_ptr<Frame>> frames;    // Owns those of all calls.
+  order::Releases releases;
+  std::vector<std::unique_ptr<Frame>> frames;    // Owns the frames of all calls.
   std::vector<std::vector<Frame*>> free_frames;  // By function.
   std::set<std::pair<const Instruction*, Kind>> reported;
   std::set<std::pair<const Instruction*, const Instruction*>> checked_exits;
   std::vector<Fault> deferred_faults;
-  uint64_t deferred_at = 0;  // `executed` at the first of them.
+  uint64_t deferred_at = 0;  // `executed` when the first of them was deferred.
 };
 
 // The kernel's own function is the common case, and needs no looking up.

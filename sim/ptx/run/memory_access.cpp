@@ -83,7 +83,7 @@ void order_and_check(Warp& warp, const LaneAccess& access, uint32_t lane, bool w
   }
   if (!warp.grid.checks_races || (!is_shared && access.space != Space::kGlobal)) return;
   const MemoryUse& use = access.instruction->memory;
-  Releases& releases = is_shared ? warp.block.order.releases : warp.grid.releases;
+  order::Releases& releases = is_shared ? warp.block.order.releases : warp.grid.releases;
   if (use.reads && (!use.discards || acquires(use.order))) {
     order_strong_read(warp, lane, use, releases, access.address(lane));
   }
@@ -125,7 +125,7 @@ bool transfer_lane(Warp& warp, const CheckedLanes& memory, Transfer transfer) {
   const std::byte* data = access.data + memory.index(lane);
   std::array<std::byte, kLargestAccess> before;
   std::memcpy(before.data(), data, access.bytes);
-  transfer(warp, memory);
+  transfer(warp, memory, access.data);
   if (access.space == Space::kLocal) return false;
   const size_t size = instruction.operation.type.bytes;
   const size_t observed = instruction.memory.discards ? 0 : instruction.output_count;

@@ -7,19 +7,25 @@
 #pragma once
 
 #include <cstring>
+#include <type_traits>
 
 #include "sim/ptx/run/addressing.hpp"
 
 namespace heddle::sim::ptx {
 
 template <class Element>
+const Element& element_at(const void* memory, size_t index) {
+  return *reinterpret_cast<const Element*>(static_cast<const std::byte*>(memory) + index);
+}
+
+template <class Element>
 Element& element_at(void* memory, size_t index) {
   return *reinterpret_cast<Element*>(static_cast<std::byte*>(memory) + index);
 }
 
-// Lanes whose access has passed every check. Each may touch `access.bytes` bytes of `access.data`.
+// Lanes whose access has passed every check. Each may touch `access.bytes` bytes.
 struct CheckedLanes {
-  // Where a lane's bytes begin in `access.data`.
+  // Where a lane's bytes begin in the data that comes with this.
   size_t index(uint32_t lane) const { return lane * lane_stride + access.offsets[lane]; }
 
   // Calls visit(lane, its index). That becomes vector code where the lanes' Elements lie side by
@@ -45,12 +51,11 @@ struct CheckedLanes {
   size_t lane_stride;  // Not 0 in local memory, of which each lane has its own.
 };
 
-// A handler's own part, which moves bytes between registers and memory.
-using Transfer = void (*)(Warp&, const CheckedLanes&);
-
 namespace detail {
 
 inline constexpr size_t kShortSpan = 256;
+
+using Transfer = void (*)(Warp&, const CheckedLanes&, std::byte* data);
 
 // The parts that are too rare or too large to be worth inlining. The first two are for bytes of
 // shared or local memory that are not all defined, and the next two for global memory.
@@ -121,24 +126,23 @@ inline void check_shared_races(Warp& warp, const LaneAccess& access, Mask lanes)
   if (warp.grid.checks_races) block.races.check(warp, access, lanes);
 }
 
-template <class Element>
+template <bool kStores, class Element>
 void check_plain_access(Warp& warp, const LaneAccess& access, const Backing& backing) {
-  const bool stores = access.instruction->memory.writes;
   if (backing.window != nullptr) {
     if (GlobalMemory::is_shared_with_environment(*backing.window)) {
-      stores ? check_global_store(warp, access, *backing.window)
-             : check_global_load(warp, access, *backing.window);
+      kStores ? check_global_store(warp, access, *backing.window)
+              : check_global_load(warp, access, *backing.window);
     }
   } else if (backing.states != nullptr) {
     const Element states = states_under<Element>(access, backing);
-    if (stores) {
+    if constexpr (kStores) {
       define_states(warp, access, backing, states);
     } else if (states != 0) {
       for (const uint32_t lane : each(access.lanes)) load_states(warp, access, backing, lane);
     }
     if (access.space == Space::kShared) check_shared_races(warp, access, access.lanes);
   }
-  if (stores && access.space != Space::kLocal &&
+  if (kStores && access.space != Space::kLocal &&
       (!warp.spin.polled() || changes_memory(warp, access))) {
     ++warp.grid.changes;
   }
@@ -147,17 +151,26 @@ void check_plain_access(Warp& warp, const LaneAccess& access, const Backing& bac
 }  // namespace detail
 
 // The handler of an instruction that touches memory as its MemoryUse says, with the operands of
-// Op::kLoad, kStore or kUpdate. It calls `kTransfer` for each group of lanes that pass the checks.
-// `Element` is an unsigned integer no wider than the operation's type; the widest is the fastest.
-template <Transfer kTransfer, class Element = uint8_t>
+// Op::kLoad, kStore or kUpdate.
+//
+// For each group of lanes that pass the checks it calls kTransfer(warp, lanes, data), which moves
+// bytes between registers and memory. One that takes `data` as a `const std::byte*` is checked as a
+// load. `Element` is an unsigned integer no wider than the operation's type; wider is faster.
+template <auto kTransfer, class Element = uint8_t>
 void access_memory(Warp& warp, const Instruction& instruction, Mask lanes) {
-  if (instruction.memory.strong)
-    return detail::access_strongly(warp, instruction, lanes, kTransfer);
-  detail::for_each_region(warp, instruction, lanes,
-                          [&](const LaneAccess& access, const detail::Backing& backing) {
-                            detail::check_plain_access<Element>(warp, access, backing);
-                            kTransfer(warp, {access, access.lanes, backing.lane_stride});
-                          });
+  if (instruction.memory.strong) {
+    const auto transfer = [](Warp& warp, const CheckedLanes& memory, std::byte* data) {
+      kTransfer(warp, memory, data);
+    };
+    return detail::access_strongly(warp, instruction, lanes, transfer);
+  }
+  constexpr bool kStores =
+      !std::is_invocable_v<decltype(kTransfer), Warp&, CheckedLanes, const std::byte*>;
+  const auto visit = [&](const LaneAccess& access, const detail::Backing& backing) {
+    detail::check_plain_access<kStores, Element>(warp, access, backing);
+    kTransfer(warp, {access, access.lanes, backing.lane_stride}, access.data);
+  };
+  detail::for_each_region(warp, instruction, lanes, visit);
 }
 
 }  // namespace heddle::sim::ptx

@@ -25,7 +25,9 @@ class Sites {
 
   explicit Sites(const Code& code) : code_(code) {}
 
+  // The instruction's line, followed by the calls that led to `frame`.
   const SourceLine* source_of(const Instruction& instruction, Frame& frame);
+  // A number of at most kNumberBits for the access and those calls, which operator[] looks up.
   uint32_t number_of(const Instruction& access, Frame& frame);
   Site operator[](uint32_t number) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/base/assert.hpp"
 #include "sim/ptx/checks/barrier.hpp"
 #include "sim/ptx/run/calls.hpp"
 
@@ -21,7 +22,8 @@ void resume_from_barrier(Warp& warp, Path& path, const Barrier& barrier) {
   for (const uint32_t lane : each(path.lanes)) warp.set(instruction.output(0), lane, result);
 }
 
-void release(ThreadBlock& block, uint32_t number) {
+void complete_barrier(ThreadBlock& block, uint32_t number) {
+  HEDDLE_ASSERT(block.barriers[number].first != nullptr);
   const Barrier barrier = std::exchange(block.barriers[number], {});
   block.open_barriers &= ~(1U << number);
   if (barrier.threads == 0 && !block.exits.empty()) check_exits(block);
@@ -31,14 +33,15 @@ void release(ThreadBlock& block, uint32_t number) {
     warp.idle_since = 0;
     for (Path& path : warp.paths) {
       if (path.state != State::kAtBarrier || path.barrier != number) continue;
-      if (barrier.threads != 0) acquire(warp, path.lanes, barrier.clock);
+      if (barrier.threads != 0) order_departure(warp, path.lanes, barrier.clock);
       resume_from_barrier(warp, path, barrier);
     }
   }
   if (barrier.threads == 0) order_block(block);
 }
 
-// A warp counts as 32 threads once all of it that has not exited is there.
+// Completes the barrier if enough threads are there. A warp counts as 32 threads once all of it
+// that has not exited is there.
 void settle_barrier(Warp& warp, uint32_t number) {
   ThreadBlock& block = warp.block;
   Barrier& barrier = block.barriers[number];
@@ -46,7 +49,7 @@ void settle_barrier(Warp& warp, uint32_t number) {
   if (arrived != 0 && (warp.live & ~arrived) == 0) barrier.warps |= 1U << warp.index;
   if ((block.live_warps & ~barrier.warps) == 0 ||
       (barrier.threads != 0 && std::popcount(barrier.warps) * kLanes >= barrier.threads)) {
-    release(block, number);
+    complete_barrier(block, number);
   }
 }
 
@@ -77,13 +80,14 @@ Mask lanes_with_partners(const Warp& warp, const Path& path) {
   return ready & path.lanes;
 }
 
+// Runs the instruction for every waiting lane whose partners have all arrived.
 void settle_rendezvous(Warp& warp) {
   Mask ready = 0;
   for (const Path& path : warp.paths) {
     if (path.state == State::kAtRendezvous) ready |= lanes_with_partners(warp, path);
   }
   warp.exchange.present = ready;
-  share_knowledge(warp, ready);
+  order_exchange(warp, ready);
   warp.at_rendezvous &= ~ready;
   for (size_t index = 0, count = warp.paths.size(); index < count; ++index) {
     const Path path = warp.paths[index];
@@ -142,7 +146,7 @@ void arrive_at_barrier(Warp& warp, const Instruction& instruction, Mask lanes) {
   } else if (barrier.first != &instruction) {
     check_same_barrier(warp, instruction, lane, barrier);
   }
-  if (barrier.threads != 0) barrier.clock.join(knowledge_of(warp, lanes));
+  if (barrier.threads != 0) barrier.clock.join(order_arrival(warp, lanes));
   barrier.arrivals += std::popcount(lanes);
   barrier.true_votes += std::popcount(lanes & warp.predicate(instruction.input(2)));
   warp.at_barrier[number] |= lanes;
@@ -159,7 +163,7 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
   const bool agree = deposit(warp, instruction, lanes);
   if (agree && (warp.exchange.members[first_lane(lanes)] & warp.live) == lanes) {
     warp.exchange.present = lanes;
-    share_knowledge(warp, lanes);
+    order_exchange(warp, lanes);
     instruction.run(warp, instruction, lanes);
     warp.add_path(&instruction + 1, warp.frame, lanes);
     return;
@@ -174,6 +178,7 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
 }
 
 void exit_threads(Warp& warp, const Instruction& instruction, Mask lanes) {
+  HEDDLE_ASSERT((lanes & ~warp.live) == 0);
   note_exit(warp, instruction, lanes);
   abandon_frames(warp, lanes);
   warp.live &= ~lanes;

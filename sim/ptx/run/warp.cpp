@@ -58,7 +58,7 @@ std::optional<Path> choose_path(Warp& warp) {
   return chosen;
 }
 
-// At the end of a loop's body: whether the path should step aside, and why.
+// At the end of a loop's body: whether the path should yield, and why.
 std::optional<Turn> reason_to_yield(Warp& warp, const Instruction& branch, Mask lanes,
                                     uint64_t deadline) {
   if (branch.immediate == 0) warp.spin.observe(0);
@@ -90,7 +90,7 @@ void transfer_control(Warp& warp, const Instruction& instruction, Mask lanes) {
 }
 
 // Runs a path until it splits, waits, ends or meets another, and leaves what remains of it in the
-// warp's paths. Says so if it stepped aside.
+// warp's paths. Returns the reason if it yielded.
 std::optional<Turn> run_path(Warp& warp, const Path& path, uint64_t deadline) {
   warp.use(path.frame);
   const Instruction* next = path.next;
@@ -182,7 +182,7 @@ Turn Warp::take_turn() {
       deadline = grid.executed + kPathQuantum;
     }
     if (std::exchange(interrupted, false)) {
-      // Paths that stepped aside stay there, or a spinning path could starve the one it waits for.
+      // Deferred paths stay deferred, or a spinning path could starve the one it waits for.
       if (std::ranges::count(paths, State::kReady, &Path::state) != 0) return Turn::kPreempted;
       turn = Turn::kPreempted;
       break;

@@ -63,11 +63,11 @@ uint64_t updated(const Warp& warp, const LaneAccess& access, uint32_t lane, uint
   return operand;
 }
 
-void update(Warp& warp, const CheckedLanes& memory) {
+void update(Warp& warp, const CheckedLanes& memory, std::byte* region) {
   const Instruction& instruction = *memory.access.instruction;
   const size_t size = instruction.operation.type.bytes;
   for (const uint32_t lane : each(memory.lanes)) {
-    std::byte* data = memory.access.data + memory.index(lane);
+    std::byte* data = region + memory.index(lane);
     for (uint32_t element = 0; element < instruction.memory.elements; ++element, data += size) {
       uint64_t old = 0;
       std::memcpy(&old, data, size);

@@ -6,8 +6,7 @@ namespace heddle::sim::ptx {
 namespace {
 
 template <class Element>
-void load(Warp& warp, const CheckedLanes& memory) {
-  std::byte* data = memory.access.data;
+void load(Warp& warp, const CheckedLanes& memory, const std::byte* data) {
   for (const Operand& output : memory.access.instruction->outputs()) {
     auto* row = warp.row<detail::Cell<Element>>(output);
     memory.for_each_lane<Element>(
@@ -17,8 +16,7 @@ void load(Warp& warp, const CheckedLanes& memory) {
 }
 
 template <class Element>
-void store(Warp& warp, const CheckedLanes& memory) {
-  std::byte* data = memory.access.data;
+void store(Warp& warp, const CheckedLanes& memory, std::byte* data) {
   for (const Operand& input : memory.access.instruction->inputs().subspan(1)) {
     const auto* row = warp.row<detail::Cell<Element>>(input);
     memory.for_each_lane<Element>([row, data](size_t lane, size_t index) {
