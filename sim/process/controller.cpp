@@ -13,6 +13,7 @@ constinit Fiber control;
 constinit Fiber* requester = nullptr;
 constinit Request pending = Request::kEnded;
 constinit bool pausing = false;
+constinit bool announcing = false;
 
 }  // namespace
 
@@ -45,6 +46,10 @@ void pause_before_irreversible(bool pause) {
   pausing = pause;
 }
 
+void announce_remapping(bool announce) {
+  announcing = announce;
+}
+
 void will_use_files() {
   side_effects().files = true;
   Checkpoint::unprotect();
@@ -56,9 +61,9 @@ void will_do_irreversibly() {
 }
 
 void will_change_mappings(bool changes_protections) {
-  side_effects().mappings = true;
   side_effects().protections |= changes_protections;
   Checkpoint::unprotect();
+  if (announcing) request(Request::kRemapping);
 }
 
 }  // namespace heddle::sim::controller

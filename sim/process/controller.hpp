@@ -13,6 +13,7 @@ enum class Request : uint8_t {
   kEnded,
   kPaused,  // It has stopped at its start, or at the end of the shared start, as it was asked to.
   kNested,  // It has called heddle::check.
+  kRemapping,  // It is about to change its mappings, and was asked to say so.
 };
 
 // `body` is first entered when the program makes its first request, and must not return.
@@ -27,8 +28,6 @@ void request(Request request);
 struct SideEffects {
   // Since the checkpoint: descriptors may have been opened or closed, and private files written.
   bool files = false;
-  // Since the checkpoint: the system has mapped or unmapped memory for it.
-  bool mappings = false;
   // At any time: it has made memory executable, or changed protections. A checkpoint sets
   // protections of its own, so from then on only forking is safe.
   bool protections = false;
@@ -37,6 +36,8 @@ SideEffects& side_effects();
 
 // While this is on, `will_do_irreversibly` pauses the program.
 void pause_before_irreversible(bool pause);
+// While this is on, `will_change_mappings` makes the request kRemapping.
+void announce_remapping(bool announce);
 
 // The fronts call the rest just before the program's own call.
 
@@ -46,6 +47,7 @@ void will_use_files();
 // It makes something that later executions could change and no checkpoint can restore, such as a
 // written file or a pipe. The start that executions share must end here.
 void will_do_irreversibly();
-void will_change_mappings(bool changes_protections = true);
+// It has the system map, unmap or protect memory. A checkpoint cannot be restored over that.
+void will_change_mappings(bool changes_protections);
 
 }  // namespace heddle::sim::controller

@@ -40,8 +40,12 @@ class PauseAtFirstChoice final : public Chooser {
 
 }  // namespace
 
-void finish_execution(const std::function<void()>& serve_check) {
-  while (controller::run_program() == Request::kNested) serve_check();
+Request finish_execution(const std::function<void()>& serve_check) {
+  for (;;) {
+    const Request request = controller::run_program();
+    if (request != Request::kNested) return request;
+    serve_check();
+  }
 }
 
 ProcessRunner::ProcessRunner(WorkerStatus& status, Hooks hooks, bool always_fork)
@@ -71,16 +75,17 @@ void ProcessRunner::use_forks() {
   own_heap::share_persistent(true);
 }
 
-bool ProcessRunner::mappings_have_changed() {
-  // The C library maps some things unseen, such as locales. That is slow to ask, and seldom new.
-  return controller::side_effects().mappings || module_generation() != module_generation_ ||
+bool ProcessRunner::has_new_mappings() {
+  // The C library adds mappings unseen, for libraries and locales. Counting pages is slow and
+  // seldom shows anything new, so it is done ever less often.
+  return module_generation() != module_generation_ ||
          (std::has_single_bit(executions_) && mapped_pages() != mapped_pages_);
 }
 
 void ProcessRunner::rewind() {
   if (!std::exchange(dirty_, false)) return;
   if (memory_) {
-    const bool must_fork = mappings_have_changed();
+    const bool must_fork = has_new_mappings();
     stacks::update_regions();
     memory_->restore(!files_->has_positions());
     if (must_fork) use_forks();
@@ -97,20 +102,35 @@ Execution& ProcessRunner::run(Chooser& chooser, Mode mode) {
   status_.pulse = status_.pulse + 1;
   recorder_.reset(chooser, std::move(mode.recording));
   if (mode.output != nullptr) mode.output->apply();
-  memory_ ? run_to_end(mode) : run_in_child(mode);
+  const auto start = [&] {
+    scheduler().set_chooser(&recorder_);
+    sites().set_detailed(mode.detailed || has_suppressor());
+    controller::announce_remapping(memory_ != nullptr);
+    if (hooks_.prepare) hooks_.prepare();
+    return proceed(mode);
+  };
+  if (!memory_) {
+    run_in_child(start);
+  } else if (!start()) {
+    // A child finishes this execution, so that our own mappings still match the checkpoint.
+    controller::announce_remapping(false);
+    stacks::update_regions();
+    own_heap::share_persistent(true);
+    run_in_child([&] { proceed(mode); });
+    memory_->restore(false);
+    use_forks();
+  }
   return result_;
 }
 
-void ProcessRunner::run_to_end(const Mode& mode) {
-  scheduler().set_chooser(&recorder_);
-  sites().set_detailed(mode.detailed || has_suppressor());
-  if (hooks_.prepare) hooks_.prepare();
-  finish_execution(hooks_.serve_check);
+bool ProcessRunner::proceed(const Mode& mode) {
+  if (finish_execution(hooks_.serve_check) == Request::kRemapping) return false;
   if (mode.output != nullptr) fflush(stdout);
   result_.collect();
+  return true;
 }
 
-void ProcessRunner::run_in_child(const Mode& mode) {
+void ProcessRunner::run_in_child(const std::function<void()>& body) {
   child_finished_ = false;
   const int parent = status_.process;
   // Not the library's fork, which would run the program's own fork handlers.
@@ -118,7 +138,7 @@ void ProcessRunner::run_in_child(const Mode& mode) {
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     status_.process = getpid();
-    run_to_end(mode);
+    body();
     child_finished_ = true;
     _exit(0);
   }
@@ -141,6 +161,7 @@ void ProcessRunner::skip_shared_start() {
   scheduler().set_chooser(new PauseAtFirstChoice());
   sites().set_detailed(has_suppressor());
   controller::pause_before_irreversible(true);
+  controller::announce_remapping(false);
   if (hooks_.prepare) hooks_.prepare();
   if (controller::run_program() != Request::kPaused) {
     // It made a choice last time. Let the execution that follows show how it differs.

@@ -1,8 +1,9 @@
 // Runs the checked program again and again from the state in which it now waits.
 //
-// The fast way restores memory in place. If there is too much of it, or an execution does what that
-// cannot undo, each execution runs in a forked child instead. The persistent heap is then shared
-// with the child, so a runner and the choosers given to it must live there, never on a stack.
+// The fast way restores memory in place. If there is too much of it, or an execution changes the
+// process's mappings, each execution runs in a forked child instead. The persistent heap is then
+// shared with the child, so a runner and the choosers given to it must live there, never on a
+// stack.
 #pragma once
 
 #include <functional>
@@ -10,6 +11,7 @@
 
 #include "sim/host/files.hpp"
 #include "sim/process/checkpoint.hpp"
+#include "sim/process/controller.hpp"
 #include "sim/protocol/status.hpp"
 #include "sim/search/recorder.hpp"
 #include "sim/search/runner.hpp"
@@ -45,9 +47,10 @@ class ProcessRunner final : public Runner {
  private:
   void take_checkpoint();
   void use_forks();
-  void run_to_end(const Mode& mode);
-  void run_in_child(const Mode& mode);
-  bool mappings_have_changed();
+  // Continues the execution in this process. False if it has stopped short of changing mappings.
+  bool proceed(const Mode& mode);
+  void run_in_child(const std::function<void()>& body);
+  bool has_new_mappings();
 
   WorkerStatus& status_;
   Hooks hooks_;
@@ -64,7 +67,7 @@ class ProcessRunner final : public Runner {
   bool child_finished_ = false;
 };
 
-// Continues the program to the end of its execution, with no way back.
-void finish_execution(const std::function<void()>& serve_check);
+// Continues the program, serving its calls of heddle::check, until it makes any other request.
+controller::Request finish_execution(const std::function<void()>& serve_check);
 
 }  // namespace heddle::sim

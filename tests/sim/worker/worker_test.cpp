@@ -12,10 +12,10 @@ constexpr size_t kRuns = 100;
 size_t starts_of(const std::string& scenario, const std::string& options = "") {
   const std::string log = write_scratch_file("starts", "");
   const std::string data = write_scratch_file("data", "abc");
-  const std::string script = R"("$0" check --seed 1 --jobs 1 --runs )" + std::to_string(kRuns) + " " +
-                             options + R"( -- "$1" "$2" "$3" 3>>"$4")";
-  const Result result = run_command(
-      {"sh", "-c", script, built("bin/heddle"), test_program("worker_scenarios"), scenario, data, log});
+  const std::string script = R"("$0" check --seed 1 --jobs 1 --runs )" + std::to_string(kRuns) +
+                             " " + options + R"( -- "$1" "$2" "$3" 3>>"$4")";
+  const Result result = run_command({"sh", "-c", script, built("bin/heddle"),
+                                     test_program("worker_scenarios"), scenario, data, log});
   EXPECT_EQ(result.status, 0) << scenario << "\n" << result.output;
   EXPECT_EQ(read_file(data), "abc");
   return read_file(log).size();
@@ -23,10 +23,9 @@ size_t starts_of(const std::string& scenario, const std::string& options = "") {
 
 // A quick program's first eight executions run whole, twice each.
 TEST(SharedStart, RunsPastReadingAndLoading) {
-  for (const char* scenario :
-       {"reads_a_file", "reads_on_in_an_open_file", "lists_an_open_folder", "maps_a_file",
-        "maps_a_file_and_unmaps_it_later", "loads_a_library",
-        "loads_a_library_and_closes_it_later"}) {
+  for (const char* scenario : {"reads_a_file", "reads_on_in_an_open_file", "lists_an_open_folder",
+                               "maps_a_file", "maps_a_file_and_unmaps_it_later", "loads_a_library",
+                               "loads_a_library_and_closes_it_later"}) {
     EXPECT_LT(starts_of(scenario), 20U) << scenario;
   }
 }
