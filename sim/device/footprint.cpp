@@ -40,7 +40,7 @@ std::map<const Allocation*, CandidatesByStream>& possible_accesses() {
                           std::vector<Party> parties) {
   report_and_stop({Cause::kFootprintUndecided,
                    fmt::format("{}. Footprint mode cannot tell for {}, because {}.", question,
-                               describe_work(candidate.record.role, candidate.record.name),
+                               describe_work(candidate.record.activity, candidate.record.name),
                                candidate.dry_run->obstacle()),
                    std::move(parties)});
 }
@@ -50,7 +50,7 @@ Party possible_party(const Candidate& candidate) {
   Party party = checks::party_of(record, candidate.range.size());
   if (candidate.dry_run != nullptr) {
     party.what = fmt::format("may {} it in {}", writes(record.access) ? "write" : "read",
-                             describe_work(record.role, record.name));
+                             describe_work(record.activity, record.name));
   }
   return party;
 }
@@ -81,7 +81,8 @@ void confirm_conflict(const Allocation& allocation, const Candidate& earlier,
                       const Candidate& later) {
   if (!conflict(earlier.record.access, later.record.access) ||
       !earlier.range.overlaps(later.range) ||
-      !settings().wants(later.record.role == Activity::kFree ? Kind::kUseAfterFree : Kind::kRace)) {
+      !settings().wants(later.record.activity == Activity::kFree ? Kind::kUseAfterFree
+                                                                 : Kind::kRace)) {
     return;
   }
   const Range common = {std::max(earlier.range.begin, later.range.begin),

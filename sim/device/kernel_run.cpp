@@ -269,20 +269,21 @@ class KernelRun final : public ptx::Environment {
 
   AccessRecord heap_record(Activity activity, const ptx::Origin& origin) {
     AccessRecord record = record_at(Access::kWrite, origin.source);
-    record.role = activity;
+    record.activity = activity;
     record.name = activity == Activity::kFree ? "a kernel's free" : "a kernel's malloc";
     return record;
   }
 
   Party party_of(const ptx::Fault::Party& thread) {
     const AccessRecord launch = stream_.access_record(Access::kRead);
-    return {.who = fmt::format("{} on {}", thread_of(thread.origin), stream_.name()),
-            .what = fmt::format("{}, in {}", thread.what, describe_work(launch.role, launch.name)),
-            .site = site_of(thread.origin.source),
-            .when = launch_epoch_,
-            .role = thread.role,
-            .agent = stream_.id(),
-            .access = thread.access};
+    return {
+        .who = fmt::format("{} on {}", thread_of(thread.origin), stream_.name()),
+        .what = fmt::format("{}, in {}", thread.what, describe_work(launch.activity, launch.name)),
+        .site = site_of(thread.origin.source),
+        .when = launch_epoch_,
+        .role = thread.role,
+        .agent = stream_.id(),
+        .access = thread.access};
   }
 
   std::string thread_of(const ptx::Origin& origin) const {

@@ -58,7 +58,7 @@ AccessRecord access_of_call(Access access, Activity activity) {
   const ThreadState& thread = this_thread();
   return {.epoch = scheduler().current().epoch(),
           .access = access,
-          .role = activity,
+          .activity = activity,
           .name = thread.call,
           .serial = ++this_process().serial,
           .site = thread.site};

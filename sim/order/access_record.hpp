@@ -24,7 +24,7 @@ enum class Activity : uint8_t {
 struct AccessRecord {
   Epoch epoch;
   Access access = Access::kRead;
-  Activity role = Activity::kCall;
+  Activity activity = Activity::kCall;
   // The idle stream on whose behalf a thread made the access. 0, which is no stream, if none.
   AgentId for_stream{};
   std::string_view name;  // A call's, or a kernel's mangled one. It outlives the execution.
@@ -32,7 +32,7 @@ struct AccessRecord {
   SiteId site = SiteId::kNone;
 
   // The agent that a report names.
-  AgentId doer() const { return for_stream != AgentId{} ? for_stream : epoch.agent; }
+  AgentId reported_agent() const { return for_stream != AgentId{} ? for_stream : epoch.agent; }
 
   bool operator==(const AccessRecord& other) const {
     return serial == other.serial && epoch == other.epoch && access == other.access &&

@@ -54,7 +54,7 @@ std::vector<Party> by_site(const Blocks& blocks, std::string_view fate) {
   for (const auto& [bytes, group] : groups) {
     const MemoryBlock& last = *group->back();
     const bool named = group->size() > 1 && !last.name.empty();
-    parties.push_back(party(scheduler().agent(last.beginning.doer()), Role::kCreated,
+    parties.push_back(party(scheduler().agent(last.beginning.reported_agent()), Role::kCreated,
                             fmt::format("allocates {}{}, {}", summary(*group),
                                         named ? fmt::format(" named '{}'", last.name) : "", fate),
                             last.beginning.site));

@@ -10,10 +10,10 @@ namespace heddle::sim::checks {
 using device::Activity;
 
 Party party_of(const device::AccessRecord& record, uint64_t bytes, const std::string& thread) {
-  Party result = party(scheduler().agent(record.doer()), Role::kActs, "", record.site);
+  Party result = party(scheduler().agent(record.reported_agent()), Role::kActs, "", record.site);
   result.when = record.epoch;
-  const std::string work = device::describe_work(record.role, record.name);
-  switch (record.role) {
+  const std::string work = device::describe_work(record.activity, record.name);
+  switch (record.activity) {
     case Activity::kAllocate:
       result.what = fmt::format("allocates it with {}", work);
       break;

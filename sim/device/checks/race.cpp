@@ -15,26 +15,26 @@ using device::MemoryBlock;
 using device::Stream;
 
 const Stream* stream_of(const AccessRecord& record) {
-  return dynamic_cast<const Stream*>(&scheduler().agent(record.doer()));
+  return dynamic_cast<const Stream*>(&scheduler().agent(record.reported_agent()));
 }
 
 bool touches_bytes(const AccessRecord& record) {
-  return record.role < Activity::kAllocate;
+  return record.activity < Activity::kAllocate;
 }
 
 // `first` is the one that the program asked for first.
 std::string missing_order(const AccessRecord& first, const AccessRecord& second) {
   const Stream* source = stream_of(first);
   const Stream* waiter = stream_of(second);
-  const std::string& first_name = scheduler().agent(first.doer()).name();
-  const std::string& second_name = scheduler().agent(second.doer()).name();
+  const std::string& first_name = scheduler().agent(first.reported_agent()).name();
+  const std::string& second_name = scheduler().agent(second.reported_agent()).name();
   if (source == nullptr) return fmt::format("Nothing orders {} after {}.", second_name, first_name);
   if (waiter == nullptr) {
     return fmt::format("Nothing makes {} wait for {}: synchronize with the stream first.",
                        second_name, first_name);
   }
   std::string reason;
-  if (first.role == Activity::kStagedUpload) {
+  if (first.activity == Activity::kStagedUpload) {
     reason = fmt::format(" {} from pageable memory returns before the bytes arrive.", first.name);
   } else if (source->type() == Stream::Type::kLegacy || waiter->type() == Stream::Type::kLegacy) {
     reason = &source->device() == &waiter->device()
@@ -56,7 +56,7 @@ const MemoryBlock& innermost(const MemoryBlock& block, Address address) {
 
 void report_conflict(const device::Allocation& allocation, const AccessRecord& earlier,
                      const AccessRecord& later, Range bytes) {
-  if (later.role == Activity::kFree) {
+  if (later.activity == Activity::kFree) {
     // The host may free memory without waiting for mere bookkeeping.
     if (!touches_bytes(earlier) && stream_of(later) == nullptr) return;
     return report_free_while_in_use(allocation, earlier, later, bytes);

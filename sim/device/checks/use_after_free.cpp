@@ -10,7 +10,7 @@ namespace heddle::sim::checks {
 using device::Activity;
 
 void report_use_after_free(const Attempt& attempt, const device::MemoryBlock& block) {
-  const bool pooled = block.ending.role == Activity::kTakeBack;
+  const bool pooled = block.ending.activity == Activity::kTakeBack;
   // Had the pool handed the bytes out again by now, this would show as a race. Give it one name.
   if (pooled && !attempt.agent.clock().covers(block.ending.epoch)) {
     return report_conflict(*block.allocation, block.ending, attempt.record, attempt.range);
@@ -28,19 +28,19 @@ void report_free_while_in_use(const device::MemoryBlock& block, const device::Ac
   report(
       {Cause::kDeviceFreeWhileInUse,
        fmt::format("Memory is freed while it may be in use, at {}. Nothing makes {} wait for {}.",
-                   block.describe(bytes.begin), scheduler().agent(free.doer()).name(),
-                   scheduler().agent(use.doer()).name()),
+                   block.describe(bytes.begin), scheduler().agent(free.reported_agent()).name(),
+                   scheduler().agent(use.reported_agent()).name()),
        {party_of(use, bytes.size()), party_of(free, Role::kFreed),
         party_of(block.beginning, Role::kCreated)},
        object_of(block)});
 }
 
 void report_double_free(const device::AccessRecord& free, const device::MemoryBlock& block) {
-  RawFinding finding{
-      Cause::kDeviceDoubleFree,
-      fmt::format("The program {} {} twice.",
-                  free.role == Activity::kTakeBack ? "gives back" : "frees", block.description()),
-      {party_of(free, Role::kActs)}};
+  RawFinding finding{Cause::kDeviceDoubleFree,
+                     fmt::format("The program {} {} twice.",
+                                 free.activity == Activity::kTakeBack ? "gives back" : "frees",
+                                 block.description()),
+                     {party_of(free, Role::kActs)}};
   report(about(block, std::move(finding)));
 }
 
