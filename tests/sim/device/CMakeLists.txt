@@ -1,1 +1,2 @@
-heddle_unit_test(device_tests SOURCES shadow_test.cpp LIBRARIES heddle_order)
+heddle_unit_test(device_tests SOURCES streams_test.cpp graphs_test.cpp
+                 LIBRARIES heddle_device heddle_test_world)

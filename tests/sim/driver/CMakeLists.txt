@@ -9,7 +9,16 @@ heddle_use_probes(driver_plugin)
 set_target_properties(driver_plugin PROPERTIES CUDA_ARCHITECTURES 80-virtual
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/programs/plugins")
 
+add_library(without_probes OBJECT without_probes.cu)
+set_target_properties(without_probes PROPERTIES CUDA_ARCHITECTURES 80-virtual)
+foreach(name generated_code generated_code_unoptimized)
+  heddle_test_program(${name} SOURCES generated_code.cu LIBRARIES without_probes)
+  target_link_options(${name} PRIVATE -s)
+endforeach()
+target_compile_definitions(generated_code_unoptimized PRIVATE UNOPTIMIZED)
+
 heddle_unit_test(driver_test SOURCES driver_test.cpp LIBRARIES heddle_test_support heddle_cli)
 target_compile_definitions(driver_test PRIVATE
   "HEDDLE_STATIC_RUNTIME=\"$<TARGET_FILE:CUDA::cudart_static>\"")
-add_dependencies(driver_test driver_scenarios driver_plugin)
+add_dependencies(driver_test driver_scenarios driver_plugin generated_code
+                 generated_code_unoptimized)

@@ -1,10 +1,8 @@
 // Checks every scenario with the real `heddle`, and what the reports say about some of them.
 #include <gmock/gmock.h>
 
-#include <sstream>
-
 #include "sim/cli/elf_file.hpp"
-#include "tests/support/heddle_command.hpp"
+#include "tests/support/scenario_driver.hpp"
 
 namespace heddle::test {
 namespace {
@@ -17,23 +15,23 @@ Result check(const std::string& name) {
   return run_heddle({"check", "--runs", "50", "--", test_program("driver_scenarios"), name});
 }
 
-TEST(DriverScenarios, GetTheirVerdicts) {
-  std::istringstream lines(
-      run_heddle({"run", "--", test_program("driver_scenarios"), "--list"}).output);
-  int count = 0;
-  for (std::string name, expected; lines >> name >> expected; ++count) {
-    const Result result = check(name);
-    const Report& report = result.report;
-    SCOPED_TRACE(name + "\n" + result.output);
-    if (result.status != 1) {
-      EXPECT_EQ(result.status == 0 ? "pass" : report.obstacles.at(0).kind, expected);
-      continue;
-    }
-    EXPECT_EQ(report.findings.at(0).kind, expected);
-    EXPECT_EQ(replay(report.findings[0]).report.findings.at(0).trace_hash,
-              report.findings[0].trace_hash);
+// Checks every scenario of the program, and returns how many it has.
+size_t expect_verdicts(const std::string& program) {
+  const std::vector<ListedScenario> scenarios = scenarios_of(program, Start::kUnderHeddle);
+  for (const ListedScenario& scenario : scenarios) {
+    SCOPED_TRACE(program + " " + scenario.name);
+    expect_verdict(scenario, {"--runs", "50"});
   }
-  EXPECT_GT(count, 25);
+  return scenarios.size();
+}
+
+TEST(DriverScenarios, GetTheirVerdicts) {
+  EXPECT_GT(expect_verdicts("driver_scenarios"), 25);
+}
+
+TEST(GeneratedCode, OnlyNvccsOwnVariablesAreExcused) {
+  EXPECT_EQ(expect_verdicts("generated_code"), 6);
+  EXPECT_EQ(expect_verdicts("generated_code_unoptimized"), 6);
 }
 
 TEST(DriverReports, NameTheDriversOwnCall) {
