@@ -6,7 +6,6 @@
 #include "sim/base/address_table.hpp"
 #include "sim/host/checks/heap.hpp"
 #include "sim/host/checks/races.hpp"
-#include "sim/host/checks/shadow.hpp"
 #include "sim/host/heap.hpp"
 #include "sim/host/locks.hpp"
 #include "sim/host/thread.hpp"

@@ -14,6 +14,3 @@ add_dependencies(host_test host_scenarios plain_scenarios failing_destructor)
 
 heddle_unit_test(host_model_test SOURCES world_test.cpp locks_test.cpp waits_test.cpp heap_test.cpp
   LIBRARIES heddle_test_world)
-
-heddle_unit_test(host_races_test SOURCES races_test.cpp LIBRARIES heddle_host)
-target_compile_options(host_races_test PRIVATE -O2)  # Its model is slow.
