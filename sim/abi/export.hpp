@@ -1,4 +1,4 @@
-// Marks a function that the simulator defines in place of a system library's.
+// Marks a function that the simulator defines in place of a system or CUDA library's.
 #pragma once
 
 #define HEDDLE_EXPORT extern "C" __attribute__((visibility("default")))

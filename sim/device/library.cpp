@@ -1,28 +1,35 @@
 #include "sim/device/library.hpp"
 
 #include "sim/device/access.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::device {
 namespace {
 
+// Calls `visit` with each contiguous range of the box.
 template <typename Visit>
 void for_each_run(const Box& box, const Visit& visit) {
   if (box.contiguous()) return visit(box.hull());
   for (uint64_t row = 0; row < box.rows(); ++row) visit(box.row(row));
 }
 
-// Null if the operation faults on it.
-MemoryBlock* open(Stream& stream, const Operand& operand) {
-  const Access access = operand.use <= Use::kGlance ? Access::kRead : Access::kWrite;
+bool is_written(const Operand& operand) {
+  return operand.use != Use::kRead && operand.use != Use::kReadUnchecked;
+}
+
+// Checks the access and returns the operand's block, or null if the operation faults on it.
+MemoryBlock* touch_operand(Stream& stream, const Operand& operand) {
+  const Access access = is_written(operand) ? Access::kWrite : Access::kRead;
   MemoryBlock* block = touch(stream, operand.box, access);
   if (block == nullptr || can_reach(stream.device(), *block->allocation)) return block;
-  checks::report_foreign_access({stream, stream.deed(access), operand.box.hull()},
+  checks::report_foreign_access({stream, stream.access_record(access), operand.box.hull()},
                                 *block->allocation, stream.device().ordinal);
   return nullptr;
 }
 
-void finish(const Operand& operand, Contents& contents, bool computed) {
+void mark_written(const Operand& operand, Contents& contents, bool computed) {
   const bool defined = computed && operand.use != Use::kScratch;
   for_each_run(operand.box, [&](Range run) { contents.set_defined(run, defined); });
 }
@@ -35,14 +42,14 @@ void run_operation(Stream& stream, const std::vector<Operand>& operands, const C
   for (size_t index = 0; index < operands.size(); ++index) {
     const Operand& operand = operands[index];
     if (operand.box.empty()) continue;
-    MemoryBlock* block = blocks[index] = open(stream, operand);
+    MemoryBlock* block = blocks[index] = touch_operand(stream, operand);
     if (block == nullptr) {
       stream.device().failure = cudaErrorIllegalAddress;
       return;
     }
     if (operand.use == Use::kRead || operand.use == Use::kUpdate) {
       for_each_run(operand.box, [&](Range run) {
-        checks::check_initialized({stream, stream.deed(Access::kRead), run}, *block);
+        checks::check_initialized({stream, stream.access_record(Access::kRead), run}, *block);
       });
     }
     if (compute && operand.use != Use::kScratch) {
@@ -51,9 +58,9 @@ void run_operation(Stream& stream, const std::vector<Operand>& operands, const C
   }
   if (compute) compute(bytes);
   for (size_t index = 0; index < operands.size(); ++index) {
-    if (blocks[index] == nullptr || operands[index].use <= Use::kGlance) continue;
+    if (blocks[index] == nullptr || !is_written(operands[index])) continue;
     if (auto& contents = blocks[index]->allocation->contents) {
-      finish(operands[index], *contents, compute != nullptr);
+      mark_written(operands[index], *contents, compute != nullptr);
     }
   }
 }

@@ -5,9 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
+#include <vector>
+
+#include "sim/core/world.hpp"
 
 namespace heddle::sim::libraries {
 namespace {
+
+struct WorkspaceQueries {
+  std::vector<std::pair<Problem, int>> asked;  // Each problem with the number of an algorithm.
+};
 
 using Workspace = std::optional<uint64_t>;
 
@@ -30,8 +38,8 @@ uint64_t bytes_of(const Problem& problem, const Extents& sizes) {
   return product_of(sizes) * size_of(problem.element);
 }
 
-// Tensor cores want NHWC, and the other kernels NCHW. For the other layout cuDNN may copy all
-// three.
+// Tensor cores want NHWC, and the other kernels NCHW. For the other layout cuDNN may copy the
+// input, the filter and the output.
 Workspace tables_or_copies(const Problem& problem) {
   constexpr uint64_t kTables = 1024;
   const auto& [input, filter, output, sliding] = problem.convolution;
@@ -88,7 +96,7 @@ Workspace winograd_in_stages(const Problem& problem) {
   return side * side * transformed_tiles(problem.convolution, tiles) * size_of(problem.element);
 }
 
-// The transform of real numbers is half as many complex ones.
+// The Fourier transform of real numbers has about half as many complex ones.
 uint64_t spectrum_bytes(uint64_t height, uint64_t width) {
   return height * (width / 2 + 1) * 2 * sizeof(float);
 }
@@ -172,6 +180,15 @@ std::span<const Algorithm> algorithms_of(Pass pass) {
   if (pass == Pass::kForward) return kForward;
   if (pass == Pass::kDataGradient) return kDataGradient;
   return kFilterGradient;
+}
+
+void remember_workspace_query(const Problem& problem, int algorithm) {
+  if (was_workspace_queried(problem, algorithm)) return;
+  state<WorkspaceQueries>().asked.emplace_back(problem, algorithm);
+}
+
+bool was_workspace_queried(const Problem& problem, int algorithm) {
+  return std::ranges::count(state<WorkspaceQueries>().asked, std::pair(problem, algorithm)) > 0;
 }
 
 }  // namespace heddle::sim::libraries

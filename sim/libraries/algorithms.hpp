@@ -25,7 +25,7 @@ struct Problem {
 struct Algorithm {
   int number = 0;  // In cuDNN's enumeration for the pass.
   bool deterministic = true;
-  // In bytes; nothing where it does not apply.
+  // The workspace in bytes, or nothing if the algorithm does not apply to the problem.
   std::optional<uint64_t> (*workspace)(const Problem&) = nullptr;
 };
 
@@ -33,11 +33,16 @@ struct Algorithm {
 enum class Shortage : uint8_t {
   kFails,
   kRuns,
-  kDepends,  // On the shape, in no way that the model knows: for many it needs no workspace.
+  kDepends,  // It runs for some shapes and fails for others, by a rule that we do not know.
 };
 Shortage on_shortage(const Algorithm& algorithm, const Problem& problem);
 
 // Every value of the pass's enumeration, in the order of cuDNN's advice.
 std::span<const Algorithm> algorithms_of(Pass pass);
+
+// Once a program has asked for an algorithm's workspace, it is held to the model's answer: passing
+// less then fails the call, even where the shortage is kDepends.
+void remember_workspace_query(const Problem& problem, int algorithm);
+bool was_workspace_queried(const Problem& problem, int algorithm);
 
 }  // namespace heddle::sim::libraries

@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/machine.hpp"
 #include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 
 namespace heddle::sim::libraries {
 
@@ -15,18 +16,18 @@ Context::Context() : device_(device::current_device().ordinal) {
       cudaErrorMemoryAllocation);
 }
 
-bool Context::close() {
-  destroy();
+bool Context::close() const {
   device::Device& owner = device::device_numbered(device_);
   device::forbid_in_capture(owner);
   device::wait_for_device(owner, device::Ordering::kOrdered);
-  return owner.failure != cudaSuccess && !device::driver().unloaded;
+  return owner.failure != cudaSuccess && !device::this_process().unloaded;
 }
 
 device::Stream& Context::stream() const {
   const int current = device::current_device().ordinal;
   if (current != device_) {
     checks::report_misuse(
+        Cause::kLibraryHandleOfOtherDevice,
         fmt::format("is given a handle that was made on device {}, while the current device is {}",
                     device_, current));
   }

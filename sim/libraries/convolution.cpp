@@ -55,7 +55,7 @@ void for_each_cell(const Convolution& convolution, const Visit& visit) {
   }
 }
 
-// Then the image is its own matrix of windows.
+// With a 1 x 1 filter that visits every pixel once, the image is its own matrix of windows.
 bool is_pointwise(const Convolution& convolution) {
   const Sliding plain;
   return convolution.filter[2] == 1 && convolution.filter[3] == 1 &&

@@ -22,7 +22,7 @@ struct Sliding {
   int64_t groups = 1;
   bool flipped = false;  // True convolution, as against cross-correlation.
 
-  // Its height or width is less than 1 if the filter does not fit the image.
+  // The output's sizes. The height or width is zero if the filter does not fit the image.
   Extents output_sizes(const Extents& input, const Extents& filter) const;
   bool operator==(const Sliding&) const = default;
 };

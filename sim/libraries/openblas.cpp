@@ -11,8 +11,9 @@
 namespace heddle::sim::libraries {
 namespace {
 
-// Its constructor reads the environment, and gets one of its own. The kernels are pinned so that
-// all processors with AVX2 round alike, and a finding replays on another machine.
+// OpenBLAS reads its settings from the environment as it loads, so it is shown one of its own. Its
+// kernels are pinned so that all processors with AVX2 round alike, and a finding replays on another
+// machine.
 void* load_openblas() {
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
   std::array<const char*, 3> environment = {"OPENBLAS_NUM_THREADS=1",
@@ -26,11 +27,12 @@ void* load_openblas() {
 }  // namespace
 
 void* openblas_function(const char* name) {
+  // A loaded library belongs to the process, and outlives any world.
   static constinit void* library = nullptr;
   if (library == nullptr) library = load_openblas();
   void* function = library == nullptr ? nullptr : dlsym(library, name);
   if (function == nullptr) {
-    refuse("a large matrix product without OpenBLAS", "Install libopenblas.so.0.");
+    refuse(Cause::kLibraryNeedsOpenblas, "a large matrix product without OpenBLAS");
   }
   return function;
 }

@@ -6,10 +6,14 @@
 #include <cstring>
 #include <optional>
 
+#include "sim/base/assert.hpp"
 #include "sim/device/access.hpp"
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/checks/detectors.hpp"
 #include "sim/device/library.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 #include "sim/host/services.hpp"
 #include "sim/process/address_map.hpp"
 
@@ -48,27 +52,38 @@ class Operands {
   std::vector<device::Operand> list_;
 };
 
+// The block of device memory that holds `address`, as the object of a finding.
+Object block_at(Address address) {
+  const device::MemoryBlock* block = device::live_block(Range::sized(address, 1));
+  return block == nullptr ? Object{} : checks::object_of(*block);
+}
+
 void access_host(const void* pointer, Element element, Access access) {
   const Range range = Range::at(pointer, size_of(element));
   if (address_map::kDeviceAddresses.contains(range.begin)) {
-    const device::ThreadState& thread = device::this_thread();
-    report_and_stop(
-        {Cause::kUntypedApiMisuse,
-         fmt::format("{} is given a device pointer for a scalar that must be in host memory.",
-                     thread.call),
-         {{scheduler().current().name(), fmt::format("calls {}", thread.call), thread.site}}});
+    RawFinding finding =
+        checks::misuse(Cause::kLibraryScalarOnDevice,
+                       "is given a device pointer for a scalar that must be in host memory");
+    finding.parties.front().access = access;
+    finding.object = block_at(range.begin);
+    report_and_stop(std::move(finding));
   }
   host::access(scheduler().current(), range, access, device::this_thread().site);
 }
 
-bool is_aligned(Stream& stream, const View& view) {
+// A misaligned view is a finding, and faults the device.
+bool check_alignment(Stream& stream, const View& view, Access access) {
   if (view.address % size_of(view.element) == 0 || view.count() == 0) return true;
-  const device::AccessRecord deed = stream.deed(Access::kRead);
-  report({Cause::kUntypedMisaligned,
-          fmt::format("{} is given an array of {}-byte elements at an address that is no multiple "
-                      "of {}.",
-                      deed.name, size_of(view.element), size_of(view.element)),
-          {{stream.name(), fmt::format("runs {}", deed.name), deed.site}}});
+  const device::AccessRecord record = stream.access_record(access);
+  Party runner = party(stream, Role::kActs, fmt::format("runs {}", record.name), record.site);
+  runner.access = access;
+  report({.cause = Cause::kLibraryMisalignedArray,
+          .message = fmt::format(
+              "{} is given an array of {}-byte elements at an address that is no multiple "
+              "of {}.",
+              record.name, size_of(view.element), size_of(view.element)),
+          .parties = {std::move(runner)},
+          .object = block_at(view.address)});
   stream.device().failure = cudaErrorMisalignedAddress;
   return false;
 }
@@ -91,7 +106,7 @@ bool is_unknown(Range range) {
   return settings().footprint && lacks_values(range);
 }
 
-// `unknown` stands for a value that footprint mode has not computed.
+// The scalar's value. `unknown` stands for one that footprint mode has not computed.
 double value_of(Stream& stream, const Scalar& scalar, double unknown) {
   if (scalar.address == 0) return scalar.value;
   alignas(double) std::array<std::byte, sizeof(double)> bytes{};
@@ -124,8 +139,10 @@ bool needs_double(const Operation& operation) {
 // The result goes to `host_result`, if there is one, and not to the output's address.
 void run_once(Stream& stream, const Operation& operation, double alpha, double beta,
               std::byte* host_result) {
-  const auto aligned = [&](const View& view) { return is_aligned(stream, view); };
-  if (!aligned(operation.output) || !std::ranges::all_of(operation.inputs, aligned)) return;
+  if (!check_alignment(stream, operation.output, Access::kWrite)) return;
+  for (const View& input : operation.inputs) {
+    if (!check_alignment(stream, input, Access::kRead)) return;
+  }
   Operands operands;
   operands.add(host_result == nullptr ? operation.output : View{.sizes = {}},
                beta == 0 ? Use::kWrite : Use::kUpdate);
@@ -152,13 +169,14 @@ void run(Stream& stream, const Operation& operation, std::byte* host_result) {
   const double alpha = value_of(stream, operation.alpha, 1);
   const double beta = value_of(stream, operation.beta, 0);
   if (!works()) return;
-  if (operation.pointers == 0) return run_once(stream, operation, alpha, beta, host_result);
+  if (operation.pointer_count == 0) return run_once(stream, operation, alpha, beta, host_result);
 
-  for (int64_t index = 0; index < operation.pointers && works(); ++index) {
+  for (int64_t index = 0; index < operation.pointer_count && works(); ++index) {
     Operation entry = operation;
     const auto follow = [&](View& view) {
       if (is_unknown(Range::sized(view.address + index * sizeof(Address), sizeof(Address)))) {
-        refuse("a batch whose pointers a kernel wrote, in footprint mode", "Use --kernels run.");
+        refuse(Cause::kLibraryPointersUnknown,
+               "a batch whose pointers a kernel wrote, in footprint mode");
       }
       read_device(stream, view.address + index * sizeof(Address),
                   std::as_writable_bytes(std::span(&view.address, 1)));
@@ -169,6 +187,8 @@ void run(Stream& stream, const Operation& operation, std::byte* host_result) {
   }
 }
 
+// An input with no values may be one that another agent has yet to write. Letting that agent go
+// first reports the race, which is the cause, and not the uninitialised read.
 bool should_let_others_go(const Stream& stream, const Operation& operation) {
   const auto is_unwritten = [](const View& view) {
     const std::vector<Box> boxes = view.boxes();
@@ -179,6 +199,8 @@ bool should_let_others_go(const Stream& stream, const Operation& operation) {
 }
 
 void submit(Stream& stream, Operation operation, std::shared_ptr<double> host_result) {
+  HEDDLE_ASSERT(operation.arithmetic.in_float && operation.arithmetic.in_double);
+  HEDDLE_ASSERT(operation.pointer_count >= 0);
   auto work = [operation = std::move(operation), cell = std::move(host_result),
                patience = device::kPatienceForWriters](Stream& runner) mutable {
     if (patience-- > 0 && should_let_others_go(runner, operation)) return device::Progress::kMore;
@@ -210,6 +232,7 @@ void enqueue(Stream& stream, Operation operation) {
 }
 
 double evaluate(Stream& stream, Operation operation) {
+  HEDDLE_ASSERT(operation.output.count() == 1 && operation.pointer_count == 0);
   device::forbid_in_capture(stream);
   const Element element = operation.output.element;
   operation.output = {.element = element};

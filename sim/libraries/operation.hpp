@@ -15,14 +15,14 @@
 
 namespace heddle::sim::libraries {
 
-// A factor: its value, or where on the device the stream will find it.
+// Alpha or beta: its value or, if `address` is not zero, where on the device the stream reads it.
 struct Scalar {
   double value = 0;
   Address address = 0;
   Element element = Element::kFloat;
 };
 
-// Reads one from the program's host memory now, as an access of the running thread.
+// These access the program's host memory at once, as the running thread.
 Scalar read_host_scalar(const void* pointer, Element element);
 void write_host_scalar(void* pointer, Element element, double value);
 
@@ -40,7 +40,7 @@ struct Arithmetic {
   std::function<void(Inputs<double>, std::span<double>)> in_double;
 };
 
-// The result is the first input.
+// Arithmetic whose result is its first input.
 Arithmetic identity();
 
 struct Operation {
@@ -50,14 +50,15 @@ struct Operation {
   Scalar alpha = {1};
   Scalar beta = {0};
   device::Box workspace;
-  // If not zero, each view's address is that of so many pointers on the device, and the operation
-  // is done for each in turn.
-  int64_t pointers = 0;
-  bool always_reads = false;  // Its inputs, even with a zero alpha.
+  // If not zero, each view's address is that of an array of this many pointers on the device, and
+  // the operation is done once for each index.
+  int64_t pointer_count = 0;
+  bool always_reads_inputs = false;  // Even with a zero alpha.
 
-  bool reads_inputs(double alpha_value) const { return alpha_value != 0 || always_reads; }
+  bool reads_inputs(double alpha_value) const { return alpha_value != 0 || always_reads_inputs; }
 };
 
+// Adds the operation to the stream, or to its capture, as work named after the present call.
 void enqueue(device::Stream& stream, Operation operation);
 
 // For a result of one element that goes to the host: waits for the stream, and returns it. The

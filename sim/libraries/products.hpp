@@ -1,15 +1,15 @@
 // Matrix products, on which both libraries rest.
 //
-// Large ones go to OpenBLAS. Small ones are a plain loop, because loading OpenBLAS leaves buffers
-// behind that cost a worker its resets in place. Which way a product goes depends only on its
-// sizes, so equal calls give equal bits under every schedule.
+// Large ones go to OpenBLAS. Small ones are a plain loop, because a worker that has loaded
+// OpenBLAS must fork for each execution, which is slower. Which way a product goes depends only on
+// its sizes, so equal calls give equal bits under every schedule.
 #pragma once
 
 #include <cstdint>
 
 namespace heddle::sim::libraries {
 
-// Packed and row-major, as it is stored; `transposed` says how it enters the product.
+// A packed, row-major matrix. `transposed` says how it enters the product.
 template <typename T>
 struct Factor {
   const T* data = nullptr;

@@ -46,9 +46,9 @@ struct View {
   std::vector<device::Box> boxes() const;
 };
 
-// In these, `data` is where the element at `view.address` really is.
+// In `gather` and `blend`, `data` is the host address of the element at `view.address`.
 
-// The elements in order: where they are, if they are fit for use there, or else in `room`.
+// The view's elements, packed and of type T. They are copied to `room` unless they are so already.
 template <typename T>
 std::span<const T> gather(const View& view, const std::byte* data, std::vector<T>& room);
 
@@ -56,6 +56,7 @@ std::span<const T> gather(const View& view, const std::byte* data, std::vector<T
 template <typename T>
 void blend(const View& view, std::byte* data, std::span<const T> values, T alpha, T beta);
 
+// One element at a host address.
 double load(Element element, const void* from);
 void store(Element element, void* to, double value);
 

@@ -1,4 +1,4 @@
-// What every file of cuBLAS's front includes. NVIDIA's own prototypes keep the definitions honest.
+// What every file of cuBLAS's front includes. NVIDIA's prototypes check our signatures.
 #pragma once
 
 // Not cublas_v2.h, whose macros would rename what we define.
@@ -8,14 +8,14 @@
 #include <string_view>
 
 #include "sim/abi/export.hpp"
-#include "sim/device/library.hpp"
+#include "sim/libraries/call.hpp"
 #include "sim/libraries/context.hpp"
+#include "sim/libraries/handles.hpp"
 #include "sim/libraries/operation.hpp"
 
 namespace heddle::sim::cublas {
 
 using namespace libraries;
-using device::CallType;
 
 struct Handle : Context {
   cublasPointerMode_t pointer_mode = CUBLAS_POINTER_MODE_HOST;
@@ -23,49 +23,43 @@ struct Handle : Context {
   cublasAtomicsMode_t atomics_mode = CUBLAS_ATOMICS_NOT_ALLOWED;
   device::Box workspace;
 
-  // By the pointer mode.
+  // Alpha or beta, which the pointer mode places on the host or on the device.
   Scalar scalar(const void* pointer, Element element) const;
 };
 
-Handle& handle_named(cublasHandle_t handle);
-
-struct Failure {
-  cublasStatus_t status;
-  const char* why;
-};
-
-// `why` completes "because ...".
-inline void require(bool condition, const char* why,
-                    cublasStatus_t status = CUBLAS_STATUS_INVALID_VALUE) {
-  if (!condition) throw Failure{status, why};
-}
-
-// Runs `body` as the call `name`, and returns how it ended.
-cublasStatus_t run_call(std::string_view name, CallType type, const std::function<void()>& body);
+inline constexpr const StandIn& kLibrary = stand_in_named("cuBLAS");
+inline constexpr HandleType<cublasHandle_t, Handle> kHandles{"cuBLAS handle"};
 
 template <typename Body>
-cublasStatus_t call(std::string_view name, cublasHandle_t handle, const Body& body) {
-  const SimulatorScope scope;
-  return run_call(name, CallType::kDevice, [&] { body(handle_named(handle)); });
+cublasStatus_t run_call(std::string_view name, CallType type, const Body& body) {
+  return library_call<cublasStatus_t>(kLibrary, name, type, body);
 }
 
-// As BLAS lays one out: with a negative step it begins at its last element.
+// A call whose body takes the value behind `handle`.
+template <typename Body>
+cublasStatus_t call(std::string_view name, cublasHandle_t handle, const Body& body) {
+  return run_call(name, CallType::kDevice, [&] { body(kHandles.get(handle)); });
+}
+
+// A vector as BLAS lays it out: with a negative step, `pointer` is the address of its last element.
 inline View vector_at(const void* pointer, Element element, int64_t count, int64_t step) {
   View view = View{0, element, {1, 1, 1, count}, {0, 0, 0, step}}.at(pointer);
   if (step < 0) view.address -= (count - 1) * step * size_of(element);
   return view;
 }
 
-// cuBLAS takes a step of zero here, though its manual says otherwise. What the one element then
-// holds depends on the card.
+// A vector that is written. cuBLAS accepts a step of zero, though its manual says otherwise, and
+// what the one element then holds depends on the card.
 inline View result_vector_at(const void* pointer, Element element, int64_t count, int64_t step) {
-  if (step == 0 && count > 1) refuse("a cuBLAS call with a step of zero in its result");
+  if (step == 0 && count > 1) {
+    refuse(Cause::kLibraryOption, "a cuBLAS call with a step of zero in its result");
+  }
   return vector_at(pointer, element, count, step);
 }
 
 }  // namespace heddle::sim::cublas
 
-// The fronts are C functions at global scope, and consist of calls into these.
+// The exported functions are at global scope.
 using namespace heddle::sim;
 using namespace heddle::sim::cublas;
 

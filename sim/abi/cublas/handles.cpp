@@ -1,10 +1,7 @@
 // Handles and their modes, statuses and versions.
-#include <fmt/core.h>
-
 #include <array>
 
 #include "sim/abi/cublas/front.hpp"
-#include "sim/device/driver.hpp"
 
 namespace heddle::sim::cublas {
 namespace {
@@ -32,6 +29,8 @@ constexpr std::array kStatuses = {
     HEDDLE_STATUS(NOT_SUPPORTED, "the requested functionality is not supported"),
     HEDDLE_STATUS(LICENSE_ERROR, "the license check failed"),
 };
+#undef HEDDLE_STATUS
+static_assert(row_agrees_with(kLibrary, kStatuses));
 
 StatusText text_of(cublasStatus_t status) {
   for (const StatusText& known : kStatuses) {
@@ -40,25 +39,9 @@ StatusText text_of(cublasStatus_t status) {
   return {status, "unrecognized status", "unrecognized status"};
 }
 
-device::HandleTable<Handle>& handles() {
-  static constinit device::HandleTable<Handle>* table = nullptr;
-  if (table == nullptr) {
-    table = new device::HandleTable<Handle>(kind_of(LibraryHandle::kCublas), "cuBLAS handle",
-                                            cudaErrorInitializationError);
-  }
-  return *table;
-}
-
-cublasStatus_t status_of(cudaError_t code) {
-  if (code == cudaErrorMemoryAllocation) return CUBLAS_STATUS_ALLOC_FAILED;
-  if (code == cudaErrorInitializationError) return CUBLAS_STATUS_NOT_INITIALIZED;
-  return CUBLAS_STATUS_EXECUTION_FAILED;
-}
-
 template <typename T>
 T& result_at(T* pointer) {
-  require(pointer != nullptr, "a result's pointer is null");
-  return *pointer;
+  return required(pointer, "a result's pointer is null");
 }
 
 }  // namespace
@@ -69,35 +52,19 @@ Scalar Handle::scalar(const void* pointer, Element element) const {
   return {0, reinterpret_cast<Address>(pointer), element};
 }
 
-Handle& handle_named(cublasHandle_t handle) {
-  return handles().get(handle);
-}
-
-cublasStatus_t run_call(std::string_view name, CallType type, const std::function<void()>& body) {
-  return device::library_call(name, type, status_of, [&] {
-    try {
-      body();
-      return CUBLAS_STATUS_SUCCESS;
-    } catch (const Failure& failure) {
-      note(fmt::format("{} returned {}, because {}.", name, text_of(failure.status).name,
-                       failure.why));
-      return failure.status;
-    }
-  });
-}
-
 }  // namespace heddle::sim::cublas
 
 HEDDLE_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t* handle) {
   return run_call("cublasCreate", CallType::kDevice, [handle] {
     cublasHandle_t& result = result_at(handle);
-    result = handles().create().handle<cublasHandle_t>();
+    result = kHandles.create();
   });
 }
 
 // It succeeds on a device that has failed, and after the runtime has unloaded.
 HEDDLE_EXPORT cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
-  return run_call("cublasDestroy", CallType::kRecovery, [handle] { handle_named(handle).close(); });
+  return run_call("cublasDestroy", CallType::kRecovery,
+                  [handle] { kHandles.destroy(handle).close(); });
 }
 
 HEDDLE_EXPORT cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream) {

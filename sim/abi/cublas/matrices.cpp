@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "sim/abi/cublas/front.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/checks/detectors.hpp"
 #include "sim/libraries/products.hpp"
 
 namespace {
@@ -16,7 +16,7 @@ struct Matrix {
 
   bool transposed() const { return operation != CUBLAS_OP_N; }
 
-  // As it is stored, given its sizes after the operation.
+  // The matrix as it is stored. `rows` and `columns` are its sizes after any transposition.
   View view(int64_t rows, int64_t columns, int64_t batch = 1) const {
     require(operation == CUBLAS_OP_N || operation == CUBLAS_OP_T || operation == CUBLAS_OP_C,
             "there is no such operation");
@@ -35,7 +35,7 @@ struct Factors {
 
 struct Batch {
   int64_t count = 1;
-  bool of_pointers = false;
+  bool of_pointers = false;  // Each matrix is given as an array of pointers, not by a stride.
 };
 
 // A column-major product is the row-major one of the same factors in the other order.
@@ -56,10 +56,11 @@ void gemm(Handle& self, int64_t m, int64_t n, int64_t k, Factors factors, const 
                          .output = c.view(m, n, together),
                          .arithmetic = product(m, n, k, a.transposed(), b.transposed()),
                          .workspace = self.workspace,
-                         .pointers = batch.of_pointers ? batch.count : 0};
+                         .pointer_count = batch.of_pointers ? batch.count : 0};
   if (m == 0 || n == 0 || batch.count == 0) return;
   if (together > 1 && c.stride == 0) {
-    checks::report_misuse("is told to write every product of a batch to the same matrix");
+    checks::report_misuse(Cause::kLibraryBatchSharesResult,
+                          "is told to write every product of a batch to the same matrix");
   }
   operation.alpha = self.scalar(factors.alpha, factors.element);
   operation.beta = self.scalar(factors.beta, factors.element);
@@ -126,9 +127,7 @@ Element element_of(cudaDataType type) {
   if (type == CUDA_R_64F) return Element::kDouble;
   if (type == CUDA_R_16F) return Element::kHalf;
   if (type == CUDA_R_16BF) return Element::kBfloat16;
-  refuse(
-      fmt::format("{} with the data type {}", device::this_thread().call, static_cast<int>(type)),
-      "Real numbers of 16, 32 and 64 bits are modelled.");
+  refuse_option(fmt::format("the data type {}", static_cast<int>(type)), Cause::kLibraryDataType);
 }
 
 // The type of alpha and beta, if cuBLAS has this combination. Programs written before CUDA 11 pass
@@ -143,7 +142,7 @@ Element factor_element(cublasComputeType_t compute, Element a, Element b, Elemen
   }
   if (factor != Element::kFloat) exists = a == factor && b == factor && c == factor;
   require(exists && compute != CUBLAS_COMPUTE_32I && compute != CUBLAS_COMPUTE_32I_PEDANTIC,
-          "cuBLAS has no product for this combination of types", CUBLAS_STATUS_NOT_SUPPORTED);
+          "cuBLAS has no product for this combination of types", kNotSupported);
   return factor;
 }
 

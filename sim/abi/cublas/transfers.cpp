@@ -2,6 +2,7 @@
 #include "sim/device/transfers.hpp"
 
 #include "sim/abi/cublas/front.hpp"
+#include "sim/device/ordering.hpp"
 
 namespace {
 
@@ -19,7 +20,6 @@ struct Transfer {
 
 cublasStatus_t transfer(std::string_view name, const Transfer& what, cudaMemcpyKind kind,
                         cudaStream_t stream, Form form) {
-  const SimulatorScope scope;
   return run_call(name, CallType::kDevice, [&] {
     require(what.rows >= 0 && what.columns >= 0 && what.element_bytes > 0 &&
                 what.from_leading > 0 && what.to_leading > 0,
@@ -31,12 +31,12 @@ cublasStatus_t transfer(std::string_view name, const Transfer& what, cudaMemcpyK
                                         what.rows * what.element_bytes, what.columns, kind),
                    device::stream_named(stream), form);
     } catch (const device::CudaError& error) {
-      throw Failure{CUBLAS_STATUS_MAPPING_ERROR, device::error_text(error.code)};
+      reject(device::error_text(error.code), kCopyFailed);
     }
   });
 }
 
-// With steps of one it is a single row, which is far quicker to copy.
+// A vector with steps of one is copied as a single run, which is far quicker.
 Transfer of_vector(int64_t count, int64_t element_bytes, const void* from, int64_t from_step,
                    void* to, int64_t to_step) {
   if (from_step == 1 && to_step == 1 && count > 0) {

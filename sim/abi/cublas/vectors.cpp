@@ -12,7 +12,7 @@ struct Vector {
   int64_t step;
 };
 
-// y = alpha * x + beta * y, where a null `alpha` is 1.
+// y = alpha * x + beta * y, where an absent `alpha` is 1.
 cublasStatus_t combine(std::string_view name, cublasHandle_t handle, Element element, int64_t count,
                        std::optional<const void*> alpha, Vector x, double beta, Vector y) {
   return call(name, handle, [&](Handle& self) {
@@ -35,7 +35,7 @@ cublasStatus_t scale(std::string_view name, cublasHandle_t handle, Element eleme
                             .output = vector,
                             .arithmetic = identity(),
                             .alpha = self.scalar(alpha, element),
-                            .always_reads = true});
+                            .always_reads_inputs = true});
   });
 }
 
@@ -56,7 +56,7 @@ constexpr auto kSumOfMagnitudes = [](auto inputs, auto result) {
   result[0] = sum;
 };
 
-// Counted from 1; 0 if there is no element.
+// The index of the best magnitude, counted from 1. It is 0 for an empty vector.
 template <typename Better>
 constexpr auto kIndexOfBest = [](auto inputs, auto result) {
   const auto best =
@@ -64,7 +64,7 @@ constexpr auto kIndexOfBest = [](auto inputs, auto result) {
   result[0] = inputs[0].empty() ? 0 : best - inputs[0].begin() + 1;
 };
 
-// A lone vector with a step that is not positive counts as empty.
+// Reduces vectors to one number. A lone vector whose step is not positive counts as empty.
 template <typename Function>
 cublasStatus_t reduce(std::string_view name, cublasHandle_t handle, Element element, int64_t count,
                       std::initializer_list<Vector> vectors, const Function& function, void* result,

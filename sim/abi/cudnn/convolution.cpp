@@ -13,8 +13,7 @@ Problem problem_of(Pass pass, const Layout& x, const Layout& w, const Convolutio
                    const Layout& y) {
   const Sliding& sliding = settings.sliding;
   require(x.rank == 4 && w.rank == 4 && y.rank == 4, "a tensor does not have four dimensions");
-  require(x.type == w.type && x.type == y.type, "the tensors differ in their types",
-          CUDNN_STATUS_NOT_SUPPORTED);
+  require(x.type == w.type && x.type == y.type, "the tensors differ in their types", kNotSupported);
   require(
       x.view.sizes[1] == w.view.sizes[1] * sliding.groups && w.view.sizes[0] % sliding.groups == 0,
       "the channels of the input and the filter do not match the groups");
@@ -22,7 +21,7 @@ Problem problem_of(Pass pass, const Layout& x, const Layout& w, const Convolutio
           "the output's sizes do not follow from those of the input and the filter");
   require(settings.compute_type == (x.type == CUDNN_DATA_DOUBLE ? x.type : CUDNN_DATA_FLOAT) ||
               (settings.compute_type == CUDNN_DATA_HALF && x.type == CUDNN_DATA_HALF),
-          "the type of the arithmetic does not suit the tensors'", CUDNN_STATUS_NOT_SUPPORTED);
+          "the type of the arithmetic does not suit the tensors'", kNotSupported);
   return {pass,
           {x.view.sizes, w.view.sizes, y.view.sizes, sliding},
           x.view.element,
@@ -30,28 +29,17 @@ Problem problem_of(Pass pass, const Layout& x, const Layout& w, const Convolutio
           settings.math_type != CUDNN_FMA_MATH};
 }
 
-// Each problem and algorithm whose workspace the program has been told.
-std::vector<std::pair<Problem, int>>& told_workspaces() {
-  static auto* const told = new std::vector<std::pair<Problem, int>>();
-  return *told;
-}
-
-bool was_told(const Problem& problem, int algorithm) {
-  return std::ranges::count(told_workspaces(), std::pair(problem, algorithm)) > 0;
-}
-
-// Only as much as the algorithm needs is touched.
+// The part of the workspace that the algorithm touches, which is only as much as it needs.
 device::Box checked_workspace(const DescribedPass& pass, int algorithm, void* workspace,
                               size_t bytes) {
   const uint64_t needed = pass.workspace_of(algorithm);
   const uint64_t given = workspace == nullptr ? 0 : bytes;
   if (given >= needed) return device::Box::of(workspace, needed);
   const Shortage shortage = on_shortage(pass.algorithm_numbered(algorithm), pass.problem);
-  if (shortage == Shortage::kDepends && !was_told(pass.problem, algorithm)) {
-    refuse(fmt::format("whether cuDNN's algorithm {} runs with a workspace of {} bytes", algorithm,
-                       given),
-           "That depends on the card and the shape. Pass the size that "
-           "cudnnGetConvolution...WorkspaceSize returns.");
+  if (shortage == Shortage::kDepends && !was_workspace_queried(pass.problem, algorithm)) {
+    refuse(Cause::kLibraryWorkspaceUnknown,
+           fmt::format("whether cuDNN's algorithm {} runs with a workspace of {} bytes", algorithm,
+                       given));
   }
   require(shortage == Shortage::kRuns, "the workspace is smaller than the algorithm needs");
   return {};
@@ -83,18 +71,13 @@ DescribedPass describe(cudnnTensorDescriptor_t x, cudnnTensorDescriptor_t dy,
 const Algorithm& DescribedPass::algorithm_numbered(int number) const {
   const std::span<const Algorithm> all = algorithms_of(problem.pass);
   const auto found = std::ranges::find(all, number, &Algorithm::number);
-  require(found != all.end(), "there is no such algorithm", CUDNN_STATUS_NOT_SUPPORTED);
+  require(found != all.end(), "there is no such algorithm", kNotSupported);
   return *found;
-}
-
-void DescribedPass::remember_told(int algorithm) const {
-  if (!was_told(problem, algorithm)) told_workspaces().emplace_back(problem, algorithm);
 }
 
 uint64_t DescribedPass::workspace_of(int algorithm) const {
   const std::optional<uint64_t> bytes = algorithm_numbered(algorithm).workspace(problem);
-  require(bytes.has_value(), "the algorithm does not apply to this convolution",
-          CUDNN_STATUS_NOT_SUPPORTED);
+  require(bytes.has_value(), "the algorithm does not apply to this convolution", kNotSupported);
   return *bytes;
 }
 
@@ -142,7 +125,7 @@ HEDDLE_EXPORT cudnnStatus_t cudnnConvolutionBiasActivationForward(
     const Activation activation = described(descriptor);
     const bool rectifies = activation.mode == CUDNN_ACTIVATION_RELU;
     require(rectifies || activation.mode == CUDNN_ACTIVATION_IDENTITY,
-            "the activation is neither ReLU nor the identity", CUDNN_STATUS_NOT_SUPPORTED);
+            "the activation is neither ReLU nor the identity", kNotSupported);
     require(described(bias_layout).view.sizes == Extents{1, sizes[1], 1, 1},
             "the bias does not have one element for each channel");
     require(described(z_layout).view.sizes == sizes, "z and y differ in their sizes");

@@ -1,4 +1,5 @@
-// One pass of a convolution as a call describes it, checked: shared by running and searching.
+// One pass of a convolution (forward, or either gradient), checked against a call's descriptors.
+// Both running it and searching for its algorithm start from here.
 #pragma once
 
 #include "sim/abi/cudnn/front.hpp"
@@ -6,10 +7,10 @@
 
 namespace heddle::sim::cudnn {
 
-// It holds copies, since the program may change its descriptors while a search blocks.
+// The layouts are copies, since the program may change its descriptors while a search blocks.
 struct DescribedPass {
   Problem problem;
-  Layout first;
+  Layout first;  // The two inputs, in the order of the call's arguments.
   Layout second;
   Layout result;
   cudnnMathType_t math_type;
@@ -17,9 +18,7 @@ struct DescribedPass {
   // These fail the call if there is no such algorithm, or it does not apply.
   const Algorithm& algorithm_numbered(int number) const;
   uint64_t workspace_of(int algorithm) const;
-  // The program has been told the algorithm's workspace, and is held to it from now on.
-  void remember_told(int algorithm) const;
-  // With an alpha of one and a beta of zero.
+  // The pass on these arrays, with an alpha of one and a beta of zero.
   Operation operation(const void* first_data, const void* second_data, void* result_data) const;
 };
 

@@ -8,38 +8,29 @@
 namespace heddle::sim::cudnn {
 namespace {
 
-template <typename Value>
-struct Descriptor : device::Handled {
-  Value value;
-};
+constexpr HandleType<cudnnTensorDescriptor_t, Layout> kTensors{"tensor descriptor"};
+constexpr HandleType<cudnnFilterDescriptor_t, Layout> kFilters{"filter descriptor"};
+constexpr HandleType<cudnnConvolutionDescriptor_t, ConvolutionSettings> kConvolutions{
+    "convolution descriptor"};
+constexpr HandleType<cudnnActivationDescriptor_t, Activation> kActivations{"activation descriptor"};
 
-// One table for each type of handle.
-template <typename Value, LibraryHandle kKind>
-device::HandleTable<Descriptor<Value>>& table_of(const char* noun) {
-  static constinit device::HandleTable<Descriptor<Value>>* table = nullptr;
-  if (table == nullptr) {
-    table = new device::HandleTable<Descriptor<Value>>(kind_of(kKind), noun, cudaErrorInvalidValue);
-  }
-  return *table;
+const auto& type_of(cudnnTensorDescriptor_t /*descriptor*/) {
+  return kTensors;
 }
-
-auto& table_for(cudnnTensorDescriptor_t /*descriptor*/) {
-  return table_of<Layout, LibraryHandle::kTensor>("tensor descriptor");
+const auto& type_of(cudnnFilterDescriptor_t /*descriptor*/) {
+  return kFilters;
 }
-auto& table_for(cudnnFilterDescriptor_t /*descriptor*/) {
-  return table_of<Layout, LibraryHandle::kFilter>("filter descriptor");
+const auto& type_of(cudnnConvolutionDescriptor_t /*descriptor*/) {
+  return kConvolutions;
 }
-auto& table_for(cudnnConvolutionDescriptor_t /*descriptor*/) {
-  return table_of<ConvolutionSettings, LibraryHandle::kConvolution>("convolution descriptor");
-}
-auto& table_for(cudnnActivationDescriptor_t /*descriptor*/) {
-  return table_of<Activation, LibraryHandle::kActivation>("activation descriptor");
+const auto& type_of(cudnnActivationDescriptor_t /*descriptor*/) {
+  return kActivations;
 }
 
 template <typename Handle>
 auto& value_of(Handle descriptor) {
   require(descriptor != nullptr, "a descriptor is null");
-  return table_for(descriptor).get(descriptor).value;
+  return type_of(descriptor).get(descriptor);
 }
 
 Element element_of(cudnnDataType_t type) {
@@ -52,7 +43,7 @@ Element element_of(cudnnDataType_t type) {
 
 Extents extents_of(int rank, const int* values) {
   require(rank >= 2 && rank <= CUDNN_DIM_MAX, "the number of dimensions is out of range",
-          rank > CUDNN_DIM_MAX ? CUDNN_STATUS_NOT_SUPPORTED : CUDNN_STATUS_BAD_PARAM);
+          rank > CUDNN_DIM_MAX ? kNotSupported : kInvalidValue);
   if (rank > 4) refuse_option("more than four dimensions");
   Extents extents = {1, 1, 1, 1};
   std::copy_n(&required(values), rank, extents.begin());
@@ -73,19 +64,20 @@ Layout packed(cudnnDataType_t type, cudnnTensorFormat_t format, int rank, const 
   Layout layout = {type, rank, format, {0, element_of(type), extents_of(rank, sizes)}};
   const auto [n, c, h, w] = layout.view.sizes;
   require(static_cast<double>(n * c) * static_cast<double>(h * w) <= INT32_MAX,
-          "the tensor has 2^31 elements or more", CUDNN_STATUS_NOT_SUPPORTED);
+          "the tensor has 2^31 elements or more", kNotSupported);
   layout.view.strides = format == CUDNN_TENSOR_NCHW ? packed_strides(layout.view.sizes)
                                                     : Extents{h * w * c, 1, w * c, c};
   return layout;
 }
 
-void hand_out(std::span<const int64_t> values, std::initializer_list<int*> places) {
+// Writes each value to the output argument in the same position.
+void write_values(std::span<const int64_t> values, std::initializer_list<int*> places) {
   for (size_t index = 0; index < places.size(); ++index) {
     required(places.begin()[index]) = static_cast<int>(values[index]);
   }
 }
 
-void hand_out(std::span<const int64_t> values, int count, int* array) {
+void write_values(std::span<const int64_t> values, int count, int* array) {
   std::copy_n(values.begin(), std::clamp<int>(count, 0, values.size()), &required(array));
 }
 
@@ -97,7 +89,7 @@ void set_convolution(ConvolutionSettings& settings, const int* padding, const in
     return std::array<int64_t, 2>{values[0], values[1]};
   };
   require(mode == CUDNN_CONVOLUTION || mode == CUDNN_CROSS_CORRELATION, "there is no such mode");
-  element_of(type);
+  element_of(type);  // Refuses a type that is not modelled.
   settings.sliding = {pair(padding, 0), pair(stride, 1), pair(dilation, 1), settings.sliding.groups,
                       mode == CUDNN_CONVOLUTION};
   settings.compute_type = type;
@@ -149,13 +141,13 @@ const Activation& described(cudnnActivationDescriptor_t descriptor) {
 #define HEDDLE_DESCRIPTOR(Kind)                                                                  \
   HEDDLE_EXPORT cudnnStatus_t cudnnCreate##Kind##Descriptor(cudnn##Kind##Descriptor_t* result) { \
     return call("cudnnCreate" #Kind "Descriptor", [&] {                                          \
-      using Handle = cudnn##Kind##Descriptor_t;                                                  \
-      required(result) = table_for(Handle{}).create().handle<Handle>();                          \
+      auto& place = required(result);                                                            \
+      place = k##Kind##s.create();                                                               \
     });                                                                                          \
   }                                                                                              \
   HEDDLE_EXPORT cudnnStatus_t cudnnDestroy##Kind##Descriptor(cudnn##Kind##Descriptor_t self) {   \
     return call("cudnnDestroy" #Kind "Descriptor", [&] {                                         \
-      if (self != nullptr) table_for(self).get(self).destroy();                                  \
+      if (self != nullptr) k##Kind##s.destroy(self);                                             \
     });                                                                                          \
   }
 
@@ -199,8 +191,8 @@ HEDDLE_EXPORT cudnnStatus_t cudnnGetTensor4dDescriptor(cudnnTensorDescriptor_t s
   return call("cudnnGetTensor4dDescriptor", [&] {
     const Layout& layout = described(self);
     required(type) = layout.type;
-    hand_out(layout.view.sizes, {n, c, h, w});
-    hand_out(layout.view.strides, {n_stride, c_stride, h_stride, w_stride});
+    write_values(layout.view.sizes, {n, c, h, w});
+    write_values(layout.view.strides, {n_stride, c_stride, h_stride, w_stride});
   });
 }
 
@@ -211,8 +203,8 @@ HEDDLE_EXPORT cudnnStatus_t cudnnGetTensorNdDescriptor(cudnnTensorDescriptor_t s
     const Layout& layout = described(self);
     required(type) = layout.type;
     required(rank) = layout.rank;
-    hand_out(layout.view.sizes, std::min(wanted, layout.rank), sizes);
-    hand_out(layout.view.strides, std::min(wanted, layout.rank), strides);
+    write_values(layout.view.sizes, std::min(wanted, layout.rank), sizes);
+    write_values(layout.view.strides, std::min(wanted, layout.rank), strides);
   });
 }
 
@@ -228,7 +220,7 @@ HEDDLE_EXPORT cudnnStatus_t cudnnGetFilter4dDescriptor(cudnnFilterDescriptor_t s
     const Layout& layout = described(self);
     required(type) = layout.type;
     required(format) = layout.format;
-    hand_out(layout.view.sizes, {k, c, h, w});
+    write_values(layout.view.sizes, {k, c, h, w});
   });
 }
 
@@ -241,7 +233,7 @@ HEDDLE_EXPORT cudnnStatus_t cudnnGetFilterNdDescriptor(cudnnFilterDescriptor_t s
     required(type) = layout.type;
     required(format) = layout.format;
     required(rank) = layout.rank;
-    hand_out(layout.view.sizes, std::min(wanted, layout.rank), sizes);
+    write_values(layout.view.sizes, std::min(wanted, layout.rank), sizes);
   });
 }
 
@@ -282,12 +274,12 @@ HEDDLE_PASSIVE(cudnnGetConvolutionMathType, required(type) = value_of(self).math
                cudnnConvolutionDescriptor_t self, cudnnMathType_t* type)
 
 HEDDLE_PASSIVE(cudnnGetConvolution2dForwardOutputDim,
-               hand_out(output_sizes(self, input, filter), {n, c, h, w}),
+               write_values(output_sizes(self, input, filter), {n, c, h, w}),
                cudnnConvolutionDescriptor_t self, cudnnTensorDescriptor_t input,
                cudnnFilterDescriptor_t filter, int* n, int* c, int* h, int* w)
 
 HEDDLE_PASSIVE(cudnnGetConvolutionNdForwardOutputDim,
-               hand_out(output_sizes(self, input, filter), rank, sizes),
+               write_values(output_sizes(self, input, filter), rank, sizes),
                cudnnConvolutionDescriptor_t self, cudnnTensorDescriptor_t input,
                cudnnFilterDescriptor_t filter, int rank, int* sizes)
 

@@ -1,4 +1,4 @@
-// What every file of cuDNN's front includes. NVIDIA's own prototypes keep the definitions honest.
+// What every file of cuDNN's front includes. NVIDIA's prototypes check our signatures.
 #pragma once
 
 #include <cudnn.h>
@@ -7,59 +7,41 @@
 #include <string_view>
 
 #include "sim/abi/export.hpp"
-#include "sim/device/library.hpp"
+#include "sim/libraries/call.hpp"
 #include "sim/libraries/context.hpp"
 #include "sim/libraries/convolution.hpp"
+#include "sim/libraries/handles.hpp"
 #include "sim/libraries/operation.hpp"
 
 namespace heddle::sim::cudnn {
 
 using namespace libraries;
-using device::CallType;
 
-struct Failure {
-  cudnnStatus_t status;
-  const char* why;
-};
+inline constexpr const StandIn& kLibrary = stand_in_named("cuDNN");
+inline constexpr HandleType<cudnnHandle_t, Context> kHandles{"cuDNN handle"};
 
-// `why` completes "because ...".
-inline void require(bool condition, const char* why,
-                    cudnnStatus_t status = CUDNN_STATUS_BAD_PARAM) {
-  if (!condition) throw Failure{status, why};
+template <typename Body>
+cudnnStatus_t run_call(std::string_view name, CallType type, const Body& body) {
+  return library_call<cudnnStatus_t>(kLibrary, name, type, body);
 }
-
-template <typename T>
-T& required(T* pointer) {
-  require(pointer != nullptr, "a pointer is null");
-  return *pointer;
-}
-
-// Ends the execution as inconclusive: the present call "with <option>" is not modelled.
-[[noreturn]] void refuse_option(std::string_view option);
-
-// Runs `body` as the call `name`, and returns how it ended.
-cudnnStatus_t run_call(std::string_view name, CallType type, const std::function<void()>& body);
 
 // A call that only reads or fills in descriptors.
 template <typename Body>
 cudnnStatus_t call(std::string_view name, const Body& body) {
-  const SimulatorScope scope;
   return run_call(name, CallType::kPassive, body);
 }
 
-Context& context_named(cudnnHandle_t handle);
-
+// A call whose body takes the context behind `handle`.
 template <typename Body>
 cudnnStatus_t call(std::string_view name, cudnnHandle_t handle, const Body& body,
                    CallType type = CallType::kDevice) {
-  const SimulatorScope scope;
-  return run_call(name, type, [&] { body(context_named(handle)); });
+  return run_call(name, type, [&] { body(kHandles.get(handle)); });
 }
 
 // Describes a tensor or a filter.
 struct Layout {
   cudnnDataType_t type = CUDNN_DATA_FLOAT;
-  int rank = 0;  // Three dimensions are padded to four.
+  int rank = 0;  // Zero until it is set. `view` has four dimensions whatever the rank.
   cudnnTensorFormat_t format = CUDNN_TENSOR_NCHW;
   View view;
 
@@ -98,6 +80,6 @@ View broadcast(View small, const Extents& sizes);
 
 }  // namespace heddle::sim::cudnn
 
-// The fronts are C functions at global scope, and consist of calls into these.
+// The exported functions are at global scope.
 using namespace heddle::sim;
 using namespace heddle::sim::cudnn;

@@ -1,16 +1,19 @@
 // Handles, statuses and versions.
-#include <fmt/core.h>
-
 #include <array>
 
 #include "sim/abi/cudnn/front.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/ordering.hpp"
 
 namespace heddle::sim::cudnn {
 namespace {
 
+struct StatusName {
+  cudnnStatus_t status;
+  const char* name;
+};
+
 #define HEDDLE_STATUS(name)                    \
-  std::pair {                                  \
+  StatusName {                                 \
     CUDNN_STATUS_##name, "CUDNN_STATUS_" #name \
   }
 constexpr std::array kStatuses = {
@@ -35,72 +38,30 @@ constexpr std::array kStatuses = {
     HEDDLE_STATUS(EXECUTION_FAILED_CUBLAS),
     HEDDLE_STATUS(EXECUTION_FAILED_CUDART),
 };
-
-device::HandleTable<Context>& contexts() {
-  static constinit device::HandleTable<Context>* table = nullptr;
-  if (table == nullptr) {
-    table = new device::HandleTable<Context>(kind_of(LibraryHandle::kCudnn), "cuDNN handle",
-                                             cudaErrorInvalidValue);
-  }
-  return *table;
-}
-
-cudnnStatus_t status_of(cudaError_t code) {
-  if (code == cudaErrorMemoryAllocation) {
-    return CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED;
-  }
-  if (code == cudaErrorInvalidValue) return CUDNN_STATUS_BAD_PARAM;
-  if (code == cudaErrorInvalidResourceHandle) return CUDNN_STATUS_BAD_PARAM_STREAM_MISMATCH;
-  return CUDNN_STATUS_EXECUTION_FAILED_CUDART;
-}
+#undef HEDDLE_STATUS
+static_assert(row_agrees_with(kLibrary, kStatuses));
 
 }  // namespace
-
-void refuse_option(std::string_view option) {
-  refuse(fmt::format("{} with {}", device::this_thread().call, option));
-}
-
-cudnnStatus_t run_call(std::string_view name, CallType type, const std::function<void()>& body) {
-  return device::library_call(name, type, status_of, [&] {
-    if (type == CallType::kPassive) device::this_thread().site = sites().here();
-    try {
-      body();
-      return CUDNN_STATUS_SUCCESS;
-    } catch (const Failure& failure) {
-      // Asking for an algorithm is the usual way to learn whether it applies.
-      if (failure.status != CUDNN_STATUS_NOT_SUPPORTED || type == CallType::kDevice) {
-        note(fmt::format("{} returned {}, because {}.", name, cudnnGetErrorString(failure.status),
-                         failure.why));
-      }
-      return failure.status;
-    }
-  });
-}
-
-Context& context_named(cudnnHandle_t handle) {
-  return contexts().get(handle);
-}
-
 }  // namespace heddle::sim::cudnn
 
 HEDDLE_EXPORT cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
   return run_call("cudnnCreate", CallType::kDevice, [handle] {
     cudnnHandle_t& result = required(handle);
-    result = contexts().create().handle<cudnnHandle_t>();
+    result = kHandles.create();
   });
 }
 
 HEDDLE_EXPORT cudnnStatus_t cudnnDestroy(cudnnHandle_t handle) {
   return run_call("cudnnDestroy", CallType::kRecovery, [handle] {
     if (handle == nullptr) return;
-    const bool failed = context_named(handle).close();
-    require(!failed, "the device has failed", CUDNN_STATUS_INTERNAL_ERROR);
+    const bool failed = kHandles.destroy(handle).close();
+    require(!failed, "the device has failed", kInternalError);
   });
 }
 
 HEDDLE_EXPORT cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream) {
   return call("cudnnSetStream", handle, [&](Context& self) {
-    device::stream_named(stream);
+    device::stream_named(stream);  // Fails the call for a bad stream.
     self.stream_handle = stream;
   });
 }

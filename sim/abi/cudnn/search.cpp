@@ -1,9 +1,14 @@
-// Choosing a convolution's algorithm: advice, which is fixed, and timing, whose winner is a choice.
+// Choosing a convolution's algorithm. The Get calls give a fixed ranking. The Find calls time the
+// algorithms on a real card, so here their winner is one of the execution's choices.
 #include <algorithm>
 
 #include "sim/abi/cudnn/convolution.hpp"
+#include "sim/device/allocators.hpp"
 #include "sim/device/capture.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/library.hpp"
+#include "sim/device/machine.hpp"
+#include "sim/device/ordering.hpp"
+#include "sim/device/process.hpp"
 
 namespace {
 
@@ -15,7 +20,7 @@ struct Entry {
 };
 using Ranking = std::vector<Entry>;
 
-// Those that can run within `limit` bytes of workspace come first.
+// The fixed ranking. Algorithms that can run within `limit` bytes of workspace come first.
 Ranking advise(const DescribedPass& pass, uint64_t limit = UINT64_MAX) {
   Ranking ranking;
   for (const Algorithm& algorithm : algorithms_of(pass.problem.pass)) {
@@ -50,8 +55,8 @@ Ranking with_winner(Ranking ranking) {
   return ranking;
 }
 
-// On arrays of its own. Its workspace is whatever is free besides, which it can do without: so that
-// is not taken, and adds nothing to the memory that the program needs.
+// A search on arrays that cuDNN allocates. Its workspace is whatever memory is still free. A search
+// can do without that, so it is not allocated, and adds nothing to the program's peak.
 Ranking time_in_own_memory(Context& self, const DescribedPass& pass) {
   device::Stream& stream = self.stream();
   device::forbid_in_capture(stream);
@@ -59,13 +64,13 @@ Ranking time_in_own_memory(Context& self, const DescribedPass& pass) {
   void* arrays =
       device::allocate(device::MemoryKind::kDevice,
                        bytes_of(pass.first) + bytes_of(pass.second) + bytes_of(pass.result));
-  Ranking ranking = advise(pass, device::driver().memory.free_bytes(stream.device().ordinal));
+  Ranking ranking = advise(pass, device::machine().memory.free_bytes(stream.device().ordinal));
   device::wait_for_all(device::predecessors(stream), device::Ordering::kOrdered);
   device::free_device_memory(arrays);
   return with_winner(std::move(ranking));
 }
 
-// On the program's arrays, whose result it overwrites. Programs pass arrays that have no values
+// A search on the program's arrays, which overwrites the result. The inputs need have no values
 // yet.
 Ranking time_in_place(Context& self, const DescribedPass& pass, const Operation& operation,
                       void* workspace, size_t bytes) {
@@ -78,7 +83,8 @@ Ranking time_in_place(Context& self, const DescribedPass& pass, const Operation&
     operands.push_back({box, device::Use::kScratch});
   }
   for (const View& input : operation.inputs) {
-    for (const device::Box& box : input.boxes()) operands.push_back({box, device::Use::kGlance});
+    for (const device::Box& box : input.boxes())
+      operands.push_back({box, device::Use::kReadUnchecked});
   }
   device::enqueue_operation(stream, std::move(operands), nullptr);
   device::synchronize_stream(stream);
@@ -86,13 +92,13 @@ Ranking time_in_place(Context& self, const DescribedPass& pass, const Operation&
 }
 
 template <typename Result, typename Rank>
-void hand_out(const DescribedPass& pass, int wanted, int* count, Result* results,
-              const Rank& rank) {
+void write_ranking(const DescribedPass& pass, int wanted, int* count, Result* results,
+                   const Rank& rank) {
   require(wanted > 0 && count != nullptr && results != nullptr, "there is no room for a result");
   const Ranking ranking = rank();
   *count = std::min<int>(wanted, ranking.size());
   for (const Entry& entry : std::span(ranking).first(*count)) {
-    pass.remember_told(entry.algorithm.number);
+    remember_workspace_query(pass.problem, entry.algorithm.number);
   }
   std::transform(ranking.begin(), ranking.begin() + *count, results, [&](const Entry& entry) {
     return Result{static_cast<decltype(Result::algo)>(entry.algorithm.number),
@@ -106,54 +112,54 @@ void hand_out(const DescribedPass& pass, int wanted, int* count, Result* results
 
 }  // namespace
 
-#define HEDDLE_SEARCH(Name, Short, First, Second, Result)                                         \
-  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##WorkspaceSize(                           \
-      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second, \
-      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result,               \
-      cudnnConvolution##Short##Algo_t algorithm, size_t* bytes) {                                 \
-    const auto body = [&](Context&) {                                                             \
-      const DescribedPass pass = describe(first, second, convolution, result);                    \
-      required(bytes) = pass.workspace_of(algorithm);                                             \
-      pass.remember_told(algorithm);                                                              \
-    };                                                                                            \
-    return call("cudnnGetConvolution" #Name "WorkspaceSize", handle, body, CallType::kLocal);     \
-  }                                                                                               \
-  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##AlgorithmMaxCount(cudnnHandle_t handle,  \
-                                                                           int* count) {          \
-    const auto body = [&](Context&) { required(count) = kCountOf##Short; };                       \
-    return call("cudnnGetConvolution" #Name "AlgorithmMaxCount", handle, body, CallType::kLocal); \
-  }                                                                                               \
-  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##Algorithm_v7(                            \
-      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second, \
-      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result, int wanted,   \
-      int* count, cudnnConvolution##Short##AlgoPerf_t* results) {                                 \
-    const auto body = [&](Context&) {                                                             \
-      const DescribedPass pass = describe(first, second, convolution, result);                    \
-      hand_out(pass, wanted, count, results, [&] { return advise(pass); });                       \
-    };                                                                                            \
-    return call("cudnnGetConvolution" #Name "Algorithm_v7", handle, body, CallType::kLocal);      \
-  }                                                                                               \
-  HEDDLE_EXPORT cudnnStatus_t cudnnFindConvolution##Name##Algorithm(                              \
-      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second, \
-      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result, int wanted,   \
-      int* count, cudnnConvolution##Short##AlgoPerf_t* results) {                                 \
-    return call("cudnnFindConvolution" #Name "Algorithm", handle, [&](Context& self) {            \
-      const DescribedPass pass = describe(first, second, convolution, result);                    \
-      hand_out(pass, wanted, count, results, [&] { return time_in_own_memory(self, pass); });     \
-    });                                                                                           \
-  }                                                                                               \
-  HEDDLE_EXPORT cudnnStatus_t cudnnFindConvolution##Name##AlgorithmEx(                            \
-      cudnnHandle_t handle, cudnn##First##Descriptor_t first, const void* first_data,             \
-      cudnn##Second##Descriptor_t second, const void* second_data,                                \
-      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result,               \
-      void* result_data, int wanted, int* count, cudnnConvolution##Short##AlgoPerf_t* results,    \
-      void* workspace, size_t bytes) {                                                            \
-    return call("cudnnFindConvolution" #Name "AlgorithmEx", handle, [&](Context& self) {          \
-      const DescribedPass pass = describe(first, second, convolution, result);                    \
-      const Operation operation = pass.operation(first_data, second_data, result_data);           \
-      hand_out(pass, wanted, count, results,                                                      \
-               [&] { return time_in_place(self, pass, operation, workspace, bytes); });           \
-    });                                                                                           \
+#define HEDDLE_SEARCH(Name, Short, First, Second, Result)                                          \
+  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##WorkspaceSize(                            \
+      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second,  \
+      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result,                \
+      cudnnConvolution##Short##Algo_t algorithm, size_t* bytes) {                                  \
+    const auto body = [&](Context&) {                                                              \
+      const DescribedPass pass = describe(first, second, convolution, result);                     \
+      required(bytes) = pass.workspace_of(algorithm);                                              \
+      remember_workspace_query(pass.problem, algorithm);                                           \
+    };                                                                                             \
+    return call("cudnnGetConvolution" #Name "WorkspaceSize", handle, body, CallType::kLocal);      \
+  }                                                                                                \
+  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##AlgorithmMaxCount(cudnnHandle_t handle,   \
+                                                                           int* count) {           \
+    const auto body = [&](Context&) { required(count) = kCountOf##Short; };                        \
+    return call("cudnnGetConvolution" #Name "AlgorithmMaxCount", handle, body, CallType::kLocal);  \
+  }                                                                                                \
+  HEDDLE_EXPORT cudnnStatus_t cudnnGetConvolution##Name##Algorithm_v7(                             \
+      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second,  \
+      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result, int wanted,    \
+      int* count, cudnnConvolution##Short##AlgoPerf_t* results) {                                  \
+    const auto body = [&](Context&) {                                                              \
+      const DescribedPass pass = describe(first, second, convolution, result);                     \
+      write_ranking(pass, wanted, count, results, [&] { return advise(pass); });                   \
+    };                                                                                             \
+    return call("cudnnGetConvolution" #Name "Algorithm_v7", handle, body, CallType::kLocal);       \
+  }                                                                                                \
+  HEDDLE_EXPORT cudnnStatus_t cudnnFindConvolution##Name##Algorithm(                               \
+      cudnnHandle_t handle, cudnn##First##Descriptor_t first, cudnn##Second##Descriptor_t second,  \
+      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result, int wanted,    \
+      int* count, cudnnConvolution##Short##AlgoPerf_t* results) {                                  \
+    return call("cudnnFindConvolution" #Name "Algorithm", handle, [&](Context& self) {             \
+      const DescribedPass pass = describe(first, second, convolution, result);                     \
+      write_ranking(pass, wanted, count, results, [&] { return time_in_own_memory(self, pass); }); \
+    });                                                                                            \
+  }                                                                                                \
+  HEDDLE_EXPORT cudnnStatus_t cudnnFindConvolution##Name##AlgorithmEx(                             \
+      cudnnHandle_t handle, cudnn##First##Descriptor_t first, const void* first_data,              \
+      cudnn##Second##Descriptor_t second, const void* second_data,                                 \
+      cudnnConvolutionDescriptor_t convolution, cudnn##Result##Descriptor_t result,                \
+      void* result_data, int wanted, int* count, cudnnConvolution##Short##AlgoPerf_t* results,     \
+      void* workspace, size_t bytes) {                                                             \
+    return call("cudnnFindConvolution" #Name "AlgorithmEx", handle, [&](Context& self) {           \
+      const DescribedPass pass = describe(first, second, convolution, result);                     \
+      const Operation operation = pass.operation(first_data, second_data, result_data);            \
+      write_ranking(pass, wanted, count, results,                                                  \
+                    [&] { return time_in_place(self, pass, operation, workspace, bytes); });       \
+    });                                                                                            \
   }
 
 constexpr int kCountOfFwd = CUDNN_CONVOLUTION_FWD_ALGO_COUNT;

@@ -44,7 +44,10 @@ HEDDLE_CAUSE(kUncheckedLaunchError, kApiMisuse, "unchecked-launch-error", "")
 HEDDLE_CAUSE(kDeviceMemoryExhausted, kLimit, "device-memory-exhausted", "")
 HEDDLE_CAUSE(kDeviceAddressesExhausted, kLimit, "device-addresses-exhausted",
              "Check a shorter run.")
-HEDDLE_CAUSE(kExportTable, kNotModelled, "driver-export-table", "")
+HEDDLE_CAUSE(kExportTable, kNotModelled, "driver-export-table",
+             "The program, or one of its libraries, has the CUDA runtime linked in statically. "
+             "Build it with `heddle nvcc`, or `-cudart shared`; of NVIDIA's libraries only cuBLAS "
+             "and cuDNN can be used.")
 HEDDLE_CAUSE(kFootprintUndecided, kNotModelled, "footprint-undecided",
              "Use --kernels run, with smaller inputs if need be.")
 HEDDLE_CAUSE(kModuleNotLoadable, kNotModelled, "module-not-loadable", "")
