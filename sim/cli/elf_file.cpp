@@ -12,7 +12,7 @@
 namespace heddle::sim {
 namespace {
 
-// libelf takes a null handle for a file that is not ELF.
+// The handle is null for a file that cannot be read. libelf's functions accept that, and fail.
 class OpenElf {
  public:
   explicit OpenElf(const std::filesystem::path& path)
@@ -63,8 +63,9 @@ void note_section(Elf* elf, Elf_Scn* handle, size_t names, ElfFile& file) {
     GElf_Dyn entry;
     for (int index = 0; gelf_getdyn(elf_getdata(handle, nullptr), index, &entry) != nullptr;
          ++index) {
-      if (entry.d_tag == DT_NEEDED)
+      if (entry.d_tag == DT_NEEDED) {
         file.needed.emplace_back(string_at(elf, section.sh_link, entry.d_un.d_val));
+      }
     }
   }
 }
@@ -102,11 +103,13 @@ std::string read_section(const std::filesystem::path& path, std::string_view nam
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(file.get(), section)) != nullptr;) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr ||
-        string_at(file.get(), names, header.sh_name) != name)
+        string_at(file.get(), names, header.sh_name) != name) {
       continue;
+    }
     const Elf_Data* data = elf_getdata(section, nullptr);
-    if (data != nullptr && data->d_buf != nullptr)
+    if (data != nullptr && data->d_buf != nullptr) {
       return {static_cast<const char*>(data->d_buf), data->d_size};
+    }
   }
   return "";
 }

@@ -13,9 +13,9 @@ struct ElfFile {
   bool is_x86_64 = false;
   bool is_cut_short = false;
   bool has_interpreter = false;
-  std::vector<std::string> needed;
-  std::set<std::string> imports;  // Weak ones, and variables that it copies, too.
-  std::set<std::string> exports;
+  std::vector<std::string> needed;  // The libraries that it names, in order.
+  std::set<std::string> imports;    // Undefined symbols, weak ones too, and dynamic variables.
+  std::set<std::string> exports;    // Functions.
   std::set<std::string> sections;
   bool defines_cuda_runtime = false;
   bool has_googletest = false;
@@ -30,7 +30,7 @@ struct ElfFile {
 
 // Nothing if it is not an ELF file.
 std::optional<ElfFile> read_elf(const std::filesystem::path& path);
-// Its bytes; empty if there is no such section.
+// The bytes of a section. Empty if there is no such section.
 std::string read_section(const std::filesystem::path& path, std::string_view name);
 
 }  // namespace heddle::sim

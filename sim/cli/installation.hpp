@@ -19,7 +19,7 @@ std::filesystem::path include_folder();
 // names, to be found in the library folder, since LD_PRELOAD cannot hold a path with a space.
 std::string preloaded_libraries();
 
-// As a shell finds a command.
+// Finds a command as a shell would.
 std::optional<std::filesystem::path> find_on_path(const std::string& name);
 
 // Empty if it is not set.
@@ -28,7 +28,8 @@ std::string environment_variable(const char* name);
 std::string with_folder_first(const char* name, const std::string& folder);
 void prepend_to_variable(const char* name, const std::string& folder);
 
-// Replaces this process, with `file` if that is given. Throws an InputError if it cannot.
+// Replaces this process with `command`. `file`, if given, is run in place of its first word. Throws
+// an InputError if it cannot.
 [[noreturn]] void execute(const std::vector<std::string>& command, const char* file = nullptr);
 
 }  // namespace heddle::sim

@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
+// False for the modes of `cmake` that configure no project.
 bool configures(const Words& words) {
   constexpr std::array kOtherModes = {
       "--build", "--install", "--open", "--workflow",     "-E",
@@ -47,7 +48,8 @@ fs::path cache_file_of(const Words& words) {
   return cache;
 }
 
-// CMake would ignore the toolchain file there, and build the project without probes.
+// In a folder that was configured without Heddle, CMake would ignore our toolchain file, and build
+// the project without probes.
 void require_no_other_configuration(const Words& words) {
   const fs::path cache = cache_file_of(words);
   std::error_code error;
@@ -76,7 +78,7 @@ void add_toolchain(Words& words, const std::string& ours) {
 }
 
 // A preset or the project itself may name a toolchain file that we cannot see. CMake 3.24 and later
-// read this list just after it.
+// read CMAKE_PROJECT_TOP_LEVEL_INCLUDES just after that file, so ours is named there too.
 void add_first_include(Words& words, const std::string& ours) {
   const std::string option = "-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES";
   const auto theirs = std::ranges::find_if(

@@ -9,15 +9,18 @@
 #include <sstream>
 #include <utility>
 
+#include "sim/protocol/stand_ins.hpp"
+
 namespace heddle::sim {
 namespace {
 
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
+constexpr const StandIn& kRuntime = stand_in_named("CUDA runtime");
 constexpr const char* kNativeArchitecture = "sm_90";  // The virtual device's.
 
-// As gcc reads a response file: white space parts words, unless it is quoted or escaped.
+// Reads a response file as gcc does: white space separates words, unless it is quoted or escaped.
 Words words_in(std::istream& text) {
   Words words;
   std::optional<std::string> word;
@@ -40,7 +43,7 @@ Words words_in(std::istream& text) {
   return words;
 }
 
-// A response file may exist because its words are too many for a command line, so it is opened out
+// A response file may exist because its words are too many for a command line, so it is expanded
 // only if one of them must change.
 std::optional<Words> words_to_change_in(const std::string& path) {
   std::error_code error;
@@ -82,7 +85,7 @@ Words with_response_files(const Words& given) {
 }
 
 // Another sanitizer's runtime would fight the simulator for malloc and threads.
-std::string without_rival_sanitizers(const std::string& word) {
+std::string without_conflicting_sanitizers(const std::string& word) {
   constexpr std::string_view kOption = "-fsanitize=";
   if (!word.starts_with(kOption)) return word;
   std::string kept;
@@ -101,12 +104,13 @@ std::string with_shared_runtime(const std::string& word) {
   if (word == "cudart_static") return "cudart";  // After -l.
   if (fs::path(word).filename() != "libcudart_static.a") return word;
   // NVIDIA's wheels have only the versioned name.
-  const fs::path versioned = fs::path(word).replace_filename("libcudart.so.13");
+  const fs::path versioned = fs::path(word).replace_filename(kRuntime.newest());
   std::error_code error;
   return fs::exists(versioned, error) ? versioned : fs::path(word).replace_filename("libcudart.so");
 }
 
-// A build that meant the runtime to be static gives no run path, and may well start what it links.
+// The folder to add to the run path. A build that expected a static runtime sets none, and may well
+// run the programs that it links.
 std::optional<fs::path> folder_of_shared_runtime(const Words& words) {
   const bool by_name = std::ranges::count(words, "-lcudart") + std::ranges::count(words, "cudart");
   std::error_code error;
@@ -142,9 +146,9 @@ Words host_arguments(const Words& given, HostCompiler compiler) {
         "-mllvm", "-tsan-distinguish-volatile"};
   }
   for (const std::string& word : with_response_files(given)) {
-    // Link-time optimisation would make the code where the specs do not reach.
+    // Link-time optimisation generates code in the linker, where the specs add no probes.
     if (word == "-g0" || word == "-flto" || word.starts_with("-flto=")) continue;
-    const std::string kept = with_shared_runtime(without_rival_sanitizers(word));
+    const std::string kept = with_shared_runtime(without_conflicting_sanitizers(word));
     if (!kept.empty() || word.empty()) words.push_back(kept);
   }
   if (const auto folder = folder_of_shared_runtime(words)) {
@@ -160,7 +164,7 @@ NvccArguments nvcc_arguments(const Words& arguments) {
   Words& words = result.words;
   std::string runtime = "shared";
   std::string architecture;
-  std::string needs_ptx;  // The virtual architecture of the last target without any.
+  std::string needs_ptx;  // The virtual architecture to add PTX for, if no target has any.
   bool has_ptx = false;
   bool has_lines = false;
   for (size_t index = 0; index < given.size(); ++index) {

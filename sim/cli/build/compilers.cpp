@@ -18,13 +18,14 @@ fs::path real_file_of(const std::string& command) {
   return fs::canonical(is_path ? fs::path(command) : find_on_path(command).value_or(""), error);
 }
 
-// Empty if the variable names none, or names this very program.
+// The compiler that an environment variable names. Empty if it names none, or this very program.
 std::string compiler_in(const char* variable) {
   const std::string chosen = environment_variable(variable);
   return chosen.empty() || real_file_of(chosen) == own_executable() ? "" : chosen;
 }
 
-// One of the links, or a script that the toolchain file wrote. It needs no second wrapping.
+// Whether it is a link such as heddle-c++, or a script that toolchain.cmake wrote. Neither must be
+// wrapped again.
 bool is_wrapper(const fs::path& command) {
   return command.filename().string().starts_with("heddle-");
 }
@@ -98,7 +99,8 @@ Examples:
 
 void run_compiler(const std::string& name, const Words& arguments) {
   for (const char* variable : {"CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
-    // Moved ahead of the C++ library's headers, it would hide itself from their #include_next.
+    // Ahead of the C++ library's headers, /usr/include would be out of reach of their
+    // #include_next.
     if (include_folder() == "/usr/include") break;
     prepend_to_variable(variable, include_folder());
   }

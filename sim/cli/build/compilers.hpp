@@ -1,5 +1,6 @@
 // `heddle nvcc`, `heddle c++` and `heddle cc`: the compiler, with probes, the shared CUDA runtime,
-// PTX and line tables. The links heddle-nvcc, heddle-c++ and heddle-cc are the same in one word.
+// PTX and line tables. The links heddle-nvcc, heddle-c++ and heddle-cc do the same, for build
+// systems that want a compiler to be one word.
 #pragma once
 
 #include <string>

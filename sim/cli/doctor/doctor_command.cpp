@@ -1,23 +1,16 @@
 #include "sim/cli/doctor/doctor_command.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <functional>
-#include <map>
+#include <cstdio>
 #include <regex>
-#include <sstream>
 
-#include "sim/base/demangle.hpp"
-#include "sim/base/units.hpp"
+#include "sim/cli/doctor/device_code.hpp"
 #include "sim/cli/doctor/modelled.hpp"
+#include "sim/cli/elf_file.hpp"
 #include "sim/cli/installation.hpp"
 #include "sim/cli/run/program.hpp"
-#include "sim/cli/run/symbolizer.hpp"
-#include "sim/ptx/load/fat_binary.hpp"
-#include "sim/ptx/module.hpp"
+#include "sim/protocol/stand_ins.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -25,12 +18,13 @@ namespace {
 namespace fs = std::filesystem;
 using Names = std::set<std::string>;
 
+// A stand-in defines exactly those of its library's functions that the simulator does not.
 Names refused_calls() {
   Names names = refused_host_calls();
-  std::istringstream stand_ins(HEDDLE_STAND_INS);
-  for (std::string name; stand_ins >> name;) {
-    if (const auto library = read_elf(library_folder() / name))
-      names.insert(library->exports.begin(), library->exports.end());
+  for (const StandIn& library : kStandIns) {
+    for (const char* soname : library.versions) {
+      if (auto stand_in = read_elf(library_folder() / soname)) names.merge(stand_in->exports);
+    }
   }
   return names;
 }
@@ -45,15 +39,19 @@ bool is_system_library(const fs::path& path) {
          std::ranges::any_of(kNames, [&](const char* known) { return name.starts_with(known); });
 }
 
-// Asked to, the loader lists "name => path (address)" for each library in place of starting.
+// With LD_TRACE_LOADED_OBJECTS, the loader prints "name => path (address)" for each library, and
+// does not start the program.
 std::vector<fs::path> libraries_of(const fs::path& program, std::vector<std::string>& problems) {
   prepend_to_variable("LD_LIBRARY_PATH", library_folder());
   setenv("HEDDLE_PROGRAM", fs::canonical(program).c_str(), 1);
-  FILE* pipe = popen("LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD='libheddle-sim.so " HEDDLE_STAND_INS
-                     "' /lib64/ld-linux-x86-64.so.2 \"$HEDDLE_PROGRAM\" </dev/null",
-                     "r");
+  const std::string command = "LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD='" + preloaded_libraries() +
+                              "' /lib64/ld-linux-x86-64.so.2 \"$HEDDLE_PROGRAM\" </dev/null";
+  FILE* pipe = popen(command.c_str(), "r");
   std::vector<fs::path> libraries;
-  if (pipe == nullptr) return libraries;
+  if (pipe == nullptr) {
+    problems.emplace_back("the loader failed to list the libraries");
+    return libraries;
+  }
   for (std::array<char, 8192> buffer{}; fgets(buffer.data(), buffer.size(), pipe) != nullptr;) {
     const std::string line = buffer.data();
     const size_t arrow = line.find(" => ");
@@ -90,74 +88,29 @@ std::vector<OwnFile> own_files(OwnFile program, std::vector<fs::path> loaded) {
   return files;
 }
 
-// A section holds containers one after another, each with a 16-byte header that gives its size.
-std::vector<std::string> ptx_in(const std::string& section, size_t& without_ptx) {
-  constexpr std::string_view kMagic = "\x50\xed\x55\xba";
-  std::vector<std::string> texts;
-  for (size_t place = 0;
-       (place = section.find(kMagic, place)) < section.size() && section.size() - place >= 16;) {
-    uint64_t bytes = 0;
-    std::memcpy(&bytes, &section[place + 8], sizeof(bytes));
-    if (bytes > section.size() - place - 16) break;
-    try {
-      for (std::string& text : ptx::extract_ptx(&section[place])) texts.push_back(std::move(text));
-    } catch (const ptx::LoadError&) {
-      ++without_ptx;
-    }
-    place += 16 + bytes;
-  }
-  return texts;
-}
-
-void examine_device_code(const fs::path& path, const std::function<void(const std::string&)>& add) {
-  size_t without_ptx = 0;
-  std::vector<std::vector<std::string>> modules;
-  for (std::string& text : ptx_in(read_section(path, ".nv_fatbin"), without_ptx))
-    modules.push_back({std::move(text)});
-  // Under -rdc the linked image has no PTX, and its parts do.
-  if (auto parts = ptx_in(read_section(path, "__nv_relfatbin"), without_ptx); !parts.empty()) {
-    modules.push_back(std::move(parts));
-  }
-  if (modules.empty() && without_ptx > 0)
-    add("its device code has no PTX; build it with `heddle nvcc`");
-  std::map<std::string, Names> kernels_of;
-  for (const std::vector<std::string>& texts : modules) {
-    try {
-      for (const ptx::Unmodelled& use : ptx::Module::load_text(texts)->unmodelled()) {
-        kernels_of[use.instruction + (use.reason.empty() ? "" : " (" + use.reason + ")")].insert(
-            use.kernel);
-      }
-    } catch (const ptx::LoadError& error) {
-      add(error.what());
-    }
-  }
-  for (const auto& [instruction, kernels] : kernels_of) {
-    add(fmt::format(
-        "uses the instruction {} in {}{}", instruction, demangle(*kernels.begin()).substr(0, 80),
-        kernels.size() > 1 ? " and " + format_count(kernels.size() - 1, "other kernel") : ""));
-  }
-}
-
-// Where the symbols have been stripped, the runtime's own messages still give it away.
+// Finds a static CUDA runtime in a stripped file, by strings that only the runtime holds.
 bool has_runtime_messages(const fs::path& path) {
   const std::string constants = read_section(path, ".rodata");
   return constants.find("cuGetExportTable") != std::string::npos &&
          constants.find("cudaErrorInsufficientDriver") != std::string::npos;
 }
 
-// A stale object file, or a library that was left out, hides its races without a sign.
+// Names the sources that were compiled without probes, if any. Races in them go unseen, and nothing
+// else shows that an object file was stale.
 std::string part_without_probes(const ElfFile& elf) {
   static const std::regex source(R"((?:tmpxft_\w+-\d+_)?(.*\.(?:c|cc|cpp|cxx)))");
   static const std::regex from_nvcc(R"((\.compute_\w+)?\.cudafe1\.cpp$)");
   static const std::regex toolkit(R"((crt(stuff|fastmath|prec)|offloadstuff)\.c|probes\.cpp|)"
                                   R"(unity_heddle.*|g(test|mock).*|.*link\.stub.*)");
-  if (!elf.imports.contains("heddle_probe_read") && !elf.imports.contains("__tsan_init"))
+  if (!elf.imports.contains("heddle_probe_read") && !elf.imports.contains("__tsan_init")) {
     return "all of it";
+  }
   std::string list;
   for (const auto& [name, has_probes] : elf.sources) {
     std::smatch match;
-    if (has_probes || !std::regex_match(name, match, source) || std::regex_match(name, toolkit))
+    if (has_probes || !std::regex_match(name, match, source) || std::regex_match(name, toolkit)) {
       continue;
+    }
     list += (list.empty() ? "" : ", ") + std::regex_replace(match.str(1), from_nvcc, ".cu");
   }
   return list;
@@ -172,8 +125,9 @@ Diagnosis diagnose(const std::string& program) {
       program.find('/') != std::string::npos && fs::is_regular_file(program, error);
   const fs::path path = is_file ? fs::path(program) : find_program(program);
   const std::optional<ElfFile> main = read_elf(path);
-  if (!main || main->is_cut_short || main->needed.empty() || !main->is_x86_64)
-    (void)Program(program);  // Says why not.
+  if (!main || main->is_cut_short || main->needed.empty() || !main->is_x86_64) {
+    (void)Program(program);  // Throws an InputError that says what is wrong with the file.
+  }
   Diagnosis diagnosis;
   std::vector<std::string>& problems = diagnosis.problems;
   const std::vector<OwnFile> files = own_files({path, main.value()}, libraries_of(path, problems));
@@ -187,11 +141,17 @@ Diagnosis diagnose(const std::string& program) {
       add("has the CUDA runtime linked in statically; build it with `heddle nvcc` or `-cudart "
           "shared`");
     }
-    for (const std::string& name : file.elf.imports) {
-      if (refused.contains(name) || (name.starts_with("GOMP_") && !modelled.contains(name)))
-        add("calls " + name);
+    for (const std::string& name : file.elf.needed) {
+      if (const StandInMatch match = stand_in_for_file(name); match.is_other_version()) {
+        add("needs " + name + ", and Heddle models " + std::string(match.library->release));
+      }
     }
-    examine_device_code(file.path, add);
+    for (const std::string& name : file.elf.imports) {
+      if (refused.contains(name) || (name.starts_with("GOMP_") && !modelled.contains(name))) {
+        add("calls " + name);
+      }
+    }
+    for (const std::string& problem : problems_in_device_code(file.path)) add(problem);
     if (const std::string part = part_without_probes(file.elf); !part.empty()) {
       diagnosis.without_probes.push_back(file.path.filename().string() + ": " + part);
     }

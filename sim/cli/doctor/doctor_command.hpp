@@ -7,12 +7,14 @@
 namespace heddle::sim {
 
 struct Diagnosis {
+  // One line for each thing that would make a check inconclusive.
   std::vector<std::string> problems;
-  std::vector<std::string> without_probes;  // Files, or the sources in them. These stop nothing.
+  // One line for each file that has code without probes. A check runs it, and misses its races.
+  std::vector<std::string> without_probes;
 };
 
-// One line for each. It reads the files and runs none of their code, so it also lists what the
-// program would never reach. Throws an InputError if there is no such program.
+// Reads the files and runs none of their code, so it also lists what the program would never reach.
+// Throws an InputError if there is no such program.
 Diagnosis diagnose(const std::string& program);
 
 }  // namespace heddle::sim

@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <map>
 
 #include "sim/cli/elf_file.hpp"
 #include "sim/cli/installation.hpp"
+#include "sim/protocol/stand_ins.hpp"
 #include "sim/protocol/unmodelled_calls.hpp"
 #include "sim/ptx/module.hpp"
 
@@ -24,29 +23,22 @@ run as they are. `heddle doctor PROGRAM` lists what one program would miss; see 
 [limits](limits.md).
 )";
 
-struct Family {
-  const char* prefix;
-  const char* title;
-};
-
-// The first that fits.
-constexpr std::array<Family, 9> kFamilies = {{{"cuda", "CUDA runtime"},
-                                              {"cudnn", "cuDNN"},
-                                              {"cublas", "cuBLAS"},
-                                              {"cu", "CUDA driver"},
-                                              {"pthread_", "Threads"},
-                                              {"sem_", "Threads"},
-                                              {"GOMP_", "OpenMP"},
-                                              {"omp_", "OpenMP"},
-                                              {"", "C library"}}};
+// The heading that a function is listed under.
+std::string_view family_of(const std::string& function) {
+  if (const StandIn* library = stand_in_for_function(function)) return library->name;
+  if (function.starts_with("pthread_") || function.starts_with("sem_")) return "Threads";
+  if (function.starts_with("GOMP_") || function.starts_with("omp_")) return "OpenMP";
+  return "C library";
+}
 
 // Programs reach these only through a compiler or a header.
-bool is_plumbing(const std::string& name) {
+bool is_internal(const std::string& name) {
   return name.starts_with("_") || name.starts_with("heddle_") ||
          name.starts_with("InitializeInjection") || name.ends_with("_ptsz") ||
          name.ends_with("_ptds");
 }
 
+// The names in backquotes, wrapped at 100 columns.
 std::string paragraph_of(const Names& names) {
   std::string text;
   size_t column = 0;
@@ -61,7 +53,7 @@ std::string paragraph_of(const Names& names) {
 }  // namespace
 
 Names simulated_calls() {
-  return read_elf(library_folder() / "libheddle-sim.so").value().exports;
+  return read_elf(library_folder() / kSimulatorLibrary).value().exports;
 }
 
 Names refused_host_calls() {
@@ -72,11 +64,10 @@ Names refused_host_calls() {
 
 std::string describe_modelled() {
   const Names refused = refused_host_calls();
-  std::map<std::string, Names> calls;
+  std::map<std::string_view, Names> calls;
   for (const std::string& name : simulated_calls()) {
-    if (is_plumbing(name) || refused.contains(name)) continue;
-    const auto has_it = [&](const Family& family) { return name.starts_with(family.prefix); };
-    calls[std::ranges::find_if(kFamilies, has_it)->title].insert(name);
+    if (is_internal(name) || refused.contains(name)) continue;
+    calls[family_of(name)].insert(name);
   }
   std::map<std::string_view, Names> instructions;
   for (const ptx::Modelled& entry : ptx::modelled()) instructions[entry.group].emplace(entry.name);

@@ -6,8 +6,9 @@
 
 namespace heddle::sim {
 
-// Every function that it defines. That includes the calls of the C library that it refuses.
+// Every function that the simulator defines, those in `refused_host_calls` too.
 std::set<std::string> simulated_calls();
+// The functions of the C library that end a check as inconclusive.
 std::set<std::string> refused_host_calls();
 
 // The text of docs/modelled.md.

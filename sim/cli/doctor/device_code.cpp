@@ -1,0 +1,80 @@
+#include "sim/cli/doctor/device_code.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "sim/base/demangle.hpp"
+#include "sim/base/units.hpp"
+#include "sim/cli/elf_file.hpp"
+#include "sim/ptx/load/fat_binary.hpp"
+#include "sim/ptx/module.hpp"
+
+namespace heddle::sim {
+namespace {
+
+struct EmbeddedPtx {
+  std::vector<std::string> texts;
+  bool has_binary_without_ptx = false;
+};
+
+// A section holds fat binaries one after another, each with a header that gives its size.
+EmbeddedPtx ptx_in_section(const std::string& section) {
+  constexpr std::string_view kMagic = "\x50\xed\x55\xba";
+  constexpr size_t kHeaderBytes = 16;
+  constexpr size_t kSizeOffset = 8;
+  EmbeddedPtx found;
+  size_t start = section.find(kMagic);
+  while (start != std::string::npos && section.size() - start >= kHeaderBytes) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, &section[start + kSizeOffset], sizeof(bytes));
+    if (bytes > section.size() - start - kHeaderBytes) break;
+    try {
+      for (std::string& text : ptx::extract_ptx(&section[start])) {
+        found.texts.push_back(std::move(text));
+      }
+    } catch (const ptx::LoadError&) {
+      found.has_binary_without_ptx = true;
+    }
+    start = section.find(kMagic, start + kHeaderBytes + bytes);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<std::string> problems_in_device_code(const std::filesystem::path& path) {
+  EmbeddedPtx whole = ptx_in_section(read_section(path, ".nv_fatbin"));
+  // Under -rdc the linked image has no PTX. Its parts do, and together they are one module.
+  EmbeddedPtx parts = ptx_in_section(read_section(path, "__nv_relfatbin"));
+  std::vector<std::vector<std::string>> modules;
+  modules.reserve(whole.texts.size() + 1);
+  for (std::string& text : whole.texts) modules.push_back({std::move(text)});
+  if (!parts.texts.empty()) modules.push_back(std::move(parts.texts));
+  if (modules.empty() && (whole.has_binary_without_ptx || parts.has_binary_without_ptx)) {
+    return {"its device code has no PTX; build it with `heddle nvcc`"};
+  }
+
+  std::vector<std::string> problems;
+  std::map<std::string, std::set<std::string>> kernels_by_instruction;
+  for (const std::vector<std::string>& texts : modules) {
+    try {
+      for (const ptx::Unmodelled& use : ptx::Module::load_text(texts)->unmodelled()) {
+        const std::string reason = use.reason.empty() ? "" : " (" + use.reason + ")";
+        kernels_by_instruction[use.instruction + reason].insert(use.kernel);
+      }
+    } catch (const ptx::LoadError& error) {
+      problems.emplace_back(error.what());
+    }
+  }
+  for (const auto& [instruction, kernels] : kernels_by_instruction) {
+    problems.push_back(fmt::format(
+        "uses the instruction {} in {}{}", instruction, demangle(*kernels.begin()).substr(0, 80),
+        kernels.size() > 1 ? " and " + format_count(kernels.size() - 1, "other kernel") : ""));
+  }
+  return problems;
+}
+
+}  // namespace heddle::sim
