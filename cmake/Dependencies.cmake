@@ -1,6 +1,5 @@
 # Everything that Heddle builds on. `./dev build` installs what is missing.
 
-find_package(CUDAToolkit 13 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Boost REQUIRED COMPONENTS fiber context)
 find_package(fmt REQUIRED)
@@ -9,7 +8,7 @@ find_package(CLI11 REQUIRED)
 if(NOT TARGET GTest::gtest)  # A project that fetches Heddle may have its own.
   find_package(GTest REQUIRED)
 endif()
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND NOT HEDDLE_SIMULATOR_ONLY)
   find_package(rapidcheck REQUIRED)
 endif()
 
@@ -18,11 +17,11 @@ pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 
-# The toolkit's types and prototypes, with no library behind them.
-add_library(heddle_cuda_headers INTERFACE)
-target_include_directories(heddle_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
-
-include(cmake/Cudnn.cmake)
-if(NOT TARGET heddle_cudnn)
-  message(FATAL_ERROR "cuDNN 9 was not found. Set CUDNN_INCLUDE_DIR and CUDNN_LIBRARY.")
+if(NOT HEDDLE_SIMULATOR_ONLY)
+  find_package(CUDAToolkit 13 REQUIRED)
+  include(cmake/Cudnn.cmake)
+  if(NOT TARGET heddle_cudnn)
+    message(FATAL_ERROR "cuDNN 9 was not found. Set CUDNN_INCLUDE_DIR and CUDNN_LIBRARY.")
+  endif()
 endif()
+include(cmake/CudaHeaders.cmake)

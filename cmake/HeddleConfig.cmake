@@ -16,7 +16,7 @@ if(NOT TARGET GTest::gtest)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/HeddleTargets.cmake")
-if(HEDDLE_SCRIPTS)  # Under `heddle cmake` every target has probes.
+if(HEDDLE_SCRIPTS AND TARGET Heddle::runtime)  # Under `heddle cmake` every target has probes.
   set_property(TARGET Heddle::runtime PROPERTY INTERFACE_LINK_LIBRARIES Heddle::heddle_runtime_probed)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/HeddleFunctions.cmake")

@@ -1,42 +1,53 @@
 # The targets that other projects see, `cmake --install`, and CPack. The installed tree has the
 # build tree's shape, holds no absolute path, and can be moved.
 
-# A target with probes gets the runtime with probes: without them its atomics would be invisible,
-# and what they order would look like races.
-add_library(heddle_runtime_for_users INTERFACE)
-target_link_libraries(heddle_runtime_for_users INTERFACE
-  "$<IF:$<BOOL:$<TARGET_PROPERTY:HEDDLE_PROBES>>,$<TARGET_NAME:heddle_runtime_probed>,$<TARGET_NAME:heddle_runtime>>")
-target_compile_features(heddle_runtime_for_users INTERFACE cxx_std_20)
-target_include_directories(heddle_runtime_for_users INTERFACE
-  "$<INSTALL_INTERFACE:include/heddle/tensor>")
-
-set(exported heddle_annotate heddle_sim heddle_runtime_for_users heddle heddle_probes)
-set(names annotate sim runtime heddle probes)
+set(exported heddle_annotate heddle_sim heddle heddle_probes)
+set(names annotate sim heddle probes)
 foreach(target name IN ZIP_LISTS exported names)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
 endforeach()
 add_executable(Heddle::heddle ALIAS heddle)
 add_library(Heddle::probes ALIAS heddle_probes)
-add_library(Heddle::runtime ALIAS heddle_runtime_for_users)
 include(cmake/HeddleFunctions.cmake)
+
+# heddle_add_test checks EXPECT against the kinds of finding: the rows that are no obstacles.
+set(table "${PROJECT_SOURCE_DIR}/sim/protocol/causes/kinds.inc")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
+file(READ "${table}" text)
+string(REGEX MATCHALL "\"[a-z-]+\", false" kinds "${text}")
+list(TRANSFORM kinds REPLACE "^\"(.*)\".*" "\\1")
+if(NOT "race" IN_LIST kinds)
+  message(FATAL_ERROR "The kinds of finding could not be read from ${table}.")
+endif()
+set_target_properties(heddle PROPERTIES
+  HEDDLE_FINDING_KINDS "${kinds}" EXPORT_PROPERTIES HEDDLE_FINDING_KINDS)
+
+if(NOT HEDDLE_SIMULATOR_ONLY)
+  # A target with probes gets the runtime with probes: without them its atomics would be invisible,
+  # and what they order would look like races.
+  add_library(heddle_runtime_for_users INTERFACE)
+  add_library(Heddle::runtime ALIAS heddle_runtime_for_users)
+  set_target_properties(heddle_runtime_for_users PROPERTIES EXPORT_NAME runtime)
+  target_link_libraries(heddle_runtime_for_users INTERFACE
+    "$<IF:$<BOOL:$<TARGET_PROPERTY:HEDDLE_PROBES>>,$<TARGET_NAME:heddle_runtime_probed>,$<TARGET_NAME:heddle_runtime>>")
+  target_compile_features(heddle_runtime_for_users INTERFACE cxx_std_20)
+  target_include_directories(heddle_runtime_for_users INTERFACE
+    "$<INSTALL_INTERFACE:include/heddle/tensor>")
+endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
 set(package_dir lib/cmake/Heddle)
-install(TARGETS heddle heddle_annotate heddle_runtime_for_users heddle_runtime heddle_runtime_probed
-                heddle_kernels
-        EXPORT Heddle RUNTIME DESTINATION bin ARCHIVE DESTINATION lib/heddle/runtime)
+install(TARGETS heddle heddle_annotate EXPORT Heddle RUNTIME DESTINATION bin)
 install(TARGETS heddle_sim heddle_probes EXPORT Heddle ARCHIVE DESTINATION lib/heddle/probes)
-install(TARGETS heddle-workloads RUNTIME DESTINATION bin)
 install(DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/" DESTINATION bin USE_SOURCE_PERMISSIONS
         FILES_MATCHING REGEX "/heddle-(nvcc|c\\+\\+|cc)$")
 install(DIRECTORY "${HEDDLE_LIBRARY_DIR}" DESTINATION lib USE_SOURCE_PERMISSIONS)
 install(DIRECTORY sim/include/ DESTINATION include)
-install(DIRECTORY runtime kernels DESTINATION include/heddle/tensor FILES_MATCHING PATTERN "*.hpp")
 install(DIRECTORY docs examples DESTINATION share/doc/heddle USE_SOURCE_PERMISSIONS)
-install(FILES README.md DESTINATION share/doc/heddle)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/heddle)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(HeddleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
@@ -46,7 +57,15 @@ install(FILES cmake/HeddleConfig.cmake cmake/HeddleFunctions.cmake cmake/Cudnn.c
 
 # All that is installed, which is much less to build than the tests.
 add_custom_target(installable)
-add_dependencies(installable heddle heddle-workloads heddle_sim heddle_runtime)
+add_dependencies(installable heddle heddle_sim)
+
+if(NOT HEDDLE_SIMULATOR_ONLY)
+  install(TARGETS heddle_runtime_for_users heddle_runtime heddle_runtime_probed heddle_kernels
+          EXPORT Heddle ARCHIVE DESTINATION lib/heddle/runtime)
+  install(TARGETS heddle-workloads RUNTIME DESTINATION bin)
+  install(DIRECTORY runtime kernels DESTINATION include/heddle/tensor FILES_MATCHING PATTERN "*.hpp")
+  add_dependencies(installable heddle-workloads heddle_runtime)
+endif()
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_NAME heddle)

@@ -1,34 +1,15 @@
-# Writes STEM.s and STEM.map, from which the stand-in for the library SONAME is linked.
-# It has a refusing stub for each function of SOURCE that SIMULATOR does not define.
+# A script that writes STEM.s and STEM.map, from which one stand-in library is linked.
+#
+# Each function in the file EXPORTS that the library SIMULATOR does not define gets a stub, which
+# passes its own name to heddle_refuse_call. The stubs have the version SYMBOL_VERSION, if any.
 
-function(exported_functions library result)
-  execute_process(COMMAND "${NM}" -D --defined-only "${library}"
-    OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
-  string(REGEX MATCHALL " T [A-Za-z0-9_]+" names "${listing}")
-  list(TRANSFORM names REPLACE " T " "")
-  set(${result} ${names} PARENT_SCOPE)
-endfunction()
+execute_process(COMMAND "${NM}" --dynamic --defined-only "${SIMULATOR}"
+  OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " T [A-Za-z0-9_]+" modelled "${listing}")
+list(TRANSFORM modelled REPLACE " T " "")
 
-if(SOURCE MATCHES "\\.h$")
-  # There is no driver library without a GPU. Its header gives the names, some through macros.
-  file(READ "${SOURCE}" header)
-  string(REGEX MATCHALL "[ (]cu[A-Z][A-Za-z0-9_]+" names "${header}")
-  list(TRANSFORM names REPLACE "^[ (]" "")
-  foreach(suffix DS SZ)
-    string(REGEX MATCHALL "__CUDA_API_PT${suffix}\\(cu[A-Za-z0-9_]+" twins "${header}")
-    string(TOLOWER "_pt${suffix}" ending)
-    list(TRANSFORM twins REPLACE "^.*\\((.*)$" "\\1${ending}")
-    list(APPEND names ${twins})
-  endforeach()
-  set(version "")
-else()
-  exported_functions("${SOURCE}" names)
-  set(version "${SONAME}")
-endif()
-list(REMOVE_DUPLICATES names)
-exported_functions("${SIMULATOR}" modelled)
-list(REMOVE_ITEM names _init _fini ${modelled})
-
+file(STRINGS "${EXPORTS}" names)
+list(REMOVE_ITEM names ${modelled})
 list(TRANSFORM names PREPEND "refuse ")
 list(JOIN names "\n" stubs)
 file(WRITE "${STEM}.s" [[
@@ -43,4 +24,4 @@ file(WRITE "${STEM}.s" [[
 .section .note.GNU-stack, "", @progbits
 .text
 ]] "${stubs}\n")
-file(WRITE "${STEM}.map" "${version} { global: *; };\n")
+file(WRITE "${STEM}.map" "${SYMBOL_VERSION} { global: *; };\n")

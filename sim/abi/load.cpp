@@ -1,7 +1,7 @@
 // The first code to run in a checked process.
 //
 // The loader initialises this library before all others, so that their constructors are simulated
-// too; and this file is linked last, so that the simulator's own globals have been built.
+// too. last_constructor.cpp calls this file, once the simulator's own globals have been built.
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <unistd.h>
@@ -52,8 +52,7 @@ void excuse_standard_library() {
 
 }  // namespace
 
-extern "C" [[gnu::constructor]] void heddle_load(int /*count*/, char** /*arguments*/,
-                                                 char** environment) {
+extern "C" void heddle_load(int /*count*/, char** /*arguments*/, char** environment) {
   environ = environment;  // The C library has not set it yet.
   worker::require_address_space();
   libc::find_string_functions();

@@ -1,6 +1,5 @@
 heddle_sim_library(libraries USES device)
 target_link_libraries(heddle_libraries PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(heddle_libraries SYSTEM PUBLIC "${CUDNN_INCLUDE_DIR}")
 # At -O2, g++ 12 vectorises no loop whose length it does not know.
 set_source_files_properties(products.cpp view.cpp convolution.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
