@@ -8,12 +8,21 @@
 
 using namespace heddle::sim;
 
+namespace {
+
+[[noreturn]] void end_body(Cause cause, const char* message, const char* file, int line) {
+  const SiteId site = line > 0 ? sites().source(SiteId::kNone, "", file, line) : SiteId::kNone;
+  report_and_stop({cause, message, {party(host::self(), Role::kActs, "fails", site)}});
+}
+
+}  // namespace
+
 HEDDLE_EXPORT const char* heddle_hook_explore(const char* options, void (*body)(const void*),
                                               const void* context) {
   const SimulatorScope simulator;
-  __builtin_unwind_init();
+  __builtin_unwind_init();  // Puts the caller's registers on the stack, for the leak check.
   if (const char* report = worker::explore_from_here(options)) {
-    // Or what a test frees between its checks would make each checkpoint larger than the last.
+    // Otherwise what a test frees between its checks makes each checkpoint larger than the last.
     host::end_quarantine();
     return report;
   }
@@ -28,6 +37,12 @@ HEDDLE_EXPORT const char* heddle_hook_explore(const char* options, void (*body)(
 
 HEDDLE_EXPORT void heddle_hook_fail(const char* message, const char* file, int line) {
   const SimulatorScope simulator;
-  const SiteId site = line > 0 ? sites().source(SiteId::kNone, "", file, line) : SiteId::kNone;
-  report_and_stop({Cause::kUntypedCrash, message, {{host::self().name(), "fails", site}}});
+  end_body(Cause::kCheckBodyFailed, message, file, line);
+}
+
+HEDDLE_EXPORT void heddle_hook_end_body(const char* cause, const char* message, const char* file,
+                                        int line) {
+  const SimulatorScope simulator;
+  // The test may be linked with a later Heddle::sim, which knows more causes.
+  end_body(cause_named(cause).value_or(Cause::kCheckBodyFailed), message, file, line);
 }

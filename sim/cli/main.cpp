@@ -1,4 +1,4 @@
-// The heddle command.
+// The `heddle` command: it reads the command line, runs one command, and gives the exit status.
 #include <fmt/core.h>
 
 #include <csignal>
@@ -7,6 +7,7 @@
 #include "sim/base/input_error.hpp"
 #include "sim/cli/build/cmake_command.hpp"
 #include "sim/cli/build/compilers.hpp"
+#include "sim/cli/command_line.hpp"
 #include "sim/cli/doctor/doctor_command.hpp"
 #include "sim/cli/doctor/modelled.hpp"
 #include "sim/cli/installation.hpp"
@@ -16,8 +17,8 @@
 #include "sim/cli/run/launcher.hpp"
 #include "sim/cli/run/outputs.hpp"
 #include "sim/cli/run/single_run.hpp"
-#include "sim/cli/test/googletest.hpp"
 #include "sim/cli/test/test_command.hpp"
+#include "sim/cli/test/test_framework.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/merge.hpp"
@@ -69,13 +70,14 @@ int run_search(Options options) {
   if (recording.script)
     throw InputError("that seed names one execution: give it to `heddle replay`");
   fmt::print("seed {}\n", printable_line(options.seed));
-  if (options.shards > 1) fmt::print("shard {}/{}\n", options.shard, options.shards);
+  const Share& share = options.share;
+  if (share.count > 1) fmt::print("shard {}/{}\n", share.index, share.count);
   std::fflush(stdout);
   Report report = explore(options, program, recording.root);
   report.program = options.program;
-  report.options = spell_settings(options.settings);
+  report.options = spell_options(options, Scope::kMachine);
   add_advice(report, options, program);
-  if (options.shards > 1) report.campaign = {options.shards, {options.shard}};
+  if (share.count > 1) report.campaign = {share.count, {share.index}};
   write_report(report, options);
   if (options.outputs.need_timeline()) {
     write_timeline(report, record_timeline(report, options, program), options.outputs);
@@ -95,19 +97,20 @@ int run_once(Options options, const std::vector<std::string>& arguments) {
   const Recording recording = recording_named(options, arguments);
   require_usable_outputs(options);
   if (!options.directory.empty()) go_to_directory(options);
-  if (options.command == Command::kReplay && !options.program.empty() &&
-      !googletest::test_named_by(options.program).empty()) {
-    googletest::unset_variables();
-  }
   const Program program = program_of(options);
+  const TestFramework& framework = framework_of(program);
+  if (options.command == Command::kReplay && !framework.selected_test(options.program).empty()) {
+    framework.clean_environment();  // As `heddle test` did.
+  }
   Symbolizer symbolizer(program.path());
   Session session(options, program, symbolizer);
   Report report =
       session.run_once(recording, {.shows_output = true,
                                    .real_input_and_files = options.command == Command::kRun,
                                    .debugger = options.debug});
+  session.save_replays(report);
   report.program = options.program;
-  report.options = spell_settings(options.settings);
+  report.options = spell_options(options, Scope::kMachine);
   write_report(report, options);
   if (options.outputs.need_timeline())
     write_timeline(report, session.take_timeline(), options.outputs);

@@ -1,78 +1,124 @@
 #include "sim/cli/options.hpp"
 
-#include <fmt/core.h>
+#include <type_traits>
+
+#include "sim/cli/option_syntax.hpp"
+#include "sim/protocol/status.hpp"
 
 namespace heddle::sim {
 namespace {
 
-std::string exact_size(uint64_t bytes) {
-  for (const auto& [shift, unit] : {std::pair{30, "GiB"}, {20, "MiB"}, {10, "KiB"}}) {
-    if (bytes != 0 && bytes % (uint64_t{1} << shift) == 0)
-      return std::to_string(bytes >> shift) + unit;
+// `member` finds the option's value in an Options, const or not.
+template <typename Syntax, typename Member>
+OptionRow complete_row(OptionRow row, const Syntax& notation, Member member) {
+  const Options defaults;
+  row.placeholder = notation.placeholder;
+  row.range = notation.range();
+  row.is_size = std::is_same_v<Syntax, syntax::Size>;
+  row.is_list = std::is_same_v<Syntax, syntax::Kinds>;
+  if constexpr (std::is_same_v<Syntax, syntax::Switch>) {
+    const bool usual = member(defaults);
+    row.switch_in = member;
+    if (usual) row.default_text = "on";
+    row.spell = [=, word = usual ? row.negation() : row.flag](const Options& options) {
+      return member(options) == usual ? syntax::Texts() : syntax::Texts{word};
+    };
+  } else {
+    const syntax::Texts usual = notation.spell(member(defaults));
+    row.default_text = syntax::list_of(usual, "and");
+    row.read = [=](const std::string& text, Options& options) {
+      notation.read(text, member(options));
+    };
+    row.spell = [=, flag = row.flag](const Options& options) {
+      const syntax::Texts texts = notation.spell(member(options));
+      syntax::Texts words;
+      if (texts == usual) return words;
+      for (const std::string& text : texts) words.insert(words.end(), {flag, text});
+      return words;
+    };
   }
-  return std::to_string(bytes);
+  return row;
+}
+
+std::vector<OptionRow> make_option_rows() {
+  using namespace syntax;
+  std::vector<OptionRow> rows;
+#define HEDDLE_ROW(scope, path, flag, notation, commands, help) \
+  rows.push_back(complete_row(                                  \
+      {Scope::scope, flag, commands, help}, notation,           \
+      [](auto& options) -> auto& { return options.path; }));
+#define HEDDLE_MACHINE(type, name, initial, ...) HEDDLE_ROW(kMachine, settings.name, __VA_ARGS__)
+#define HEDDLE_SEARCH(type, name, initial, ...) HEDDLE_ROW(kSearch, name, __VA_ARGS__)
+#define HEDDLE_WORKER(type, name, initial, ...) HEDDLE_ROW(kWorker, name, __VA_ARGS__)
+#define HEDDLE_COMMAND(type, name, initial, ...) HEDDLE_ROW(kCommand, name, __VA_ARGS__)
+#define HEDDLE_OUTPUT(type, name, initial, ...) HEDDLE_ROW(kOutput, outputs.name, __VA_ARGS__)
+  HEDDLE_COMMAND_OPTIONS(HEDDLE_COMMAND)
+  HEDDLE_SEARCH_OPTIONS(HEDDLE_SEARCH)
+  HEDDLE_MACHINE_OPTIONS(HEDDLE_MACHINE)
+  HEDDLE_OUTPUT_OPTIONS(HEDDLE_OUTPUT)
+  HEDDLE_WORKER_OPTIONS(HEDDLE_WORKER)
+#undef HEDDLE_OUTPUT
+#undef HEDDLE_COMMAND
+#undef HEDDLE_WORKER
+#undef HEDDLE_SEARCH
+#undef HEDDLE_MACHINE
+#undef HEDDLE_ROW
+  return rows;
 }
 
 }  // namespace
 
 std::vector<std::string*> Outputs::named() {
-  std::vector<std::string*> paths = {&json,   &junit,       &html, &perfetto, &memory_snapshot,
-                                     &replay, &suppressions};
+#define HEDDLE_ADDRESS(type, member, ...) &member,
+  std::vector<std::string*> paths = {HEDDLE_OUTPUT_OPTIONS(HEDDLE_ADDRESS)};
+#undef HEDDLE_ADDRESS
   std::erase_if(paths, [](const std::string* path) { return path->empty(); });
   return paths;
 }
 
-std::vector<std::string> spell_settings(const Settings& settings) {
-  const Settings usual;
+std::string OptionRow::negation() const {
+  return switch_in && !default_text.empty() ? "--no-" + flag.substr(2) : "";
+}
+
+const std::vector<OptionRow>& option_rows() {
+  static const std::vector<OptionRow> rows = make_option_rows();
+  return rows;
+}
+
+std::vector<std::string> spell_options(const Options& options, Scope scope) {
   std::vector<std::string> words;
-  const auto add = [&](bool needed, std::initializer_list<std::string> more) {
-    if (needed) words.insert(words.end(), more);
-  };
-  add(settings.device_memory != usual.device_memory,
-      {"--device-memory", exact_size(settings.device_memory)});
-  add(settings.devices != usual.devices, {"--devices", std::to_string(settings.devices)});
-  add(settings.cpus != usual.cpus, {"--cpus", std::to_string(settings.cpus)});
-  add(settings.fail_allocations, {"--fail-allocations"});
-  add(settings.footprint, {"--kernels", "footprint"});
-  add(settings.documented_rules, {"--cuda-rules", "documented"});
-  add(settings.keep_going, {"--keep-going"});
-  for (size_t kind = 0; kind < kKinds.size(); ++kind) {
-    add(!settings.wants(static_cast<Kind>(kind)), {"--ignore", std::string(kKinds[kind].name)});
+  for (const OptionRow& row : option_rows()) {
+    if (row.scope != scope) continue;
+    for (std::string& word : row.spell(options)) words.push_back(std::move(word));
   }
-  add(settings.max_steps != usual.max_steps, {"--max-steps", std::to_string(settings.max_steps)});
-  add(settings.max_polls != usual.max_polls, {"--max-polls", std::to_string(settings.max_polls)});
   return words;
 }
 
-std::vector<std::string> spell_search(const Options& options) {
-  std::vector<std::string> words;
-  if (options.strategy != "auto") words.insert(words.end(), {"--strategy", options.strategy});
-  if (options.preemption_bound) {
-    words.insert(words.end(), {"--preemptions", std::to_string(*options.preemption_bound)});
+std::string strategies_with(bool StrategyRow::*trait) {
+  syntax::Texts names;
+  for (const StrategyRow& row : kStrategies) {
+    if (row.*trait) names.emplace_back(row.name);
   }
-  if (options.runs) words.insert(words.end(), {"--runs", std::to_string(*options.runs)});
-  if (options.seconds) words.insert(words.end(), {"--time", fmt::format("{}s", *options.seconds)});
-  if (options.shards > 1)
-    words.insert(words.end(), {"--shard", fmt::format("{}/{}", options.shard, options.shards)});
-  if (!options.shrink) words.emplace_back("--no-shrink");
-  return words;
+  return syntax::list_of(names, "and");
 }
 
 Job job_for(const Options& options, uint64_t seed) {
   constexpr uint64_t kDefaultRuns = 1000;
   constexpr double kDefaultSeconds = 60;
-  const bool has_default_budget = !options.runs && !options.seconds && !options.is_systematic();
   Job job = {.settings = options.settings,
-             .strategy = options.strategy,
-             .preemption_bound = options.preemption_bound,
              .seed = seed,
-             .shrink = options.shrink,
-             .fork = options.fork,
-             .runs = options.runs.value_or(has_default_budget ? kDefaultRuns : UINT64_MAX),
-             .shard = options.shard,
-             .shards = options.shards,
-             .seconds = options.seconds.value_or(has_default_budget ? kDefaultSeconds : 0)};
-  if (job.runs != UINT64_MAX) job.runs = (job.runs + job.shards - 1 - job.shard) / job.shards;
+             .has_suppressions = !options.suppressions.rules.empty()};
+#define HEDDLE_COPY(type, member, ...) job.member = options.member;
+  HEDDLE_SEARCH_OPTIONS(HEDDLE_COPY)
+  HEDDLE_WORKER_OPTIONS(HEDDLE_COPY)
+#undef HEDDLE_COPY
+  if (!options.has_budget() && !options.strategy_row().is_systematic) {
+    job.runs = kDefaultRuns;
+    job.seconds = kDefaultSeconds;
+  }
+  const Share& share = job.share;
+  if (job.runs != kUnlimitedRuns)
+    job.runs = (job.runs + share.count - 1 - share.index) / share.count;
   return job;
 }
 

@@ -8,38 +8,22 @@
 #include <chrono>
 #include <mutex>
 
+#include "sim/client/arguments.hpp"
 #include "sim/protocol/check_hooks.hpp"
+#include "sim/protocol/finding.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/json.hpp"
 
 #pragma weak heddle_hook_explore
 #pragma weak heddle_hook_fail
+#pragma weak heddle_hook_end_body
 
 namespace heddle {
 namespace {
 
+// The report of the body that is running outside the simulator. Any of its threads may fail.
 std::mutex direct_mutex;
 Report* direct_report = nullptr;
-
-// As the options of `heddle check`, one a line, so that one parser judges both.
-std::string to_arguments(const Options& options) {
-  std::string text;
-  const auto add = [&](const char* name, const std::string& value) {
-    text += std::string("--") + name + "=" + value + "\n";
-  };
-  if (options.runs) add("runs", std::to_string(*options.runs));
-  if (options.seconds) add("time", std::to_string(*options.seconds));
-  if (options.seed) add("seed", std::to_string(*options.seed));
-  if (options.strategy) add("strategy", *options.strategy);
-  if (options.device_memory) add("device-memory", std::to_string(*options.device_memory));
-  if (options.devices) add("devices", std::to_string(*options.devices));
-  if (options.fail_allocations)
-    add("fail-allocations", *options.fail_allocations ? "true" : "false");
-  if (options.keep_going) add("keep-going", *options.keep_going ? "true" : "false");
-  if (options.shrink) add("shrink", *options.shrink ? "true" : "false");
-  for (const std::string& kind : options.ignore) add("ignore", kind);
-  return text;
-}
 
 bool has_gpu() {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -77,10 +61,19 @@ Report run_directly(const Options& options, const std::function<void()>& body) {
   return report;
 }
 
-// A skip ends its execution as a finding does, and is none.
+// Outside the simulator the body goes on, as it does after a failed EXPECT.
+void add_direct_finding(sim::Cause cause, const std::string& message, const char* file, int line) {
+  const std::lock_guard lock(direct_mutex);
+  if (direct_report == nullptr) throw std::logic_error("heddle::fail outside a check: " + message);
+  Finding& finding = direct_report->findings.emplace_back(sim::make_finding(cause, message));
+  finding.execution = 1;
+  finding.sites = {{.who = "the body", .what = "fails", .file = file, .line = line}};
+}
+
+// GTEST_SKIP ends its execution by way of a finding. This turns that finding into a note.
 void settle_skips(Report& report) {
   const auto is_skip = [](const Finding& finding) {
-    return finding.message.starts_with(detail::kSkippedItself);
+    return sim::has_cause(finding, sim::Cause::kCheckBodySkipped);
   };
   const auto skip = std::ranges::find_if(report.findings, is_skip);
   if (skip == report.findings.end()) return;
@@ -94,20 +87,33 @@ void settle_skips(Report& report) {
 
 void fail(const std::string& message, const char* file, int line) {
   if (heddle_hook_fail != nullptr) heddle_hook_fail(message.c_str(), file, line);
-  const std::lock_guard lock(direct_mutex);
-  if (direct_report == nullptr) throw std::logic_error("heddle::fail outside a check: " + message);
-  direct_report->findings.push_back(
-      {.kind = "crash",
-       .message = message,
-       .execution = 1,
-       .sites = {{.who = "the body", .what = "fails", .file = file, .line = line}}});
+  add_direct_finding(sim::Cause::kCheckBodyFailed, message, file, line);
+}
+
+void detail::end_body(const testing::TestPartResult& result) {
+  const sim::Cause cause =
+      result.skipped() ? sim::Cause::kCheckBodySkipped : sim::Cause::kTestAssertion;
+  const std::string message =
+      std::string(result.skipped() ? "the body skipped the test: " : "a test assertion failed: ") +
+      result.message();
+  const char* file = result.file_name() != nullptr ? result.file_name() : "";
+  if (heddle_hook_end_body != nullptr) {
+    heddle_hook_end_body(sim::name_of(cause).data(), message.c_str(), file, result.line_number());
+  }
+  add_direct_finding(cause, message, file, result.line_number());
+}
+
+bool detail::has_failed_assertion(const Report& report) {
+  return std::ranges::any_of(report.findings, [](const Finding& finding) {
+    return sim::has_cause(finding, sim::Cause::kTestAssertion);
+  });
 }
 
 Report detail::explore(const Options& options, const std::function<void()>& body) {
   Report report = heddle_hook_explore == nullptr
                       ? run_directly(options, body)
-                      : sim::report_from_json(
-                            heddle_hook_explore(to_arguments(options).c_str(), run_body, &body));
+                      : sim::report_from_json(heddle_hook_explore(
+                            sim::client::to_arguments(options).c_str(), run_body, &body));
   settle_skips(report);
   return report;
 }

@@ -5,41 +5,38 @@
 
 namespace heddle::sim {
 
-void fields(auto& field, Settings& settings) {
-  field("device_memory", settings.device_memory);
-  field("devices", settings.devices);
-  field("cpus", settings.cpus);
-  field("fail_allocations", settings.fail_allocations);
-  field("documented_rules", settings.documented_rules);
-  field("footprint", settings.footprint);
-  field("fitting", settings.fitting);
-  field("keep_going", settings.keep_going);
-  field("ignored_kinds", settings.ignored_kinds);
-  field("max_steps", settings.max_steps);
-  field("max_polls", settings.max_polls);
+void fields(auto& field, Share& share) {
+  field("index", share.index);
+  field("count", share.count);
 }
+
+#define HEDDLE_OPTION_FIELD(type, member, ...) field(#member, values.member);
+
+void fields(auto& field, Settings& values) {
+  HEDDLE_MACHINE_OPTIONS(HEDDLE_OPTION_FIELD)
+  field("fitting", values.fitting);
+}
+
+void option_fields(auto& field, Job& values) {
+  HEDDLE_SEARCH_OPTIONS(HEDDLE_OPTION_FIELD)
+  HEDDLE_WORKER_OPTIONS(HEDDLE_OPTION_FIELD)
+}
+
+#undef HEDDLE_OPTION_FIELD
 
 void fields(auto& field, Job& job) {
   field("settings", job.settings);
-  field("strategy", job.strategy);
-  field("preemption_bound", job.preemption_bound);
+  option_fields(field, job);
   field("seed", job.seed);
-  field("shrink", job.shrink);
-  field("fork", job.fork);
   field("has_suppressions", job.has_suppressions);
-  field("runs", job.runs);
   field("worker", job.worker);
   field("workers", job.workers);
-  field("shard", job.shard);
-  field("shards", job.shards);
-  field("seconds", job.seconds);
   field("single", job.single);
   field("script", job.script);
   field("expected_steps", job.expected_steps);
   field("debug", job.debug);
   field("timeline", job.timeline);
   field("capture_output", job.capture_output);
-  field("last_words", job.last_words);
   field("hides_errors", job.hides_errors);
   field("private_folder", job.private_folder);
 }

@@ -11,9 +11,12 @@
 #include <vector>
 
 #include "heddle/report.hpp"
+#include "sim/protocol/finding.hpp"
+#include "sim/protocol/options.hpp"
 #include "sim/protocol/script.hpp"
 #include "sim/protocol/settings.hpp"
 #include "sim/protocol/statistics.hpp"
+#include "sim/protocol/strategies.hpp"
 #include "sim/protocol/timeline.hpp"
 
 namespace heddle::sim {
@@ -21,25 +24,33 @@ namespace heddle::sim {
 // Names the descriptors of the socket and of the Status page, as "800,801".
 inline constexpr const char* kChannelVariable = "HEDDLE_CHANNEL";
 
-// To a question about a finding. Any other line has it reported.
+// The answer to a kQuestion that hides the finding. Any other line has it reported.
 inline constexpr const char* kHideAnswer = "hide";
 
+inline constexpr uint64_t kUnlimitedRuns = UINT64_MAX;
+
+// One machine's part of a campaign: it takes every `count`-th execution, beginning at `index`.
+struct Share {
+  uint64_t index = 0;
+  uint64_t count = 1;
+  bool was_given = false;  // By --shard, which overrides what mpirun or Slurm says.
+
+  bool operator==(const Share&) const = default;
+};
+
+// What one worker is to do.
 struct Job {
   Settings settings;
-  std::string strategy = "auto";
-  std::optional<uint64_t> preemption_bound;
+  // Here `runs` counts only this share's executions. `seconds` is set only for the search of a
+  // heddle::check: otherwise the command watches the time.
+  HEDDLE_SEARCH_OPTIONS(HEDDLE_OPTION_MEMBER)
+  HEDDLE_WORKER_OPTIONS(HEDDLE_OPTION_MEMBER)
   uint64_t seed = 0;
-  bool shrink = true;
-  bool fork = false;  // For each execution, even where memory could be restored in place.
-  bool has_suppressions = false;  // Ask about each finding.
+  bool has_suppressions = false;  // Ask the command about each finding.
 
-  // Executions are numbered within a shard; this worker takes every `workers`-th one.
-  uint64_t runs = UINT64_MAX;
+  // Executions are numbered within a share; this worker takes every `workers`-th one.
   uint64_t worker = 0;
   uint64_t workers = 1;
-  uint64_t shard = 0;
-  uint64_t shards = 1;
-  double seconds = 0;  // If not 0, the worker keeps this budget itself.
 
   // Only one execution, in detail: the script's, or else the search's first.
   bool single = false;
@@ -49,13 +60,15 @@ struct Job {
   bool timeline = false;  // Record and send it.
 
   bool capture_output = false;  // Of the first execution.
-  std::string last_words;       // If that output holds these, the search stops.
-  bool hides_errors = false;    // Standard error was only for the loader.
-  std::string private_folder;   // Empty: the program's files are real.
+  // Standard error now leads to the command, for the loader's complaints. The worker keeps it for
+  // its own, and gives the program's errors to standard output.
+  bool hides_errors = false;
+  std::string private_folder;  // For the files that the program writes. If empty, they are real.
 };
 
+// An execution that had findings or obstacles.
 struct Failure {
-  uint64_t execution = 0;                 // From 0, within the shard.
+  uint64_t execution = 0;                 // From 0, within the share.
   std::vector<RecordedFinding> findings;  // Obstacles too.
   Script script;
   uint64_t preemptions = 0;
@@ -65,18 +78,17 @@ struct Failure {
 
 struct Message {
   enum class Type : uint8_t {
-    kHello,
-    kFailure,
-    kNote,
-    kOutput,
-    kCheck,
-    kQuestion,
-    kTimeline,
-    kDone
+    kHello,     // The simulator has loaded.
+    kFailure,   // It replaces an earlier one of the same execution.
+    kNote,      // `text` is a note for the report.
+    kOutput,    // `text` is what the first execution printed.
+    kCheck,     // The program called heddle::check. `text` holds the options, one a line.
+    kQuestion,  // Does a suppression hide the finding in `question`?
+    kTimeline,  // Of a single execution.
+    kDone,      // With `executions`, `statistics` and `assumptions`.
   };
 
   Type type = Type::kHello;
-  // kNote: the note. kCheck: its options. kOutput: what was captured.
   std::string text;
   std::optional<Failure> failure;
   std::optional<Timeline> timeline;

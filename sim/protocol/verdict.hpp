@@ -1,4 +1,4 @@
-// Verdicts: their names, and how several make one.
+// Verdicts: their names, and how a report's findings and obstacles make one.
 #pragma once
 
 #include <array>
@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "heddle/report.hpp"
+#include "sim/protocol/causes.hpp"
 
 namespace heddle::sim {
 
@@ -21,6 +22,11 @@ constexpr std::optional<Verdict> verdict_named(std::string_view name) {
     if (kVerdictNames[index] == name) return static_cast<Verdict>(index);
   }
   return std::nullopt;
+}
+
+// For a finding that this release made. One that was read from a file may be of an unknown kind.
+inline Kind kind_of(const Finding& finding) {
+  return kind_named(finding.kind).value();
 }
 
 // A finding stands even if something else could not be judged.

@@ -121,14 +121,14 @@ bool Exploration::is_wanted(uint64_t number) const {
 
 void Exploration::run_search() {
   strategy_ = make_strategy(job_);
-  if ((job_.worker != 0 || job_.shard != 0) && strategy_->needs_first_execution() &&
+  if ((job_.worker != 0 || job_.share.index != 0) && strategy_->needs_first_execution() &&
       is_wanted(job_.worker)) {
     strategy_->begin(0, seed_of(job_, 0));
     runner_->run(*strategy_);
     strategy_->end();
   }
   for (uint64_t number = job_.worker; is_wanted(number);) {
-    const uint64_t index = number * job_.shards + job_.shard;
+    const uint64_t index = number * job_.share.count + job_.share.index;
     if (!strategy_->begin(index, seed_of(job_, index))) {
       Conclusion conclusion = strategy_->conclusion();
       done_.assumptions = std::move(conclusion.assumptions);
@@ -153,15 +153,11 @@ bool Exploration::run_execution(uint64_t number, uint64_t index) {
                    .output = output.get()});
   if (output) {
     first_output_ = output->tail();
-    if (!job_.last_words.empty() && first_output_.find(job_.last_words) != std::string::npos) {
-      link_.own->has_news = true;
-      link_.status->lower_stop(0);
-    }
     link_.send({.type = Message::Type::kOutput, .text = first_output_});
   }
   if (!strategy_->end() && execution.findings.empty()) return false;
   tally(execution);
-  // A program that explores for itself has done its work, and our checkpoint is stale.
+  // A program that calls heddle::check is run once: those searches have replaced our checkpoint.
   const bool served_checks = link_.checks_served != checks_before_;
   stopped_ = served_checks;
   if (!execution.findings.empty()) {
@@ -193,7 +189,7 @@ void Exploration::tally(const Execution& execution) {
 bool Exploration::handle_failure(Execution execution, uint64_t number, bool is_final) {
   const bool blocked = has_obstacle(execution.findings);
   const bool goes_on = job_.settings.keep_going && !blocked;
-  // These would only take as long again, and have their sites already.
+  // A limit or a divergence has its sites already, and a second run would take as long again.
   is_final = is_final || has_kind(execution.findings, Kind::kLimit) ||
              has_kind(execution.findings, Kind::kDiverged);
   if (goes_on) {

@@ -13,7 +13,7 @@
 
 namespace heddle::sim {
 
-// What a worker has of `heddle`.
+// A worker's connection to the `heddle` command.
 struct Link {
   Channel channel;
   Status* status = nullptr;
@@ -30,7 +30,7 @@ class Exploration {
   // state, so it runs the detailed executions itself.
   Exploration(Link& link, Job job, bool nested, ProcessRunner::Hooks hooks);
 
-  // Sends all its messages, and leaves the program as it found it if it is nested.
+  // Explores, and sends the results. A nested one then leaves the program as it found it.
   void run();
 
  private:
@@ -39,7 +39,8 @@ class Exploration {
   bool may_skip_shared_start() const { return !nested_ && !job_.settings.keep_going; }
   void run_search();
   void run_single();
-  // Returns whether it counts.
+  // `number` counts within the share, and `index` within the campaign. Returns false if the
+  // strategy abandoned the execution, which then does not count.
   bool run_execution(uint64_t number, uint64_t index);
   // Returns whether the search goes on.
   bool handle_failure(Execution execution, uint64_t number, bool is_final);
@@ -61,7 +62,7 @@ class Exploration {
   std::string first_output_;
   bool stopped_ = false;
   bool skipped_start_ = false;
-  std::set<std::string> sent_;
+  std::set<std::string> sent_;  // Notes, and the fingerprints of findings.
 };
 
 // The message that tells of a failing execution. See Failure::final.

@@ -24,7 +24,7 @@ namespace {
 
 using controller::Request;
 
-constexpr size_t kLongestListing = 16 << 20;  // Of tests, which `heddle test` reads whole.
+constexpr size_t kLongestListing = 16 << 20;  // A printed list of tests must arrive whole.
 
 struct Worker {
   Link link;
@@ -171,10 +171,11 @@ void begin() {
 }
 
 const char* explore_from_here(const char* options) {
-  if (state<CheckCall>().in_body)
-    refuse("heddle::check inside the body of another", "Call them one after the other.");
+  if (state<CheckCall>().in_body) {
+    refuse(Cause::kNestedCheck, "heddle::check inside the body of another");
+  }
   if (!address_map::kStacks.contains(reinterpret_cast<Address>(&options))) {
-    refuse("heddle::check in a library's constructor", "Call it from a test.");
+    refuse(Cause::kCheckInConstructor, "heddle::check in a library's constructor");
   }
   state<CheckCall>().options = options;
   controller::request(Request::kNested);

@@ -1,4 +1,5 @@
-// The simulator's end of the line to `heddle`: it takes a job, and drives the controller.
+// A worker is the checked program with the simulator beneath it. This is where it takes its job
+// from the `heddle` command and starts the executions; see protocol/messages.hpp.
 #pragma once
 
 namespace heddle::sim::worker {

@@ -14,7 +14,7 @@ namespace {
 long sleep_or_refuse(const char* call, long descriptors, const timespec* span) {
   const SimulatorScope simulator;
   if (static_cast<int>(descriptors) != 0) {
-    refuse(std::string("waiting for descriptors with ") + call);
+    refuse(Cause::kRefusedDescriptorWait, std::string("waiting for descriptors with ") + call);
   }
   host::sleep_until(span != nullptr ? host::deadline_after(*span) : kNever);
   return 0;
@@ -33,14 +33,14 @@ long simulate_select(const libc::Words& words) {
   return sleep_or_refuse("select", words[0], &span);
 }
 
-[[noreturn]] void refuse_call(const char* name, const char* remedy) {
+[[noreturn]] void refuse_call(const char* name, Cause cause) {
   const SimulatorScope simulator;
-  refuse(name, remedy);
+  refuse(cause, name);
 }
 
 }  // namespace
 
-#define REFUSE(name, remedy) FORWARD(name, refuse_call(#name, remedy))
+#define REFUSE(name, cause) FORWARD(name, refuse_call(#name, Cause::cause))
 
 HEDDLE_UNMODELLED_CALLS(REFUSE)
 

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "sim/cli/run/replay_store.hpp"
+#include "sim/protocol/finding.hpp"
 
 namespace heddle::sim {
 namespace {
 
 // Only NVIDIA's own libraries ask the driver for its private tables.
 bool shows_static_runtime(const Finding& obstacle) {
-  return obstacle.message.find("cuGetExportTable") != std::string::npos;
+  return has_cause(obstacle, Cause::kExportTable);
 }
 
 }  // namespace
@@ -28,8 +29,7 @@ void add_advice(Report& report, const Options& options, const Program& program) 
       "before. Pass it from a file, or add </dev/null if there is none.");
   add(std::ranges::any_of(report.obstacles, shows_static_runtime),
       "A library probably has the CUDA runtime linked in statically. `heddle doctor` names it. "
-      "Build "
-      "it with `heddle nvcc`, `heddle cmake` or heddle_add_probes.");
+      "Build it with `heddle nvcc`, `heddle cmake` or heddle_add_probes.");
   add(report.fit_bytes > options.settings.device_memory,
       "That is more than --device-memory, which `fit` takes only as the first size to try.");
 }

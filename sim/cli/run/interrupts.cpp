@@ -2,11 +2,12 @@
 
 #include <csignal>
 
-#include "sim/protocol/causes.hpp"
+#include "sim/protocol/finding.hpp"
 
 namespace heddle::sim {
 namespace {
 
+// A signal belongs to the process, and its handler can reach only a global.
 volatile sig_atomic_t has_interrupt = 0;
 
 }  // namespace
@@ -22,8 +23,8 @@ bool was_interrupted() {
 }
 
 Finding interruption() {
-  return {.kind = std::string(name_of(Kind::kLimit)),
-          .message = "The search was interrupted before its budget was spent."};
+  return make_finding(Cause::kSearchInterrupted,
+                      "The search was interrupted before its budget was spent.");
 }
 
 }  // namespace heddle::sim

@@ -13,11 +13,6 @@
 namespace heddle::sim {
 namespace {
 
-struct Share {
-  uint64_t index = 0;
-  uint64_t count = 1;
-};
-
 std::optional<uint64_t> number_in(const char* name) {
   const std::string text = environment_variable(name);
   if (text.empty()) return std::nullopt;
@@ -27,7 +22,7 @@ std::optional<uint64_t> number_in(const char* name) {
   throw InputError(fmt::format("{} is '{}', which is no shard number. Give --shard", name, text));
 }
 
-// Among the processes of one mpirun or srun. The innermost launcher comes first.
+// This process's rank in one mpirun or srun. The innermost launcher comes first.
 Share rank() {
   constexpr std::array<std::pair<const char*, const char*>, 4> kVariables = {{
       {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
@@ -88,7 +83,7 @@ bool has_number(const std::string& text, const std::string& number) {
 // A launcher gives every process the same words, and their reports must not overwrite each other.
 void name_for_shard(std::string& path, const Options& options) {
   constexpr std::string_view kPlace = "{shard}";
-  const std::string number = std::to_string(options.shard);
+  const std::string number = std::to_string(options.share.index);
   if (const size_t place = path.find(kPlace); place != std::string::npos) {
     path.replace(place, kPlace.size(), number);
     return;
@@ -102,25 +97,25 @@ void name_for_shard(std::string& path, const Options& options) {
 }  // namespace
 
 void join_campaign(Options& options) {
-  if (!options.has_shard) {
+  if (!options.share.was_given) {
     const Share task = array_task();
     const Share process = rank();
-    options.shard = task.index * process.count + process.index;
-    options.shards = task.count * process.count;
-    options.is_launched = options.shards > 1;
+    options.share.index = task.index * process.count + process.index;
+    options.share.count = task.count * process.count;
+    options.is_launched = options.share.count > 1;
     const std::string launch = name_of_launch(task);
     if (options.is_launched && options.seed.empty() && !launch.empty()) {
       options.seed = std::to_string(static_cast<uint32_t>(root_seed_of(launch)));
     }
   }
-  if (options.is_systematic() && options.shards > 1) {
-    throw InputError(
-        "dfs and dpor cannot be split into shards. Use another strategy, or --shard 0/1");
+  if (options.strategy_row().is_systematic && options.share.count > 1) {
+    throw InputError(strategies_with(&StrategyRow::is_systematic) +
+                     " cannot be split into shards. Use another strategy, or --shard 0/1");
   }
-  if (options.runs && *options.runs < options.shards) {
+  if (options.runs < options.share.count) {
     throw InputError(fmt::format(
         "--runs is the campaign's total, and {} would leave some of the {} shards nothing to do",
-        *options.runs, options.shards));
+        options.runs, options.share.count));
   }
   for (std::string* path : options.outputs.named()) name_for_shard(*path, options);
 }

@@ -9,6 +9,7 @@
 
 #include "sim/base/input_error.hpp"
 #include "sim/cli/installation.hpp"
+#include "sim/protocol/stand_ins.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -42,9 +43,9 @@ ElfFile examine(const fs::path& path) {
           "is built with a sanitizer, whose runtime cannot share a process with Heddle's. "
           "Build it with `heddle c++` or `heddle nvcc` instead");
     }
-    if (library.starts_with("libcudart.so.") && library != "libcudart.so.13") {
-      reject(
-          fmt::format("needs {}, and Heddle models CUDA 13. Build it with that toolkit", library));
+    if (const StandInMatch match = stand_in_for_file(library); match.is_other_version()) {
+      reject(fmt::format("needs {}, and Heddle models {}. Build it with that toolkit", library,
+                         match.library->release));
     }
   }
   return *elf;

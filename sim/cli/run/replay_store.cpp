@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 // A longer seed is no use on a command line.
 constexpr size_t kLongestSeed = 400;
 
-// As short as will still start this very Heddle.
+// "heddle" if PATH leads to this very executable, and otherwise its whole path.
 std::string own_name() {
   std::error_code error;
   const auto on_path = find_on_path("heddle");
@@ -59,12 +59,12 @@ void ReplayStore::add(Finding& finding, const std::string& seed, const std::vect
                      .trace_hash = finding.trace_hash,
                      .program = options_.program,
                      .directory = fs::current_path(),
-                     .options = spell_settings(options_.settings),
+                     .options = spell_options(options_, Scope::kMachine),
                      .suppressions = options_.suppressions.text,
                      .input = program_.input_up_to(kMostReplayedInput),
                      .seed = seed,
                      .steps = steps};
-  if (!is_spelled(seed)) append(file.options, spell_search(options_));
+  if (!is_spelled(seed)) append(file.options, spell_options(options_, Scope::kSearch));
   finding.replay = command_with_seed(file, options_.suppressions);
   const bool needs_file = seed.size() > kLongestSeed || !file.input.value_or("").empty() ||
                           options_.suppressions.has_recorded_rules || !options_.directory.empty();

@@ -19,11 +19,12 @@ class ReplayStore {
   ReplayStore(const Options& options, const Program& program)
       : options_(options), program_(program), asked_path_(options.outputs.replay) {}
 
-  // The command names the file if a seed cannot say it all. Otherwise there is a file only if it
-  // `is_new`, and not itself a replay.
+  // Sets the finding's `replay` and `replay_file`. The command names the file if a seed is not
+  // enough. Otherwise only a finding that `is_new`, and not itself replayed, gets a file.
   void add(Finding& finding, const std::string& seed, const std::vector<StepRun>& steps,
            bool is_new);
-  // Apart from `add`, since a test may expect hundreds of findings that nobody wants to replay.
+  // Writes the file. `add` does not, since a test may expect hundreds of findings that nobody wants
+  // to replay.
   void save(Finding& finding);
 
  private:

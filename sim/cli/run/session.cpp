@@ -7,9 +7,10 @@
 
 #include "sim/base/input_error.hpp"
 #include "sim/base/random.hpp"
+#include "sim/cli/command_line.hpp"
 #include "sim/cli/run/cores.hpp"
 #include "sim/cli/run/interrupts.hpp"
-#include "sim/cli/test/googletest.hpp"
+#include "sim/cli/test/test_framework.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/fold.hpp"
 #include "sim/report/json.hpp"
@@ -17,40 +18,84 @@
 namespace heddle::sim {
 namespace {
 
-bool is_obstacle(const Finding& finding) {
-  return is_obstacle(*kind_named(finding.kind));
+bool has_obstacle(const Failure& failure) {
+  return std::ranges::any_of(
+      failure.findings, [](const RecordedFinding& finding) { return is_obstacle(finding.kind()); });
+}
+
+// The options of one call of heddle::check. A budget of its own replaces the command line's whole
+// budget, so that `.runs = 500` is not cut short by --time.
+Options options_of_check(const Options& command_line, const std::string& lines) {
+  std::vector<std::string> arguments;
+  std::istringstream stream(lines);
+  for (std::string line; std::getline(stream, line);) arguments.push_back(line);
+  Options options = command_line;
+  options.seed.clear();
+  options.runs = kUnlimitedRuns;
+  options.seconds = 0;
+  try {
+    options = with_arguments(std::move(options), arguments);
+  } catch (const InputError& error) {
+    throw BadCheckOption(fmt::format("heddle::check was given a bad option: {}", error.what()));
+  }
+  if (!options.has_budget()) {
+    options.runs = command_line.runs;
+    options.seconds = command_line.seconds;
+  }
+  return options;
 }
 
 }  // namespace
 
-Session::Session(Options options, const Program& program, Symbolizer& symbolizer)
+Session::Session(Options options, const Program& program, Symbolizer& symbolizer, Query query)
     : options_(std::move(options)),
       program_(program),
       symbolizer_(symbolizer),
+      query_(std::move(query)),
       replays_(options_, program),
-      suppressed_(options_.suppressions, googletest::test_named_by(options_.program)) {}
+      suppressed_(options_.suppressions, framework_of(program).selected_test(options_.program)) {}
 
 JobRequest Session::request_for(Job job, ProcessIo io) {
-  return {.program = program_,
-          .arguments = options_.program,
-          .job = std::move(job),
-          .io = io,
-          .stall_seconds = options_.stall_seconds.value_or(io.shows_output ? 300 : 30),
-          .host_memory = options_.host_memory,
-          .checks = this,
-          .has_suppressions = !options_.suppressions.rules.empty()};
+  if (job.stall_seconds == 0) job.stall_seconds = io.shows_output ? 300 : 30;
+  return {
+      .launch = {program_, options_.program, query_, io}, .job = std::move(job), .answerer = *this};
 }
 
-Report Session::explore(uint64_t seed, const std::string& last_words) {
-  const Stopwatch stopwatch;
-  root_ = seed;
+Report Session::explore(uint64_t seed) {
   Job job = job_for(options_, seed);
-  job.workers = options_.is_systematic()
-                    ? 1
-                    : std::clamp<uint64_t>(job.runs, 1, options_.jobs.value_or(usable_cores()));
-  job.last_words = last_words;
-  job.capture_output = !last_words.empty() || program_.may_call_check();
-  JobRequest request = request_for(job, {});
+  if (!options_.strategy_row().is_systematic) {
+    const uint64_t most = job.most_workers != 0 ? job.most_workers : usable_cores();
+    job.workers = std::clamp<uint64_t>(job.runs, 1, most);
+  }
+  // Such a program's one execution is not run again for its output.
+  job.capture_output = program_.may_call_check();
+  Report report = search(std::move(job), true);
+  save_replays(report);
+  require_expected(report);
+  return report;
+}
+
+Report Session::try_first_execution(uint64_t seed) {
+  Job job = job_for(options_, seed);
+  job.runs = 1;
+  job.shrink = false;
+  job.capture_output = true;
+  return search(std::move(job), false);
+}
+
+void Session::save_replays(Report& report) {
+  for (Finding& finding : report.findings) replays_.save(finding);
+}
+
+std::optional<Script> Session::script_of(const Finding& finding) const {
+  const auto found = scripts_.find(finding.trace_hash);
+  return found != scripts_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Report Session::search(Job job, bool confirms_findings) {
+  const Stopwatch stopwatch;
+  root_ = job.seed;
+  JobRequest request = request_for(std::move(job), {});
   request.shows_progress = !options_.is_launched;
   JobResult result = run_workers(request);
   output_ = result.output;
@@ -67,7 +112,8 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
     }
   }
   for (Failure& failure : failures) {
-    if (!failure.final && !was_interrupted()) confirm(failure, result.notes);
+    if (failure.final || was_interrupted()) continue;
+    if (confirms_findings || has_obstacle(failure)) confirm(failure, result.notes);
   }
   Report report = report_of(std::move(result), options_, 0);
   if (checks_ > 0 && (report.coverage.threads > 1 || report.coverage.streams > 1)) {
@@ -76,24 +122,21 @@ Report Session::explore(uint64_t seed, const std::string& last_words) {
         "outside those calls had only one schedule.");
   }
   merge_checks(report);
-  const bool stopped_early = !last_words.empty() && output_.find(last_words) != std::string::npos;
-  if (!stopped_early) suppressed_.require_expected(report);
   report.seconds = stopwatch.seconds();
   return report;
 }
 
-// Exploring takes no stacks and shows no output. A new process gives both, and proves the seed.
+// A search records no stacks and keeps no output. Running the script in a new process gives both,
+// and shows that the seed replays.
 void Session::confirm(Failure& failure, std::vector<std::string>& notes) {
-  const Job job = {.settings = options_.settings,
-                   .single = true,
-                   .script = failure.script,
-                   .capture_output = true};
-  JobResult again = run_workers(request_for(job, {}));
+  Job job = job_for(options_, root_);
+  job.seconds = 0;
+  job.single = true;
+  job.script = failure.script;
+  job.capture_output = true;
+  JobResult again = run_workers(request_for(std::move(job), {}));
   if (again.failures.empty() || again.failures[0].script != failure.script) {
-    notes.emplace_back(
-        "A finding did not come back when its execution was run again in a new process, so its "
-        "replay may not work and its places may be missing. The program may depend on the "
-        "addresses of globals, on uninitialised stack memory, or on a changing file.");
+    notes.emplace_back(kUnconfirmedNote);
     return;
   }
   again.failures[0].execution = failure.execution;
@@ -104,7 +147,7 @@ Report Session::run_once(Recording recording, ProcessIo io) {
   root_ = recording.root;
   Job job = job_for(options_, root_);
   job.single = true;
-  job.seconds = options_.seconds.value_or(0);
+  job.seconds = options_.seconds;  // A single execution has no default budget.
   job.debug = io.debugger;
   job.timeline = options_.outputs.need_timeline();
   if (recording.check == 0) {
@@ -119,15 +162,15 @@ Report Session::run_once(Recording recording, ProcessIo io) {
   Report report = report_of(std::move(result), options_, 0);
   if (replayed_check_) return *replayed_check_;
   if (recording_->check != 0 && !io.debugger) {
-    report.obstacles.push_back(
-        {.kind = std::string(name_of(Kind::kDiverged)),
-         .message = fmt::format(
-             "The program diverged: the recording is of call {} of heddle::check, and it made {}.",
-             recording_->check, checks_)});
+    report.obstacles.push_back(make_finding(
+        Cause::kCheckNotReached,
+        fmt::format(
+            "The program diverged: the recording is of call {} of heddle::check, and it made {}.",
+            recording_->check, checks_)));
   }
   if (io.debugger && report.executions == 0 && report.passed()) {
-    report.obstacles.push_back({.kind = std::string(name_of(Kind::kLimit)),
-                                .message = "The debugger ended before the execution did."});
+    report.obstacles.push_back(
+        make_finding(Cause::kDebuggerEnded, "The debugger ended before the execution did."));
   }
   merge_checks(report);
   return report;
@@ -143,22 +186,7 @@ std::optional<Timeline> Session::take_timeline() {
 }
 
 Job Session::begin_check(const std::string& options) {
-  std::vector<std::string> arguments;
-  std::istringstream lines(options);
-  for (std::string line; std::getline(lines, line);) arguments.push_back(line);
-  Options base = options_;
-  base.seed.clear();
-  const bool has_budget =
-      options.find("--runs=") != std::string::npos || options.find("--time=") != std::string::npos;
-  if (has_budget) {
-    base.runs.reset();
-    base.seconds.reset();
-  }
-  try {
-    check_options_ = with_arguments(std::move(base), arguments);
-  } catch (const InputError& error) {
-    throw BadCheckOption(fmt::format("heddle::check was given a bad option: {}", error.what()));
-  }
+  check_options_ = options_of_check(options_, options);
   ++checks_;
   const std::string& seed = check_options_.seed;
   Job job = job_for(check_options_,
@@ -193,7 +221,8 @@ bool Session::hides(const RecordedFinding& finding) {
   return suppressed_.hides(symbolizer_.resolve(finding));
 }
 
-// A test that fails after a check did is taken to fail because of it.
+// Adds what the calls of heddle::check saw. If the program exits with a failure after one of them
+// had findings, those are taken to be the reason, and are reported in place of the exit.
 void Session::merge_checks(Report& report) {
   if (checks_ > 0) {
     report.executions = 0;
@@ -210,7 +239,6 @@ void Session::merge_checks(Report& report) {
   }
   report.suppressed = suppressed_.hidden();
   report.verdict = verdict_of(report);
-  for (Finding& finding : report.findings) replays_.save(finding);
 }
 
 Report Session::report_of(JobResult result, const Options& options, uint64_t check) {
@@ -227,9 +255,10 @@ Report Session::report_of(JobResult result, const Options& options, uint64_t che
   for (const Failure& failure : result.failures) {
     for (const RecordedFinding& raw : failure.findings) {
       Finding finding = symbolizer_.resolve(raw);
-      finding.execution = failure.execution * options.shards + options.shard + 1;
+      finding.execution = failure.execution * options.share.count + options.share.index + 1;
       finding.preemptions = failure.preemptions;
-      const bool blocks = is_obstacle(finding);
+      const bool blocks = is_obstacle(raw.kind());
+      if (check == 0) scripts_[finding.trace_hash] = failure.script;
       const bool is_new = !recording_ || !recording_->script;
       if (!blocks) replays_.add(finding, seed_of(failure, check), failure.steps, is_new);
       fold_into(blocks ? report.obstacles : report.findings, std::move(finding));
@@ -242,7 +271,7 @@ Report Session::report_of(JobResult result, const Options& options, uint64_t che
 
 std::string Session::seed_of(const Failure& failure, uint64_t check) const {
   if (check != 0) return fmt::format("{}/{}/{}", root_, check, spell(failure.script));
-  // Only the root leads through the same calls of heddle::check.
+  // A script cannot repeat the searches of heddle::check, and the root seed can.
   const bool is_rooted = checks_ > 0 || (recording_ && !recording_->script);
   return is_rooted ? std::to_string(root_) : spell(failure.script);
 }

@@ -1,6 +1,7 @@
 // One program with one set of arguments: explored, run or replayed, as far as a finished report.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,17 +23,35 @@ class BadCheckOption : public InputError {
   using InputError::InputError;
 };
 
-class Session final : private CheckServer {
+inline constexpr const char* kUnconfirmedNote =
+    "A finding did not come back when its execution was run again in a new process, so its replay "
+    "may not work and its places may be missing. The program may depend on the addresses of "
+    "globals, on uninitialised stack memory, or on a changing file.";
+
+// A session does one of `explore`, `try_first_execution` and `run_once`, and only once.
+class Session final : private WorkerRequests {
  public:
-  Session(Options options, const Program& program, Symbolizer& symbolizer);
+  Session(Options options, const Program& program, Symbolizer& symbolizer, Query query = {});
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  // If the first execution prints `last_words`, there is no second; and its output is kept.
-  Report explore(uint64_t seed, const std::string& last_words = "");
+  // The whole search. It includes `save_replays` and `require_expected`.
+  Report explore(uint64_t seed);
+  // The first execution of that search. The program's calls of heddle::check get their whole
+  // budgets. Findings outside those calls are not shrunk, and may lack their sites.
+  Report try_first_execution(uint64_t seed);
   Report run_once(Recording recording, ProcessIo io);
 
-  // Of the first execution, if it was kept.
+  // Writes the replay files that the report's findings name.
+  void save_replays(Report& report);
+  // Fails a report that passed without a finding that the suppressions expect.
+  void require_expected(Report& report) const { suppressed_.require_expected(report); }
+
+  // Whether the program called heddle::check. Such a program is itself run only once.
+  bool served_checks() const { return checks_ > 0; }
+  // The execution in which the finding was made. Nothing for one of a heddle::check's body.
+  std::optional<Script> script_of(const Finding& finding) const;
+  // What the first execution printed, after `try_first_execution` or a `run_once` that hides it.
   const std::string& output() const { return output_; }
   // Of `run_once`, if the outputs need one and the execution came to an end.
   std::optional<Timeline> take_timeline();
@@ -42,6 +61,7 @@ class Session final : private CheckServer {
   std::optional<std::string> end_check(JobResult result) override;
   bool hides(const RecordedFinding& finding) override;
 
+  Report search(Job job, bool confirms_findings);
   JobRequest request_for(Job job, ProcessIo io);
   void confirm(Failure& failure, std::vector<std::string>& notes);
   Report report_of(JobResult result, const Options& options, uint64_t check);
@@ -51,16 +71,18 @@ class Session final : private CheckServer {
   Options options_;
   const Program& program_;
   Symbolizer& symbolizer_;
-  uint64_t root_ = 0;
+  Query query_;
+  uint64_t root_ = 0;  // The seed of the search.
   std::string output_;
   std::optional<Timeline> timeline_;
   std::optional<Recording> recording_;
+  std::map<std::string, Script> scripts_;  // By trace hash.
   ReplayStore replays_;
   SuppressionTally suppressed_;
 
   // Of the program's calls of heddle::check.
   uint64_t checks_ = 0;
-  Options check_options_;
+  Options check_options_;  // Of the latest call.
   Report checks_total_;
   std::optional<Report> last_failed_check_;
   std::optional<Report> replayed_check_;

@@ -5,16 +5,18 @@
 #include <algorithm>
 
 #include "sim/base/input_error.hpp"
+#include "sim/cli/command_line.hpp"
 #include "sim/cli/run/interrupts.hpp"
 #include "sim/cli/run/replay_file.hpp"
-#include "sim/cli/test/googletest.hpp"
+#include "sim/cli/test/test_framework.hpp"
+#include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 
 namespace heddle::sim {
 namespace {
 
-// Relative paths among its arguments mean what they did only where it was started. But a file that
-// came from another machine or checkout is for the program here.
+// Whether to go to the directory where the replay was recorded, so that relative paths mean the
+// same. If the program is found from here, the file came from another checkout and is meant for it.
 bool belongs_elsewhere(const ReplayFile& file) {
   namespace fs = std::filesystem;
   std::error_code error;
@@ -30,7 +32,7 @@ Recording load_replay(Options& options, const std::vector<std::string>& argument
   const std::string text = read_text_file(options.files[0]);
   try {
     ReplayFile file = replay_from_json(text);
-    with_arguments({}, file.options);  // Only options, and good ones.
+    with_arguments({}, file.options);  // Throws unless they are all valid options.
     file.options.insert(file.options.begin(), "replay");
     file.options.insert(file.options.end(), arguments.begin() + 1, arguments.end());
     options = parse_command_line(file.options);
@@ -54,7 +56,7 @@ Recording load_replay(Options& options, const std::vector<std::string>& argument
 }
 
 bool may_take_long(const Finding& obstacle) {
-  return obstacle.kind == name_of(Kind::kLimit) || obstacle.kind == name_of(Kind::kInternal);
+  return kind_of(obstacle) == Kind::kLimit || kind_of(obstacle) == Kind::kInternal;
 }
 
 }  // namespace
@@ -84,12 +86,11 @@ std::optional<Timeline> record_timeline(const Report& report, Options options,
   } else if (options.command == Command::kTest) {
     const auto test = std::ranges::find(report.tests, report.verdict, &TestResult::verdict);
     if (test == report.tests.end()) return std::nullopt;
-    options.program = googletest::command_for(options.program, test->name);
+    options.program = framework_of(program).select(options.program, test->name);
   }
   options.settings.device_memory =
       std::max(options.settings.device_memory, report.fit_bytes.value_or(0));
-  options.outputs.replay.clear();
-  if (recording.script) options.seconds.reset();
+  if (recording.script) options.seconds = 0;
   Symbolizer symbolizer(program.path());
   Session session(std::move(options), program, symbolizer);
   session.run_once(std::move(recording), {});

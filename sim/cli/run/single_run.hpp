@@ -7,8 +7,8 @@
 
 namespace heddle::sim {
 
-// What `heddle run` or `heddle replay` with these arguments names. A replay file also gives
-// `options`, with the command line on top, so that it can name another build of the program.
+// The execution that `heddle run` or `heddle replay` with these arguments is to run. A replay file
+// also sets `options`. The command line overrides it, and so can name another build of the program.
 Recording recording_named(Options& options, const std::vector<std::string>& arguments);
 
 // Runs the first finding's execution once more, or if there is none the search's first. Nothing if

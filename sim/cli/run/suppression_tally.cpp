@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/base/units.hpp"
-#include "sim/protocol/causes.hpp"
+#include "sim/protocol/finding.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/fold.hpp"
 
@@ -32,12 +32,12 @@ void SuppressionTally::require_expected(Report& report) const {
   if (!report.passed()) return;
   for (const Suppression& rule : rules_) {
     if (!rule.expected || !rule.covers_test(test_) || matched_rules_.contains(rule.text)) continue;
-    report.findings.push_back(
-        {.kind = std::string(name_of(Kind::kCrash)),
-         .message = fmt::format(
-             "An expected finding did not occur in {}. If it is cured, remove the line: {}",
-             format_count(report.executions, "execution"), rule.text),
-         .suppressed_by = rule.text});
+    Finding finding = make_finding(
+        Cause::kExpectedFindingMissing,
+        fmt::format("An expected finding did not occur in {}. If it is cured, remove the line: {}",
+                    format_count(report.executions, "execution"), rule.text));
+    finding.suppressed_by = rule.text;
+    report.findings.push_back(std::move(finding));
   }
   report.verdict = verdict_of(report);
 }

@@ -12,7 +12,7 @@ namespace heddle::sim {
 
 class SuppressionTally {
  public:
-  // `test` is empty unless the search is of one GoogleTest test.
+  // `test` is empty unless the search is of one test of a test binary.
   SuppressionTally(const Suppressions& suppressions, std::string test)
       : rules_(suppressions.rules), test_(std::move(test)) {}
 

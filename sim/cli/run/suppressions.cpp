@@ -11,7 +11,7 @@
 #include "sim/base/input_error.hpp"
 #include "sim/cli/files.hpp"
 #include "sim/cli/run/seeds.hpp"
-#include "sim/protocol/causes.hpp"
+#include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/places.hpp"
 
@@ -139,8 +139,8 @@ Suppression parse_rule(const std::string& text) {
 std::string rule_for(const Finding& finding) {
   constexpr size_t kSitesNamed = 2;
   const std::string test = finding.test.empty() ? "" : " test:" + printable_line(finding.test);
-  // GoogleTest's own failures have their place only in its output.
-  if (finding.kind == "crash" && !test.empty()) return finding.kind + test;
+  // A worker sees a failed assertion only as an exit status, which is not at the assertion's place.
+  if (kind_of(finding) == Kind::kCrash && !test.empty()) return finding.kind + test;
   std::multiset<std::string> places;
   for (const Site& site : finding.sites) {
     if (places.size() == kSitesNamed) break;

@@ -35,7 +35,7 @@ void Watchdog::look_for_flood(int process) {
   saw_flood_ = written > *written_at_stall_ + kFloodBytes;
 }
 
-Watchdog::Complaint Watchdog::look() {
+Watchdog::Complaint Watchdog::check() {
   if (status_->pulse != pulse_) {
     pulse_ = status_->pulse;
     since_pulse_ = {};
@@ -46,10 +46,10 @@ Watchdog::Complaint Watchdog::look() {
   const bool overweight = process > 0 && resident_bytes(process) > most_memory_;
   if (!overweight && since_pulse_.seconds() < stall_seconds_) {
     look_for_flood(process);
-    since_content_ = {};
+    since_healthy_ = {};
     return Complaint::kNone;
   }
-  if (since_content_.seconds() > kSecondsToAnswer) {
+  if (since_healthy_.seconds() > kSecondsToAnswer) {
     return overweight ? Complaint::kOverweight : Complaint::kStalled;
   }
   if (process > 0) kill(process, overweight ? kOverweightSignal : kStalledSignal);

@@ -19,14 +19,14 @@ class Watchdog {
       : status_(&status), stall_seconds_(stall_seconds), most_memory_(most_memory) {}
 
   // Call it every few hundredths of a second. Returns a complaint once asking has failed.
-  Complaint look();
+  Complaint check();
 
   double seconds_stalled() const { return since_pulse_.seconds(); }
   // Whether the program has kept writing while it took no step.
   bool saw_flood() const { return saw_flood_; }
   void set_stall_seconds(double seconds) { stall_seconds_ = seconds; }
-  // The worker was waiting for us.
-  void excuse() { since_pulse_ = {}; }
+  // Call it after answering the worker, whose wait for the answer is no stall.
+  void restart() { since_pulse_ = {}; }
 
  private:
   void look_for_flood(int process);
@@ -36,7 +36,7 @@ class Watchdog {
   uint64_t most_memory_;
   uint64_t pulse_ = 0;
   Stopwatch since_pulse_;
-  Stopwatch since_content_;
+  Stopwatch since_healthy_;  // Since it was last within both limits.
   std::optional<uint64_t> written_at_stall_;
   bool saw_flood_ = false;
 };

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <memory>
 
 #include "sim/base/input_error.hpp"
 #include "sim/cli/run/interrupts.hpp"
@@ -15,30 +16,20 @@
 namespace heddle::sim {
 namespace {
 
-constexpr int kLookEveryMilliseconds = 20;
+constexpr int kPollMilliseconds = 20;
 
 Failure obstacle(Cause cause, std::string message, uint64_t execution) {
   return {.execution = execution, .findings = {{{cause, std::move(message)}}}, .final = true};
 }
 
-// A stalled worker can tell where the program is, but neither what it did there nor who lost
-// patience.
-void reword_stall(Failure& failure, const char* message) {
+// A stalled worker can tell where the program is. Only the command knows why it was stopped.
+void explain_stall(Failure& failure, Cause cause, const char* message) {
   for (RecordedFinding& finding : failure.findings) {
-    if (finding.cause == Cause::kStalled) finding.message = message;
+    if (finding.cause != Cause::kStalled) continue;
+    finding.cause = cause;
+    finding.message = message;
   }
 }
-
-constexpr const char* kPrintsOn =
-    "A thread printed or wrote for longer than --stall with no scheduling point, and may never "
-    "stop. If it does stop, raise --stall.";
-constexpr const char* kStalledAtTheEnd =
-    "When --time ran out, a thread had long run or blocked with no scheduling point. If it "
-    "spins on an atomic, build it with `heddle c++` or `heddle nvcc`; if it just computes, raise "
-    "--time.";
-constexpr const char* kNeverEnded =
-    "When --time ran out, one execution had taken over a hundred times as long as the others, and "
-    "may never end. Raise --time, or lower --max-polls, to find out.";
 
 std::string describe_end(int status) {
   if (WIFEXITED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
@@ -52,160 +43,167 @@ class WorkerPool {
 
   JobResult run() {
     start_worker();
-    while (std::ranges::any_of(members_, &Member::active) || may_start_more()) {
+    while (std::ranges::any_of(workers_, &Worker::active) || may_start_more()) {
       while (may_start_more()) start_worker();
-      listen();
-      if (!request_.io.debugger) supervise();
+      poll_workers();
+      if (!request_.launch.io.debugger) supervise();
       progress_.show(executions(), request_.job.runs, stopwatch_.seconds(), request_.job.seconds);
     }
     return finish();
   }
 
  private:
-  struct Member {
+  struct Worker {
     std::unique_ptr<WorkerProcess> process;
     WorkerStatus* status;
     Watchdog watchdog;
-    bool greeted = false;
+    bool has_loaded = false;  // The simulator has started in it.
     bool active = true;
-    bool has_told_failure = false;
-    bool is_overdue = false;
-    uint64_t executions = 0;  // As last seen, and for how long.
-    Stopwatch since_execution;
-    std::optional<JobResult> check;  // While it serves one.
+    bool has_sent_failure = false;
+    bool is_overdue = false;         // It was stuck in one step when --time ran out.
+    uint64_t executions = 0;         // As last seen.
+    Stopwatch since_execution;       // Since `executions` last changed.
+    std::optional<JobResult> check;  // While it explores the body of a heddle::check.
     Stopwatch check_time;
   };
 
   // A program that calls heddle::check is run once, so first see whether it does.
   bool may_start_more() const {
-    return members_.size() < request_.job.workers && status_->stop_at == UINT64_MAX &&
+    return workers_.size() < request_.job.workers && status_->stop_at == UINT64_MAX &&
            result_.failures.empty() && !result_.served_checks &&
-           (!request_.program.may_call_check() || executions() > 0);
+           (!request_.launch.program.may_call_check() || executions() > 0);
   }
 
   void start_worker() {
     Job job = request_.job;
-    job.worker = members_.size();
+    job.worker = workers_.size();
     job.seconds = 0;
-    job.has_suppressions = request_.has_suppressions;
     job.capture_output = job.capture_output && job.worker == 0;
     WorkerStatus& status = status_->workers[job.worker];
-    members_.push_back({std::make_unique<WorkerProcess>(request_.program, request_.arguments, job,
-                                                        status_, request_.io),
-                        &status, Watchdog(status, request_.stall_seconds, request_.host_memory)});
+    workers_.push_back({std::make_unique<WorkerProcess>(request_.launch, job, status_), &status,
+                        Watchdog(status, job.stall_seconds, job.host_memory)});
   }
 
   uint64_t executions() const {
     uint64_t total = 0;
-    for (const Member& member : members_) total += member.status->executions;
+    for (const Worker& worker : workers_) total += worker.status->executions;
     return total;
   }
 
-  uint64_t running_execution(const Member& member) const {
-    return (&member - members_.data()) + member.status->executions * request_.job.workers;
+  uint64_t running_execution(const Worker& worker) const {
+    return (&worker - workers_.data()) + worker.status->executions * request_.job.workers;
   }
 
-  void listen() {
+  void poll_workers() {
     std::vector<pollfd> requests;
-    for (const Member& member : members_) {
-      requests.push_back({member.active ? member.process->channel().descriptor() : -1, POLLIN, 0});
+    for (const Worker& worker : workers_) {
+      requests.push_back({worker.active ? worker.process->channel().descriptor() : -1, POLLIN, 0});
     }
-    if (poll(requests.data(), requests.size(), kLookEveryMilliseconds) <= 0) return;
+    if (poll(requests.data(), requests.size(), kPollMilliseconds) <= 0) return;
     for (size_t index = 0; index < requests.size(); ++index) {
-      Member& member = members_[index];
-      if (requests[index].revents == 0 || !member.active) continue;
-      Channel& channel = member.process->channel();
-      if (!channel.receive()) mourn(member);
-      for (std::optional<std::string> line; member.active && (line = channel.take_line());) {
-        hear(member, decode_message(*line));
-        member.watchdog.excuse();
+      Worker& worker = workers_[index];
+      if (requests[index].revents == 0 || !worker.active) continue;
+      Channel& channel = worker.process->channel();
+      if (!channel.receive()) handle_exit(worker);
+      for (std::optional<std::string> line; worker.active && (line = channel.take_line());) {
+        handle_message(worker, decode_message(*line));
+        worker.watchdog.restart();
       }
     }
   }
 
-  void hear(Member& member, Message message) {
+  void handle_message(Worker& worker, Message message) {
     const Message::Type type = message.type;
-    if (message.failure && member.watchdog.saw_flood()) reword_stall(*message.failure, kPrintsOn);
-    if (message.failure && member.is_overdue) reword_stall(*message.failure, kStalledAtTheEnd);
+    if (message.failure && worker.is_overdue) {
+      explain_stall(
+          *message.failure, Cause::kStalledAtDeadline,
+          "When --time ran out, a thread had long run or blocked with no scheduling point.");
+    } else if (message.failure && worker.watchdog.saw_flood()) {
+      explain_stall(*message.failure, Cause::kEndlessOutput,
+                    "A thread printed or wrote for longer than --stall with no scheduling point, "
+                    "and may never stop.");
+    }
     if (type == Message::Type::kHello) {
-      member.greeted = true;
+      worker.has_loaded = true;
     } else if (message.question) {
-      const bool hides = request_.checks->hides(*message.question);
-      member.process->channel().send(hides ? kHideAnswer : "");
+      const bool hides = request_.answerer.hides(*message.question);
+      worker.process->channel().send(hides ? kHideAnswer : "");
     } else if (type == Message::Type::kCheck) {
       result_.served_checks = true;
-      member.check.emplace();
-      member.check_time = {};
-      member.process->channel().send(encode(request_.checks->begin_check(message.text)));
-    } else if (member.check) {
-      member.check->executions += message.executions;
-      member.check->add(std::move(message));
-      if (type == Message::Type::kDone) end_check(member);
+      worker.check.emplace();
+      worker.check_time = {};
+      worker.process->channel().send(encode(request_.answerer.begin_check(message.text)));
+    } else if (worker.check) {
+      worker.check->executions += message.executions;
+      worker.check->add(std::move(message));
+      if (type == Message::Type::kDone) end_check(worker);
     } else {
-      member.has_told_failure = member.has_told_failure || type == Message::Type::kFailure;
+      worker.has_sent_failure = worker.has_sent_failure || type == Message::Type::kFailure;
       result_.add(std::move(message));
-      if (type == Message::Type::kDone) dismiss(member);
+      if (type == Message::Type::kDone) stop(worker);
     }
   }
 
-  void end_check(Member& member) {
-    member.check->seconds = member.check_time.seconds();
+  void end_check(Worker& worker) {
+    worker.check->seconds = worker.check_time.seconds();
     const std::optional<std::string> report =
-        request_.checks->end_check(*std::exchange(member.check, std::nullopt));
-    if (!report) return dismiss(member);
-    member.process->channel().send(*report);
+        request_.answerer.end_check(*std::exchange(worker.check, std::nullopt));
+    if (!report) return stop(worker);
+    worker.process->channel().send(*report);
   }
 
-  static void dismiss(Member& member) {
-    member.process->stop();
-    member.active = false;
+  static void stop(Worker& worker) {
+    worker.process->stop();
+    worker.active = false;
   }
 
-  void give_up_on(Member& member, Cause cause, std::string message) {
-    dismiss(member);
-    // We have its finding as it was before shrinking.
-    if (member.status->has_news && member.has_told_failure) return;
-    const uint64_t execution = running_execution(member);
+  void give_up_on(Worker& worker, Cause cause, std::string message) {
+    stop(worker);
+    // It was only shrinking a finding that it has already sent.
+    if (worker.status->has_news && worker.has_sent_failure) return;
+    const uint64_t execution = running_execution(worker);
     result_.failures.push_back(obstacle(cause, std::move(message), execution));
     // After a lost worker the others go on: they may yet find something.
     if (kind_of(cause) == Kind::kLimit) status_->lower_stop(execution);
   }
 
-  void mourn(Member& member) {
-    const int status = member.process->stop();
-    if (request_.io.debugger) return dismiss(member);
+  void handle_exit(Worker& worker) {
+    const int status = worker.process->stop();
+    if (request_.launch.io.debugger) return stop(worker);
     const bool was_killed =
         WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
-    if (!member.greeted && !was_killed) {
+    if (!worker.has_loaded && !was_killed) {
       throw InputError(fmt::format("{} {} before the simulator could start. {}",
-                                   request_.program.path().string(), describe_end(status),
-                                   member.process->early_errors()));
+                                   request_.launch.program.path().string(), describe_end(status),
+                                   worker.process->early_errors()));
     }
-    give_up_on(member, Cause::kUntypedInternal,
+    give_up_on(worker, Cause::kWorkerLost,
                fmt::format("Worker {} {}, so its share of the search is unfinished. {}",
-                           &member - members_.data(), describe_end(status),
+                           &worker - workers_.data(), describe_end(status),
                            was_killed ? "The machine may have run out of memory."
-                                      : member.process->early_errors()));
+                                      : worker.process->early_errors()));
   }
 
-  // Its step has taken half the budget, and several times what whole executions take.
-  bool seems_hung(const Member& member) const {
-    const double stalled = member.watchdog.seconds_stalled();
+  // The worker's current step has taken half the budget, and several times what whole executions
+  // take.
+  bool seems_hung(const Worker& worker) const {
+    const double stalled = worker.watchdog.seconds_stalled();
     if (stalled <= std::max(0.5, request_.job.seconds / 2)) return false;
-    return executions() == 0 || stalled > 4 * stopwatch_.seconds() * members_.size() / executions();
+    return executions() == 0 || stalled > 4 * stopwatch_.seconds() * workers_.size() / executions();
   }
 
-  // It takes steps, but its execution has had half the budget and is out of all proportion.
-  bool seems_endless(const Member& member) const {
+  // The worker takes steps, but its execution has had half the budget and is out of all proportion.
+  bool seems_endless(const Worker& worker) const {
     constexpr double kOutOfProportion = 100;
-    const double running = member.since_execution.seconds();
+    const double running = worker.since_execution.seconds();
     if (executions() == 0 || running <= std::max(1.0, request_.job.seconds / 2)) return false;
     double spent = 0;  // On the executions that did end.
-    for (const Member& other : members_)
+    for (const Worker& other : workers_)
       spent += stopwatch_.seconds() - other.since_execution.seconds();
     return running > kOutOfProportion * spent / static_cast<double>(executions());
   }
 
+  // Stops workers that are out of time, no longer needed, stuck or too large.
   void supervise() {
     const bool interrupted = was_interrupted();
     const bool late = request_.job.seconds != 0 && !result_.served_checks &&
@@ -213,65 +211,69 @@ class WorkerPool {
     if (interrupted) status_->interrupted = true;
     if (late || interrupted) status_->lower_stop(0);
     if (interrupted && !since_interrupt_) since_interrupt_.emplace();
-    for (Member& member : members_) {
-      if (!member.active) continue;
+    for (Worker& worker : workers_) {
+      if (!worker.active) continue;
       const bool is_needed =
-          member.status->has_news || member.check || running_execution(member) < status_->stop_at;
+          worker.status->has_news || worker.check || running_execution(worker) < status_->stop_at;
       // Running out of time must not pass off a hang as a success.
-      const bool hangs = late && seems_hung(member);
+      const bool hangs = late && seems_hung(worker);
       if (hangs) {
-        member.is_overdue = true;
-        member.watchdog.set_stall_seconds(0);
+        worker.is_overdue = true;
+        worker.watchdog.set_stall_seconds(0);
       }
-      const uint64_t finished = member.status->executions;
-      if (std::exchange(member.executions, finished) != finished) member.since_execution = {};
-      if (late && !is_needed && !hangs && seems_endless(member)) {
-        give_up_on(member, Cause::kUntypedLimit, kNeverEnded);
+      const uint64_t finished = worker.status->executions;
+      if (std::exchange(worker.executions, finished) != finished) worker.since_execution = {};
+      if (late && !is_needed && !hangs && seems_endless(worker)) {
+        give_up_on(worker, Cause::kEndlessExecution,
+                   "When --time ran out, one execution had taken over a hundred times as long as "
+                   "the others, and may never end.");
       } else if ((!is_needed && !hangs) || (since_interrupt_ && since_interrupt_->seconds() > 1)) {
-        retire(member);
-      } else if (const Watchdog::Complaint complaint = member.watchdog.look();
-                 complaint != Watchdog::Complaint::kNone) {
-        give_up_on(
-            member, Cause::kUntypedLimit,
-            complaint == Watchdog::Complaint::kStalled
-                ? "One step ran or blocked for longer than --stall. If it is a large copy or "
-                  "library call, raise that."
-                : "A worker took more host memory than --host-memory allows.");
+        stop_and_drain(worker);
+      } else {
+        consult_watchdog(worker);
       }
     }
   }
 
-  // It may have finished something since we last listened.
-  void retire(Member& member) {
-    member.process->stop();
-    Channel& channel = member.process->channel();
-    for (std::optional<std::string> line; member.active && (line = channel.wait_for_line());) {
-      Message message = decode_message(*line);
-      if (!member.check && message.type != Message::Type::kCheck) result_.add(std::move(message));
+  void consult_watchdog(Worker& worker) {
+    const Watchdog::Complaint complaint = worker.watchdog.check();
+    if (complaint == Watchdog::Complaint::kStalled) {
+      give_up_on(worker, Cause::kWorkerUnresponsive,
+                 "One step ran or blocked for longer than --stall.");
+    } else if (complaint == Watchdog::Complaint::kOverweight) {
+      give_up_on(worker, Cause::kWorkerTooLarge,
+                 "A worker took more host memory than --host-memory allows.");
     }
-    member.active = false;
+  }
+
+  // Stops a worker that is no longer needed, and keeps what it has sent since the last poll.
+  void stop_and_drain(Worker& worker) {
+    worker.process->stop();
+    Channel& channel = worker.process->channel();
+    for (std::optional<std::string> line; worker.active && (line = channel.wait_for_line());) {
+      Message message = decode_message(*line);
+      if (!worker.check && message.type != Message::Type::kCheck) result_.add(std::move(message));
+    }
+    worker.active = false;
   }
 
   JobResult finish() {
     result_.executions = executions();
     result_.seconds = stopwatch_.seconds();
-    for (const Member& member : members_) result_.statistics.merge(member.status->statistics);
+    for (const Worker& worker : workers_) result_.statistics.merge(worker.status->statistics);
     std::ranges::stable_sort(result_.failures, {}, &Failure::execution);
     if (result_.failures.empty() && result_.executions == 0 && !result_.served_checks &&
-        !was_interrupted() && request_.job.runs != 0 && !request_.io.debugger) {
-      result_.failures.push_back(obstacle(
-          Cause::kUntypedLimit,
-          fmt::format("No execution finished within {:g} s. If the program does end, raise --time, "
-                      "give it less work, or try --kernels footprint.",
-                      request_.job.seconds),
-          0));
+        !was_interrupted() && request_.job.runs != 0 && !request_.launch.io.debugger) {
+      result_.failures.push_back(
+          obstacle(Cause::kNoExecutionFinished,
+                   fmt::format("No execution finished within {:g} s.", request_.job.seconds), 0));
     }
     return std::move(result_);
   }
 
   const JobRequest& request_;
   StatusPage status_;
-  std::vector<Member> members_;
+  std::vector<Worker> workers_;
   JobResult result_;
   Stopwatch stopwatch_;
   std::optional<Stopwatch> since_interrupt_;

@@ -1,8 +1,7 @@
 // Starts the workers for one job, and gathers what they say until it is done or out of time.
 #pragma once
 
-#include <functional>
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,26 +25,23 @@ struct JobResult {
   void add(Message message);
 };
 
-// Answers the program's calls of heddle::check, and the workers' questions about findings.
-class CheckServer {
+// Answers what workers ask for: the program's calls of heddle::check, and questions about findings.
+class WorkerRequests {
  public:
-  virtual ~CheckServer() = default;
+  virtual ~WorkerRequests() = default;
 
+  // `options` are those of `heddle check`, one a line.
   virtual Job begin_check(const std::string& options) = 0;
   // The JSON report for the program; or nothing, to stop it there.
   virtual std::optional<std::string> end_check(JobResult result) = 0;
+  // Whether a suppression hides the finding.
   virtual bool hides(const RecordedFinding& finding) = 0;
 };
 
 struct JobRequest {
-  const Program& program;
-  std::vector<std::string> arguments;
-  Job job;  // Its `workers` are started, and its `seconds` are kept here.
-  ProcessIo io;
-  double stall_seconds = 0;
-  uint64_t host_memory = 0;
-  CheckServer* checks = nullptr;
-  bool has_suppressions = false;
+  WorkerLaunch launch;
+  Job job;  // The pool starts its `workers`, and stops them after its `seconds`.
+  WorkerRequests& answerer;
   bool shows_progress = false;
 };
 

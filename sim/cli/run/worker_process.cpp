@@ -21,7 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Out of the way of the program's own, which then get the numbers that they would without us.
+// High numbers, so that the program's own descriptors get the numbers that they usually would.
 constexpr int kSocketNumber = 800;
 constexpr int kStatusNumber = 801;
 
@@ -30,19 +30,22 @@ int checked(long result, const char* what) {
   return static_cast<int>(result);
 }
 
-// Bare names, since LD_PRELOAD cannot hold a path with a space. A stand-in that is loaded already
-// wins over any run path.
-constexpr const char* kPreloaded = "libheddle-sim.so " HEDDLE_STAND_INS;
+std::vector<std::string> arguments_for(const WorkerLaunch& launch) {
+  std::vector<std::string> words = launch.arguments;
+  words.insert(words.end(), launch.query.arguments.begin(), launch.query.arguments.end());
+  return words;
+}
 
-std::vector<std::pair<std::string, std::string>> environment_for(const Job& job) {
-  std::vector<std::pair<std::string, std::string>> variables = {
+Variables environment_for(const WorkerLaunch& launch, const Job& job) {
+  Variables variables = {
       {kChannelVariable, fmt::format("{},{}", kSocketNumber, kStatusNumber)},
       {"LD_LIBRARY_PATH", with_folder_first("LD_LIBRARY_PATH", library_folder())},
-      {"LD_PRELOAD", kPreloaded},
-      {"LD_BIND_NOW", "1"},  // Or every execution would look its functions up again.
-      {"NVTX_INJECTION64_PATH", "libheddle-sim.so"},
+      {"LD_PRELOAD", preloaded_libraries()},
+      {"LD_BIND_NOW", "1"},  // Otherwise every execution looks its functions up again.
+      {"NVTX_INJECTION64_PATH", kSimulatorLibrary},
       {"OPENBLAS_NUM_THREADS", "1"}};
   if (!job.private_folder.empty()) variables.emplace_back("TMPDIR", job.private_folder + "/tmp");
+  variables.insert(variables.end(), launch.query.variables.begin(), launch.query.variables.end());
   return variables;
 }
 
@@ -52,12 +55,11 @@ void open_as(int number, const std::string& path, int flags) {
 }
 
 // gdb itself must not be simulated, so it gives the variables to the program.
-[[noreturn]] void start_debugger(const Program& program, const std::vector<std::string>& arguments,
-                                 const Job& job) {
+[[noreturn]] void start_debugger(const WorkerLaunch& launch, const Job& job) {
   std::vector<std::string> command = {"gdb", "-q"};
   const auto add = [&](const std::string& line) { command.insert(command.end(), {"-ex", line}); };
   std::string wrapper = "set exec-wrapper env";
-  for (const auto& [name, value] : environment_for(job)) {
+  for (const auto& [name, value] : environment_for(launch, job)) {
     setenv(("HEDDLE_DEBUG_" + name).c_str(), value.c_str(), 1);
     wrapper += fmt::format(" \"{0}=$HEDDLE_DEBUG_{0}\"", name);
   }
@@ -68,28 +70,30 @@ void open_as(int number, const std::string& path, int flags) {
   add("set print thread-events off");
   add("run");
   add("backtrace");
-  command.insert(command.end(), {"--args", program.path()});
+  command.insert(command.end(), {"--args", launch.program.path()});
+  const std::vector<std::string> arguments = arguments_for(launch);
   command.insert(command.end(), arguments.begin() + 1, arguments.end());
   execute(command);
 }
 
-[[noreturn]] void become_worker(const Program& program, const std::vector<std::string>& arguments,
-                                const Job& job, ProcessIo io, int errors) {
+[[noreturn]] void become_worker(const WorkerLaunch& launch, const Job& job, int errors) {
+  const ProcessIo& io = launch.io;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  // Globals then lie where they did last time. Containers often forbid this, and we do without.
+  // Globals then have the same addresses in every worker. Containers often forbid this call.
   personality(ADDR_NO_RANDOMIZE);
-  if (io.debugger) start_debugger(program, arguments, job);
+  if (io.debugger) start_debugger(launch, job);
   std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for `heddle`, which writes the reports.
   std::signal(SIGPIPE, SIG_IGN);
-  if (!io.real_input_and_files) open_as(STDIN_FILENO, program.input_path(), O_RDONLY);
+  if (!io.real_input_and_files) open_as(STDIN_FILENO, launch.program.input_path(), O_RDONLY);
   if (!io.shows_output) {
     open_as(STDOUT_FILENO, "/dev/null", O_WRONLY);
     dup2(errors, STDERR_FILENO);
   }
-  for (const auto& [name, value] : environment_for(job)) setenv(name.c_str(), value.c_str(), 1);
-  execute(arguments, program.path().c_str());
+  for (const auto& [name, value] : environment_for(launch, job))
+    setenv(name.c_str(), value.c_str(), 1);
+  execute(arguments_for(launch), launch.program.path().c_str());
 }
 
 }  // namespace
@@ -105,16 +109,15 @@ StatusPage::~StatusPage() {
   munmap(status_, sizeof(Status));
 }
 
-WorkerProcess::WorkerProcess(const Program& program, const std::vector<std::string>& arguments,
-                             Job job, const StatusPage& status, ProcessIo io)
+WorkerProcess::WorkerProcess(const WorkerLaunch& launch, Job job, const StatusPage& status)
     : errors_(checked(memfd_create("errors", MFD_CLOEXEC), "memfd_create")),
-      has_debugger_(io.debugger) {
-  if (!io.real_input_and_files) {
-    folder_ = std::make_unique<TemporaryFolder>();
-    fs::create_directory(folder_->path() / "tmp");
-    job.private_folder = folder_->path();
+      has_debugger_(launch.io.debugger) {
+  if (!launch.io.real_input_and_files) {
+    job.private_folder = launch.query.folder;
+    if (job.private_folder.empty()) job.private_folder = folder_.emplace().path();
+    fs::create_directory(fs::path(job.private_folder) / "tmp");
   }
-  job.hides_errors = !io.shows_output;
+  job.hides_errors = !launch.io.shows_output;
   library_folder();  // Throws here, not in the child.
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
@@ -127,7 +130,7 @@ WorkerProcess::WorkerProcess(const Program& program, const std::vector<std::stri
     try {
       checked(dup2(far_end.get(), kSocketNumber), "`ulimit -n` must be at least 1024");
       dup2(status.descriptor(), kStatusNumber);
-      become_worker(program, arguments, job, io, errors_.get());
+      become_worker(launch, job, errors_.get());
     } catch (const std::exception& error) {
       fmt::print(stderr, "{}\n", error.what());
       _exit(127);

@@ -3,19 +3,21 @@
 
 #include <sys/types.h>
 
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/cli/files.hpp"
 #include "sim/cli/run/descriptor.hpp"
 #include "sim/cli/run/program.hpp"
+#include "sim/cli/run/query.hpp"
 #include "sim/protocol/channel.hpp"
 #include "sim/protocol/messages.hpp"
 #include "sim/protocol/status.hpp"
 
 namespace heddle::sim {
 
+// The Status that the command shares with its workers.
 class StatusPage {
  public:
   StatusPage();
@@ -31,18 +33,24 @@ class StatusPage {
   Status* status_;
 };
 
-// What a worker has of the world outside.
+// How a worker is connected to the user. By default it is not.
 struct ProcessIo {
   bool shows_output = false;
   bool real_input_and_files = false;
   bool debugger = false;
 };
 
+// How to start a worker.
+struct WorkerLaunch {
+  const Program& program;
+  std::vector<std::string> arguments;  // They begin with the program's name.
+  Query query;
+  ProcessIo io;
+};
+
 class WorkerProcess {
  public:
-  // `arguments` start with the program's name.
-  WorkerProcess(const Program& program, const std::vector<std::string>& arguments, Job job,
-                const StatusPage& status, ProcessIo io);
+  WorkerProcess(const WorkerLaunch& launch, Job job, const StatusPage& status);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess() { stop(); }
@@ -55,7 +63,7 @@ class WorkerProcess {
   std::string early_errors() const;
 
  private:
-  std::unique_ptr<TemporaryFolder> folder_;
+  std::optional<TemporaryFolder> folder_;
   Descriptor socket_;
   Descriptor errors_;
   Channel channel_;

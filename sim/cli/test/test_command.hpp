@@ -1,4 +1,4 @@
-// `heddle test`: each test of a GoogleTest binary is explored by itself, with its own budget.
+// `heddle test`: each test of a test binary is explored by itself, with its own budget.
 #pragma once
 
 #include "heddle/report.hpp"
@@ -6,6 +6,10 @@
 #include "sim/cli/run/program.hpp"
 
 namespace heddle::sim {
+
+// The options of the run that lists the tests. Which tests there are may depend on the machine, so
+// it is the same machine.
+Options options_for_listing(Options options);
 
 // Prints a line for each test as it ends.
 Report explore_tests(Options options, const Program& program, uint64_t seed);

@@ -42,19 +42,17 @@ void fail(const std::string& message, const char* file = __builtin_FILE(),
 
 namespace detail {
 
-inline constexpr std::string_view kFailedAssertion = "a test assertion failed: ";
-inline constexpr std::string_view kSkippedItself = "the body skipped the test: ";
-
 Report explore(const Options& options, const std::function<void()>& body);
+// Like `fail`, for a failed assertion or a GTEST_SKIP in the body.
+void end_body(const testing::TestPartResult& result);
+bool has_failed_assertion(const Report& report);
 
 class AssertionCatcher : public testing::ScopedFakeTestPartResultReporter {
  public:
   AssertionCatcher() : ScopedFakeTestPartResultReporter(INTERCEPT_ALL_THREADS, nullptr) {}
 
   void ReportTestPartResult(const testing::TestPartResult& result) override {
-    if (result.passed()) return;
-    fail(std::string(result.skipped() ? kSkippedItself : kFailedAssertion) + result.message(),
-         result.file_name() != nullptr ? result.file_name() : "", result.line_number());
+    if (!result.passed()) end_body(result);
   }
 };
 
@@ -74,12 +72,7 @@ inline void skip_test(const std::string& reason) {
   });
   if (testing::UnitTest::GetInstance()->current_test_info() == nullptr) return report;
   if (report.skipped()) detail::skip_test(report.notes.front());
-  for (const Finding& finding : report.findings) {
-    if (finding.message.starts_with(detail::kFailedAssertion)) {
-      ADD_FAILURE() << report;
-      break;
-    }
-  }
+  if (detail::has_failed_assertion(report)) ADD_FAILURE() << report;
   return report;
 }
 

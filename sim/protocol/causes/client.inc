@@ -1,1 +1,10 @@
-// client
+// Tests, and their calls of heddle::check
+HEDDLE_CAUSE(kTestAssertion, kCrash, "test-assertion", "")
+HEDDLE_CAUSE(kTestException, kCrash, "test-exception", "")
+HEDDLE_CAUSE(kAllTestsSkipped, kNotModelled, "all-tests-skipped", "")
+HEDDLE_CAUSE(kCheckBodyFailed, kCrash, "check-body-failed", "")
+HEDDLE_CAUSE(kCheckBodySkipped, kCrash, "check-body-skipped", "")
+HEDDLE_CAUSE(kBadCheckOption, kApiMisuse, "bad-check-option", "")
+HEDDLE_CAUSE(kCheckNotReached, kDiverged, "check-not-reached", "")
+HEDDLE_CAUSE(kNestedCheck, kNotModelled, "nested-check", "Call them one after the other.")
+HEDDLE_CAUSE(kCheckInConstructor, kNotModelled, "check-in-constructor", "Call it from a test.")

@@ -1,1 +1,20 @@
-// command
+// The command, which watches its workers from outside
+HEDDLE_CAUSE(kWorkerLost, kInternal, "worker-lost", "")
+HEDDLE_CAUSE(kWorkerUnresponsive, kLimit, "worker-unresponsive", "If it is a large copy or library call, raise that.")
+HEDDLE_CAUSE(kWorkerTooLarge, kLimit, "worker-too-large", "")
+HEDDLE_CAUSE(kEndlessOutput, kLimit, "endless-output", "If it does stop, raise --stall.")
+HEDDLE_CAUSE(kStalledAtDeadline, kLimit, "stalled-at-deadline", "If it spins on an atomic, build it with `heddle c++` or `heddle nvcc`; if it just computes, raise --time.")
+HEDDLE_CAUSE(kEndlessExecution, kLimit, "endless-execution", "Raise --time, or lower --max-polls, to find out.")
+HEDDLE_CAUSE(kNoExecutionFinished, kLimit, "no-execution-finished", "If the program does end, raise --time, give it less work, or try --kernels footprint.")
+HEDDLE_CAUSE(kSearchInterrupted, kLimit, "search-interrupted", "")
+HEDDLE_CAUSE(kDebuggerEnded, kLimit, "debugger-ended", "")
+HEDDLE_CAUSE(kExpectedFindingMissing, kCrash, "expected-finding-missing", "")
+
+// Calls of the C library and of OpenMP that are refused outright; see unmodelled_calls.hpp
+HEDDLE_CAUSE(kRefusedProcessCall, kNotModelled, "starts-process", "It checks one process: name the program itself after `--`, not a script or launcher, and leave out what starts other processes.")
+HEDDLE_CAUSE(kRefusedSignalCall, kNotModelled, "uses-signals", "Signals never arrive from outside. Leave timers and signal threads out of the checked build.")
+HEDDLE_CAUSE(kRefusedOutsideCall, kNotModelled, "reaches-outside-process", "Nothing outside the process takes part in an execution. Leave it out of the checked build.")
+HEDDLE_CAUSE(kRefusedDescriptorWait, kNotModelled, "waits-for-descriptors", "")
+HEDDLE_CAUSE(kRefusedOpenMpCall, kNotModelled, "unmodelled-openmp-call", "Of OpenMP it models parallel regions, loops, sections, single, barriers, critical sections, atomics and simple locks, as gcc emits them.")
+HEDDLE_CAUSE(kRefusedRemap, kNotModelled, "remaps-memory", "Map new memory and copy to it.")
+HEDDLE_CAUSE(kRefusedCancellation, kNotModelled, "cancels-thread", "Stop the thread with a flag.")

@@ -102,6 +102,14 @@ TEST(Bad, SkipsInsideACheck) {
   (void)heddle::check({.needs_gpu = false}, [] { GTEST_SKIP() << "not here"; });
 }
 
+TEST(Bad, FailsInTheWordsOfASkip) {
+  for (const char* words : {"the body skipped the test: no", "a test assertion failed: no"}) {
+    const heddle::Report report =
+        heddle::check({.runs = 1, .needs_gpu = false}, [&] { heddle::fail(words); });
+    EXPECT_EQ(report.findings.at(0).cause, "check-body-failed");
+  }
+}
+
 TEST(Bad, HasThreadsBesideACheck) {
   (void)heddle::check({.runs = 1, .needs_gpu = false}, [] {});
   EXPECT_GE(add_twice_without_a_lock(), 1);

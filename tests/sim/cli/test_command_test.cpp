@@ -20,6 +20,20 @@ Result run_tests_with(const char* variable, const std::string& filter) {
   return result;
 }
 
+Result run_misleading(const std::string& filter, Words options = {}) {
+  options.insert(options.begin(), {"test", "--runs", "200"});
+  options.insert(options.end(),
+                 {"--", test_program("misleading_tests"), "--gtest_filter=" + filter});
+  return run_heddle(options);
+}
+
+Result run_misleading_with(const char* variable, const std::string& filter) {
+  setenv(variable, "1", 1);
+  Result result = run_misleading(filter);
+  unsetenv(variable);
+  return result;
+}
+
 TEST(TestCommand, NamesWhatItSkipsAndPassesTheRest) {
   const Result result = run_tests("-Bad.*");
   EXPECT_EQ(result.status, 0) << result.output;
@@ -37,6 +51,7 @@ TEST(TestCommand, AFailedExpectationFailsItsTestAndReplays) {
     ASSERT_EQ(result.status, 1) << result.output;
     const Finding& finding = result.report.findings.at(0);
     EXPECT_EQ(finding.kind, "crash");
+    EXPECT_EQ(finding.cause, "test-assertion");
     EXPECT_EQ(finding.test, name);
     EXPECT_THAT(finding.message, HasSubstr("add_twice_without_a_lock()"));
     EXPECT_THAT(finding.sites.at(0).file, testing::EndsWith("checked_tests.cpp"));
@@ -77,6 +92,7 @@ TEST(TestCommand, ABadOptionFailsOnlyItsTest) {
   const Report report = run_tests("Bad.GivesABadOption:Bad.WithNoCheck").report;
   ASSERT_EQ(report.findings.size(), 2);
   EXPECT_EQ(report.findings[0].test, "Bad.GivesABadOption");
+  EXPECT_EQ(report.findings[0].cause, "bad-check-option");
   EXPECT_THAT(report.findings[0].message, HasSubstr("'luck' is not one of"));
 }
 
@@ -113,6 +129,85 @@ TEST(TestCommand, EachFindingHasItsOwnReplayFile) {
   for (const Finding& finding : findings) {
     EXPECT_THAT(read_file(finding.replay_file), HasSubstr("=" + finding.test + '"'));
   }
+}
+
+TEST(TestCommand, ListsTestsOnTheChosenMachine) {
+  EXPECT_EQ(run_misleading("Each/Workers.*").report.tests.size(), 4);
+  const Result six = run_misleading("Each/Workers.*", {"--cpus", "6"});
+  EXPECT_EQ(six.report.tests.size(), 6);
+  ASSERT_EQ(six.report.findings.size(), 1) << six.output;
+  EXPECT_EQ(six.report.findings[0].test, "Each/Workers.FitTheTable/5");
+}
+
+TEST(TestCommand, AFindingBeforeMainDoesNotHideTheTests) {
+  const Result result = run_misleading_with("RACE_BEFORE_MAIN", "Plain.Passes");
+  EXPECT_EQ(result.report.tests.size(), 1) << result.output;
+  EXPECT_TRUE(result.report.found("race"));
+}
+
+TEST(TestCommand, ANameMakesNoDeathTest) {
+  for (const auto& [name, cause] :
+       {std::pair{"Watchdog.IsDisarmedBeforeDeathTests", "uses-signals"},
+        {"NamedDeathTest.StartsAProcess", "starts-process"}}) {
+    const Result result = run_misleading(std::string("Plain.Passes:") + name);
+    ASSERT_EQ(result.status, 3) << result.output;
+    EXPECT_EQ(result.report.obstacles.at(0).cause, cause);
+  }
+  EXPECT_EQ(run_misleading("NamedDeathTest.FailsPlainly").status, 1);
+}
+
+TEST(TestCommand, ADeathTestOfEitherStyleIsSkipped) {
+  const Result result = run_misleading("Plain.Passes:NamedDeathTest.Dies*");
+  EXPECT_EQ(result.status, 0) << result.output;
+  ASSERT_EQ(result.report.tests.size(), 3);
+  EXPECT_EQ(
+      std::ranges::count(result.report.tests, "it is a death test, which needs another process",
+                         &TestResult::reason),
+      2);
+}
+
+TEST(TestCommand, WhatATestPrintsChangesNoVerdict) {
+  for (const auto& [name, verdict] : {std::pair{"APassAndLeaves", Verdict::kSkipped},
+                                      {"AFailureAndLeaves", Verdict::kSkipped},
+                                      {"AFailureAndPasses", Verdict::kPass},
+                                      {"ASkipAndSometimesFails", Verdict::kFail}}) {
+    const Result result = run_misleading(std::string("Prints.") + name);
+    ASSERT_EQ(result.report.tests.size(), 1) << result.output;
+    EXPECT_EQ(result.report.tests[0].verdict, verdict) << result.output;
+  }
+}
+
+TEST(TestCommand, AFailureHasItsTruePlaceAndWords) {
+  for (const char* name : {"Prints.AFailureAndFails", "Prints.AFailureAndFailsAndLeaves"}) {
+    const Finding finding = run_misleading(name).report.findings.at(0);
+    EXPECT_EQ(finding.message, "a test assertion failed: Failed\n<déjà> ]]> & vu");
+    EXPECT_THAT(finding.sites.at(0).file, testing::EndsWith("misleading_tests.cpp"));
+  }
+  EXPECT_EQ(run_misleading("Prints.AFailureAndExits").report.findings.at(0).cause, "exit-status");
+  EXPECT_EQ(run_misleading("Plain.Throws").report.findings.at(0).cause, "test-exception");
+}
+
+TEST(TestCommand, AFailureCountsThoughMainReturnsSuccess) {
+  for (const char* name : {"NamedDeathTest.FailsPlainly", "BadSetUp.IsNeverRun"}) {
+    EXPECT_EQ(run_misleading(name).report.findings.at(0).cause, "test-assertion");
+    EXPECT_EQ(run_misleading_with("DROP_STATUS", name).status, 1) << name;
+  }
+}
+
+TEST(TestCommand, WithNoResultsTheExitStatusDecides) {
+  const Result passing = run_misleading_with("WRITE_NO_RESULTS", "Plain.Passes");
+  EXPECT_EQ(passing.status, 0) << passing.output;
+  EXPECT_THAT(passing.report.notes, testing::Contains(HasSubstr("exit status alone")));
+  EXPECT_EQ(run_misleading_with("WRITE_NO_RESULTS", "Plain.Throws").status, 1);
+}
+
+TEST(Check, OnlyItsCauseMakesAFindingAnAssertionOrASkip) {
+  const Result result = run_tests("Bad.FailsInTheWordsOfASkip");
+  EXPECT_EQ(result.report.tests.at(0).verdict, Verdict::kPass) << result.output;
+  EXPECT_THAT(
+      run_command({test_program("checked_tests"), "--gtest_filter=Bad.FailsInTheWordsOfASkip"})
+          .output,
+      HasSubstr("[  PASSED  ] 1 test"));
 }
 
 TEST(Check, StartedDirectlyRunsTheBodyOnce) {

@@ -1,6 +1,7 @@
 // Bad usage, and programs that cannot be checked: each is told its cause and remedy.
 #include <gmock/gmock.h>
 
+#include "sim/cli/command_line.hpp"
 #include "sim/cli/run/cores.hpp"
 #include "tests/support/heddle_command.hpp"
 
@@ -115,6 +116,17 @@ TEST(Docs, ListWhatIsModelled) {
   EXPECT_EQ(run_command({built("bin/heddle"), "doctor", "--modelled"}).output,
             read_file(source_file("docs/modelled.md")))
       << "Run: build/bin/heddle doctor --modelled > docs/modelled.md";
+}
+
+TEST(Docs, ListEveryOption) {
+  const std::string page = read_file(source_file("docs/command-line.md"));
+  const std::string opening = "<!-- options: begin -->\n\n";
+  ASSERT_THAT(page, HasSubstr(opening));
+  const size_t begin = page.find(opening) + opening.size();
+  EXPECT_EQ(page.substr(begin, page.find("\n<!-- options: end -->") - begin),
+            sim::manual_of_options())
+      << "Put this between the markers in docs/command-line.md:\n"
+      << sim::manual_of_options();
 }
 
 constexpr const char* kKernel = R"(
