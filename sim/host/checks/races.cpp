@@ -37,19 +37,10 @@ constexpr std::array<AccessWords, 4> kAccessWords = {{
     {"atomically writes it", "atomically wrote it"},
 }};
 
-const char* missing_order(const Agent& earlier, const Agent& later) {
-  if (earlier.is_thread() && later.is_thread()) {
-    return "No lock, join or release and acquire of an atomic orders the two.";
-  }
-  if (later.is_thread()) {
-    return "The host does not wait for the stream first, as cudaStreamSynchronize or "
-           "cudaEventSynchronize would.";
-  }
-  if (earlier.is_thread()) {
-    return "The stream's work was queued before the host's access, and the host did not wait for "
-           "it to finish.";
-  }
-  return "No event orders the two streams, as cudaStreamWaitEvent would.";
+Cause cause_of_race(const Agent& earlier, const Agent& later) {
+  if (earlier.is_thread())
+    return later.is_thread() ? Cause::kHostRace : Cause::kStreamAfterHostRace;
+  return later.is_thread() ? Cause::kHostAfterStreamRace : Cause::kStreamsInHostMemoryRace;
 }
 
 bool is_excused(Address address) {
@@ -82,9 +73,8 @@ RawFinding finding_of(const CurrentAccess& current, const HostRace& race) {
                     other.name()),
         address, ". On another schedule the use comes second.", std::move(parties));
   }
-  return finding_at(Cause::kHostRace, "A race in host memory, at ", address,
-                    fmt::format(", between {} and {}. {}", other.name(), current.agent.name(),
-                                missing_order(other, current.agent)),
+  return finding_at(cause_of_race(other, current.agent), "A race in host memory, at ", address,
+                    fmt::format(", between {} and {}.", other.name(), current.agent.name()),
                     std::move(parties));
 }
 

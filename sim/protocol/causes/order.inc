@@ -1,5 +1,8 @@
 // Races in host memory and inside a kernel
-HEDDLE_CAUSE(kHostRace, kRace, "host-race", "")
+HEDDLE_CAUSE(kHostRace, kRace, "host-race", "No lock, join or release and acquire of an atomic orders the two.")
+HEDDLE_CAUSE(kHostAfterStreamRace, kRace, "host-after-stream-race", "The host does not wait for the stream first, as cudaStreamSynchronize or cudaEventSynchronize would.")
+HEDDLE_CAUSE(kStreamAfterHostRace, kRace, "stream-after-host-race", "The stream's work was queued before the host's access, and the host did not wait for it to finish.")
+HEDDLE_CAUSE(kStreamsInHostMemoryRace, kRace, "streams-in-host-memory-race", "No event orders the two streams, as cudaStreamWaitEvent would.")
 HEDDLE_CAUSE(kHostFreeRace, kUseAfterFree, "host-free-race", "")
 HEDDLE_CAUSE(kKernelRace, kRace, "kernel-race", "")
 HEDDLE_CAUSE(kKernelScopeRace, kRace, "kernel-scope-race", "Use the device-wide form.")
