@@ -20,13 +20,14 @@ constexpr uint32_t kAccessesPerPoint = 1 << 16;
 constexpr uint32_t kSpinReads = 256;
 
 struct HostMemory {
-  // The probes' quick path reads these first seven.
+  // The probes' quick path reads these first eight.
   bool several_threads = false;
   uint32_t until_point = kAccessesPerPoint;
   uint32_t repeats = 0;  // Of reads at `last_read`, with no other access between them.
   Address last_read = 0;
-  Range shared_hull;   // The least range that covers all of `shared`.
-  Range watched_hull;  // Likewise for the ranges given to watch_reads.
+  Address last_load = 0;  // Like `last_read`, but set again after a load's scheduling point.
+  Range shared_hull;      // The least range that covers all of `shared`.
+  Range watched_hull;     // Likewise for the ranges given to watch_reads.
   void (*on_next_store)(Range) = nullptr;
   void (*on_watched_read)(Range, SiteId) = nullptr;
   std::map<Address, Address> shared;  // What streams may touch: disjoint ranges, as end to begin.
@@ -109,6 +110,7 @@ bool is_racy_place(HostMemory& memory, Address caller) {
         {writes(access) ? "plain store" : "plain load", range.begin / 8 * 8, writes(access)});
     if (writes(access)) scheduler().progress();  // Others look here, even if it is our own stack.
   }
+  if (!writes(access)) memory.last_load = range.begin;  // Other threads may have loaded since.
   const bool races = can_race(memory, range);
   const bool usable = is_surely_usable(range) || checks::is_usable(range);
   const bool watched = !writes(access) && range.size() <= 16 && memory.watched_hull.overlaps(range);
@@ -150,7 +152,7 @@ bool is_race_checked(Address code) {
 void probed_read(Range range, Address caller) {
   HostMemory& memory = state<HostMemory>();
   memory.repeats = range.begin == memory.last_read ? memory.repeats + 1 : 0;
-  memory.last_read = range.begin;
+  memory.last_read = memory.last_load = range.begin;
   if (memory.repeats >= kSpinReads || memory.watched_hull.overlaps(range)) [[unlikely]] {
     --memory.until_point;
   } else if (examine_quickly(memory, range, Access::kRead, caller)) {
@@ -287,7 +289,7 @@ void excuse_races_where(bool (*is_intended)(Address)) {
 }
 
 Address last_probed_load() {
-  return state<HostMemory>().last_read;
+  return state<HostMemory>().last_load;
 }
 
 void watch_next_store(void (*on_store)(Range)) {

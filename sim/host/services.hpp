@@ -68,7 +68,8 @@ void excuse_races_where(bool (*is_intended)(Address));
 // between two watched ranges, and it replaces any earlier callback.
 void watch_reads(Range range, void (*on_read)(Range, SiteId));
 
-// The address of the last plain load that the probes saw.
+// The address of the last plain load that the probes saw. It is the running thread's, if that has
+// reached no scheduling point since.
 Address last_probed_load();
 // Calls `on_store` once, inside the simulator, before the next probed store is examined.
 void watch_next_store(void (*on_store)(Range));

@@ -8,7 +8,7 @@
 #include "sim/abi/libc/real.hpp"
 #include "sim/base/assert.hpp"
 #include "sim/base/system_call.hpp"
-#include "sim/device/driver.hpp"
+#include "sim/device/process.hpp"
 #include "sim/host/checks/crash.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/thread.hpp"
