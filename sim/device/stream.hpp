@@ -90,7 +90,6 @@ class Stream final : public Agent, public Handled {
 
   // An access by the work that is running.
   AccessRecord access_record(Access access) const;
-  AccessRecord deed(Access access) const { return access_record(access); }
   // The running work returns this to leave its rest to `thread`, which calls `finish_work`.
   Progress hand_work_to(const Agent& thread);
   void finish_work();
