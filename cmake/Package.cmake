@@ -11,7 +11,7 @@ add_library(Heddle::probes ALIAS heddle_probes)
 include(cmake/HeddleFunctions.cmake)
 
 # heddle_add_test checks EXPECT against the kinds of finding: the rows that are no obstacles.
-set(table "${PROJECT_SOURCE_DIR}/sim/protocol/causes/kinds.inc")
+set(table "${PROJECT_SOURCE_DIR}/sim/protocol/causes.def")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${table}")
 file(READ "${table}" text)
 string(REGEX MATCHALL "\"[a-z-]+\", false" kinds "${text}")

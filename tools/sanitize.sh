@@ -8,8 +8,9 @@ nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)
 [[ -f $build/build.ninja ]] ||
   cmake -S . -B $build -G Ninja -DHEDDLE_SANITIZE=ON -DHEDDLE_WERROR=OFF \
     -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CUDA_COMPILER="$nvcc"
-cmake --build $build --parallel "$(nproc)" --target sanitized_test sanitized_runtime_test \
-  fuzz_files fuzz_ptx
+tests=(core_test strategies_test order_test host_model_test host_detector_test device_tests
+  sanitized_runtime_test)
+cmake --build $build --parallel "$(nproc)" --target "${tests[@]}" sanitized_test fuzz_files fuzz_ptx
 
 # AddressSanitizer's fixed addresses can collide with those that a recent kernel randomises.
 fixed=(setarch --addr-no-randomize)
@@ -17,7 +18,8 @@ fixed=(setarch --addr-no-randomize)
 # Kernels that spin or were built with -G take minutes here, and reach little other code.
 HEDDLE_FUZZ_ROUNDS=30 "${fixed[@]}" $build/tests/sanitized_test --gtest_brief=1 \
   --gtest_filter='-*/debug:*.Polls*:*.Hurries*'
-"${fixed[@]}" $build/tests/sanitized_runtime_test --gtest_brief=1
+printf '%s\0' "${tests[@]}" |
+  xargs -0 -P "$(nproc)" -I {} "${fixed[@]}" $build/tests/{} --gtest_brief=1
 
 # The fuzzers start from real files. What they add is kept only from a run with a time.
 corpus=$build/corpus

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "sim/core/findings.hpp"
-#include "sim/order/vector_clock.hpp"
+#include "sim/order/agent_clock.hpp"
 
 namespace heddle::sim {
 
@@ -71,23 +71,15 @@ class Agent {
     next_site_ = site;
   }
 
-  const VectorClock& clock() const { return clock_; }
-  uint32_t tick() const { return clock_.at(id_); }
-  Epoch epoch() const { return {tick(), id_}; }
+  const order::VectorClock& clock() const { return clock_.clock(); }
+  Epoch epoch() const { return clock_.epoch(); }
+  uint32_t tick() const { return epoch().tick; }
   // All that `from` covers happens before what this agent does next.
-  void acquire(const VectorClock& from) { clock_.join(from); }
+  void acquire(const order::VectorClock& from) { clock_.acquire(from); }
   // All that this agent has done happens before whoever acquires `into`.
-  void release(VectorClock& into) {
-    into.join(clock_);
-    clock_.advance(id_);
-  }
-
-  // What C++ and PTX fences leave for later atomic accesses, and the reverse.
-  struct Fences {
-    VectorClock released;
-    VectorClock to_acquire;
-  };
-  Fences& fences() { return fences_; }
+  void release(order::VectorClock& into) { clock_.release(into); }
+  // For atomic accesses and fences.
+  order::AgentClock& agent_clock() { return clock_; }
 
   // An agent without a fiber takes one step here. It runs on the stack of whichever thread last
   // called the scheduler, and must neither block nor call the program.
@@ -118,8 +110,7 @@ class Agent {
   uint64_t idle_steps_ = 0;  // Steps taken since the change numbered `idle_since_`.
   uint64_t idle_since_ = 0;
   Time alarm_ = kNever;
-  VectorClock clock_;
-  Fences fences_;
+  order::AgentClock clock_;
   std::string name_;
 };
 

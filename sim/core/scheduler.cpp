@@ -73,7 +73,7 @@ void Scheduler::add(Agent& agent) {
                                             kMaxAgents)});
   }
   agent.id_ = static_cast<AgentId>(agents_.size());
-  agent.clock_.advance(agent.id_);
+  agent.clock_.start(agent.id_);
   agents_.push_back(&agent);
   runnable_bits_.resize((agents_.size() + 63) / 64);
   if (current_ == nullptr) {

@@ -157,7 +157,7 @@ class Scheduler {
   uint64_t trace_hash_ = 0;
   uint64_t streak_ = 0;  // Steps in a row by the current agent.
   bool sees_host_atomics_ = false;
-  VectorClock host_order_;  // Without probes: all that any thread has done so far.
+  order::VectorClock host_order_;  // Without probes: all that any thread has done so far.
 
   uint64_t changes_ = 0;     // How often `progress` has been called.
   uint64_t idle_since_ = 0;  // The value of `changes_` that the next two count from.

@@ -104,7 +104,7 @@ class Recorder {
   }
 
  private:
-  using Clock = std::shared_ptr<const VectorClock>;
+  using Clock = std::shared_ptr<const order::VectorClock>;
 
   // An event, with what is needed to draw arrows to it and to find it again for a mark.
   struct Kept {
@@ -120,7 +120,7 @@ class Recorder {
   };
   struct Lane {
     std::deque<uint64_t> events;  // Numbered from the start of the execution.
-    Clock known = std::make_shared<VectorClock>();
+    Clock known = std::make_shared<order::VectorClock>();
   };
 
   Kept& event(uint64_t number) { return events_[number - first_]; }
@@ -148,7 +148,7 @@ class Recorder {
       if (const auto number = event_at(epoch)) sources.emplace_back(*number, epoch);
     }
     if (!has_learned) return;
-    known = std::make_shared<VectorClock>(agent.clock());
+    known = std::make_shared<order::VectorClock>(agent.clock());
     open_.clock_entries = lanes_.size();
     std::ranges::sort(sources, std::greater(), &std::pair<uint64_t, Epoch>::first);
     for (const auto& source : sources) {

@@ -31,7 +31,7 @@ void explain_invalid_access(const checks::Attempt& attempt, const MemoryBlock& b
 }
 
 void add_to_history(Agent& agent, const AccessRecord& record, Allocation& allocation, Range range,
-                    const ByteMask* mask) {
+                    const order::ByteMask* mask) {
   if (settings().footprint) check_against_footprints(agent, record, allocation, range, mask);
   if (const auto conflict = allocation.history.add(range, mask, record, agent.clock())) {
     checks::report_conflict(allocation, conflict->earlier, record, conflict->bytes);
@@ -86,8 +86,8 @@ void record_access(Agent& agent, const AccessRecord& record, Allocation* allocat
 }
 
 void record_access(Agent& agent, const AccessRecord& record, Allocation& allocation,
-                   const ByteSet& bytes) {
-  bytes.for_each_piece([&](Range range, const ByteMask* mask) {
+                   const order::ByteSet& bytes) {
+  bytes.for_each_piece([&](Range range, const order::ByteMask* mask) {
     if (allocation.life == Life::kEnded) {
       checks::report_free_while_in_use(allocation, record, allocation.ending, range);
     } else {
@@ -110,7 +110,7 @@ MemoryBlock* touch(Stream& stream, const Box& box, Access access) {
     for (uint64_t row = 0; row < box.rows(); ++row)
       record_access(stream, record, nullptr, box.row(row));
   } else {
-    ByteSet bytes(allocation.range);
+    order::ByteSet bytes(allocation.range);
     for (uint64_t row = 0; row < box.rows(); ++row) bytes.insert(box.row(row));
     record_access(stream, record, allocation, bytes);
   }

@@ -24,7 +24,7 @@ bool can_reach(const Device& device, const Allocation& allocation);
 // Adds an access to the history of device memory, or hands it to the host's detectors.
 void record_access(Agent& agent, const AccessRecord& record, Allocation* allocation, Range range);
 void record_access(Agent& agent, const AccessRecord& record, Allocation& allocation,
-                   const ByteSet& bytes);
+                   const order::ByteSet& bytes);
 
 // Checks and records an access by the work that `stream` is running. Returns the block to go on
 // with, or null to leave memory alone.

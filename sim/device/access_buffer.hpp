@@ -49,7 +49,7 @@ class AccessBuffer {
   struct Group {
     Access access;
     const ptx::SourceLine* source;
-    ByteSet bytes;
+    order::ByteSet bytes;
     Range run;  // The latest bytes, which are not in the set yet.
   };
 
@@ -57,7 +57,7 @@ class AccessBuffer {
     for (Group& group : groups_) {
       if (group.access == access && group.source == source) return group;
     }
-    return groups_.emplace_front(Group{access, source, ByteSet(block_.allocation->range)});
+    return groups_.emplace_front(Group{access, source, order::ByteSet(block_.allocation->range)});
   }
 
   MemoryBlock& block_;

@@ -38,7 +38,7 @@ void end_life(MemoryBlock& block, Agent& agent, const AccessRecord& record) {
 }
 
 bool known_to_be_idle(const Stream& stream) {
-  const VectorClock& clock = scheduler().current().clock();
+  const order::VectorClock& clock = scheduler().current().clock();
   return std::ranges::all_of(predecessors(stream), [&](const CompletionPointer& completion) {
     return completion->done && clock.covers(completion->epoch);
   });

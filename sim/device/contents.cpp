@@ -64,7 +64,7 @@ void Contents::fill(Range range, std::byte value) {
   if (range.size() < kLarge) return fill_sparingly(at(range.begin), value, range.size());
   clear_memory(Range::at(at(range.begin), range.size()));
   auto same = std::ranges::find(fills_, value, &Fill::value);
-  if (same == fills_.end()) same = fills_.insert(same, {value, ByteSet(extent_)});
+  if (same == fills_.end()) same = fills_.insert(same, {value, order::ByteSet(extent_)});
   same->bytes.insert(range);
 }
 

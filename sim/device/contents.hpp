@@ -27,7 +27,7 @@ class Contents {
   // Where the bytes are, whatever fills are pending.
   Range backing() const { return Range::at(backing_, extent_.size()); }
 
-  const ByteSet& undefined() const { return undefined_; }
+  const order::ByteSet& undefined() const { return undefined_; }
   void set_defined(Range range, bool defined) {
     defined ? undefined_.erase(range) : undefined_.insert(range);
   }
@@ -45,7 +45,7 @@ class Contents {
  private:
   struct Fill {
     std::byte value;
-    ByteSet bytes;  // Their backing reads as zero.
+    order::ByteSet bytes;  // Their backing reads as zero.
   };
 
   std::byte* at(Address address) const { return backing_ + (address - extent_.begin); }
@@ -55,7 +55,7 @@ class Contents {
 
   Range extent_;
   std::byte* backing_;
-  ByteSet undefined_;
+  order::ByteSet undefined_;
   std::vector<Fill> fills_;
 };
 

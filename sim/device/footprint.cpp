@@ -22,7 +22,7 @@ struct Candidate {
   AccessRecord record;
   Range range;
   std::shared_ptr<DryRun> dry_run;
-  const ByteMask* mask = nullptr;
+  const order::ByteMask* mask = nullptr;
 };
 
 // The possible accesses to each allocation, by stream, in the order in which they were made.
@@ -79,7 +79,7 @@ Range search_known(const Candidate& candidate, Range range, const Visit& visit) 
 // Reports the conflict between two unordered accesses, if dry runs show that it is real.
 void confirm_conflict(const Allocation& allocation, const Candidate& earlier,
                       const Candidate& later) {
-  if (!conflict(earlier.record.access, later.record.access) ||
+  if (!order::conflict(earlier.record.access, later.record.access) ||
       !earlier.range.overlaps(later.range) ||
       !settings().wants(later.record.activity == Activity::kFree ? Kind::kUseAfterFree
                                                                  : Kind::kRace)) {
@@ -126,7 +126,7 @@ void add_possible(Stream& stream, MemoryBlock& block, Candidate candidate) {
   Allocation& allocation = *block.allocation;
   allocation.history.for_each_unordered(
       candidate.range, stream.clock(),
-      [&](const AccessRecord& record, Range range, const ByteMask* mask) {
+      [&](const AccessRecord& record, Range range, const order::ByteMask* mask) {
         confirm_conflict(allocation, {record, range, nullptr, mask}, candidate);
       });
   compare_with_possible(stream, allocation, candidate);
@@ -222,7 +222,8 @@ void account_for_launch(Stream& stream, const ptx::Kernel& kernel,
 }
 
 void check_against_footprints(const Agent& agent, const AccessRecord& record,
-                              const Allocation& allocation, Range range, const ByteMask* mask) {
+                              const Allocation& allocation, Range range,
+                              const order::ByteMask* mask) {
   compare_with_possible(agent, allocation, {record, range, nullptr, mask});
 }
 

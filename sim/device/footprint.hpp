@@ -18,6 +18,7 @@ void account_for_launch(Stream& stream, const ptx::Kernel& kernel, const ptx::La
 
 // Compares a real access by `agent` with the possible ones that it is not ordered after.
 void check_against_footprints(const Agent& agent, const AccessRecord& record,
-                              const Allocation& allocation, Range range, const ByteMask* mask);
+                              const Allocation& allocation, Range range,
+                              const order::ByteMask* mask);
 
 }  // namespace heddle::sim::device

@@ -45,7 +45,7 @@ void serve(Stream& stream, HostFunctionThread& runner) {
     scheduler().point({"host function", kDriverObject});
     wait_for_turn();
     functions.running.push_back(thread.id());
-    VectorClock clock;
+    order::VectorClock clock;
     stream.release(clock);
     thread.acquire(clock);
     if (!this_process().unloaded) (*runner.job)(stream.device().failure);

@@ -244,7 +244,7 @@ class KernelRun final : public ptx::Environment {
   void commit() {
     for (AccessBuffer* buffer : std::exchange(uncommitted_, {})) {
       Allocation& allocation = *buffer->block().allocation;
-      buffer->drain([&](Access access, const ptx::SourceLine* source, const ByteSet& bytes) {
+      buffer->drain([&](Access access, const ptx::SourceLine* source, const order::ByteSet& bytes) {
         record_access(stream_, record_at(access, source), allocation, bytes);
       });
     }

@@ -32,7 +32,7 @@ struct Device {
 
   Stream* legacy = nullptr;              // The legacy default stream, once it has been used.
   std::vector<Stream*> streams;          // All but those that are destroyed and have finished.
-  VectorClock retired;                   // Covers the work of the streams dropped from `streams`.
+  order::VectorClock retired;            // Covers the work of the streams dropped from `streams`.
   std::vector<Stream*> ahead_of_legacy;  // Blocking streams with work after the last legacy work.
 
   // Each is made at its first use.

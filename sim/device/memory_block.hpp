@@ -10,6 +10,7 @@
 #include <string>
 
 #include "sim/base/access.hpp"
+#include "sim/device/access_record.hpp"
 #include "sim/device/contents.hpp"
 #include "sim/order/range_history.hpp"
 
@@ -78,7 +79,7 @@ struct Allocation : MemoryBlock {
 
   // Only for memory that the host cannot touch. The host's model keeps and checks the rest.
   std::optional<Contents> contents;
-  History history;
+  order::RangeHistory<AccessRecord> history;
 
   bool on_host() const { return kind >= MemoryKind::kManaged; }
   bool is_pinned() const { return kind >= MemoryKind::kPinned; }

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "sim/core/agent.hpp"
+#include "sim/device/access_record.hpp"
 #include "sim/device/handles.hpp"
-#include "sim/order/range_history.hpp"
 
 namespace heddle::sim::device {
 
@@ -26,8 +26,8 @@ class Stream;
 struct Completion {
   Stream* stream = nullptr;
   bool done = false;
-  Epoch epoch;        // The work's last moment.
-  VectorClock clock;  // All that happens before its end.
+  Epoch epoch;               // The work's last moment.
+  order::VectorClock clock;  // All that happens before its end.
   Time time = 0;
   std::vector<Agent*> waiters;
 };
@@ -112,7 +112,7 @@ class Stream final : public Agent, public Handled {
  private:
   struct Entry {
     Work work;
-    VectorClock enqueued;  // What the enqueuing thread had done.
+    order::VectorClock enqueued;  // What the enqueuing thread had done.
     std::vector<CompletionPointer> after;
     CompletionPointer completion;
   };

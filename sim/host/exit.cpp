@@ -16,7 +16,7 @@ struct ExitHandler {
   void (*function)(void*, int);
   void* argument;
   void* module;
-  VectorClock registered;  // The object was built before this, perhaps on another thread.
+  order::VectorClock registered;  // The object was built before this, perhaps on another thread.
 };
 
 struct Exit {

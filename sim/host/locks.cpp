@@ -16,7 +16,7 @@ namespace {
 struct Mutex {
   Thread* owner = nullptr;
   uint32_t depth = 0;  // Above 1 only in a recursive mutex.
-  VectorClock released;
+  order::VectorClock released;
   LockQueue queue;
 
   bool has_waiters() const { return !queue.empty(); }
@@ -25,8 +25,8 @@ struct Mutex {
 struct SharedLock {
   Thread* writer = nullptr;
   std::vector<Thread*> readers;
-  VectorClock written;  // Released by writers, and acquired by all.
-  VectorClock read;     // Released by readers, and acquired by writers.
+  order::VectorClock written;  // Released by writers, and acquired by all.
+  order::VectorClock read;     // Released by readers, and acquired by writers.
   LockQueue queue;
 
   bool has_waiters() const { return !queue.empty(); }

@@ -23,7 +23,7 @@ struct Team {
   std::vector<Share> shares;    // In the order in which every member meets them.
   std::vector<Agent*> arrived;  // At the current barrier.
   uint64_t round = 0;           // How many barriers the team has passed.
-  VectorClock arrivals;
+  order::VectorClock arrivals;
 };
 
 // A thread's place in the innermost parallel region that it is in.
@@ -88,7 +88,7 @@ void run_parallel(unsigned size, const std::function<void()>& body) {
   const Membership outer = leader.membership;
   const size_t wanted = outer.level > 0 ? 1 : size != 0 ? size : default_size();
   Team& team = new_team(self());
-  VectorClock start;
+  order::VectorClock start;
   self().release(start);
   for (size_t number = 1; number < wanted; ++number) {
     if (leader.pool.size() < number) {

@@ -232,7 +232,7 @@ int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, u
   ++all.alive;
   statistics().threads = all.created + 1;
 
-  VectorClock start;
+  order::VectorClock start;
   creator.release(start);
   thread.acquire(start);
   scheduler().point({"go on after starting a thread", Step::kPrivate});

@@ -48,7 +48,7 @@ class Sleepers {
       scheduler().wake(*sleeper.thread);
     }
     if (count > 0) {
-      VectorClock unused;  // What the waker does next must not count as before the waking.
+      order::VectorClock unused;  // What the waker does next must not count as before the waking.
       self().release(unused);
       scheduler().progress();
     }
@@ -71,7 +71,7 @@ constexpr uint32_t kAllBits = ~0U;
 
 struct Semaphore {
   unsigned value = 0;
-  VectorClock posted;
+  order::VectorClock posted;
   LockQueue queue;
 
   bool has_waiters() const { return !queue.empty(); }
@@ -80,7 +80,7 @@ struct Semaphore {
 struct Barrier {
   unsigned parties = 0;
   unsigned arrived = 0;
-  VectorClock arrivals;
+  order::VectorClock arrivals;
   Sleepers sleepers;
 
   bool has_waiters() const { return sleepers.has_waiters(); }

@@ -66,10 +66,3 @@ class ByteSet {
 };
 
 }  // namespace heddle::sim::order
-
-// BEGIN old names
-namespace heddle::sim::device {
-using order::ByteMask;
-using order::ByteSet;
-}  // namespace heddle::sim::device
-// END old names

@@ -155,12 +155,3 @@ std::optional<Race<Record>> RangeHistory<Record>::add(Range range, const ByteMas
 }
 
 }  // namespace heddle::sim::order
-
-// BEGIN old names
-#include "sim/order/access_record.hpp"
-
-namespace heddle::sim::device {
-using order::conflict;
-using History = order::RangeHistory<AccessRecord>;
-}  // namespace heddle::sim::device
-// END old names

@@ -41,9 +41,3 @@ class SparseClock {
 };
 
 }  // namespace heddle::sim::order
-
-// BEGIN old names
-namespace heddle::sim::ptx {
-using order::SparseClock;
-}
-// END old names

@@ -65,9 +65,3 @@ class VectorClock {
 };
 
 }  // namespace heddle::sim::order
-
-// BEGIN old names
-namespace heddle::sim {
-using order::VectorClock;
-}
-// END old names

@@ -1,7 +1,6 @@
 // What can be wrong with an execution: the kinds that users see, and the causes within each kind.
 //
-// Code decides by a finding's cause or kind, never by its text. To add either, add one row here.
-// The names of both appear in JSON reports, so a released one must not change.
+// Code decides by a finding's cause or kind, never by its text. The rows are in causes.def.
 #pragma once
 
 #include <array>
@@ -14,7 +13,7 @@ namespace heddle::sim {
 
 enum class Kind : uint8_t {
 #define HEDDLE_KIND(enumerator, name, is_obstacle, remedy) enumerator,
-#include "sim/protocol/causes/all.inc"
+#include "sim/protocol/causes.def"
 };
 
 struct KindRow {
@@ -28,12 +27,12 @@ struct KindRow {
 
 inline constexpr std::array kKinds = {
 #define HEDDLE_KIND(enumerator, ...) KindRow{Kind::enumerator, __VA_ARGS__},
-#include "sim/protocol/causes/all.inc"
+#include "sim/protocol/causes.def"
 };
 
-enum class Cause : uint8_t {
+enum class Cause : uint16_t {
 #define HEDDLE_CAUSE(enumerator, kind, name, remedy) enumerator,
-#include "sim/protocol/causes/all.inc"
+#include "sim/protocol/causes.def"
 };
 
 struct CauseRow {
@@ -47,7 +46,7 @@ struct CauseRow {
 
 inline constexpr CauseRow kCauses[] = {
 #define HEDDLE_CAUSE(enumerator, kind, name, remedy) {Cause::enumerator, Kind::kind, name, remedy},
-#include "sim/protocol/causes/all.inc"
+#include "sim/protocol/causes.def"
 };
 
 constexpr std::string_view name_of(Kind kind) {

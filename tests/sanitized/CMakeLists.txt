@@ -1,5 +1,6 @@
-# With HEDDLE_SANITIZE: the unit tests that need no simulated process, and the fuzzers. The simulator
-# replaces malloc and threads itself, so it cannot run under a sanitizer. See tools/sanitize.sh.
+# With HEDDLE_SANITIZE: the fuzzers, and those tests of PTX, reports and the runtime that start no
+# process. A preloaded simulator replaces malloc, so it cannot run under a sanitizer. The models'
+# tests start none, and tools/sanitize.sh builds them as they are.
 if(NOT HEDDLE_SANITIZE)
   return()
 endif()
@@ -7,9 +8,8 @@ endif()
 set(sim "${PROJECT_SOURCE_DIR}/sim")
 heddle_unit_test(sanitized_test
   SOURCES ../sim/ptx/executor_test.cpp ../sim/ptx/footprint_test.cpp ../sim/ptx/module_test.cpp
-          ../sim/ptx/bulk_copy_test.cpp
+          ../sim/ptx/bulk_copy_test.cpp ../sim/ptx/decode_test.cpp ../sim/ptx/memory_access_test.cpp
           ../sim/report/merge_test.cpp ../sim/report/memory_history_test.cpp
-          ../sim/device/shadow_test.cpp
   LIBRARIES ptx_test_bench heddle_report)
 
 heddle_unit_test(sanitized_runtime_test

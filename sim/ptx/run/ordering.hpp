@@ -34,14 +34,3 @@ order::SparseClock order_arrival(Warp& warp, Mask lanes);
 void order_departure(Warp& warp, Mask lanes, const order::SparseClock& released);
 
 }  // namespace heddle::sim::ptx
-
-// BEGIN old names
-namespace heddle::sim::ptx {
-using order::BlockOrder;
-using order::Releases;
-using order::WarpOrder;
-inline constexpr auto share_knowledge = order_exchange;
-inline constexpr auto knowledge_of = order_arrival;
-inline constexpr auto acquire = order_departure;
-}  // namespace heddle::sim::ptx
-// END old names

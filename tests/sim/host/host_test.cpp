@@ -3,34 +3,12 @@
 
 #include <sstream>
 
-#include "tests/support/heddle_command.hpp"
+#include "tests/support/scenario_driver.hpp"
 
 namespace heddle::test {
 namespace {
 
 using testing::HasSubstr;
-
-struct Case {
-  std::string program;
-  std::string name;
-  std::string expected;
-};
-
-std::ostream& operator<<(std::ostream& out, const Case& scenario) {
-  return out << scenario.expected;
-}
-
-std::vector<Case> cases_of(const std::string& program) {
-  std::vector<Case> cases;
-  std::istringstream lines(run_command({test_program(program), "--list"}).output);
-  for (std::string line; std::getline(lines, line);) {
-    const size_t space = line.find(' ');
-    if (space + 1 < line.size()) {
-      cases.push_back({program, line.substr(0, space), line.substr(space + 1)});
-    }
-  }
-  return cases;
-}
 
 Result check(const std::string& name, Words options = {},
              const std::string& program = "host_scenarios") {
@@ -46,32 +24,18 @@ std::string text_at(const Site& site) {
   return line;
 }
 
-class Scenarios : public testing::TestWithParam<Case> {};
+class Scenarios : public testing::TestWithParam<ListedScenario> {};
 
 TEST_P(Scenarios, GetTheirVerdict) {
-  const Case& scenario = GetParam();
-  const Result result = check(scenario.name,
-                              {"--runs", scenario.expected == "pass" ? "200" : "1000", "--time",
-                               scenario.expected == "pass" ? "2s" : "1m", "--max-polls", "100k"},
-                              scenario.program);
-  SCOPED_TRACE(result.output);
-  if (result.status != 1) {
-    EXPECT_EQ(result.status == 0 ? "pass" : result.report.obstacles.at(0).kind, scenario.expected);
-    return;
-  }
-  const Finding& finding = result.report.findings.at(0);
-  EXPECT_EQ(finding.kind, scenario.expected);
-  const Result again = replay(finding);
-  ASSERT_EQ(again.status, 1) << again.output;
-  EXPECT_EQ(again.report.findings.at(0).kind, finding.kind);
-  EXPECT_EQ(again.report.findings.at(0).trace_hash, finding.trace_hash);
+  const bool passes = GetParam().expected == "pass";
+  expect_verdict(GetParam(), {"--runs", passes ? "200" : "1000", "--time", passes ? "2s" : "1m",
+                              "--max-polls", "100k"});
 }
 
-const auto kCaseName = [](const auto& info) { return info.param.name; };
-INSTANTIATE_TEST_SUITE_P(Probed, Scenarios, testing::ValuesIn(cases_of("host_scenarios")),
-                         kCaseName);
-INSTANTIATE_TEST_SUITE_P(Plain, Scenarios, testing::ValuesIn(cases_of("plain_scenarios")),
-                         kCaseName);
+INSTANTIATE_TEST_SUITE_P(Probed, Scenarios, testing::ValuesIn(scenarios_of("host_scenarios")),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Plain, Scenarios, testing::ValuesIn(scenarios_of("plain_scenarios")),
+                         testing::PrintToStringParamName());
 
 TEST(HostReports, ADeadlockNamesEachThreadAndItsLine) {
   const Finding finding = check("opposite_locks").report.findings.at(0);

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "tests/support/heddle_command.hpp"
+#include "tests/support/scenario_driver.hpp"
 
 namespace heddle::test {
 namespace {
@@ -19,29 +19,16 @@ Words lines_of(const std::string& text, const std::string& prefix = "") {
   return lines;
 }
 
-// Its parameter is "NAME EXPECTED".
-class LibraryScenarios : public testing::TestWithParam<std::string> {};
-
-std::string name_in(const std::string& line) {
-  return line.substr(0, line.find(' '));
-}
+class LibraryScenarios : public testing::TestWithParam<ListedScenario> {};
 
 TEST_P(LibraryScenarios, GetTheirVerdict) {
-  const std::string name = name_in(GetParam());
-  const Result result = run_heddle({"check", "--runs", "40", "--kernels",
-                                    name.starts_with("footprint_") ? "footprint" : "run", "--",
-                                    test_program("library_scenarios"), name});
-  SCOPED_TRACE(result.output);
-  const auto& found = result.status == 1 ? result.report.findings : result.report.obstacles;
-  EXPECT_EQ(name + " " + (result.status == 0 ? "pass" : found.at(0).kind), GetParam());
-  if (result.status != 1) return;
-  EXPECT_EQ(replay(found[0]).report.findings.at(0).trace_hash, found[0].trace_hash);
+  const char* kernels = GetParam().name.starts_with("footprint_") ? "footprint" : "run";
+  expect_verdict(GetParam(), {"--runs", "40", "--kernels", kernels});
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    All, LibraryScenarios,
-    testing::ValuesIn(lines_of(run_command({test_program("library_scenarios"), "--list"}).output)),
-    [](const auto& info) { return name_in(info.param); });
+INSTANTIATE_TEST_SUITE_P(All, LibraryScenarios,
+                         testing::ValuesIn(scenarios_of("library_scenarios")),
+                         testing::PrintToStringParamName());
 
 // What the program printed on an H200, with cuBLAS 13.1 and cuDNN 9.19.
 Words recorded(const std::string& name) {
