@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sim/base/units.hpp"
+#include "sim/protocol/finding.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/fold.hpp"
@@ -13,8 +14,6 @@
 
 namespace heddle::sim {
 namespace {
-
-constexpr const char* kIncomplete = "incomplete";
 
 // The shards that are not covered, as in "2, 5-7".
 std::string list_missing(const std::set<uint64_t>& covered, uint64_t shards) {
@@ -83,7 +82,9 @@ class Merger {
 
   void add(NamedReport part) {
     Report& report = part.report;
-    std::erase_if(report.obstacles, [](const Finding& old) { return old.kind == kIncomplete; });
+    // An earlier merge may have lacked shards that this one has. Release 0.1 wrote no causes.
+    std::erase_if(report.obstacles,
+                  [](const Finding& old) { return kind_named(old.kind) == Kind::kIncomplete; });
     if (is_repeat(part)) {
       total_.notes.push_back(part.name + " repeats a search that is counted already.");
       report.executions = 0;
@@ -108,12 +109,11 @@ class Merger {
     if (campaign) total_.campaign = {campaign->shards, {covered_.begin(), covered_.end()}};
     if (campaign && covered_.size() < campaign->shards) {
       const bool is_one = covered_.size() + 1 == campaign->shards;
-      total_.obstacles.push_back(
-          {.kind = kIncomplete,
-           .message =
-               fmt::format("{} {} of {} {} missing. Run {} with --shard and merge again.",
-                           is_one ? "Shard" : "Shards", list_missing(covered_, campaign->shards),
-                           campaign->shards, is_one ? "is" : "are", is_one ? "it" : "them")});
+      total_.obstacles.push_back(make_finding(
+          Cause::kMissingShards,
+          fmt::format("{} {} of {} {} missing. Run {} with --shard and merge again.",
+                      is_one ? "Shard" : "Shards", list_missing(covered_, campaign->shards),
+                      campaign->shards, is_one ? "is" : "are", is_one ? "it" : "them")));
     }
     std::ranges::stable_sort(total_.findings, {}, &Finding::execution);
     total_.tests = one_for_each_name(total_.tests);

@@ -93,7 +93,11 @@ function drawLink(drawing, first, {from, to, style, head}) {
   const y = (index) => (Math.max(-200, Math.min(index - first, rowsInView() + 200)) + 0.5) * ROW;
   const [start, end] = [edge(rows[from], side || 1), edge(rows[to], -side || 1)];
   const bend = side ? (start + end) / 2 : Math.max(start, end) + 24;
-  const d = `M${start} ${y(from)}C${bend} ${y(from)} ${bend} ${y(to)} ${end} ${y(to)}`;
+  // Waits lie in adjacent rows and fill their lanes, so their arrows leave by the top or bottom.
+  const centre = centreOf(rows[from]);
+  const d = mainMarkOf(rows[from])?.isPending
+    ? `M${centre} ${y(from) + Math.sign(to - from) * BOX / 2}Q${centre} ${y(to)} ${end} ${y(to)}`
+    : `M${start} ${y(from)}C${bend} ${y(from)} ${bend} ${y(to)} ${end} ${y(to)}`;
   add(drawing, "path", {d, class: `link ${style}`, "marker-end": head ? "url(#head)" : "none"});
 }
 

@@ -43,6 +43,7 @@ TEST(Merge, NamesMissingShardsAndIsNoPass) {
   const Report report = merge({shard(1, 8), shard(3, 8), shard(4, 8)});
   EXPECT_EQ(report.verdict, Verdict::kInconclusive);
   EXPECT_THAT(report.obstacles.at(0).message, HasSubstr("Shards 0, 2, 5-7 of 8 are missing"));
+  EXPECT_EQ(report.obstacles.at(0).cause, "missing-shards");
   EXPECT_EQ(merge({shard(0, 2, {5})}).verdict, Verdict::kFail);
 }
 
