@@ -1,9 +1,7 @@
 heddle_sim_library(cli USES report ptx EXCEPT "/main\\.cpp$")
 target_link_libraries(heddle_cli PRIVATE CLI11::CLI11 PkgConfig::dw)
 
-heddle_read_stand_ins(sonames driver_sonames)
-list(JOIN sonames " " stand_ins)
-target_compile_definitions(heddle_cli PRIVATE "HEDDLE_STAND_INS=\"${stand_ins}\""
+target_compile_definitions(heddle_cli PRIVATE
   "HEDDLE_BUILD_NVCC=\"${CMAKE_CUDA_COMPILER}\"" "HEDDLE_VERSION=\"${PROJECT_VERSION}\"")
 # None of this is hot, and CLI11, <regex> and JSON are slow to optimise.
 target_compile_options(heddle_cli PRIVATE -O0)
