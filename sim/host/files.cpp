@@ -69,8 +69,10 @@ std::string redirect(int directory, const char* path, FileUse use, bool follows)
   }
   // The system does not know the process by the number that the program was given.
   const std::string own_folder = "/proc/" + std::to_string(kProcessId) + "/";
-  if (text.starts_with(own_folder))
-    return "/proc/self/" + std::string(text.substr(own_folder.size()));
+  if (text.starts_with(own_folder)) {
+    const std::string real = "/proc/self/" + std::string(text.substr(own_folder.size()));
+    return redirect(directory, real.c_str(), use, follows);
+  }
   if (!overlay() || text.empty() || (only_reads && !overlay()->has_changes())) return path;
   const int saved_errno = errno;
   std::string result = overlay()->redirect(directory, path, use, follows);

@@ -24,6 +24,14 @@ fs::file_type type_of(const fs::path& path) {
   return fs::symlink_status(path, error).type();
 }
 
+// Links in /proc, such as /proc/self/cwd, lead to real files and must be followed like any other.
+// But only the system can follow one to a pipe, a socket or a deleted file.
+bool leads_to_no_path(const fs::path& link) {
+  if (!is_under(link.native(), "/proc")) return false;
+  std::error_code error;
+  return !fs::exists(link.parent_path() / fs::read_symlink(link, error), error);
+}
+
 // Gives `copy` the type that `real` has, and no contents.
 void make_empty_like(const fs::path& real, const fs::path& copy) {
   std::error_code error;
@@ -88,21 +96,22 @@ Overlay::Resolved Overlay::resolve(int directory, const Path& path, bool follows
     if (part.empty() || part == ".") continue;
     reached = part == ".." ? reached.parent_path() : reached / part;
     const fs::file_type type = type_of(place_of(reached));
-    if (type == fs::file_type::symlink && (follows || !ahead.empty())) {
+    const bool is_link = type == fs::file_type::symlink && (follows || !ahead.empty());
+    if (is_link && !leads_to_no_path(reached)) {
       if (++links > kMostLinks) return {"", true};
-      const Path target = fs::read_symlink(place_of(reached), error);
+      const Path target = as_known(fs::read_symlink(place_of(reached), error).native());
       ahead.insert(ahead.begin(), target.begin(), target.end());
       reached = reached.parent_path();
       continue;
     }
     const bool is_last = ahead.empty() || (ahead.size() == 1 && ahead[0].empty());
-    if (reached == "/proc" || (!is_last && type != fs::file_type::directory)) {
+    if (!is_last && type != fs::file_type::directory) {
       Path rest = place_of(reached);
       for (const Path& next : ahead) rest /= next;
       return {rest, true};
     }
   }
-  return {reached};
+  return {reached, is_under(reached.native(), "/proc")};
 }
 
 void Overlay::hold_places(const Path& folder) const {

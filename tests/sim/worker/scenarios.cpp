@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <string>
 #include <thread>
 
 #define SCENARIO_MAIN
@@ -89,6 +90,28 @@ SCENARIO(changes_a_file, "") {
   start_threads();
   REQUIRE(next_byte(file) == 'a');
   REQUIRE(pwrite(file, "z", 1, 0) == 1);
+}
+
+SCENARIO(changes_a_file_by_way_of_proc, "") {
+  const std::string path = scenario_arguments[0];
+  const size_t slash = path.rfind('/');
+  REQUIRE(chdir(path.substr(0, slash).c_str()) == 0);
+  const int file = open(path.c_str(), O_RDONLY);
+  char letter = 'p';
+  for (const std::string& route :
+       {"/proc/self/cwd" + path.substr(slash), "/proc/self/root" + path,
+        "/dev/fd/" + std::to_string(file),
+        "/proc/" + std::to_string(getpid()) + "/cwd" + path.substr(slash)}) {
+    REQUIRE(write(open(route.c_str(), O_WRONLY), &++letter, 1) == 1);
+    REQUIRE(next_byte(open(path.c_str(), O_RDONLY)) == letter);
+  }
+  // What has no path is still reached.
+  std::array<int, 2> ends{};
+  REQUIRE(pipe(ends.data()) == 0);
+  REQUIRE(write(open(("/dev/fd/" + std::to_string(ends[1])).c_str(), O_WRONLY), "a", 1) == 1);
+  REQUIRE(next_byte(ends[0]) == 'a');
+  REQUIRE(next_byte(open("/proc/self/status", O_RDONLY)) == 'N');
+  start_threads();
 }
 
 SCENARIO(fills_a_pipe, "") {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kRuns = 100;
 
-// How often the scenario's start was run, in a check that must pass.
+// How often the scenario's start was run, in a check that must pass and leave its file alone.
 size_t starts_of(const std::string& scenario, const std::string& options = "") {
   const std::string log = write_scratch_file("starts", "");
   const std::string data = write_scratch_file("data", "abc");
@@ -38,6 +38,10 @@ TEST(SharedStart, EndsBeforeWhatCannotBeRestored) {
   for (const char* scenario : {"changes_a_file", "fills_a_pipe", "fills_a_file_with_no_name"}) {
     EXPECT_GE(starts_of(scenario), kRuns) << scenario;
   }
+}
+
+TEST(PrivateFiles, AreReachedThroughProcToo) {
+  EXPECT_GE(starts_of("changes_a_file_by_way_of_proc"), kRuns);
 }
 
 TEST(LoadedLibrary, HasItsThreadLocalsInitialisedInEveryThread) {
