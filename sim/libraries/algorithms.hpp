@@ -1,7 +1,7 @@
 // Which of cuDNN's convolution algorithms apply to a problem, and the workspace that each needs.
 //
 // The real answers vary with the card and the release. These follow an H200 with cuDNN 9.19:
-// docs/libraries.md says how closely.
+// docs/validation.md says how closely.
 #pragma once
 
 #include <cstdint>

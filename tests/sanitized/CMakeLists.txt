@@ -9,7 +9,7 @@ set(sim "${PROJECT_SOURCE_DIR}/sim")
 heddle_unit_test(sanitized_test
   SOURCES ../sim/ptx/executor_test.cpp ../sim/ptx/footprint_test.cpp ../sim/ptx/module_test.cpp
           ../sim/ptx/bulk_copy_test.cpp ../sim/ptx/decode_test.cpp ../sim/ptx/memory_access_test.cpp
-          ../sim/report/merge_test.cpp ../sim/report/memory_history_test.cpp
+          ../sim/report/merge_test.cpp ../sim/report/memory_history_test.cpp ../sim/report/culprits_test.cpp
   LIBRARIES ptx_test_bench heddle_report)
 
 heddle_unit_test(sanitized_runtime_test
