@@ -1,6 +1,7 @@
 """Measures the simulator's speed, beside its peers in the same run. `bench.py [PART...]`.
 
-Commands that are compared take turns on one core, and each gets its least processor time.
+Commands that are compared take turns on one core, and each gets its least processor time. If
+HEDDLE_BASELINE names the build folder of another commit, each run of Heddle also takes turns with it.
 """
 
 import json
@@ -18,6 +19,7 @@ SOURCES = Path("tests/bench")
 HEDDLE = "build/bin/heddle"
 REPORT = OWN / "report.json"
 ROUNDS = int(os.environ.get("HEDDLE_ROUNDS", "5"))
+BASELINE = os.environ.get("HEDDLE_BASELINE")
 ONE_CORE = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
 
 Command = list[object]
@@ -45,10 +47,31 @@ def cost_of(command: Command) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, resident_kib)
 
 
+def with_baseline(command: Command) -> Command:
+    """The same check by the other build's `heddle`, of the other build's program."""
+    return [
+        Path(str(BASELINE), Path(str(word)).relative_to("build"))
+        if word == HEDDLE or Path(str(word)).parent == PROGRAMS
+        else word
+        for word in command
+    ]
+
+
 def least_costs(*commands: Command, pinned: bool = True) -> list[Cost]:
+    def time_of(cost: Cost) -> float:
+        return cost.seconds if pinned else cost.wall_seconds
+
     prefix: Command = [*ONE_CORE] if pinned else []
-    rounds = [[cost_of(prefix + command) for command in commands] for _ in range(ROUNDS)]
-    return [min(costs, key=lambda c: c.seconds if pinned else c.wall_seconds) for costs in zip(*rounds)]
+    compared = [command for command in commands if BASELINE and command[0] == HEDDLE]
+    turns = [*map(with_baseline, compared), *commands]
+    rounds = [[cost_of(prefix + command) for command in turns] for _ in range(ROUNDS)]
+    least = [min(costs, key=time_of) for costs in zip(*rounds)]
+    ours = least[len(compared) :]
+    for command, old in zip(compared, least):
+        ratio = time_of(ours[commands.index(command)]) / time_of(old)
+        program = " ".join(Path(str(word)).name for word in command[command.index("--") + 1 :])
+        print(f"[{ratio:.3f} x the baseline's {time_of(old):.2f} s: {program}]")
+    return ours
 
 
 def check(runs: int, program: str, *arguments: object, options: str = "--jobs 1") -> Command:
