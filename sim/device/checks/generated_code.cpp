@@ -3,9 +3,8 @@
 //
 // - Without optimisation, the host function of a kernel stores the kernel's address in a static
 //   variable at every launch. All the code inside such a function is nvcc's.
-// - Before a use of a __managed__ variable, `if (!ready) ready = __cudaInitModule(handle)` runs
-// with
-//   no lock. `ready` and `handle` are static variables of the source file.
+// - Before a use of a __managed__ variable, `if (!ready) ready = __cudaInitModule(handle)`
+//   runs with no lock. `ready` and `handle` are static variables of the source file.
 #include <unwind.h>
 
 #include <algorithm>
