@@ -38,7 +38,7 @@ TEST(HostRaceDetector, NamesBothPartiesOfARace) {
 
   ASSERT_EQ(outcome().findings.size(), 1);
   const RawFinding& finding = outcome().findings[0];
-  EXPECT_EQ(finding.cause, Cause::kHostRace);
+  EXPECT_EQ(finding.cause, Cause::kStreamsInHostMemoryRace);  // Neither agent has a fiber.
   ASSERT_EQ(finding.parties.size(), 2);
   EXPECT_EQ(finding.parties[0].agent, agents.second.id());
   EXPECT_EQ(finding.parties[0].access, Access::kRead);
