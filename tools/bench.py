@@ -1,11 +1,12 @@
 """Measures the simulator's speed, beside its peers in the same run. `bench.py [PART...]`.
 
 Commands that are compared take turns on one core, and each gets its least processor time. If
-HEDDLE_BASELINE names the build folder of another commit, each run of Heddle also takes turns with it.
+HEDDLE_BASELINE names the build folder of another commit, each run of Heddle is also compared with it.
 """
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -57,21 +58,32 @@ def with_baseline(command: Command) -> Command:
     ]
 
 
-def least_costs(*commands: Command, pinned: bool = True) -> list[Cost]:
-    def time_of(cost: Cost) -> float:
-        return cost.seconds if pinned else cost.wall_seconds
+def compare_with_baseline(command: Command) -> None:
+    """Runs both builds at once on one core, so that the machine's changing speed affects both."""
+    ratios = []
+    for _ in range(ROUNDS):
+        children = [
+            subprocess.Popen(
+                [*ONE_CORE, *map(str, one)], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+            )
+            for one in (with_baseline(command), command)
+        ]
+        ends = [os.wait4(child.pid, 0) for child in children]
+        if any(status != 0 for _, status, _ in ends):
+            sys.exit(f"{' '.join(map(str, command))} failed beside the baseline")
+        old, new = (usage.ru_utime + usage.ru_stime for _, _, usage in ends)
+        ratios.append(new / old)
+    program = " ".join(Path(str(word)).name for word in command[command.index("--") + 1 :])
+    print(f"[{statistics.median(ratios):.3f} x the baseline's time: {program}]")
 
+
+def least_costs(*commands: Command, pinned: bool = True) -> list[Cost]:
+    for command in commands:
+        if BASELINE and command[0] == HEDDLE:
+            compare_with_baseline(command)
     prefix: Command = [*ONE_CORE] if pinned else []
-    compared = [command for command in commands if BASELINE and command[0] == HEDDLE]
-    turns = [*map(with_baseline, compared), *commands]
-    rounds = [[cost_of(prefix + command) for command in turns] for _ in range(ROUNDS)]
-    least = [min(costs, key=time_of) for costs in zip(*rounds)]
-    ours = least[len(compared) :]
-    for command, old in zip(compared, least):
-        ratio = time_of(ours[commands.index(command)]) / time_of(old)
-        program = " ".join(Path(str(word)).name for word in command[command.index("--") + 1 :])
-        print(f"[{ratio:.3f} x the baseline's {time_of(old):.2f} s: {program}]")
-    return ours
+    rounds = [[cost_of(prefix + command) for command in commands] for _ in range(ROUNDS)]
+    return [min(costs, key=lambda c: c.seconds if pinned else c.wall_seconds) for costs in zip(*rounds)]
 
 
 def check(runs: int, program: str, *arguments: object, options: str = "--jobs 1") -> Command:

@@ -15,16 +15,16 @@ class LockQueue {
   bool wait(Step step, bool shared, bool available, const Explanation& explanation, Time deadline) {
     Thread& thread = self();
     step.role = deadline == kNever ? Step::Role::kAcquires : Step::Role::kPlain;
-    Waiter waiter = {&thread, deadline, shared, available, first_};
-    first_ = &waiter;
+    Thread::LockWait& waiter = thread.lock_wait;
+    waiter = {std::exchange(first_, &thread), deadline, shared, available};
     thread.explanation = &explanation;
     if (deadline != kNever) scheduler().set_alarm(thread, deadline);
-    update(waiter);
+    update(thread);
     scheduler().point(step);
     if (deadline != kNever) scheduler().set_alarm(thread, kNever);
     thread.explanation = nullptr;
-    Waiter** link = &first_;
-    while (*link != &waiter) link = &(*link)->next;
+    Thread** link = &first_;
+    while (*link != &thread) link = &(*link)->lock_wait.next;
     *link = waiter.next;
     if (!waiter.available) scheduler().polled();
     return waiter.available;
@@ -32,9 +32,9 @@ class LockQueue {
 
   // The owner of the queue calls this whenever the lock is taken or released.
   void set_available(bool to_exclusive, bool to_shared) {
-    for (Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) {
-      waiter->available = waiter->shared ? to_shared : to_exclusive;
-      update(*waiter);
+    for (Thread* thread = first_; thread != nullptr; thread = thread->lock_wait.next) {
+      thread->lock_wait.available = thread->lock_wait.shared ? to_shared : to_exclusive;
+      update(*thread);
     }
   }
   void set_available(bool available) { set_available(available, available); }
@@ -42,21 +42,12 @@ class LockQueue {
   bool empty() const { return first_ == nullptr; }
 
  private:
-  // It lives on the waiting thread's stack.
-  struct Waiter {
-    Thread* thread;
-    Time deadline;
-    bool shared;
-    bool available;
-    Waiter* next;
-  };
-
-  static void update(const Waiter& waiter) {
-    scheduler().set_enabled(*waiter.thread,
-                            waiter.available || waiter.deadline <= scheduler().now());
+  static void update(Thread& thread) {
+    const Thread::LockWait& waiter = thread.lock_wait;
+    scheduler().set_enabled(thread, waiter.available || waiter.deadline <= scheduler().now());
   }
 
-  Waiter* first_ = nullptr;
+  Thread* first_ = nullptr;
 };
 
 }  // namespace heddle::sim::host

@@ -54,6 +54,16 @@ class Thread final : public Agent {
   sigset_t signal_mask{};
   uint32_t clock_reads = 0;
   GuardedLocals guarded_locals;
+
+  // Its entry in the LockQueue in which it waits. Entries on the threads' own stacks would all fall
+  // into one set of the processor's cache, and every lock and unlock walks them.
+  struct LockWait {
+    Thread* next = nullptr;
+    Time deadline = kNever;
+    bool shared = false;
+    bool available = false;
+  };
+  LockWait lock_wait;
 };
 
 // The running thread. While a stream takes a step, it is the thread whose stack that step borrows.
