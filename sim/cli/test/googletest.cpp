@@ -198,7 +198,13 @@ class GoogleTest final : public TestFramework {
       if (fs::exists(folder / kRunningFile)) {
         return {.state = State::kUnfinished, .may_hide_failure = true};
       }
-      if (fs::exists(folder / kStartedFile)) return {State::kUnknown};
+      if (fs::exists(folder / kStartedFile)) {
+        // Printed words are enough to withhold a pass, and never to give one.
+        const bool says_skipped = output.find("[  SKIPPED ] " + test) != std::string::npos;
+        return {.state = State::kUnknown,
+                .reason = says_skipped ? "it says that it skipped itself" : "",
+                .may_hide_failure = true};
+      }
       return {.state = State::kNotRun,
               .reason = "the program ended before it called RUN_ALL_TESTS"};
     }

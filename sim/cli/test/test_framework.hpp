@@ -27,7 +27,7 @@ struct TestOutcome {
     kSkipped,     // It skipped itself. `reason` says why.
     kNotRun,      // The framework was not started, or passed the test over. `reason` says which.
     kUnfinished,  // The program ended while the framework was running.
-    kUnknown,     // The framework ran to its end, and the program kept it from writing results.
+    kUnknown,     // The framework ran to its end, and left no results that can be read.
   };
 
   State state = State::kUnknown;

@@ -59,10 +59,17 @@ class TestRun {
     Session trial(options_, program_, symbolizer_, framework_.ask_for_outcome(folder.path()));
     Report first = trial.try_first_execution(seed_);
     outcome_ = framework_.read_outcome(folder.path(), name_, trial.output());
+    trial_output_ = trial.output();
     if (!first.findings.empty()) failing_trial_hash_ = first.findings[0].trace_hash;
     if (!leaves_nothing_to_search(trial, first)) {
       Session session(options_, program_, symbolizer_);
       Report report = session.explore(seed_);
+      // A framework aborts if it cannot write its results, as after a test has dropped privileges.
+      if (report.passed() && outcome_.state == State::kUnfinished && !first.findings.empty() &&
+          has_cause(first.findings[0], Cause::kAbort)) {
+        outcome_.state = State::kUnknown;
+        return report;
+      }
       // The trial was a true execution, so what it met stands even if the search misses it.
       if (!report.passed() || first.passed()) {
         explain_exits(report, session);
@@ -124,7 +131,11 @@ class TestRun {
         script ? session.run_once({.script = script}, {}) : session.try_first_execution(seed_);
     const bool trapped = std::ranges::any_of(report.findings, is_crash_before_exit) ||
                          std::ranges::any_of(report.suppressed, is_crash_before_exit);
-    return trapped ? framework_.read_trap(session.output()) : std::nullopt;
+    if (!trapped) return std::nullopt;
+    std::optional<Finding> failure = framework_.read_trap(session.output());
+    // A failure that the test expects springs the trap too, and hides any real one that follows.
+    if (failure || script) return failure;
+    return framework_.read_trap(trial_output_);
   }
 
   // Adds a failure that no exit status showed. Returns why the test counts as skipped, or "".
@@ -148,12 +159,15 @@ class TestRun {
       }
     }
     if (met_death_test) return "it is a death test, which needs another process";
+    // What looks like a skip may be the failure that was suppressed.
+    if (hid_crash && outcome_.may_hide_failure) return "";
     if (outcome_.state == State::kSkipped) return outcome_.reason;
     if (!report.suppressed.empty()) return "";  // A hidden finding may have ended the program.
     if (outcome_.state == State::kUnfinished) return "the program ended before the test did";
     if (outcome_.state == State::kUnknown) {
       report.notes.push_back(framework_.name() +
-                             " wrote no results, so tests are judged by the exit status alone.");
+                             " left no results that can be read, so later executions are judged by "
+                             "the exit status alone.");
     }
     return outcome_.reason;
   }
@@ -164,7 +178,8 @@ class TestRun {
   const TestFramework& framework_;
   Symbolizer& symbolizer_;
   const uint64_t seed_;
-  TestOutcome outcome_;             // Of the trial.
+  TestOutcome outcome_;  // Of the trial.
+  std::string trial_output_;
   std::string failing_trial_hash_;  // The trial's trace hash, if it had a finding.
 };
 

@@ -1,5 +1,7 @@
 // A GoogleTest binary whose names and output could mislead `heddle test`. Many of these fail.
+#include <gtest/gtest-spi.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -30,6 +32,29 @@ TEST(Plain, Passes) {
 
 TEST(Plain, Throws) {
   throw std::runtime_error("on purpose");
+}
+
+TEST(Plain, Skips) {
+  GTEST_SKIP();
+}
+
+TEST(Plain, LeavesNoDescriptorForResults) {
+  const rlimit none = {};
+  EXPECT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
+}
+
+TEST(Plain, FailsAfterAnExpectedFailureAndLeaves) {
+  EXPECT_NONFATAL_FAILURE(ADD_FAILURE() << "expected", "expected");
+  ADD_FAILURE() << "real";
+  std::exit(0);
+}
+
+// GoogleTest writes the key as the name of an attribute, which spoils its XML.
+struct BadProperty : testing::Test {
+  static void SetUpTestSuite() { RecordProperty("GPU name", "none"); }
+};
+TEST_F(BadProperty, Skips) {
+  GTEST_SKIP();
 }
 
 // There is one test for each processor.

@@ -201,6 +201,30 @@ TEST(TestCommand, WithNoResultsTheExitStatusDecides) {
   EXPECT_EQ(run_misleading_with("WRITE_NO_RESULTS", "Plain.Throws").status, 1);
 }
 
+TEST(TestCommand, WithNoResultsNeitherAFailureNorASkipPasses) {
+  setenv("DROP_STATUS", "1", 1);
+  EXPECT_EQ(run_misleading_with("WRITE_NO_RESULTS", "NamedDeathTest.FailsPlainly").status, 1);
+  unsetenv("DROP_STATUS");
+  EXPECT_EQ(run_misleading_with("WRITE_NO_RESULTS", "Plain.Skips").status, 3);
+  EXPECT_EQ(run_misleading("BadProperty.Skips").status, 3);
+}
+
+TEST(TestCommand, AnExpectedFailureHidesNoRealOne) {
+  const Result result = run_misleading("Plain.FailsAfterAnExpectedFailureAndLeaves");
+  EXPECT_THAT(result.report.findings.at(0).message, HasSubstr("real"));
+}
+
+TEST(TestCommand, ATestIsNotBlamedForResultsThatCannotBeWritten) {
+  const Result result = run_misleading("Plain.LeavesNoDescriptorForResults", {"--fork"});
+  EXPECT_EQ(result.status, 0) << result.output;
+}
+
+TEST(TestCommand, ASuppressedFailureOfASuitesSetUpIsNoSkip) {
+  const std::string file = write_scratch_file("set-up.suppressions", "crash test:BadSetUp.*\n");
+  const Result result = run_misleading("BadSetUp.*", {"--suppressions", file});
+  EXPECT_EQ(result.report.tests.at(0).verdict, Verdict::kPass) << result.output;
+}
+
 TEST(Check, OnlyItsCauseMakesAFindingAnAssertionOrASkip) {
   const Result result = run_tests("Bad.FailsInTheWordsOfASkip");
   EXPECT_EQ(result.report.tests.at(0).verdict, Verdict::kPass) << result.output;
