@@ -5,6 +5,7 @@
 //   variable at every launch. All the code inside such a function is nvcc's.
 // - Before a use of a __managed__ variable, `if (!ready) ready = __cudaInitModule(handle)`
 //   runs with no lock. `ready` and `handle` are static variables of the source file.
+#include <dlfcn.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -25,29 +26,46 @@ bool is_static_variable(Range range) {
          std::ranges::any_of(module->writable, [&](Range data) { return data.contains(range); });
 }
 
-bool is_inside_host_function_of_kernel() {
+bool is_host_function_of_kernel(const void* function) {
+  if (device::find_function(function) != nullptr) return true;
+  // A program that is not position-independent knows a library's function by another address.
+  Dl_info symbol = {};
+  return dladdr(function, &symbol) != 0 && symbol.dli_saddr == function &&
+         device::find_function(dlsym(RTLD_DEFAULT, symbol.dli_sname)) != nullptr;
+}
+
+bool is_stored_by_host_function_of_kernel(Address variable) {
   // A stream runs on the stack of some thread, which may be in the middle of a launch.
-  if (!scheduler().current().is_thread() || device::this_thread().configurations.empty()) {
+  if (!scheduler().current().is_thread() || device::this_thread().configurations.empty() ||
+      !is_static_variable(Range::sized(variable, sizeof(void*)))) {
     return false;
   }
-  const auto visit_frame = [](_Unwind_Context* frame, void* found) {
-    const auto* function = reinterpret_cast<const void*>(_Unwind_GetRegionStart(frame));
-    if (device::find_function(function) == nullptr) return _URC_NO_REASON;
-    *static_cast<bool*>(found) = true;
-    return _URC_END_OF_STACK;
+  struct Walk {
+    Range module;
+    bool found = false;
+    bool was_cut_short = false;
+  } walk = {module_at(variable)->extent};
+  const auto visit_frame = [](_Unwind_Context* frame, void* state) {
+    Walk& walk = *static_cast<Walk*>(state);
+    const Address code = _Unwind_GetIP(frame);
+    const void* function = _Unwind_FindEnclosingFunction(reinterpret_cast<void*>(code));
+    walk.was_cut_short = function == nullptr && walk.module.contains(code);
+    walk.found = function != nullptr && is_host_function_of_kernel(function);
+    return walk.found ? _URC_END_OF_STACK : _URC_NO_REASON;
   };
-  bool found = false;
-  _Unwind_Backtrace(visit_frame, &found);
-  return found;
+  _Unwind_Backtrace(visit_frame, &walk);
+  // Code without unwind tables does not say which function it is. There the variable must at least
+  // hold a kernel's address already.
+  return walk.found || (walk.was_cut_short &&
+                        device::find_function(*reinterpret_cast<void**>(variable)) != nullptr);
 }
 
 }  // namespace
 
 void excuse_variables_of_launches() {
   host::excuse_races_where([](Address address) {
-    const Range variable = Range::sized(address, sizeof(void*));
-    if (!is_inside_host_function_of_kernel() || !is_static_variable(variable)) return false;
-    host::excuse_races(variable);
+    if (!is_stored_by_host_function_of_kernel(address)) return false;
+    host::excuse_races(Range::sized(address, sizeof(void*)));
     return true;
   });
 }

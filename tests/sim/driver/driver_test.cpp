@@ -34,6 +34,13 @@ TEST(GeneratedCode, OnlyNvccsOwnVariablesAreExcused) {
   EXPECT_EQ(expect_verdicts("generated_code_unoptimized"), 6);
 }
 
+TEST(GeneratedCode, IsExcusedHoweverTheProgramIsBuilt) {
+  for (const char* program : {"launches_without_pie", "launches_without_unwind_tables"}) {
+    const Result result = run_heddle({"check", "--runs", "30", "--", test_program(program)});
+    EXPECT_EQ(result.status, 0) << result.output;
+  }
+}
+
 TEST(DriverReports, NameTheDriversOwnCall) {
   EXPECT_THAT(check("per_thread_plain_copies").output, HasSubstr("in cuMemcpyDtoD"));
   EXPECT_THAT(check("an_entry_point_that_is_not_modelled_refuses").output,
