@@ -7,6 +7,7 @@
 
 #include <filesystem>
 
+#include "sim/base/system_call.hpp"
 #include "sim/core/world.hpp"
 #include "sim/host/entropy.hpp"
 #include "sim/host/overlay.hpp"
@@ -42,6 +43,18 @@ bool is_outside_output(int descriptor) {
          !path_of(descriptor).native().starts_with(overlay()->folder());
 }
 
+// Whether a checkpoint could restore the descriptor that opening this path would give.
+bool can_share_descriptor(int directory, const char* path) {
+  // The checkpoint keeps a copy of each, and the usual limit leaves room for about 200.
+  constexpr int kMostShared = 64;
+  if (controller::side_effects().file_locks || system_call(SYS_fcntl, kMostShared, F_GETFD) >= 0) {
+    return false;
+  }
+  struct stat status = {};
+  return system_call(SYS_newfstatat, directory, path, &status, 0) != 0 || S_ISREG(status.st_mode) ||
+         S_ISDIR(status.st_mode);
+}
+
 std::set<std::string> list_private_files() {
   std::set<std::string> paths;
   std::error_code error;
@@ -61,7 +74,10 @@ void keep_files_in(const std::string& folder) {
 
 std::string redirect(int directory, const char* path, FileUse use, bool follows) {
   const bool only_reads = use == FileUse::kRead || use == FileUse::kOpen;
-  only_reads ? controller::will_use_files() : controller::will_do_irreversibly();
+  const bool ends_shared_start =
+      !only_reads || (use == FileUse::kOpen && controller::pauses_before_irreversible() &&
+                      !can_share_descriptor(directory, path));
+  ends_shared_start ? controller::will_do_irreversibly() : controller::will_use_files();
   if (use == FileUse::kCreateInside) use = FileUse::kRead;
   const std::string_view text = path;
   if (use == FileUse::kOpen && (text == "/dev/urandom" || text == "/dev/random")) {
@@ -102,7 +118,8 @@ FileCheckpoint::FileCheckpoint() : private_files_(list_private_files()) {
     const bool has_position =
         S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && !is_outside_output(number));
     const long position = has_position ? lseek(number, 0, SEEK_CUR) : -1;
-    descriptors_.push_back({number, fcntl(number, F_DUPFD, kFirstOwnDescriptor), position});
+    descriptors_.push_back({number, fcntl(number, F_DUPFD, kFirstOwnDescriptor), position,
+                            fcntl(number, F_GETFD), fcntl(number, F_GETFL)});
     has_positions_ = has_positions_ || position >= 0;
   }
   const int directory = open(".", O_PATH);
@@ -122,7 +139,10 @@ void FileCheckpoint::restore() const {
   }
   for (const Descriptor& descriptor : descriptors_) {
     dup2(descriptor.copy, descriptor.number);
-    if (descriptor.position >= 0) lseek(descriptor.number, descriptor.position, SEEK_SET);
+    if (descriptor.flags != 0) fcntl(descriptor.number, F_SETFD, descriptor.flags);
+    if (descriptor.position < 0) continue;
+    lseek(descriptor.number, descriptor.position, SEEK_SET);
+    fcntl(descriptor.number, F_SETFL, descriptor.status_flags);
   }
   [[maybe_unused]] const int lost = fchdir(working_directory_);
   std::error_code error;

@@ -52,6 +52,8 @@ class FileCheckpoint {
     int number;
     int copy;       // The simulator's own duplicate.
     long position;  // -1 if it has none to restore.
+    int flags;
+    int status_flags;
   };
 
   std::vector<Descriptor> descriptors_;

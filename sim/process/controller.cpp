@@ -46,6 +46,10 @@ void pause_before_irreversible(bool pause) {
   pausing = pause;
 }
 
+bool pauses_before_irreversible() {
+  return pausing;
+}
+
 void announce_remapping(bool announce) {
   announcing = announce;
 }
@@ -60,8 +64,8 @@ void will_do_irreversibly() {
   will_use_files();
 }
 
-void will_change_mappings(bool changes_protections) {
-  side_effects().protections |= changes_protections;
+void will_change_mappings(bool is_special) {
+  side_effects().special_mappings |= is_special;
   Checkpoint::unprotect();
   if (announcing) request(Request::kRemapping);
 }

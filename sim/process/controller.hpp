@@ -28,14 +28,18 @@ void request(Request request);
 struct SideEffects {
   // Since the checkpoint: descriptors may have been opened or closed, and private files written.
   bool files = false;
-  // At any time: it has made memory executable, or changed protections. A checkpoint sets
-  // protections of its own, so from then on only forking is safe.
-  bool protections = false;
+  // At any time: it has changed protections, or mapped memory that is executable or is a writable
+  // view of a file. A checkpoint could not copy and protect that, so only forking is safe.
+  bool special_mappings = false;
+  // At any time: it has locked an open file. A checkpoint's copy of the descriptor would keep the
+  // lock after the program has closed its own, so the shared start must open no file.
+  bool file_locks = false;
 };
 SideEffects& side_effects();
 
 // While this is on, `will_do_irreversibly` pauses the program.
 void pause_before_irreversible(bool pause);
+bool pauses_before_irreversible();
 // While this is on, `will_change_mappings` makes the request kRemapping.
 void announce_remapping(bool announce);
 
@@ -48,6 +52,6 @@ void will_use_files();
 // written file or a pipe. The start that executions share must end here.
 void will_do_irreversibly();
 // It has the system map, unmap or protect memory. A checkpoint cannot be restored over that.
-void will_change_mappings(bool changes_protections);
+void will_change_mappings(bool is_special);
 
 }  // namespace heddle::sim::controller

@@ -57,9 +57,9 @@ void ProcessRunner::take_checkpoint() {
   files_.reset();
   files_ = std::make_unique<host::FileCheckpoint>();
   controller::SideEffects& effects = controller::side_effects();
-  effects = {.protections = effects.protections};
+  effects.files = false;
   memory_.reset();
-  if (!always_fork_ && !effects.protections) {
+  if (!always_fork_ && !effects.special_mappings) {
     stacks::track_depths(host::lowest_live_address);
     memory_ = Checkpoint::take(kMostRestoredInPlace);
   }

@@ -66,6 +66,19 @@ long making_unnamed(const std::function<long()>& real) {
   return real();
 }
 
+long locking_if(bool is_lock, const std::function<long()>& real) {
+  if (is_lock) {
+    const SimulatorScope simulator;
+    controller::side_effects().file_locks = true;
+  }
+  return real();
+}
+
+// Other locks of fcntl belong to the process, and not to an open file.
+bool locks_open_file(long command) {
+  return static_cast<int>(command) == F_OFD_SETLK || static_cast<int>(command) == F_OFD_SETLKW;
+}
+
 // A program that closes every descriptor, as daemons do, must leave Heddle's own.
 long close_one(Words& words, const std::function<long()>& real) {
   if (static_cast<int>(words[0]) < host::kFirstOwnDescriptor) return with_paths(words, real, {});
@@ -232,6 +245,9 @@ FORWARD(mkdtemp, return make_folder(words[0]))
 FORWARD(close, return close_one(words, real))
 FORWARD(close_range, return close_many(words[0], words[1], words[2]))
 FORWARD(closefrom, return close_many(words[0], UINT_MAX, 0))
+FORWARD(flock, return locking_if(true, real))
+FORWARD(fcntl, return locking_if(locks_open_file(words[1]), real))
+FORWARD(fcntl64, return locking_if(locks_open_file(words[1]), real))
 PATHS(fclose)
 PATHS(fchdir)
 PATHS(dup)

@@ -32,10 +32,10 @@ bool is_in_address_map(const void* address) {
 }
 
 // For memory at addresses that the system chooses.
-long change_real_mapping(bool changes_protections, long number, auto... arguments) {
+long change_real_mapping(bool is_special, long number, auto... arguments) {
   if (!inside_simulator()) {
     const SimulatorScope simulator;
-    controller::will_change_mappings(changes_protections);
+    controller::will_change_mappings(is_special);
   }
   return with_errno(system_call(number, arguments...));
 }
@@ -126,9 +126,9 @@ HEDDLE_EXPORT void* mmap(void* address, size_t bytes, int protection, int flags,
     const SimulatorScope simulator;
     controller::will_do_irreversibly();
   }
-  const bool is_code = (protection & PROT_EXEC) != 0;
+  const bool is_special = (protection & (PROT_EXEC | PROT_WRITE)) != 0;
   return reinterpret_cast<void*>(
-      change_real_mapping(is_code, SYS_mmap, address, bytes, protection, flags, file, offset));
+      change_real_mapping(is_special, SYS_mmap, address, bytes, protection, flags, file, offset));
 }
 
 HEDDLE_EXPORT void* mmap64(void* address, size_t bytes, int protection, int flags, int file,

@@ -1,9 +1,12 @@
-// dlopen, which must lead to the stand-ins and never to NVIDIA's own libraries.
+// dlopen, which must lead to the stand-ins and never to NVIDIA's own libraries; and the
+// one call through which the C library unloads a module of its own.
 #include <dlfcn.h>
+#include <iconv.h>
 
 #include <string_view>
 
 #include "sim/abi/libc/real.hpp"
+#include "sim/process/controller.hpp"
 #include "sim/protocol/stand_ins.hpp"
 
 using namespace heddle::sim;
@@ -28,6 +31,15 @@ extern "C" [[gnu::used]] LibraryRequest heddle_choose_library(const char* name) 
   const StandInMatch match = stand_in_for_file(path);
   if (match.is_other_version()) return {"libcuda-of-another-version-under-heddle.so", real};
   return {match.library != nullptr ? match.soname : name, real};
+}
+
+// Closing one converter may unload that of another character set.
+HEDDLE_EXPORT int iconv_close(iconv_t converter) {
+  if (!inside_simulator()) {
+    const SimulatorScope simulator;
+    controller::will_change_mappings(false);
+  }
+  return REAL(iconv_close)(converter);
 }
 
 // It must jump, since dlopen searches the run path of whoever its return address lies in.

@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <semaphore.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -66,10 +68,53 @@ SCENARIO(maps_a_file, "") {
 
 SCENARIO(maps_a_file_and_unmaps_it_later, "") {
   const int file = open(scenario_arguments[0], O_RDONLY);
-  auto* text = static_cast<char*>(mmap(nullptr, 3, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0));
+  auto* text = static_cast<char*>(mmap(nullptr, 3, PROT_READ, MAP_PRIVATE, file, 0));
+  start_threads();
+  REQUIRE(text[0] == 'a');
+  REQUIRE(munmap(text, 3) == 0);
+}
+
+SCENARIO(maps_more_than_a_file_has, "") {
+  const int file = open(scenario_arguments[0], O_RDONLY);
+  auto* text =
+      static_cast<char*>(mmap(nullptr, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0));
   start_threads();
   REQUIRE(text[0]++ == 'a');
-  REQUIRE(munmap(text, 3) == 0);
+}
+
+SCENARIO(changes_the_flags_of_an_open_file, "") {
+  const int file = open(scenario_arguments[0], O_RDONLY | O_CLOEXEC);
+  start_threads();
+  REQUIRE(fcntl(file, F_GETFD) == FD_CLOEXEC && (fcntl(file, F_GETFL) & O_NONBLOCK) == 0);
+  REQUIRE(fcntl(file, F_SETFL, O_NONBLOCK) == 0);
+}
+
+SCENARIO(converts_text, "") {
+  iconv_close(iconv_open("UTF-8", "KOI8-R"));
+  start_threads();
+  for (int round = 0; round < 5; ++round) iconv_close(iconv_open("UTF-8", "ISO-8859-2"));
+}
+
+SCENARIO(locks_a_file, "") {
+  const int file = open(scenario_arguments[0], O_RDONLY);
+  REQUIRE(flock(file, LOCK_EX | LOCK_NB) == 0);
+  start_threads();
+  close(file);
+  REQUIRE(flock(open(scenario_arguments[0], O_RDONLY), LOCK_EX | LOCK_NB) == 0);
+}
+
+SCENARIO(opens_many_files, "") {
+  int last = 0;
+  for (int count = 0; count < 300; ++count) last = open(scenario_arguments[0], O_RDONLY);
+  start_threads();
+  REQUIRE(next_byte(last) == 'a');
+}
+
+SCENARIO(reads_a_device, "") {
+  alignas(4096) static std::array<char, 4096> untouched;
+  const int device = open("/dev/zero", O_RDONLY);
+  start_threads();
+  REQUIRE(read(device, untouched.data(), 1) == 1);
 }
 
 SCENARIO(loads_a_library, "") {

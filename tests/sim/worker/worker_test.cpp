@@ -12,8 +12,9 @@ constexpr size_t kRuns = 100;
 size_t starts_of(const std::string& scenario, const std::string& options = "") {
   const std::string log = write_scratch_file("starts", "");
   const std::string data = write_scratch_file("data", "abc");
-  const std::string script = R"("$0" check --seed 1 --jobs 1 --runs )" + std::to_string(kRuns) +
-                             " " + options + R"( -- "$1" "$2" "$3" 3>>"$4")";
+  const std::string script = R"(ulimit -n 1024; "$0" check --seed 1 --jobs 1 --runs )" +
+                             std::to_string(kRuns) + " " + options +
+                             R"( -- "$1" "$2" "$3" 3>>"$4")";
   const Result result = run_command({"sh", "-c", script, built("bin/heddle"),
                                      test_program("worker_scenarios"), scenario, data, log});
   EXPECT_EQ(result.status, 0) << scenario << "\n" << result.output;
@@ -23,9 +24,11 @@ size_t starts_of(const std::string& scenario, const std::string& options = "") {
 
 // A quick program's first eight executions run whole, twice each.
 TEST(SharedStart, RunsPastReadingAndLoading) {
-  for (const char* scenario : {"reads_a_file", "reads_on_in_an_open_file", "lists_an_open_folder",
-                               "maps_a_file", "maps_a_file_and_unmaps_it_later", "loads_a_library",
-                               "loads_a_library_and_closes_it_later"}) {
+  for (const char* scenario :
+       {"reads_a_file", "reads_on_in_an_open_file", "lists_an_open_folder", "maps_a_file",
+        "maps_more_than_a_file_has", "changes_the_flags_of_an_open_file", "converts_text",
+        "maps_a_file_and_unmaps_it_later", "loads_a_library",
+        "loads_a_library_and_closes_it_later"}) {
     EXPECT_LT(starts_of(scenario), 20U) << scenario;
   }
 }
@@ -35,7 +38,8 @@ TEST(SharedStart, IsSharedByForkedExecutionsToo) {
 }
 
 TEST(SharedStart, EndsBeforeWhatCannotBeRestored) {
-  for (const char* scenario : {"changes_a_file", "fills_a_pipe", "fills_a_file_with_no_name"}) {
+  for (const char* scenario : {"changes_a_file", "fills_a_pipe", "locks_a_file", "opens_many_files",
+                               "reads_a_device", "fills_a_file_with_no_name"}) {
     EXPECT_GE(starts_of(scenario), kRuns) << scenario;
   }
 }
