@@ -123,6 +123,15 @@ std::vector<std::string> parse_printed_listing(const std::string& listing) {
   return names;
 }
 
+// For a run that left no results. Printed words are enough to withhold a pass, never to give one.
+std::string printed_reason_to_skip(const std::string& test, const std::string& output) {
+  const auto says = [&](const std::string& words) {
+    return output.find(words) != std::string::npos;
+  };
+  if (says("[  SKIPPED ] " + test)) return "it says that it skipped itself";
+  return says("[==========] Running 0 tests") ? "GoogleTest did not run it" : "";
+}
+
 bool starts_death_test(const Frame& frame) {
   return frame.function.starts_with("testing::internal::NoExecDeathTest::AssumeRole(") ||
          frame.function.starts_with("testing::internal::ExecDeathTest::AssumeRole(");
@@ -199,10 +208,8 @@ class GoogleTest final : public TestFramework {
         return {.state = State::kUnfinished, .may_hide_failure = true};
       }
       if (fs::exists(folder / kStartedFile)) {
-        // Printed words are enough to withhold a pass, and never to give one.
-        const bool says_skipped = output.find("[  SKIPPED ] " + test) != std::string::npos;
         return {.state = State::kUnknown,
-                .reason = says_skipped ? "it says that it skipped itself" : "",
+                .reason = printed_reason_to_skip(test, output),
                 .may_hide_failure = true};
       }
       return {.state = State::kNotRun,
