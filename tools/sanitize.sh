@@ -8,7 +8,8 @@ nvcc=$(sed -n 's/^CMAKE_CUDA_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)
 [[ -f $build/build.ninja ]] ||
   cmake -S . -B $build -G Ninja -DHEDDLE_SANITIZE=ON -DHEDDLE_WERROR=OFF \
     -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_CUDA_COMPILER="$nvcc"
-tests=(core_test strategies_test order_test host_model_test host_detector_test device_tests
+# The slowest come first, so that the others run beside them.
+tests=(order_test strategies_test core_test host_model_test host_detector_test device_tests
   library_model_test sanitized_runtime_test)
 cmake --build $build --parallel "$(nproc)" --target "${tests[@]}" sanitized_test fuzz_files fuzz_ptx
 

@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -63,7 +64,10 @@ class Sites {
     int line = 0;
     bool is_label = false;
 
-    auto operator<=>(const Source&) const = default;
+    bool operator<(const Source& other) const {
+      return std::tie(line, function, file, is_label) <
+             std::tie(other.line, other.function, other.file, other.is_label);
+    }
   };
   struct Node {
     SiteId caller = SiteId::kNone;
