@@ -149,7 +149,8 @@ bool is_race_checked(Address code) {
   return state<HostMemory>().probed_modules.empty() || has_probes(code);
 }
 
-void probed_read(Range range, Address caller) {
+// Every load and store with a probe comes through these two, so all but `examine` is inlined.
+[[gnu::flatten]] void probed_read(Range range, Address caller) {
   HostMemory& memory = state<HostMemory>();
   memory.repeats = range.begin == memory.last_read ? memory.repeats + 1 : 0;
   memory.last_read = memory.last_load = range.begin;
@@ -161,7 +162,7 @@ void probed_read(Range range, Address caller) {
   examine(range, Access::kRead, caller);
 }
 
-void probed_write(Range range, Address caller) {
+[[gnu::flatten]] void probed_write(Range range, Address caller) {
   HostMemory& memory = state<HostMemory>();
   if (memory.on_next_store != nullptr) [[unlikely]] {
     const SimulatorScope simulator;
