@@ -95,7 +95,6 @@ void check_exit(Warp& warp, const Path& path, const ThreadExit& thread_exit) {
 }  // namespace
 
 void note_exit(Warp& warp, const Instruction& exit, Mask lanes) {
-  if (!warp.grid.code.has_barriers) return;
   std::vector<ThreadExit>& exits = warp.block.exits;
   const Instruction* place = place_in_kernel(warp.frame, &exit);
   if (std::ranges::count(exits, place, &ThreadExit::place) != 0) return;

@@ -14,6 +14,7 @@ void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lan
                         const Barrier& barrier);
 
 // Remembers where threads ended, for `check_exits`.
+// Needed only in a kernel that has barriers.
 void note_exit(Warp& warp, const Instruction& exit, Mask lanes);
 // A barrier of the whole block is complete, and some of its threads have exited.
 void check_exits(ThreadBlock& block);

@@ -37,7 +37,7 @@ class each {
 };
 
 // A 32-bit cell for each lane. Values of 64 bits take two neighbouring Rows.
-struct alignas(32) Row {
+struct alignas(64) Row {
   std::array<uint32_t, kLanes> cells;
 };
 

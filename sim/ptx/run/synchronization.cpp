@@ -179,7 +179,7 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
 
 void exit_threads(Warp& warp, const Instruction& instruction, Mask lanes) {
   HEDDLE_ASSERT((lanes & ~warp.live) == 0);
-  note_exit(warp, instruction, lanes);
+  if (warp.grid.code.has_barriers) note_exit(warp, instruction, lanes);
   abandon_frames(warp, lanes);
   warp.live &= ~lanes;
   ++warp.grid.changes;
