@@ -19,8 +19,21 @@ enum class Choice : uint8_t {
   kAlgorithm,       // The winner of an autotuning search.
   kEntropy,         // The seed of all that the program draws from the system.
   kRacyAccess,      // 1: the plain access at this place in the code is a scheduling point.
+  kStaleLoad,       // How many stores back from the newest an atomic load reads.
+  kWeakFailure,     // 1: a weak compare-and-swap fails for no reason.
+  kFill,            // What new memory holds. 0: zeros.
+  kLongStall,       // 1: a long time-out may ring while other threads still have work to do.
   kCount,
 };
+
+// A script finds a choice by counting those of its series. The picks of agents and the kinds up to
+// kRacyAccess share series 0. Each later kind is a series of its own, and enters the trace hash
+// only when its answer is not 0. So a seed keeps its meaning when a kind is added or asked more
+// often.
+constexpr uint8_t series_of(Choice choice) {
+  return choice <= Choice::kRacyAccess ? 0 : static_cast<uint8_t>(choice);
+}
+inline constexpr size_t kSeries = static_cast<size_t>(Choice::kCount);
 
 class Chooser {
  public:

@@ -286,7 +286,9 @@ uint32_t Scheduler::choose(Choice choice, uint32_t options, Address subject) {
   if (options < 2) return 0;
   const uint32_t option = chooser_ != nullptr ? chooser_->choose(choice, options, subject) : 0;
   HEDDLE_ASSERT(option < options);
-  trace_hash_ = mix(trace_hash_, uint64_t{option} << 8 | static_cast<uint8_t>(choice));
+  if (option != 0 || series_of(choice) == 0) {
+    trace_hash_ = mix(trace_hash_, uint64_t{option} << 8 | static_cast<uint8_t>(choice));
+  }
   return option;
 }
 

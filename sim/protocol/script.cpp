@@ -2,18 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <charconv>
 
 #include "sim/base/input_error.hpp"
 
 namespace heddle::sim {
+namespace {
+
+// For each series, the position just after its last deviation.
+using NextPositions = std::array<uint64_t, UINT8_MAX + 1>;
+
+}  // namespace
 
 std::string spell(const Script& script) {
   std::string seed = fmt::format("s1-{:08x}", script.checksum);
-  uint64_t next = 0;
+  NextPositions next{};
   for (const Deviation& deviation : script.deviations) {
-    seed += fmt::format("-{}.{}", deviation.position - next, deviation.value);
-    next = deviation.position + 1;
+    seed += fmt::format("-{}.{}", deviation.position - next[deviation.series], deviation.value);
+    if (deviation.series != 0) seed += fmt::format(".{}", deviation.series);
+    next[deviation.series] = deviation.position + 1;
   }
   return seed;
 }
@@ -44,12 +52,14 @@ Script parse_script(std::string_view seed) {
   }
   Script script;
   read('-', script.checksum, 16);
-  for (uint64_t next = 0; place != seed.end(); next = script.deviations.back().position + 1) {
+  for (NextPositions next{}; place != seed.end();) {
     Deviation deviation;
     uint32_t gap = 0;
     read('-', gap, 10);
     read('.', deviation.value, 10);
-    deviation.position = next + gap;
+    if (place != seed.end() && *place == '.') read('.', deviation.series, 10);
+    deviation.position = next[deviation.series] + gap;
+    next[deviation.series] = deviation.position + 1;
     script.deviations.push_back(deviation);
   }
   return script;

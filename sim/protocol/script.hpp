@@ -12,14 +12,15 @@
 namespace heddle::sim {
 
 struct Deviation {
-  uint64_t position = 0;  // How many choices came before.
+  uint64_t position = 0;  // How many choices of its series came before.
   uint32_t value = 0;     // An agent's id, or an option.
+  uint8_t series = 0;     // See `series_of` in core/choice.hpp.
 
   bool operator==(const Deviation&) const = default;
 };
 
 struct Script {
-  std::vector<Deviation> deviations;
+  std::vector<Deviation> deviations;  // In the order in which they happen.
   uint32_t checksum = 0;  // Of the whole trace: a replay that ends on another has diverged.
 
   bool operator==(const Script&) const = default;
@@ -38,7 +39,8 @@ constexpr uint32_t checksum_of(uint64_t trace_hash) {
   return trace_hash >> 32;
 }
 
-// "s1-9f2c01ab-3.1-12.2": the version, the checksum, then each deviation as gap.value.
+// "s1-9f2c01ab-3.1-0.2.8": the version, the checksum, then each deviation as gap.value, or as
+// gap.value.series. The gap is from the previous deviation of the same series.
 std::string spell(const Script& script);
 bool is_spelled(std::string_view seed);
 // Throws an InputError.

@@ -6,6 +6,16 @@
 #include "sim/search/recorder.hpp"
 
 namespace heddle::sim {
+namespace {
+
+// Whether an answer other than 0 is a rare event, which a reader would rather do without.
+bool is_fault(Choice choice) {
+  return choice == Choice::kSpuriousWakeUp || choice == Choice::kFailAllocation ||
+         choice == Choice::kStaleLoad || choice == Choice::kWeakFailure ||
+         choice == Choice::kLongStall;
+}
+
+}  // namespace
 
 void OutlinePlayer::improvise(uint64_t seed, uint64_t preemptions, uint64_t picks) {
   random_.emplace(seed);
@@ -46,7 +56,7 @@ uint32_t OutlineRecorder::choose(Choice choice, uint32_t options, Address subjec
   const uint32_t option = chooser_->choose(choice, options, subject);
   if (option == 0) return 0;
   outline.answers[question] = option;
-  faults += choice == Choice::kSpuriousWakeUp || choice == Choice::kFailAllocation ? 1 : 0;
+  faults += is_fault(choice) ? 1 : 0;
   return option;
 }
 

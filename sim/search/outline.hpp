@@ -72,7 +72,7 @@ class OutlineRecorder final : public Chooser {
 
   Outline outline;
   uint64_t picks = 0;
-  uint64_t faults = 0;  // Spurious wake-ups and failed allocations.
+  uint64_t faults = 0;  // Spurious wake-ups, failed allocations, stale loads and the like.
 
  private:
   std::unique_ptr<Chooser> chooser_;

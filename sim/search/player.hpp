@@ -1,6 +1,8 @@
 // A chooser that follows a script, and stops the execution if the program cannot.
 #pragma once
 
+#include <array>
+
 #include "sim/core/choice.hpp"
 #include "sim/protocol/script.hpp"
 
@@ -14,11 +16,11 @@ class Player final : public Chooser {
   uint32_t choose(Choice choice, uint32_t options, Address subject) override;
 
  private:
-  const Deviation* next_deviation();
+  const Deviation* next_deviation(uint8_t series);
 
   Script script_;
   size_t next_ = 0;
-  uint64_t position_ = 0;
+  std::array<uint64_t, kSeries> positions_{};
 };
 
 }  // namespace heddle::sim

@@ -30,6 +30,7 @@ void Recorder::reset(Chooser& chooser, Mode mode) {
   watched_ = chooser.watches();
   mode_ = std::move(mode);
   expected_run_ = 0;
+  positions_ = {};
   execution_.choices = 0;
   execution_.preemptions = 0;
   execution_.script.deviations.clear();
@@ -46,10 +47,10 @@ Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
   Agent& chosen =
       is_full() || all_poll_in_vain(candidates) ? ordinary : chooser_->pick(candidates, last);
   if (&chosen != &ordinary) {
-    execution_.script.deviations.push_back(
-        {execution_.choices, static_cast<uint32_t>(chosen.id())});
+    execution_.script.deviations.push_back({positions_[0], static_cast<uint32_t>(chosen.id())});
     execution_.preemptions += is_preemption(chosen, ordinary, last) ? 1 : 0;
   }
+  ++positions_[0];
   ++execution_.choices;
   return chosen;
 }
@@ -57,7 +58,9 @@ Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
 uint32_t Recorder::choose(Choice choice, uint32_t options, Address subject) {
   const PersistentScope persistent;
   const uint32_t option = is_full() ? 0 : chooser_->choose(choice, options, subject);
-  if (option != 0) execution_.script.deviations.push_back({execution_.choices, option});
+  const uint8_t series = series_of(choice);
+  if (option != 0) execution_.script.deviations.push_back({positions_[series], option, series});
+  ++positions_[series];
   ++execution_.choices;
   return option;
 }

@@ -4,6 +4,7 @@
 // execution.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "sim/core/choice.hpp"
@@ -42,6 +43,7 @@ class Recorder final : public Chooser {
   Chooser* chooser_ = nullptr;
   bool watched_ = false;  // Whether `chooser_` wants to hear of steps.
   Mode mode_;
+  std::array<uint64_t, kSeries> positions_{};  // The choices so far in each series.
   size_t expected_run_ = 0;  // The index of the expected run that the next step must match.
 };
 

@@ -17,6 +17,7 @@ bool Sampler::begin(uint64_t index, uint64_t seed) {
     failing_allocation_ = random_.below(first_allocations_ + first_allocations_ / 4 + 3);
     failures_in_a_row_ = uint64_t{1} << random_.below(4);
   }
+  rare_events_.begin(index, seed);
   picks_ = 0;
   picker_->begin(index == 0 || has_new_points_, random_);
   return true;
@@ -38,6 +39,11 @@ uint32_t Sampler::choose(Choice choice, uint32_t options, Address subject) {
       return failing_allocation_ != 0 && allocations_ - failing_allocation_ < failures_in_a_row_;
     case Choice::kRacyAccess:
       return racy_.contains(subject) ? 1 : 0;
+    case Choice::kStaleLoad:
+    case Choice::kWeakFailure:
+    case Choice::kFill:
+    case Choice::kLongStall:
+      return rare_events_.choose(choice, options);
     default:
       return random_.below(options);
   }

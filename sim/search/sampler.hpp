@@ -5,6 +5,7 @@
 
 #include "sim/search/pickers.hpp"
 #include "sim/search/racy_places.hpp"
+#include "sim/search/rare_events.hpp"
 #include "sim/search/strategy.hpp"
 
 namespace heddle::sim {
@@ -43,6 +44,7 @@ class Sampler final : public Strategy {
   uint64_t failing_allocation_ = 0;  // From 1; 0 is none.
   uint64_t failures_in_a_row_ = 0;
 
+  RareEvents rare_events_;
   RacyPlaces racy_;
 };
 

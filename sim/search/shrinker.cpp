@@ -4,7 +4,6 @@
 #include "sim/search/shrinker.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <tuple>
 
 #include "sim/search/outline.hpp"
@@ -112,16 +111,18 @@ class Shrinker {
   }
 
   void drop_answers() {
-    // Racy accesses come last in the map. Without them the turns would count other steps.
-    const auto droppable = [&] {
-      return std::distance(best_.answers.begin(),
-                           best_.answers.lower_bound({Choice::kRacyAccess, 0}));
+    // Racy accesses stay. Without them the turns would count other steps.
+    const auto is_droppable = [](const auto& answer) {
+      return answer.first.first != Choice::kRacyAccess;
     };
-    drop_pieces([&] { return static_cast<size_t>(droppable()); },
-                [](Outline& outline, size_t begin, size_t end) {
-                  outline.answers.erase(std::next(outline.answers.begin(), begin),
-                                        std::next(outline.answers.begin(), end));
-                });
+    drop_pieces(
+        [&] { return static_cast<size_t>(std::ranges::count_if(best_.answers, is_droppable)); },
+        [&](Outline& outline, size_t begin, size_t end) {
+          size_t seen = 0;
+          std::erase_if(outline.answers, [&](const auto& answer) {
+            return is_droppable(answer) && ++seen > begin && seen <= end;
+          });
+        });
   }
 
   void drop_turns() {

@@ -1,8 +1,12 @@
-file(GLOB programs CONFIGURE_DEPENDS programs/*.cu)
+file(GLOB programs CONFIGURE_DEPENDS programs/*.cu programs/*.cpp)
 set(targets "")
 foreach(program IN LISTS programs)
   cmake_path(GET program STEM name)
   heddle_test_program(${name} SOURCES "${program}")
+  file(STRINGS "${program}" flags REGEX "^// build:")
+  string(REPLACE "// build:" "" flags "${flags}")
+  separate_arguments(flags)
+  target_compile_options(${name} PRIVATE ${flags})
   list(APPEND targets ${name})
 endforeach()
 

@@ -20,10 +20,11 @@ std::string header_line(const std::string& source, const std::string& key) {
   return line.empty() ? line : line.substr(1);
 }
 
-std::vector<ListedScenario> programs() {
+std::vector<ListedScenario> programs(const std::string& extension) {
   std::vector<ListedScenario> cases;
   for (const auto& file :
        std::filesystem::directory_iterator(source_file("tests/cases/programs"))) {
+    if (file.path().extension() != extension) continue;
     const std::string name = file.path().stem();
     const std::string source = read_file(file);
     cases.push_back({.name = name,
@@ -67,7 +68,9 @@ TEST_P(Scenario, IsJudgedRightly) {
   expect_found_and_cured(GetParam());
 }
 
-INSTANTIATE_TEST_SUITE_P(Cases, Program, testing::ValuesIn(programs()),
+INSTANTIATE_TEST_SUITE_P(Cases, Program, testing::ValuesIn(programs(".cu")),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(HostCases, Scenario, testing::ValuesIn(programs(".cpp")),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Cases, Scenario, testing::ValuesIn(scenarios_of("scenarios")),
                          testing::PrintToStringParamName());

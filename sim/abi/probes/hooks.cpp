@@ -4,8 +4,6 @@
 // The probes then do nothing.
 #include "sim/abi/probes/hooks.hpp"
 
-#include <array>
-
 #include "sim/abi/export.hpp"
 #include "sim/host/checks/deadlock.hpp"
 #include "sim/host/checks/races.hpp"
@@ -13,20 +11,11 @@
 #include "sim/host/thread.hpp"
 
 using namespace heddle::sim;
-using heddle::probes::AtomicEffect;
 
 namespace {
 
 Address address_of(const volatile void* pointer) {
   return reinterpret_cast<Address>(pointer);
-}
-
-MemoryOrder order_from(int order) {
-  constexpr std::array<MemoryOrder, 8> kOrders = {
-      MemoryOrder::kRelaxed,    MemoryOrder::kAcquire,        MemoryOrder::kAcquire,
-      MemoryOrder::kRelease,    MemoryOrder::kAcquireRelease, MemoryOrder::kSequential,
-      MemoryOrder::kSequential, MemoryOrder::kSequential};
-  return kOrders[order & 7];  // The higher bits are hints.
 }
 
 }  // namespace
@@ -45,27 +34,6 @@ HEDDLE_EXPORT void heddle_probe_volatile(const void* address, size_t size, bool 
   const SimulatorScope simulator;
   host::volatile_access(Range::at(address, size), writes ? Access::kWrite : Access::kRead,
                         address_of(caller));
-}
-
-HEDDLE_EXPORT void heddle_probe_atomic_begin(const volatile void* address, size_t size,
-                                             AtomicEffect intent, const void* caller) {
-  if (inside_simulator()) return;
-  const SimulatorScope simulator;
-  host::begin_atomic(Range::at(address, size), intent != AtomicEffect::kLoad, address_of(caller));
-}
-
-HEDDLE_EXPORT void heddle_probe_atomic_end(const volatile void* address, size_t size,
-                                           AtomicEffect effect, int order, bool changed_value) {
-  if (inside_simulator()) return;
-  const SimulatorScope simulator;
-  host::end_atomic(Range::at(address, size), effect != AtomicEffect::kStore,
-                   effect != AtomicEffect::kLoad, order_from(order), changed_value);
-}
-
-HEDDLE_EXPORT void heddle_probe_fence(int order) {
-  if (inside_simulator()) return;
-  const SimulatorScope simulator;
-  host::fence(host::self(), order_from(order));
 }
 
 HEDDLE_EXPORT void heddle_probe_enter(const void* caller) {

@@ -1,0 +1,44 @@
+// The simulator's side of the probes of atomic operations and fences.
+#include <array>
+
+#include "sim/abi/export.hpp"
+#include "sim/abi/probes/hooks.hpp"
+#include "sim/host/memory.hpp"
+#include "sim/host/thread.hpp"
+
+using namespace heddle::sim;
+using heddle::probes::AtomicEffect;
+
+namespace {
+
+MemoryOrder order_from(int order) {
+  constexpr std::array<MemoryOrder, 8> kOrders = {
+      MemoryOrder::kRelaxed,    MemoryOrder::kAcquire,        MemoryOrder::kAcquire,
+      MemoryOrder::kRelease,    MemoryOrder::kAcquireRelease, MemoryOrder::kSequential,
+      MemoryOrder::kSequential, MemoryOrder::kSequential};
+  return kOrders[order & 7];  // The higher bits are hints.
+}
+
+}  // namespace
+
+HEDDLE_EXPORT void heddle_probe_atomic_begin(const volatile void* address, size_t size,
+                                             AtomicEffect intent, const void* caller) {
+  if (inside_simulator()) return;
+  const SimulatorScope simulator;
+  host::begin_atomic(Range::at(address, size), intent != AtomicEffect::kLoad,
+                     reinterpret_cast<Address>(caller));
+}
+
+HEDDLE_EXPORT void heddle_probe_atomic_end(const volatile void* address, size_t size,
+                                           AtomicEffect effect, int order, bool changed_value) {
+  if (inside_simulator()) return;
+  const SimulatorScope simulator;
+  host::end_atomic(Range::at(address, size), effect != AtomicEffect::kStore,
+                   effect != AtomicEffect::kLoad, order_from(order), changed_value);
+}
+
+HEDDLE_EXPORT void heddle_probe_fence(int order) {
+  if (inside_simulator()) return;
+  const SimulatorScope simulator;
+  host::fence(host::self(), order_from(order));
+}
