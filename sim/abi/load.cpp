@@ -10,6 +10,7 @@
 #include <istream>
 #include <stdexcept>
 
+#include "sim/abi/libc/real.hpp"
 #include "sim/abi/libc/strings.hpp"
 #include "sim/host/checks/crash.hpp"
 #include "sim/host/checks/deadlock.hpp"
@@ -56,6 +57,7 @@ extern "C" void heddle_load(int /*count*/, char** /*arguments*/, char** environm
   environ = environment;  // The C library has not set it yet.
   worker::require_address_space();
   libc::find_string_functions();
+  libc::find_real_functions();
   prepare_unwinder();
   new World(checks::report_stuck, [] { controller::request(controller::Request::kEnded); });
   host::adopt_main_thread();

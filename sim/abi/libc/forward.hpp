@@ -6,25 +6,27 @@
 
 #include <array>
 
-#include "sim/abi/export.hpp"
+#include "sim/abi/libc/real.hpp"
 
 namespace heddle::sim::libc {
 
 using Words = std::array<long, 6>;
 
-// Calls the C library's function of that name. `address` remembers where it is, which is a fact
-// of the process that outlives worlds.
-long call_real(const char* name, void*& address, const Words& words);
+inline long call_with(void* function, const Words& words) {
+  return reinterpret_cast<long (*)(...)>(function)(words[0], words[1], words[2], words[3], words[4],
+                                                   words[5]);
+}
 
 }  // namespace heddle::sim::libc
 
-// Defines `name` as `body`, which may change `words` and may call `real()`.
-#define FORWARD(name, body)                                                                  \
-  HEDDLE_EXPORT long heddle_##name(long, long, long, long, long, long) asm(#name);           \
-  long heddle_##name(long a, long b, long c, long d, long e, long f) {                       \
-    static constinit void* address = nullptr;                                                \
-    ::heddle::sim::libc::Words words = {a, b, c, d, e, f};                                   \
-    const auto real = [&] { return ::heddle::sim::libc::call_real(#name, address, words); }; \
-    if (::heddle::sim::inside_simulator()) return real();                                    \
-    body;                                                                                    \
+// Defines `name` as the statements that follow it, which may change `words` and may call `real()`.
+#define FORWARD(name, ...)                                                                       \
+  HEDDLE_EXPORT long heddle_##name(long, long, long, long, long, long) asm(#name);               \
+  long heddle_##name(long a, long b, long c, long d, long e, long f) {                           \
+    ::heddle::sim::libc::Words words = {a, b, c, d, e, f};                                       \
+    const auto real = [&] {                                                                      \
+      return ::heddle::sim::libc::call_with(::heddle::sim::libc::real_function<#name>(), words); \
+    };                                                                                           \
+    if (::heddle::sim::inside_simulator()) return real();                                        \
+    __VA_ARGS__;                                                                                 \
   }

@@ -1,18 +1,16 @@
-// memcpy, memset and the string functions: their accesses are checked, and the C library does the
-// work.
+// The functions that copy and fill memory and strings: their accesses are declared, and the C
+// library does the work. A fortified form declares the same, and the real one checks its room.
 #undef _FORTIFY_SOURCE
 
 #include "sim/abi/libc/strings.hpp"
 
-#include <strings.h>
-
-#include <algorithm>
 #include <cstring>
 
-#include "sim/abi/libc/real.hpp"
-#include "sim/host/memory.hpp"
+#include "sim/abi/libc/accesses.hpp"
 
 using namespace heddle::sim;
+using libc::Accesses;
+using libc::pointer;
 
 namespace {
 
@@ -38,28 +36,55 @@ void* set_bytes(void* to, int value, size_t bytes) noexcept {
 constinit auto* real_move = &move_bytes;
 constinit auto* real_set = &set_bytes;
 
-void reads(const void* address, size_t bytes, Address caller) {
-  if (!inside_simulator()) host::library_access(Range::at(address, bytes), Access::kRead, caller);
-}
-
-void writes(const void* address, size_t bytes, Address caller) {
-  if (!inside_simulator()) host::library_access(Range::at(address, bytes), Access::kWrite, caller);
-}
-
-[[gnu::noinline]] void* checked_move(void* to, const void* from, size_t bytes, Address caller) {
-  reads(from, bytes, caller);
-  writes(to, bytes, caller);
+[[gnu::noinline]] void* checked_move(void* to, const void* from, size_t bytes, Accesses call) {
+  call.read(from, bytes);
+  call.write(to, bytes);
   return real_move(to, from, bytes);
 }
 
-[[gnu::noinline]] void* checked_set(void* to, int value, size_t bytes, Address caller) {
-  writes(to, bytes, caller);
+[[gnu::noinline]] void* checked_set(void* to, int value, size_t bytes, Accesses call) {
+  call.write(to, bytes);
   return real_set(to, value, bytes);
 }
 
-// The fortified functions abort if the destination is too small.
-void require_room(size_t bytes, size_t room) {
-  if (bytes > room) abort();
+template <typename Char>
+void copies_array(Accesses call, long to, long from, size_t count) {
+  call.read(pointer(from), count * sizeof(Char));
+  call.write(pointer(to), count * sizeof(Char));
+}
+
+template <typename Char>
+void copies_string(Accesses call, long to, long from) {
+  copies_array<Char>(call, to, from, libc::length_of(pointer<Char>(from)) + 1);
+}
+
+// strncpy fills the rest of the destination with zeros.
+template <typename Char>
+void copies_and_pads(Accesses call, long to, long from, size_t count) {
+  call.read_string(pointer<Char>(from), count);
+  call.write(pointer(to), count * sizeof(Char));
+}
+
+template <typename Char>
+void appends(Accesses call, long to, long from, size_t limit = libc::kNoLimit) {
+  Char* start = pointer<Char>(to);
+  call.read_string(start);
+  call.read_string(pointer<Char>(from), limit);
+  call.write(start + libc::length_of(start),
+             (libc::length_of(pointer<Char>(from), limit) + 1) * sizeof(Char));
+}
+
+// strlcpy and strlcat keep the whole result, which begins with `kept` characters, within `room`.
+void copies_within(Accesses call, long to, long from, size_t room, size_t kept) {
+  call.read(pointer(to), std::min(kept, room));
+  call.read_string(pointer(from));
+  call.write(pointer(to) + kept, std::min(libc::length_of(pointer(from)) + 1, room - kept));
+}
+
+template <typename Char>
+void duplicates(Accesses call, long copy, long original, size_t limit = libc::kNoLimit) {
+  call.read_string(pointer<Char>(original), limit);
+  if (copy != 0) call.write_string(pointer<Char>(copy));
 }
 
 }  // namespace
@@ -67,67 +92,59 @@ void require_room(size_t bytes, size_t room) {
 void libc::find_string_functions() {
   real_move = REAL(memmove);
   real_set = REAL(memset);
-  // So that no execution has to look them up again.
-  const char* volatile text = "";
-  const volatile size_t length = strlen(text);
-  [[maybe_unused]] const volatile int order = memcmp(text, "", length);
 }
 
 HEDDLE_EXPORT void* memcpy(void* to, const void* from, size_t bytes) noexcept {
-  return inside_simulator() ? real_move(to, from, bytes) : checked_move(to, from, bytes, CALLER);
+  return inside_simulator() ? real_move(to, from, bytes) : checked_move(to, from, bytes, {CALLER});
 }
 
 HEDDLE_EXPORT void* memmove(void* to, const void* from, size_t bytes) noexcept {
-  return inside_simulator() ? real_move(to, from, bytes) : checked_move(to, from, bytes, CALLER);
+  return inside_simulator() ? real_move(to, from, bytes) : checked_move(to, from, bytes, {CALLER});
 }
 
 HEDDLE_EXPORT void* memset(void* to, int value, size_t bytes) noexcept {
-  return inside_simulator() ? real_set(to, value, bytes) : checked_set(to, value, bytes, CALLER);
+  return inside_simulator() ? real_set(to, value, bytes) : checked_set(to, value, bytes, {CALLER});
 }
 
-HEDDLE_EXPORT void* __memcpy_chk(void* to, const void* from, size_t bytes, size_t room) noexcept {
-  writes(to, bytes > room ? bytes : 0, CALLER);
-  require_room(bytes, room);
-  return checked_move(to, from, bytes, CALLER);
-}
+// A function and its fortified form, whose first arguments are the same.
+#define ALSO_FORTIFIED(name, ...) \
+  BEFORE_REAL(name, __VA_ARGS__) BEFORE_REAL(__##name##_chk, __VA_ARGS__)
 
-HEDDLE_EXPORT void* __memmove_chk(void* to, const void* from, size_t bytes, size_t room) noexcept {
-  writes(to, bytes > room ? bytes : 0, CALLER);
-  require_room(bytes, room);
-  return checked_move(to, from, bytes, CALLER);
-}
+// clang-format off
+BEFORE_REAL(__memcpy_chk, copies_array<char>(call, words[0], words[1], words[2]))
+BEFORE_REAL(__memmove_chk, copies_array<char>(call, words[0], words[1], words[2]))
+BEFORE_REAL(bcopy, copies_array<char>(call, words[1], words[0], words[2]))
+ALSO_FORTIFIED(mempcpy, copies_array<char>(call, words[0], words[1], words[2]))
+ALSO_FORTIFIED(wmemcpy, copies_array<wchar_t>(call, words[0], words[1], words[2]))
+ALSO_FORTIFIED(wmemmove, copies_array<wchar_t>(call, words[0], words[1], words[2]))
+ALSO_FORTIFIED(wmempcpy, copies_array<wchar_t>(call, words[0], words[1], words[2]))
+AFTER_REAL(memccpy, copies_array<char>(call, words[0], words[1],
+                                       result != 0 ? result - words[0] : words[3]))
 
-HEDDLE_EXPORT void* __memset_chk(void* to, int value, size_t bytes, size_t room) noexcept {
-  writes(to, bytes, CALLER);
-  require_room(bytes, room);
-  return real_set(to, value, bytes);
-}
+BEFORE_REAL(__memset_chk, call.write(pointer(words[0]), words[2]))
+BEFORE_REAL(bzero, call.write(pointer(words[0]), words[1]))
+ALSO_FORTIFIED(explicit_bzero, call.write(pointer(words[0]), words[1]))
+ALSO_FORTIFIED(wmemset, call.write(pointer(words[0]), words[2] * sizeof(wchar_t)))
 
-HEDDLE_EXPORT int memcmp(const void* first, const void* second, size_t bytes) noexcept {
-  reads(first, bytes, CALLER);
-  reads(second, bytes, CALLER);
-  return REAL(memcmp)(first, second, bytes);
-}
+ALSO_FORTIFIED(strcpy, copies_string<char>(call, words[0], words[1]))
+ALSO_FORTIFIED(stpcpy, copies_string<char>(call, words[0], words[1]))
+ALSO_FORTIFIED(wcscpy, copies_string<wchar_t>(call, words[0], words[1]))
+ALSO_FORTIFIED(wcpcpy, copies_string<wchar_t>(call, words[0], words[1]))
+ALSO_FORTIFIED(strncpy, copies_and_pads<char>(call, words[0], words[1], words[2]))
+ALSO_FORTIFIED(stpncpy, copies_and_pads<char>(call, words[0], words[1], words[2]))
+ALSO_FORTIFIED(wcsncpy, copies_and_pads<wchar_t>(call, words[0], words[1], words[2]))
+ALSO_FORTIFIED(strcat, appends<char>(call, words[0], words[1]))
+ALSO_FORTIFIED(wcscat, appends<wchar_t>(call, words[0], words[1]))
+ALSO_FORTIFIED(strncat, appends<char>(call, words[0], words[1], words[2]))
+ALSO_FORTIFIED(wcsncat, appends<wchar_t>(call, words[0], words[1], words[2]))
+ALSO_FORTIFIED(strlcpy, copies_within(call, words[0], words[1], words[2], 0))
+ALSO_FORTIFIED(strlcat, copies_within(call, words[0], words[1], words[2],
+                                      libc::length_of(pointer(words[0]), words[2])))
 
-HEDDLE_EXPORT size_t strlen(const char* text) noexcept {
-  const size_t length = REAL(strlen)(text);
-  reads(text, length + 1, CALLER);
-  return length;
-}
+AFTER_REAL(strdup, duplicates<char>(call, result, words[0]))
+AFTER_REAL(strndup, duplicates<char>(call, result, words[0], words[1]))
+AFTER_REAL(wcsdup, duplicates<wchar_t>(call, result, words[0]))
 
-HEDDLE_EXPORT char* strcpy(char* to, const char* from) noexcept {
-  checked_move(to, from, REAL(strlen)(from) + 1, CALLER);
-  return to;
-}
-
-HEDDLE_EXPORT char* strcat(char* to, const char* from) noexcept {
-  checked_move(to + REAL(strlen)(to), from, REAL(strlen)(from) + 1, CALLER);
-  return to;
-}
-
-HEDDLE_EXPORT char* strncpy(char* to, const char* from, size_t bytes) noexcept {
-  const size_t length = strnlen(from, bytes);
-  checked_move(to, from, length, CALLER);
-  checked_set(to + length, 0, bytes - length, CALLER);
-  return to;
-}
+BEFORE_REAL(qsort, call.write(pointer(words[0]), words[1] > 1 ? words[1] * words[2] : 0))
+BEFORE_REAL(qsort_r, call.write(pointer(words[0]), words[1] > 1 ? words[1] * words[2] : 0))
+// clang-format on

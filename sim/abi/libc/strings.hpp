@@ -1,4 +1,4 @@
-// The start-up of the replacements for memcpy, memset and the string functions.
+// The start-up of the replacements for memcpy and memset.
 #pragma once
 
 namespace heddle::sim::libc {
