@@ -27,10 +27,10 @@ function(heddle_add_probes target)
   endforeach()
 
   set(probes "$<TARGET_FILE_DIR:Heddle::probes>")
-  # Before the target's own options, so that its -g wins.
+  # Debugging information gives the source lines, and the sizes of local variables.
   target_compile_options(${target} BEFORE PRIVATE
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-g1;-specs=${probes}/probes.specs>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g1;-Xcompiler=-specs=\\\"${probes}/probes.specs\\\">")
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-g;-specs=${probes}/probes.specs>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g;-Xcompiler=-specs=\\\"${probes}/probes.specs\\\">")
   # nvcc warns of -lineinfo beside -G, which has the lines too.
   string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
   get_target_property(options ${target} COMPILE_OPTIONS)

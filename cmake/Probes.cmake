@@ -1,7 +1,7 @@
 # heddle_use_probes(TARGET): build a target of this tree as `heddle nvcc` and `heddle c++` would.
 
 set(HEDDLE_SPECS "${HEDDLE_LIBRARY_DIR}/probes/probes.specs")
-foreach(file probes.specs include/bits/c++config.h include/bits/shared_ptr_atomic.h)
+foreach(file probes.specs include/array include/bits/c++config.h include/bits/shared_ptr_atomic.h)
   configure_file("${PROJECT_SOURCE_DIR}/sim/abi/probes/${file}"
                  "${HEDDLE_LIBRARY_DIR}/probes/${file}" COPYONLY)
 endforeach()

@@ -1,11 +1,11 @@
 # Linked into checked programs in place of libtsan.
-add_library(heddle_probes STATIC probes/probes.cpp probes/atomic_probes.cpp)
+add_library(heddle_probes STATIC probes/probes.cpp probes/atomic_probes.cpp probes/index_probes.cpp)
 target_compile_options(heddle_probes PRIVATE -fno-exceptions -mcx16 -fno-plt)
 set_target_properties(heddle_probes PROPERTIES CXX_VISIBILITY_PRESET hidden
   OUTPUT_NAME heddle-probes ARCHIVE_OUTPUT_DIRECTORY "${HEDDLE_LIBRARY_DIR}/probes")
 
 # The exported functions. Each folder of them is one translation unit.
-heddle_sim_library(abi USES host libraries worker EXCEPT "/(probes|atomic_probes|last_constructor)\\.cpp$")
+heddle_sim_library(abi USES host libraries worker EXCEPT "/(probes|atomic_probes|index_probes|last_constructor)\\.cpp$")
 set_target_properties(heddle_abi PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources heddle_abi SOURCES)
 foreach(source IN LISTS sources)

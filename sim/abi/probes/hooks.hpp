@@ -10,6 +10,21 @@ namespace heddle::probes {
 
 enum class AtomicEffect : int { kLoad, kStore, kUpdate };
 
+// A type as UBSan's interface describes it. Its name follows in memory, as in "'int [4]'".
+struct CheckedType {
+  uint16_t kind;
+  uint16_t shape;  // Of an integer: twice the logarithm of its bits, plus one if it is signed.
+};
+
+// What -fsanitize=bounds records of each subscript.
+struct IndexCheck {
+  const char* file;
+  uint32_t line;
+  uint32_t column;
+  const CheckedType* array;
+  const CheckedType* index;
+};
+
 }  // namespace heddle::probes
 
 extern "C" {
@@ -25,6 +40,11 @@ void heddle_probe_atomic_begin(const volatile void* address, size_t size,
 void heddle_probe_atomic_end(const volatile void* address, size_t size,
                              heddle::probes::AtomicEffect effect, int order, bool changed_value);
 void heddle_probe_fence(int order);
+
+// An index outside a built-in array, and outside a std::array.
+void heddle_probe_bad_index(const heddle::probes::IndexCheck* check, uintptr_t index,
+                            const void* caller);
+void heddle_probe_bad_subscript(size_t index, size_t length, const void* caller);
 
 // The entry to a function and the return from it.
 void heddle_probe_enter(const void* caller);

@@ -8,6 +8,7 @@
 #pragma weak heddle_probe_read
 #pragma weak heddle_probe_write
 #pragma weak heddle_probe_volatile
+#pragma weak heddle_probe_bad_subscript
 #pragma weak heddle_probe_enter
 #pragma weak heddle_probe_leave
 #pragma weak heddle_probe_present
@@ -85,6 +86,11 @@ void __tsan_vptr_update(void** address, void* table) {
   if (heddle_probe_write != nullptr && *address != table) {
     heddle_probe_write(address, sizeof(void*), CALLER);
   }
+}
+
+// See include/array.
+void __heddle_bad_subscript(size_t index, size_t length) noexcept {
+  if (heddle_probe_bad_subscript != nullptr) heddle_probe_bad_subscript(index, length, CALLER);
 }
 
 void __tsan_func_entry(void* caller) {

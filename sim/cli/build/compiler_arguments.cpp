@@ -51,7 +51,8 @@ std::optional<Words> words_to_change_in(const std::string& path) {
   std::ifstream file(path);
   Words words = words_in(file);
   static const std::regex changed(
-      "cudart_static|^-fsanitize=|^-flto|^-g0$|^--?(cudart|ccbin|compiler-bindir|arch|code|gencode|"
+      "cudart_static|^-fsanitize=|^-flto|^-g[01]$|^-gline-tables-only$|^--?(cudart|ccbin|compiler-"
+      "bindir|arch|code|gencode|"
       "gpu-architecture|gpu-code|generate-code|G|device-debug)(=|$)");
   const auto changes = [](const std::string& word) { return std::regex_search(word, changed); };
   return std::ranges::any_of(words, changes) ? std::optional(std::move(words)) : std::nullopt;
@@ -138,23 +139,35 @@ std::string virtual_architecture_in(const std::string& text) {
 }  // namespace
 
 Words host_arguments(const Words& given, HostCompiler compiler) {
-  // A later -g wins. gcc's specs give the sanitizer to the compiler proper and not to the linker.
-  Words words = {"-g1", "-specs=probes.specs"};
+  // Debugging information gives the sizes of local variables, which therefore may not share their
+  // places in a frame. gcc's specs give the sanitizers to the compiler proper and not to the
+  // linker.
+  Words words = {"-g", "-specs=probes.specs"};
   if (compiler == HostCompiler::kClang) {
-    words = {
-        "-g1",    "-Qunused-arguments",        "-fsanitize=thread", "-fno-sanitize-link-runtime",
-        "-mllvm", "-tsan-distinguish-volatile"};
+    words = {"-g",
+             "-grecord-command-line",
+             "-Qunused-arguments",
+             "-fsanitize=thread,array-bounds",
+             "-fno-sanitize-link-runtime",
+             "-fno-omit-frame-pointer",
+             "-mllvm",
+             "-tsan-distinguish-volatile",
+             "-mllvm",
+             "-no-stack-coloring"};
   }
   for (const std::string& word : with_response_files(given)) {
+    if (word == "-g0" || word == "-g1" || word == "-gline-tables-only") continue;
     // Link-time optimisation generates code in the linker, where the specs add no probes.
-    if (word == "-g0" || word == "-flto" || word.starts_with("-flto=")) continue;
+    if (word == "-flto" || word.starts_with("-flto=")) continue;
     const std::string kept = with_shared_runtime(without_conflicting_sanitizers(word));
     if (!kept.empty() || word.empty()) words.push_back(kept);
   }
   if (const auto folder = folder_of_shared_runtime(words)) {
     words.insert(words.end(), {"-Xlinker", "-rpath", "-Xlinker", folder->lexically_normal()});
   }
-  if (compiler == HostCompiler::kClang && has_input(given)) words.emplace_back("-lheddle-probes");
+  if (compiler == HostCompiler::kClang && has_input(given)) {
+    words.insert(words.end(), {"-fsanitize-recover=array-bounds", "-lheddle-probes"});
+  }
   return words;
 }
 

@@ -1,5 +1,6 @@
-// How the compiler wrappers change a command line: they add probes, line tables and PTX, and
-// replace the static CUDA runtime with the shared one. What the code computes must stay the same.
+// How the compiler wrappers change a command line: they add probes, debugging information and PTX,
+// and replace the static CUDA runtime with the shared one. What the code computes must stay the
+// same.
 #pragma once
 
 #include <string>
