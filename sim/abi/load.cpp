@@ -18,6 +18,7 @@
 #include "sim/host/thread.hpp"
 #include "sim/process/controller.hpp"
 #include "sim/process/modules.hpp"
+#include "sim/process/stack_limit.hpp"
 #include "sim/worker/worker.hpp"
 
 namespace heddle::sim {
@@ -58,6 +59,7 @@ extern "C" void heddle_load(int /*count*/, char** /*arguments*/, char** environm
   worker::require_address_space();
   libc::find_string_functions();
   libc::find_real_functions();
+  stack_limit::settle();
   prepare_unwinder();
   new World(checks::report_stuck, [] { controller::request(controller::Request::kEnded); });
   host::adopt_main_thread();

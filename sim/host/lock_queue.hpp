@@ -40,6 +40,8 @@ class LockQueue {
   void set_available(bool available) { set_available(available, available); }
 
   bool empty() const { return first_ == nullptr; }
+  // The thread that came last. The queue must not be empty.
+  const Thread& latest() const { return *first_; }
 
  private:
   static void update(Thread& thread) {

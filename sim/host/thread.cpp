@@ -10,8 +10,10 @@
 #include "sim/base/assert.hpp"
 #include "sim/host/checks/races.hpp"
 #include "sim/host/exit.hpp"
+#include "sim/host/locks.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/process/modules.hpp"
+#include "sim/process/stack_limit.hpp"
 #include "sim/process/stacks.hpp"
 #include "sim/process/thread_block.hpp"
 
@@ -68,18 +70,30 @@ size_t take_slot(Threads& all) {
   return all.by_slot.size() - 1;
 }
 
+uint64_t thread_block_bytes() {
+  return state<Threads>().have_thread_locals ? thread_block::size() : address_map::kPage;
+}
+
+// A thread owns the memory that it was given for its stack, from its start to its end.
+void use_given_stack(Thread& thread) {
+  if (const Address top = thread.stack_request.given_top; top != 0) {
+    access(thread, {top - sizeof(Address), top}, Access::kWrite, thread.next_site());
+  }
+}
+
 // It starts blocked, with a slot, a stack and a handle.
-Thread& add_thread(std::string name, uint64_t stack_bytes) {
+Thread& add_thread(std::string name, const StackRequest& stack) {
   Threads& all = state<Threads>();
   Thread& thread = *all.owned.emplace_back(std::make_unique<Thread>(std::move(name)));
   scheduler().add(thread);
   thread.slot = take_slot(all);
   all.by_slot[thread.slot] = &thread;
-  const uint64_t block_bytes = all.have_thread_locals ? thread_block::size() : address_map::kPage;
-  const Range space = stacks::open(thread.slot, stack_bytes + block_bytes);
-  thread.stack = {space.begin, space.end - block_bytes};
-  thread.handle = all.have_thread_locals ? thread_block::make(space.end, system_id_of(thread))
-                                         : thread.stack.end;
+  // One more page allows for the frames of probes and of replaced functions, and for our own
+  // thread-locals. All that the simulator does beyond that goes into the stack's reserve.
+  const Range space = stacks::open(thread.slot, stack.bytes + address_map::kPage);
+  thread.stack = {space.begin, space.end - thread_block_bytes()};
+  thread.stack_request = stack;
+  thread.handle = all.have_thread_locals ? thread_block::make(space.end) : thread.stack.end;
   return thread;
 }
 
@@ -94,13 +108,14 @@ void run_thread(void* argument) {
   if (thread.service) {
     thread.service();
   } else {
+    use_given_stack(thread);
     run_to_exit_or_return([&] { thread.result = thread.function(thread.argument); });
   }
   finish_thread();
 }
 
-Thread& start_thread(std::string name, uint64_t stack_bytes) {
-  Thread& thread = add_thread(std::move(name), stack_bytes);
+Thread& start_thread(std::string name, const StackRequest& stack) {
+  Thread& thread = add_thread(std::move(name), stack);
   const Address thread_pointer = state<Threads>().have_thread_locals ? thread.handle : 0;
   thread.fiber.start(thread.stack, thread_pointer, run_thread, &thread);
   thread.set_next_step({"start", Step::kPrivate}, SiteId::kNone);
@@ -145,7 +160,9 @@ void adopt_main_thread() {
   Fiber& native = Fiber::native();  // This makes the thread-local storage that Boost must share.
   thread_block::capture_template(Fiber::library_code());
   all.have_thread_locals = true;
-  Thread& main = add_thread(kMainThreadName, stacks::kDefaultBytes);
+  // The main thread's thread-locals do not come out of its stack.
+  Thread& main =
+      add_thread(kMainThreadName, {stack_limit::of_main_thread() + thread_block::size()});
   main.attach(native);
   for (const LoadedModule& module : loaded_modules()) {
     if (module.extent != own_module()) all.main_locals.push_back(module.thread_locals);
@@ -156,7 +173,7 @@ void adopt_main_thread() {
 
 void adopt_main_thread_without_thread_locals() {
   HEDDLE_ASSERT(scheduler().agents().empty());
-  add_thread(kMainThreadName, stacks::kDefaultBytes).attach(Fiber::native());
+  add_thread(kMainThreadName, {}).attach(Fiber::native());
 }
 
 void restart_main_thread(void (*body)(void*), void* argument) {
@@ -212,16 +229,15 @@ Address lowest_live_address(size_t slot) {
   return std::min(thread.fiber.stack_pointer(), thread.stack.end - 1024);
 }
 
-int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, uint64_t stack_bytes,
-                  bool detached) {
-  if (stack_bytes > stacks::kMaxBytes) {
+int create_thread(pthread_t& handle, void* (*function)(void*), void* argument,
+                  const StackRequest& stack, bool detached) {
+  if (stack.bytes > stacks::kMaxBytes) {
     refuse("a thread stack of more than 512 MiB", "Ask for a smaller one.");
   }
+  if (stack.bytes < thread_block_bytes()) return EINVAL;
   Threads& all = state<Threads>();
   Thread& creator = self();
-  // The simulator's own frames share the stack, so a small one would overflow only here.
-  Thread& thread = start_thread("thread " + std::to_string(++all.created),
-                                std::max(stack_bytes, stacks::kDefaultBytes));
+  Thread& thread = start_thread("thread " + std::to_string(++all.created), stack);
   thread.function = function;
   thread.set_place(reinterpret_cast<Address>(function));
   thread.argument = argument;
@@ -240,7 +256,12 @@ int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, u
 }
 
 Agent& start_service_thread(std::string name, std::function<void()> body) {
-  Thread& thread = start_thread(std::move(name), stacks::kDefaultBytes);
+  return start_service_thread(std::move(name), std::move(body), stack_limit::of_new_threads());
+}
+
+Agent& start_service_thread(std::string name, std::function<void()> body, uint64_t stack_bytes) {
+  Thread& thread = start_thread(
+      std::move(name), {std::max(std::min(stack_bytes, stacks::kMaxBytes), thread_block_bytes())});
   thread.service = std::move(body);
   thread.detached = true;
   return thread;
@@ -307,6 +328,8 @@ void finish_thread() {
   Thread& thread = self();
   run_thread_local_destructors();
   run_key_destructors();
+  abandon_robust_mutexes();
+  use_given_stack(thread);
   if (!thread.service && --state<Threads>().alive == 0) {
     // The process exits on its last thread, which is ordered after all the others.
     for (const Agent* agent : scheduler().agents()) {

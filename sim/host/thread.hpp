@@ -17,6 +17,13 @@
 
 namespace heddle::sim::host {
 
+// The stack that a thread was asked to have.
+struct StackRequest {
+  uint64_t bytes = 8 << 20;  // As with glibc, the thread's thread-local storage comes out of these.
+  uint64_t guard_bytes = 0;  // Only for pthread_getattr_np: an overflow of any size is found.
+  Address given_top = 0;     // If the program gave memory for it. The thread does not run there.
+};
+
 class Thread final : public Agent {
  public:
   struct Destructor {
@@ -32,7 +39,8 @@ class Thread final : public Agent {
 
   Fiber fiber;
   size_t slot = 0;  // Numbers its stack and its arena of the heap. A later thread may get it again.
-  Range stack;
+  Range stack;      // What the program may use of it.
+  StackRequest stack_request;
   pthread_t handle = 0;     // 0 once it has been joined, or has finished detached.
   std::string system_name;  // As pthread_setname_np gave it.
 
@@ -97,10 +105,13 @@ std::span<const Range> main_thread_locals();
 Address lowest_live_address(size_t slot);
 
 // These return 0 or an error number, as pthreads do.
-int create_thread(pthread_t& handle, void* (*function)(void*), void* argument, uint64_t stack_bytes,
-                  bool detached);
+int create_thread(pthread_t& handle, void* (*function)(void*), void* argument,
+                  const StackRequest& stack, bool detached);
 int join_thread(pthread_t handle, void** result, Time deadline);
 int detach_thread(pthread_t handle);
+
+// As in services.hpp, for a service thread whose stack the program can choose.
+Agent& start_service_thread(std::string name, std::function<void()> body, uint64_t stack_bytes);
 
 void set_key_destructor(pthread_key_t key, void (*destructor)(void*));
 // A thread's last callbacks, such as that of promise::set_value_at_thread_exit, can lie in a

@@ -56,6 +56,7 @@ class Sleepers {
   }
 
   bool has_waiters() const { return !sleepers_.empty(); }
+  const Thread& latest() const { return *sleepers_.back()->thread; }
 
  private:
   struct Sleeper {
@@ -69,7 +70,15 @@ class Sleepers {
 
 constexpr uint32_t kAllBits = ~0U;
 
+// Its attribute is the clock of its time-outs.
+struct Condition : Sleepers {
+  static constexpr std::string_view kNoun = "condition variable";
+};
+static_assert(CLOCK_REALTIME == 0, "A static initialiser gives no attributes.");
+
 struct Semaphore {
+  static constexpr std::string_view kNoun = "semaphore";
+
   unsigned value = 0;
   order::VectorClock posted;
   LockQueue queue;
@@ -78,6 +87,8 @@ struct Semaphore {
 };
 
 struct Barrier {
+  static constexpr std::string_view kNoun = "barrier";
+
   unsigned parties = 0;
   unsigned arrived = 0;
   order::VectorClock arrivals;
@@ -87,25 +98,34 @@ struct Barrier {
 };
 
 struct WaitObjects {
-  AddressTable<Sleepers> conditions;
+  AddressTable<Condition> conditions;
   AddressTable<Sleepers> futexes;
   AddressTable<Semaphore> semaphores;
   AddressTable<Barrier> barriers;
 };
 
 Sleepers& model_of(pthread_cond_t& condition) {
-  return host::model_of(state<WaitObjects>().conditions, &condition, &condition);
+  return host::model_of(state<WaitObjects>().conditions, condition);
 }
 
 Semaphore& model_of(sem_t& semaphore) {
-  return host::model_of(state<WaitObjects>().semaphores, &semaphore, &semaphore);
+  return host::model_of(state<WaitObjects>().semaphores, semaphore);
 }
 
 Barrier& model_of(pthread_barrier_t& barrier) {
-  return host::model_of(state<WaitObjects>().barriers, &barrier, &barrier);
+  return host::model_of(state<WaitObjects>().barriers, barrier);
 }
 
 }  // namespace
+
+void initialize(pthread_cond_t& condition, clockid_t clock) {
+  condition = PTHREAD_COND_INITIALIZER;
+  make_object(state<WaitObjects>().conditions, condition, clock);
+}
+
+clockid_t clock_of(pthread_cond_t& condition) {
+  return Mark(condition).attributes();
+}
 
 int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline) {
   scheduler().point(step_on("wait on a condition variable", &condition));
@@ -117,7 +137,7 @@ int wait(pthread_cond_t& condition, pthread_mutex_t& mutex, Time deadline) {
     timed_out = !sleepers.sleep(
         &condition, kAllBits, [] { return "on a condition variable"; }, deadline);
   }
-  lock(mutex, kNever);
+  if (const int error = lock(mutex, kNever); error != 0) return error;
   return timed_out ? ETIMEDOUT : 0;
 }
 
@@ -138,6 +158,7 @@ void destroy(pthread_cond_t& condition) {
             {Object::Type::kHandle, reinterpret_cast<Address>(&condition)}});
   }
   replace_object(&condition);
+  destroy_object(condition);
 }
 
 int futex_wait(const uint32_t* word, uint32_t expected, uint32_t bitset, Time deadline) {
@@ -159,7 +180,15 @@ int futex_wake(const uint32_t* word, int count, uint32_t bitset) {
 void initialize(sem_t& semaphore, unsigned value) {
   replace_object(&semaphore);
   semaphore = {};
-  model_of(semaphore).value = value;
+  make_object(state<WaitObjects>().semaphores, semaphore).value = value;
+}
+
+void destroy(sem_t& semaphore) {
+  if (const Semaphore& counter = model_of(semaphore); counter.has_waiters()) {
+    return report_destruction_in_use(&semaphore, Semaphore::kNoun,
+                                     waiter_for_object(counter.queue.latest()));
+  }
+  destroy_object(semaphore);
 }
 
 int wait(sem_t& semaphore, Time deadline) {
@@ -194,7 +223,16 @@ int value_of(sem_t& semaphore) {
 void initialize(pthread_barrier_t& barrier, unsigned parties) {
   replace_object(&barrier);
   barrier = {};
-  model_of(barrier).parties = parties;
+  make_object(state<WaitObjects>().barriers, barrier).parties = parties;
+}
+
+// Threads that the last round has released may still be on their way out. glibc waits for those.
+void destroy(pthread_barrier_t& barrier) {
+  if (const Barrier& meeting = model_of(barrier); meeting.has_waiters()) {
+    return report_destruction_in_use(&barrier, Barrier::kNoun,
+                                     waiter_for_object(meeting.sleepers.latest()));
+  }
+  destroy_object(barrier);
 }
 
 bool wait(pthread_barrier_t& barrier) {

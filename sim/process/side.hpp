@@ -7,6 +7,8 @@ namespace heddle::sim {
 
 namespace detail {
 inline bool inside = true;
+// Called whenever the program takes over from the simulator. See stacks.hpp.
+inline void (*on_leaving)() = nullptr;
 }  // namespace detail
 
 // Whether the simulator's own code is running. It uses the same C library as the program, and what
@@ -18,18 +20,27 @@ inline bool inside_simulator() {
 template <bool kInside>
 class SideScope {
  public:
-  SideScope() : outer_(std::exchange(detail::inside, kInside)) { barrier(); }
+  SideScope() : outer_(std::exchange(detail::inside, kInside)) {
+    if (!kInside) announce_leaving();
+    barrier();
+  }
   SideScope(const SideScope&) = delete;
   SideScope& operator=(const SideScope&) = delete;
   ~SideScope() {
     barrier();
     detail::inside = outer_;
+    if (kInside && !outer_) announce_leaving();
   }
 
  private:
   // The compiler believes that malloc and memcpy read no globals, and would move the flag past
   // them.
   static void barrier() { asm volatile("" ::: "memory"); }
+
+  static void announce_leaving() {
+    if (detail::on_leaving != nullptr) [[unlikely]]
+      detail::on_leaving();
+  }
 
   bool outer_;
 };

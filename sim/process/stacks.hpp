@@ -2,6 +2,10 @@
 //
 // To clear a stack between executions we must know how deep it has been. So while depths are
 // tracked, pages below the deepest point are inaccessible, and a fault on one lowers that point.
+//
+// The simulator runs on the same stacks, and a small one has no room for its frames. So below each
+// stack lies a reserve. A fault there opens it if the simulator is running, and is an overflow if
+// the program is. It is closed again when the program takes over.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +17,6 @@ namespace heddle::sim::stacks {
 
 inline constexpr size_t kSlots = 1024;
 inline constexpr uint64_t kSlotBytes = address_map::kStacks.size() / kSlots;
-inline constexpr uint64_t kDefaultBytes = 8 << 20;
 inline constexpr uint64_t kMaxBytes = kSlotBytes / 2;
 
 constexpr Address top_of(size_t slot) {
@@ -32,7 +35,7 @@ void close_all();
 // Starts tracking depths. `in_use` gives the lowest address that an open slot needs now.
 void track_depths(Address (*in_use)(size_t slot));
 void stop_tracking();
-// Tells each open slot's Region how deep the slot has been.
+// Tells each open slot's Region how deep the slot has been, and lets a restore write that deep.
 void update_regions();
 
 enum class Fault {
@@ -40,7 +43,7 @@ enum class Fault {
   kRepaired,   // The stack has grown, and the instruction can be tried again.
   kOverflow,
 };
-// For the handler of SIGSEGV.
-Fault handle_fault(Address address);
+// For the handler of SIGSEGV. `by_simulator` is whether the simulator was running.
+Fault handle_fault(Address address, bool by_simulator);
 
 }  // namespace heddle::sim::stacks

@@ -37,7 +37,6 @@ struct Template {
   Address thread_pointer = 0;
   std::vector<uint64_t> words;         // From below its thread-locals up to the end of `source`.
   std::vector<size_t> inner_pointers;  // Indices into `words`.
-  std::vector<size_t> id_offsets;      // From the thread pointer.
   std::vector<VectorEntry> vector;
 };
 
@@ -58,6 +57,17 @@ void enlist(Address thread_pointer) {
   node_of(thread_pointer)->next = std::exchange(real_thread_node->next, node_of(thread_pointer));
 }
 
+// glibc's recursive locks, such as the loader's, know their owner by the id in its record. A thread
+// that really waited for one would stop all threads, since they share one real thread. With the
+// same id in every record none does, and host/library_locks.hpp keeps the threads apart instead.
+void take_main_thread_id(Address record) {
+  const long own_id = system_call(SYS_gettid);
+  for (size_t offset = kHeaderBytes; offset < kHeaderBytes + 64; offset += sizeof(int)) {
+    int& word = *reinterpret_cast<int*>(record + offset);
+    if (word == own_id) word = static_cast<int>(system_call(SYS_getpid));
+  }
+}
+
 void* copy_own_block(void* /*unused*/) {
   const auto self = reinterpret_cast<Address>(__builtin_thread_pointer());
   const Address begin = reinterpret_cast<Address>(__builtin_frame_address(0)) / 64 * 64;
@@ -66,10 +76,7 @@ void* copy_own_block(void* /*unused*/) {
                       reinterpret_cast<uint64_t*>(model->source.end));
   const auto* vector = reinterpret_cast<VectorEntry* const*>(self)[1];
   model->vector.assign(vector - 1, vector + vector[-1].value + 1);
-  const long id = system_call(SYS_gettid);
-  for (size_t offset = kHeaderBytes; offset < kHeaderBytes + 64; offset += sizeof(int)) {
-    if (*reinterpret_cast<int*>(self + offset) == id) model->id_offsets.push_back(offset);
-  }
+  take_main_thread_id(reinterpret_cast<Address>(model->words.data()) + (self - begin));
   return nullptr;
 }
 
@@ -113,7 +120,7 @@ Address thread_pointer_below(Address top) {
   return top - (model->source.end - model->thread_pointer);
 }
 
-Address make(Address top, int thread_id) {
+Address make(Address top) {
   const uint64_t shift = top - model->source.end;
   auto* words = reinterpret_cast<uint64_t*>(top - size());
   const Address pointer = thread_pointer_below(top);
@@ -133,9 +140,6 @@ Address make(Address top, int thread_id) {
   }
 
   reinterpret_cast<VectorEntry**>(pointer)[1] = vector + 1;
-  for (const size_t offset : model->id_offsets) {
-    *reinterpret_cast<int*>(pointer + offset) = thread_id;
-  }
   return pointer;
 }
 

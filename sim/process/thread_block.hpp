@@ -18,6 +18,6 @@ uint64_t size();
 Address thread_pointer_below(Address top);
 
 // Makes a fresh block, and returns its thread pointer.
-Address make(Address top, int thread_id);
+Address make(Address top);
 
 }  // namespace heddle::sim::thread_block

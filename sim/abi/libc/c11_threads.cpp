@@ -61,6 +61,13 @@ HEDDLE_EXPORT int thrd_sleep(const timespec* span, timespec* remaining) {
   return clock_nanosleep(CLOCK_REALTIME, 0, span, remaining) == 0 ? 0 : kFailure;
 }
 
+HEDDLE_EXPORT int mtx_init(mtx_t* mutex, int type) {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  if ((type & mtx_recursive) != 0) pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+  return as_c11_result(pthread_mutex_init(as_pthread(mutex), &attributes));
+}
+
 HEDDLE_EXPORT int mtx_lock(mtx_t* mutex) {
   return as_c11_result(pthread_mutex_lock(as_pthread(mutex)));
 }
@@ -79,6 +86,10 @@ HEDDLE_EXPORT int mtx_unlock(mtx_t* mutex) {
 
 HEDDLE_EXPORT void mtx_destroy(mtx_t* mutex) {
   pthread_mutex_destroy(as_pthread(mutex));
+}
+
+HEDDLE_EXPORT int cnd_init(cnd_t* condition) {
+  return as_c11_result(pthread_cond_init(as_pthread(condition), nullptr));
 }
 
 HEDDLE_EXPORT int cnd_wait(cnd_t* condition, mtx_t* mutex) {

@@ -1,36 +1,65 @@
-// dlopen, which must lead to the stand-ins and never to NVIDIA's own libraries; and the
-// one call through which the C library unloads a module of its own.
+// The loader's calls, which take its lock. dlopen must lead to the stand-ins, and never to NVIDIA's
+// own libraries. Here too is the one call through which the C library unloads a module of its own.
 #include <dlfcn.h>
 #include <iconv.h>
 
 #include <string_view>
 
+#include "sim/abi/libc/call_from.hpp"
 #include "sim/abi/libc/real.hpp"
+#include "sim/host/library_locks.hpp"
 #include "sim/process/controller.hpp"
 #include "sim/protocol/stand_ins.hpp"
 
 using namespace heddle::sim;
 
-// What dlopen goes on with, in rax and rdx.
-struct LibraryRequest {
-  const char* name;
-  void* real_dlopen;
-};
+namespace {
 
 // The stand-ins answer to their own names already. This catches the other names of those libraries,
 // and their paths.
-extern "C" [[gnu::used]] LibraryRequest heddle_choose_library(const char* name) {
-  void* real = reinterpret_cast<void*>(REAL(dlopen));
-  if (inside_simulator() || name == nullptr) return {name, real};
+const char* library_to_load(const char* name) {
+  if (name == nullptr) return name;
   const SimulatorScope scope;
   const std::string_view path = name;
   // As on a machine with no driver, whatever this one has.
   if (path.substr(path.rfind('/') + 1).starts_with("libnvidia-")) {
-    return {"libnvidia-absent-under-heddle.so", real};
+    return "libnvidia-absent-under-heddle.so";
   }
   const StandInMatch match = stand_in_for_file(path);
-  if (match.is_other_version()) return {"libcuda-of-another-version-under-heddle.so", real};
-  return {match.library != nullptr ? match.soname : name, real};
+  if (match.is_other_version()) return "libcuda-of-another-version-under-heddle.so";
+  return match.library != nullptr ? match.soname : name;
+}
+
+// REAL looks functions up with dlsym, so it cannot find this one.
+decltype(&dlsym) real_dlsym() {
+  static constinit void* address = nullptr;
+  if (address == nullptr) address = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
+  return reinterpret_cast<decltype(&dlsym)>(address);
+}
+
+}  // namespace
+
+HEDDLE_EXPORT void* dlopen(const char* name, int flags) noexcept {
+  if (inside_simulator()) return REAL(dlopen)(name, flags);
+  const host::LoaderCall loader(host::LoaderCall::kLoads);
+  return libc::call_from(CALLER, REAL(dlopen), library_to_load(name), flags);
+}
+
+HEDDLE_EXPORT void* dlsym(void* library, const char* name) noexcept {
+  if (inside_simulator()) return real_dlsym()(library, name);
+  const host::LoaderCall loader(host::LoaderCall::kLooksUp);
+  return libc::call_from(CALLER, real_dlsym(), library, name);
+}
+
+HEDDLE_EXPORT int dladdr(const void* address, Dl_info* symbol) noexcept {
+  const host::LoaderCall loader(host::LoaderCall::kLooksUp);
+  return REAL(dladdr)(address, symbol);
+}
+
+// POSIX lets a library stay loaded. Here it does, so that a roll-back never finds its memory gone.
+HEDDLE_EXPORT int dlclose(void* /*library*/) noexcept {
+  const host::LoaderCall loader(host::LoaderCall::kLooksUp);
+  return 0;
 }
 
 // Closing one converter may unload that of another character set.
@@ -41,22 +70,3 @@ HEDDLE_EXPORT int iconv_close(iconv_t converter) {
   }
   return REAL(iconv_close)(converter);
 }
-
-// It must jump, since dlopen searches the run path of whoever its return address lies in.
-asm(R"(
-  .pushsection .text
-  .globl dlopen
-  .type dlopen, @function
-dlopen:
-  .cfi_startproc
-  push %rsi
-  .cfi_adjust_cfa_offset 8
-  call heddle_choose_library
-  pop %rsi
-  .cfi_adjust_cfa_offset -8
-  mov %rax, %rdi
-  jmp *%rdx
-  .cfi_endproc
-  .size dlopen, . - dlopen
-  .popsection
-)");

@@ -1,9 +1,8 @@
 // Mutexes, spin locks, reader-writer locks and one-time initialisation.
 #include "sim/host/locks.hpp"
 
-#include <cstdio>
-
 #include "sim/abi/libc/real.hpp"
+#include "sim/abi/libc/sync_calls.hpp"
 #include "sim/host/clocks.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/once.hpp"
@@ -17,15 +16,26 @@ int busy_if_late(int error) {
   return error == ETIMEDOUT ? EBUSY : error;
 }
 
-pthread_mutex_t& mutex_for_stream(FILE* stream) {
-  pthread_mutex_t& mutex = host::mutex_beside(stream);
-  mutex.__data.__kind = PTHREAD_MUTEX_RECURSIVE;
-  return mutex;
+host::MutexAttributes read_attributes(const pthread_mutexattr_t& attributes) {
+  int type = 0;
+  int robustness = 0;
+  int protocol = 0;
+  pthread_mutexattr_gettype(&attributes, &type);
+  pthread_mutexattr_getrobust(&attributes, &robustness);
+  pthread_mutexattr_getprotocol(&attributes, &protocol);
+  // Inheriting a priority only biases a real scheduler, but a ceiling can make a lock fail.
+  if (protocol == PTHREAD_PRIO_PROTECT) {
+    refuse("a mutex with a priority ceiling (PTHREAD_PRIO_PROTECT)",
+           "Use PTHREAD_PRIO_INHERIT, or no protocol, in the checked build.");
+  }
+  return {.recursive = type == PTHREAD_MUTEX_RECURSIVE,
+          .checks_errors = type == PTHREAD_MUTEX_ERRORCHECK,
+          .robust = robustness == PTHREAD_MUTEX_ROBUST};
 }
 
 int timed_lock(pthread_rwlock_t* lock, bool shared, clockid_t clock, const timespec* time) {
   const SimulatorScope simulator;
-  if (!host::is_valid(*time)) return EINVAL;
+  if (!libc::is_deadline(clock, *time)) return EINVAL;
   return host::lock(*lock, shared, host::deadline_at(clock, *time));
 }
 
@@ -34,16 +44,14 @@ int timed_lock(pthread_rwlock_t* lock, bool shared, clockid_t clock, const times
 HEDDLE_EXPORT int pthread_mutex_init(pthread_mutex_t* mutex,
                                      const pthread_mutexattr_t* attributes) noexcept {
   SIMULATE(pthread_mutex_init, mutex, attributes);
-  host::replace_object(mutex);
-  *mutex = PTHREAD_MUTEX_INITIALIZER;
-  if (attributes == nullptr) return 0;
-  int robustness = PTHREAD_MUTEX_STALLED;
-  pthread_mutexattr_getrobust(attributes, &robustness);
-  if (robustness == PTHREAD_MUTEX_ROBUST) {
-    refuse("robust mutexes", "Use an ordinary mutex in the checked build.");
-  }
-  pthread_mutexattr_gettype(attributes, &mutex->__data.__kind);
+  host::initialize(*mutex,
+                   attributes != nullptr ? read_attributes(*attributes) : host::MutexAttributes());
   return 0;
+}
+
+HEDDLE_EXPORT int pthread_mutex_consistent(pthread_mutex_t* mutex) noexcept {
+  const SimulatorScope simulator;
+  return host::make_consistent(*mutex);
 }
 
 HEDDLE_EXPORT int pthread_mutex_destroy(pthread_mutex_t* mutex) noexcept {
@@ -73,44 +81,61 @@ HEDDLE_EXPORT int pthread_mutex_trylock(pthread_mutex_t* mutex) noexcept {
 HEDDLE_EXPORT int pthread_mutex_clocklock(pthread_mutex_t* mutex, clockid_t clock,
                                           const timespec* time) noexcept {
   const SimulatorScope simulator;
-  return host::is_valid(*time) ? host::lock(*mutex, host::deadline_at(clock, *time)) : EINVAL;
+  if (!libc::is_deadline(clock, *time)) return EINVAL;
+  return host::lock(*mutex, host::deadline_at(clock, *time));
 }
 
 HEDDLE_EXPORT int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* time) noexcept {
   return pthread_mutex_clocklock(mutex, CLOCK_REALTIME, time);
 }
 
+HEDDLE_EXPORT int pthread_spin_init(pthread_spinlock_t* lock, int /*between_processes*/) noexcept {
+  const SimulatorScope simulator;
+  libc::declare_replacement(lock, CALLER);
+  host::initialize(*lock);
+  return 0;
+}
+
+HEDDLE_EXPORT int pthread_spin_destroy(pthread_spinlock_t* lock) noexcept {
+  const SimulatorScope simulator;
+  host::destroy(*lock);
+  libc::declare_replacement(lock, CALLER);
+  return 0;
+}
+
 HEDDLE_EXPORT int pthread_spin_lock(pthread_spinlock_t* lock) noexcept {
   const SimulatorScope simulator;
-  host::use_object(lock);
-  return host::lock(host::mutex_beside(lock), kNever);
+  return host::lock(*lock, kNever);
 }
 
 HEDDLE_EXPORT int pthread_spin_trylock(pthread_spinlock_t* lock) noexcept {
   const SimulatorScope simulator;
-  host::use_object(lock);
-  return busy_if_late(host::lock(host::mutex_beside(lock), host::kOnlyTry));
+  return busy_if_late(host::lock(*lock, host::kOnlyTry));
 }
 
 HEDDLE_EXPORT int pthread_spin_unlock(pthread_spinlock_t* lock) noexcept {
   const SimulatorScope simulator;
-  host::use_object(lock);
-  return host::unlock(host::mutex_beside(lock));
+  return host::unlock(*lock);
 }
 
-HEDDLE_EXPORT void flockfile(FILE* stream) noexcept {
-  const SimulatorScope simulator;
-  host::lock(mutex_for_stream(stream), kNever);
+HEDDLE_EXPORT int pthread_rwlock_init(pthread_rwlock_t* lock,
+                                      const pthread_rwlockattr_t* attributes) noexcept {
+  SIMULATE(pthread_rwlock_init, lock, attributes);
+  int kind = PTHREAD_RWLOCK_DEFAULT_NP;
+  if (attributes != nullptr) pthread_rwlockattr_getkind_np(attributes, &kind);
+  libc::declare_replacement(lock, CALLER);
+  // With PTHREAD_RWLOCK_PREFER_WRITER_NP, glibc still lets a reader pass a writer that waits.
+  host::initialize(*lock, kind == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP
+                              ? host::Preference::kWriters
+                              : host::Preference::kReaders);
+  return 0;
 }
 
-HEDDLE_EXPORT int ftrylockfile(FILE* stream) noexcept {
-  const SimulatorScope simulator;
-  return host::lock(mutex_for_stream(stream), host::kOnlyTry);
-}
-
-HEDDLE_EXPORT void funlockfile(FILE* stream) noexcept {
-  const SimulatorScope simulator;
-  host::unlock(mutex_for_stream(stream));
+HEDDLE_EXPORT int pthread_rwlock_destroy(pthread_rwlock_t* lock) noexcept {
+  SIMULATE(pthread_rwlock_destroy, lock);
+  host::destroy(*lock);
+  libc::declare_replacement(lock, CALLER);
+  return 0;
 }
 
 HEDDLE_EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t* lock) noexcept {

@@ -182,8 +182,3 @@ HEDDLE_EXPORT void __assert_fail(const char* condition, const char* file, unsign
                            std::to_string(line) + ")",
                        "fails the assertion");
 }
-
-// POSIX lets a library stay loaded. Here it does, so that a roll-back never finds its memory gone.
-HEDDLE_EXPORT int dlclose(void* /*library*/) noexcept {
-  return 0;
-}

@@ -53,27 +53,6 @@ int scans(Accesses call, const char* text, const char* format, va_list list) {
 
 }  // namespace
 
-#define PARAMETERS(...) __VA_ARGS__
-
-// Defines a variadic function and its twin that takes a `list`, both as the last argument. Their
-// parameters end with `format`. The C library's headers may rename them, so ours have other C++
-// names.
-#define WITH_AND_WITHOUT_LIST(name, list_name, parameters, ...)                              \
-  HEDDLE_EXPORT int heddle_##list_name(PARAMETERS parameters, va_list list) asm(#list_name); \
-  int heddle_##list_name(PARAMETERS parameters, va_list list) {                              \
-    const Accesses call = {CALLER};                                                          \
-    return __VA_ARGS__;                                                                      \
-  }                                                                                          \
-  HEDDLE_EXPORT int heddle_##name(PARAMETERS parameters, ...) asm(#name);                    \
-  int heddle_##name(PARAMETERS parameters, ...) {                                            \
-    const Accesses call = {CALLER};                                                          \
-    va_list list;                                                                            \
-    va_start(list, format);                                                                  \
-    const int result = __VA_ARGS__;                                                          \
-    va_end(list);                                                                            \
-    return result;                                                                           \
-  }
-
 // clang-format off
 WITH_AND_WITHOUT_LIST(sprintf, vsprintf, (char* to, const char* format),
     prints<"vsprintf">(call, to, libc::kNoLimit, format, list))

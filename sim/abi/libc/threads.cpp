@@ -8,20 +8,36 @@
 #include "sim/abi/libc/real.hpp"
 #include "sim/host/clocks.hpp"
 #include "sim/host/thread.hpp"
+#include "sim/process/stacks.hpp"
 
 using namespace heddle::sim;
+
+namespace {
+
+host::StackRequest stack_asked_by(const pthread_attr_t& attributes) {
+  host::StackRequest stack;
+  void* bottom = nullptr;
+  size_t given_bytes = 0;
+  pthread_attr_getstack(&attributes, &bottom, &given_bytes);
+  stack.given_top = reinterpret_cast<Address>(bottom) + given_bytes;
+  pthread_attr_getstacksize(&attributes, &stack.bytes);
+  if (stack.given_top == 0) pthread_attr_getguardsize(&attributes, &stack.guard_bytes);
+  return stack;
+}
+
+}  // namespace
 
 HEDDLE_EXPORT int pthread_create(pthread_t* handle, const pthread_attr_t* attributes,
                                  void* (*function)(void*), void* argument) noexcept {
   SIMULATE(pthread_create, handle, attributes, function, argument);
-  size_t stack_bytes = 0;
+  pthread_attr_t defaults;
+  if (attributes == nullptr) pthread_getattr_default_np(&defaults);
+  const pthread_attr_t& chosen = attributes != nullptr ? *attributes : defaults;
+  const host::StackRequest stack = stack_asked_by(chosen);
   int state = PTHREAD_CREATE_JOINABLE;
-  if (attributes != nullptr) {
-    pthread_attr_getdetachstate(attributes, &state);
-    pthread_attr_getstacksize(attributes, &stack_bytes);
-  }
-  return host::create_thread(*handle, function, argument, stack_bytes,
-                             state == PTHREAD_CREATE_DETACHED);
+  pthread_attr_getdetachstate(&chosen, &state);
+  if (attributes == nullptr) pthread_attr_destroy(&defaults);
+  return host::create_thread(*handle, function, argument, stack, state == PTHREAD_CREATE_DETACHED);
 }
 
 HEDDLE_EXPORT int pthread_join(pthread_t handle, void** result) {
@@ -105,8 +121,11 @@ HEDDLE_EXPORT int pthread_getattr_np(pthread_t handle, pthread_attr_t* attribute
   pthread_attr_init(attributes);
   pthread_attr_setdetachstate(attributes,
                               thread->detached ? PTHREAD_CREATE_DETACHED : PTHREAD_CREATE_JOINABLE);
-  return pthread_attr_setstack(attributes, reinterpret_cast<void*>(thread->stack.begin),
-                               thread->stack.size());
+  const host::StackRequest& stack = thread->stack_request;
+  pthread_attr_setguardsize(attributes, round_up(stack.guard_bytes, address_map::kPage));
+  const Address bottom = stacks::top_of(thread->slot) - stack.bytes;
+  const Address top = thread->slot == 0 ? thread->stack.end : bottom + stack.bytes;
+  return pthread_attr_setstack(attributes, reinterpret_cast<void*>(bottom), top - bottom);
 }
 
 HEDDLE_EXPORT int sched_yield() noexcept {

@@ -84,7 +84,6 @@ MUST_NOT_BLOCK(eventfd_read)
 
 ON_STREAM(fread, kFills, words[0], result * words[1])
 ON_STREAM(__fread_chk, kFills, words[0], result * words[2])
-ON_STREAM(fwrite, kSends, words[0], result * words[1])
 ON_STREAM(_ZNSi4readEPcl, kFills, words[1], last_count_of(result))  // std::istream::read
 ON_STREAM(_ZNSo5writeEPKcl, kSends, words[1], words[2])             // std::ostream::write
 // clang-format on

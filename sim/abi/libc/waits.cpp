@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "sim/abi/libc/real.hpp"
+#include "sim/abi/libc/sync_calls.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/host/clocks.hpp"
 
@@ -11,16 +12,21 @@ using namespace heddle::sim;
 
 namespace {
 
-// glibc keeps a condition variable's clock in this bit, and its own pthread_cond_init sets it.
-clockid_t clock_of(const pthread_cond_t& condition) {
-  return (condition.__data.__wrefs & 2) != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME;
-}
-
 int as_system_result(int error) {
   return static_cast<int>(with_errno(-error));
 }
 
 }  // namespace
+
+HEDDLE_EXPORT int pthread_cond_init(pthread_cond_t* condition,
+                                    const pthread_condattr_t* attributes) noexcept {
+  SIMULATE(pthread_cond_init, condition, attributes);
+  clockid_t clock = CLOCK_REALTIME;
+  if (attributes != nullptr) pthread_condattr_getclock(attributes, &clock);
+  libc::declare_replacement(condition, CALLER);
+  host::initialize(*condition, clock);
+  return 0;
+}
 
 HEDDLE_EXPORT int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
   SIMULATE(pthread_cond_destroy, condition);
@@ -36,13 +42,13 @@ HEDDLE_EXPORT int pthread_cond_wait(pthread_cond_t* condition, pthread_mutex_t* 
 HEDDLE_EXPORT int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
                                          clockid_t clock, const timespec* time) {
   const SimulatorScope simulator;
-  if (!host::is_valid(*time)) return EINVAL;
+  if (!libc::is_deadline(clock, *time)) return EINVAL;
   return host::wait(*condition, *mutex, host::deadline_at(clock, *time));
 }
 
 HEDDLE_EXPORT int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
                                          const timespec* time) {
-  return pthread_cond_clockwait(condition, mutex, clock_of(*condition), time);
+  return pthread_cond_clockwait(condition, mutex, host::clock_of(*condition), time);
 }
 
 HEDDLE_EXPORT int pthread_cond_signal(pthread_cond_t* condition) noexcept {
@@ -64,6 +70,13 @@ HEDDLE_EXPORT int sem_init(sem_t* semaphore, int /*between_processes*/, unsigned
   return 0;
 }
 
+HEDDLE_EXPORT int sem_destroy(sem_t* semaphore) noexcept {
+  const SimulatorScope simulator;
+  host::destroy(*semaphore);
+  libc::declare_replacement(semaphore, CALLER);
+  return 0;
+}
+
 HEDDLE_EXPORT int sem_wait(sem_t* semaphore) {
   const SimulatorScope simulator;
   return as_system_result(host::wait(*semaphore, kNever));
@@ -76,7 +89,7 @@ HEDDLE_EXPORT int sem_trywait(sem_t* semaphore) noexcept {
 
 HEDDLE_EXPORT int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* time) {
   const SimulatorScope simulator;
-  if (!host::is_valid(*time)) return as_system_result(EINVAL);
+  if (!libc::is_deadline(clock, *time)) return as_system_result(EINVAL);
   return as_system_result(host::wait(*semaphore, host::deadline_at(clock, *time)));
 }
 
@@ -108,6 +121,9 @@ HEDDLE_EXPORT int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
   return host::wait(*barrier) ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
 }
 
-HEDDLE_EXPORT int pthread_barrier_destroy(pthread_barrier_t* /*barrier*/) noexcept {
+HEDDLE_EXPORT int pthread_barrier_destroy(pthread_barrier_t* barrier) noexcept {
+  const SimulatorScope simulator;
+  host::destroy(*barrier);
+  libc::declare_replacement(barrier, CALLER);
   return 0;
 }

@@ -20,12 +20,12 @@ constexpr char kAtomicLock = 0;
 // Takes the lock that the address `name` stands for. Returns 1 if it did, as omp_test_lock does.
 int enter(const void* name, Time deadline = kNever) {
   const SimulatorScope simulator;
-  return host::lock(host::mutex_beside(name), deadline) == 0 ? 1 : 0;
+  return host::lock_named(name, deadline) == 0 ? 1 : 0;
 }
 
 void leave(const void* name) {
   const SimulatorScope simulator;
-  host::unlock(host::mutex_beside(name));
+  host::unlock_named(name);
 }
 
 // Steps downwards wrap round, which gives the right values in either signedness.

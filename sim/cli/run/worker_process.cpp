@@ -1,4 +1,5 @@
 #include "sim/cli/run/worker_process.hpp"
+#include "sim/base/unlimited_stack.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -81,6 +82,7 @@ void open_as(int number, const std::string& path, int flags) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
+  hide_unlimited_stack();
   // Globals then have the same addresses in every worker. Containers often forbid this call.
   personality(ADDR_NO_RANDOMIZE);
   if (io.debugger) start_debugger(launch, job);

@@ -57,7 +57,7 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   const bool was_inside = inside_simulator();
   const SimulatorScope simulator;
   const stacks::Fault stack_fault =
-      signal == SIGSEGV ? stacks::handle_fault(address) : stacks::Fault::kElsewhere;
+      signal == SIGSEGV ? stacks::handle_fault(address, was_inside) : stacks::Fault::kElsewhere;
   if (stack_fault == stacks::Fault::kRepaired) return;
   const bool from_watchdog = signal == kStalledSignal || signal == kOverweightSignal;
   if (from_watchdog && was_inside) return;  // State may be half changed. It signals again.
@@ -76,11 +76,10 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   const PersistentScope rolled_back(false);
   if (from_watchdog) report_limit(signal);
   if (stack_fault == stacks::Fault::kOverflow) {
-    report_crash(
-        Cause::kHostStackOverflow,
-        fmt::format("Stack overflow: {} needs more than its {} of stack.", host::self().name(),
-                    format_size(host::self().stack.size() / 65536 * 65536)),
-        "overflows it");
+    report_crash(Cause::kHostStackOverflow,
+                 fmt::format("Stack overflow: {} needs more than its {} of stack.",
+                             host::self().name(), format_size(host::self().stack_request.bytes)),
+                 "overflows it");
   }
   // A fault in the C library is the program's even inside the simulator, which follows the
   // program's pointers with memcpy as the real libraries do.

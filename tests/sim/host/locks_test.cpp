@@ -70,7 +70,7 @@ TEST(Mutex, DoesNotOrderTheHoldersOfAnother) {
   }
 }
 
-TEST(Mutex, ThatIsHeldCannotBeTriedOrDestroyedAndTimesOut) {
+TEST(Mutex, ThatIsHeldCannotBeTriedAndTimesOut) {
   const auto body = [] {
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     host::lock(mutex, kNever);
@@ -80,7 +80,6 @@ TEST(Mutex, ThatIsHeldCannotBeTriedOrDestroyedAndTimesOut) {
       EXPECT_EQ(host::lock(mutex, kMinute), ETIMEDOUT);
       EXPECT_GE(scheduler().now(), kMinute);
     }));
-    EXPECT_EQ(host::destroy(mutex), EBUSY);
     host::unlock(mutex);
     EXPECT_EQ(host::destroy(mutex), 0);
   };

@@ -254,14 +254,6 @@ SCENARIO(c11_threads, "pass") {
   REQUIRE(thrd_join(other, &result) == thrd_success && result == -7);
 }
 
-SCENARIO(a_robust_mutex, "not-modelled") {
-  pthread_mutexattr_t attributes;
-  pthread_mutexattr_init(&attributes);
-  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-  pthread_mutex_t mutex;
-  pthread_mutex_init(&mutex, &attributes);
-}
-
 SCENARIO(one_time_initialisation, "pass") {
   std::once_flag once;
   int attempts = 0;

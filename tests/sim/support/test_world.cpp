@@ -125,7 +125,7 @@ Execution run(const std::function<void()>& body, const WorldOptions& options) {
 pthread_t start_thread(std::function<void()> body) {
   std::function<void()>& kept = state<Bodies>().threads.emplace_back(std::move(body));
   pthread_t thread = 0;
-  HEDDLE_ASSERT(host::create_thread(thread, run_thread_body, &kept, 0, false) == 0);
+  HEDDLE_ASSERT(host::create_thread(thread, run_thread_body, &kept, {}, false) == 0);
   return thread;
 }
 
