@@ -132,6 +132,7 @@ void carry_out(Stream& stream, const Plan& plan) {
       target->copy(written, *source, read.begin);
     } else if (target != nullptr) {
       target->store(written, host_source);
+      checks::mark_host_fill(*target, written);
     } else if (source != nullptr) {
       source->load(read, host_target);
       if (source->undefined().overlaps(read)) {

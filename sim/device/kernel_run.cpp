@@ -105,7 +105,7 @@ class KernelRun final : public ptx::Environment {
 
   bool read(const ptx::Window& window, Range range, const ptx::Origin& origin) override {
     const Contents* contents = note_access(window, range, Access::kRead, origin);
-    return contents == nullptr || !contents->undefined().overlaps(range);
+    return !(contents ? contents->undefined().overlaps(range) : checks::holds_host_fill(range));
   }
 
   void write(const ptx::Window& window, Range range, bool defined,
@@ -152,7 +152,7 @@ class KernelRun final : public ptx::Environment {
 
   bool is_defined(const ptx::Window& window, Range range) override {
     const auto& contents = buffer_of(window).block().allocation->contents;
-    return !contents || !contents->undefined().overlaps(range);
+    return !(contents ? contents->undefined().overlaps(range) : checks::holds_host_fill(range));
   }
 
   std::string describe(Address address) override {

@@ -50,7 +50,9 @@ Allocation* Memory::allocate(MemoryKind kind, int device, uint64_t bytes,
   if (kind >= MemoryKind::kManaged) {
     const char* noun = kind == MemoryKind::kPinned ? "pinned allocation" : "managed allocation";
     void* block = host::allocate_driver_block(bytes, bytes < kPage ? kSmallStep : kPage, noun);
-    return block == nullptr ? nullptr : &add(kind, device, Range::at(block, bytes), origin);
+    if (block == nullptr) return nullptr;
+    if (kind != MemoryKind::kManagedVariable) host::leave_undefined(block);
+    return &add(kind, device, Range::at(block, bytes), origin);
   }
 
   // Variables and the device heap are part of the context, which the device's size leaves out.

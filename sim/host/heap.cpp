@@ -13,6 +13,7 @@
 #include "sim/core/outcome.hpp"
 #include "sim/host/checks/heap.hpp"
 #include "sim/host/checks/races.hpp"
+#include "sim/host/fill.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/region.hpp"
@@ -160,6 +161,11 @@ void quarantine(Heap& heap, const HeapBlock& block) {
   shorten_quarantine(heap, kQuarantineBytes);
 }
 
+// Makes `is_surely_usable` false for all of a small block.
+void fail_quick_test(const HeapBlock& block) {
+  std::memset(&usable_bytes(block.range.begin), 0, block.range.size() / 16 + 1);
+}
+
 void free_block(HeapBlock& block, bool is_write) {
   const SiteId site = sites().here();
   const uint8_t* guard = bytes_at(block.range.end);
@@ -167,6 +173,9 @@ void free_block(HeapBlock& block, bool is_write) {
     checks::report_damaged_guard(block, site);
   }
   Agent& agent = scheduler().current();
+  if (is_write && checks::races_with_allocation(agent, block)) {
+    checks::report_bad_access(agent, block.range, Access::kWrite, site);
+  }
   if (is_write && can_race(block.range)) checks::check_free(agent, block.range, site);
   block.live = false;
   block.free_site = site;
@@ -177,7 +186,7 @@ void free_block(HeapBlock& block, bool is_write) {
     checks::forget_accesses(block.range);
     return;
   }
-  std::memset(&usable_bytes(block.range.begin), 0, block.range.size() / 16 + 1);
+  fail_quick_test(block);
   if (settings().wants(Kind::kUseAfterFree) && !may_go_on_after_findings()) {
     std::memset(bytes_at(block.range.begin), kPoison, std::min(block.range.size(), kMostPoisoned));
   }
@@ -200,6 +209,13 @@ HeapBlock* block_to_free(void* pointer) {
 
 void* allocate(uint64_t bytes, uint64_t alignment) {
   const HeapBlock* block = place_block(bytes, alignment);
+  if (block == nullptr) return nullptr;
+  fill_new_block(*block);
+  return bytes_at(block->range.begin);
+}
+
+void* allocate_zeroed(uint64_t bytes) {
+  const HeapBlock* block = place_block(bytes, 16);
   return block != nullptr ? bytes_at(block->range.begin) : nullptr;
 }
 
@@ -214,8 +230,22 @@ void* reallocate(void* pointer, uint64_t bytes, bool is_write) {
   void* moved = allocate(bytes, 16);
   if (moved == nullptr) return nullptr;
   std::memcpy(moved, pointer, kept);
+  follow_copy(Range::at(pointer, kept), reinterpret_cast<Address>(moved));
   release(pointer, is_write);
   return moved;
+}
+
+void note_loaded_word(const Agent& agent, uint64_t word) {
+  // Lock-free code keeps counters and marks in the bits that addresses do not use.
+  const Address address = word << 16 >> 16;
+  HeapBlock* block = is_in_heap(address) ? find_block(state<Heap>(), address) : nullptr;
+  if (block == nullptr || !block->live || block->is_exposed ||
+      agent.clock().covers({block->allocation_tick, block->allocator}) ||
+      !settings().wants(Kind::kRace)) {
+    return;
+  }
+  block->is_exposed = true;
+  if (kSmallBlocks.contains(address)) fail_quick_test(*block);
 }
 
 void end_quarantine() {

@@ -25,13 +25,22 @@ struct HeapBlock {
   AgentId allocator{};
   AgentId freer{};
   bool live = true;
+  // A thread has loaded its address with nothing to order that after the allocation. From then on
+  // every access is compared with the allocation, which counts as a write.
+  bool is_exposed = false;
 };
 
-// Zeroed. Null if no machine could give so much.
+// Null if no machine could give so much. host/fill.hpp says what the block holds.
 void* allocate(uint64_t bytes, uint64_t alignment);
+void* allocate_zeroed(uint64_t bytes);
 // `is_write` makes it count as a write of the block, which can race.
 void release(void* pointer, bool is_write);
 void* reallocate(void* pointer, uint64_t bytes, bool is_write);
+
+// `agent` has got `word` from an atomic variable, and has acquired whatever that gives. Short of a
+// race, this is the only way to learn of a block without being ordered after its allocation. So
+// allocations need no place in the history of accesses, where large ones would be costly.
+void note_loaded_word(const Agent& agent, uint64_t word);
 
 // Lets all that has been freed so far be used again.
 void end_quarantine();

@@ -20,16 +20,18 @@ constexpr uint32_t kAccessesPerPoint = 1 << 16;
 constexpr uint32_t kSpinReads = 256;
 
 struct HostMemory {
-  // The probes' quick path reads these first eight.
+  // The probes' quick path reads these first nine.
   bool several_threads = false;
   uint32_t until_point = kAccessesPerPoint;
   uint32_t repeats = 0;  // Of reads at `last_read`, with no other access between them.
   Address last_read = 0;
   Address last_load = 0;  // Like `last_read`, but set again after a load's scheduling point.
+  uint64_t digest = 0;    // A sum, which costs the quick path least.
   Range shared_hull;      // The least range that covers all of `shared`.
   Range watched_hull;     // Likewise for the ranges given to watch_reads.
   void (*on_next_store)(Range) = nullptr;
   void (*on_watched_read)(Range, SiteId) = nullptr;
+  AccessWatcher on_any_access = nullptr;
   std::map<Address, Address> shared;  // What streams may touch: disjoint ranges, as end to begin.
   std::vector<Range> probed_modules;
   // While races are ignored: whether the access at each place in the code is a scheduling point.
@@ -67,6 +69,7 @@ SiteId site_at(Address caller) {
 }
 
 void check_heap(const Agent& agent, Range range, Access access, SiteId site) {
+  if (const auto watcher = state<HostMemory>().on_any_access) watcher(agent, range, access, site);
   if (!is_surely_usable(range) && !checks::is_usable(range)) {
     checks::report_bad_access(agent, range, access, site);
   }
@@ -111,9 +114,11 @@ bool is_racy_place(HostMemory& memory, Address caller) {
     if (writes(access)) scheduler().progress();  // Others look here, even if it is our own stack.
   }
   if (!writes(access)) memory.last_load = range.begin;  // Other threads may have loaded since.
+  if (memory.on_any_access != nullptr) memory.on_any_access(self(), range, access, site_at(caller));
   const bool races = can_race(memory, range);
   const bool usable = is_surely_usable(range) || checks::is_usable(range);
-  const bool watched = !writes(access) && range.size() <= 16 && memory.watched_hull.overlaps(range);
+  const bool watched = !writes(access) && range.size() <= 16 && memory.on_watched_read != nullptr &&
+                       memory.watched_hull.overlaps(range);
   if (usable && !races && !watched) return;
   const SiteId site = site_at(caller);
   if (!usable) return checks::report_bad_access(self(), range, access, site);
@@ -154,6 +159,7 @@ bool is_race_checked(Address code) {
   HostMemory& memory = state<HostMemory>();
   memory.repeats = range.begin == memory.last_read ? memory.repeats + 1 : 0;
   memory.last_read = memory.last_load = range.begin;
+  memory.digest += caller;
   if (memory.repeats >= kSpinReads || memory.watched_hull.overlaps(range)) [[unlikely]] {
     --memory.until_point;
   } else if (examine_quickly(memory, range, Access::kRead, caller)) {
@@ -169,6 +175,7 @@ bool is_race_checked(Address code) {
     std::exchange(memory.on_next_store, nullptr)(range);
   }
   memory.repeats = 0;
+  memory.digest += caller ^ range.begin;
   if (!examine_quickly(memory, range, Access::kWrite, caller))
     examine(range, Access::kWrite, caller);
   note_write(range);
@@ -176,6 +183,13 @@ bool is_race_checked(Address code) {
 
 void library_access(Range range, Access access, Address caller) {
   if (range.empty()) return;
+  HostMemory& memory = state<HostMemory>();
+  memory.digest += caller * range.size();
+  if (memory.on_any_access != nullptr) [[unlikely]] {
+    const SimulatorScope simulator;
+    memory.on_any_access(self(), range, access,
+                         has_probes(caller) ? site_at(caller) : sites().here());
+  }
   if (writes(access)) note_write(range);
   const bool races = can_race(range) && is_race_checked(caller);
   if (!races && is_surely_usable(range)) return;
@@ -247,6 +261,16 @@ void use_object(const volatile void* object) {
 
 void replace_object(const volatile void* object) {
   access(self(), head_of(object), Access::kWrite, sites().here());
+}
+
+uint64_t access_digest() {
+  return state<HostMemory>().digest;
+}
+
+void watch_every_access(AccessWatcher watcher) {
+  HostMemory& memory = state<HostMemory>();
+  memory.on_any_access = watcher;
+  memory.watched_hull = {0, ~Address{0}};
 }
 
 void restart_access_count() {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sim/base/access.hpp"
+#include "sim/core/agent.hpp"
 #include "sim/core/sites.hpp"
 
 namespace heddle::sim::host {
@@ -32,6 +33,14 @@ void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool ch
 // A call on a mutex or the like needs it alive; making or destroying one counts as a write.
 void use_object(const volatile void* object);
 void replace_object(const volatile void* object);
+
+// Stands for the places in the code that have accessed memory so far, and for what they wrote to.
+// It leaves out where they read from, which a table-driven checksum of padding would change.
+uint64_t access_digest();
+
+// Shows `watcher` every read from now on, before it happens, and every write by the C library.
+using AccessWatcher = void (*)(const Agent& agent, Range range, Access access, SiteId site);
+void watch_every_access(AccessWatcher watcher);
 
 // A long computation has a scheduling point every so many accesses. This starts the count again.
 void restart_access_count();

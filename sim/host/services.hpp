@@ -79,6 +79,10 @@ void watch_next_store(void (*on_store)(Range));
 void* allocate_driver_block(uint64_t bytes, uint64_t alignment, const char* noun);
 // Counts as a write by the running agent.
 void release_driver_block(void* block);
+// Says that nothing promises what a new driver block holds.
+void leave_undefined(void* driver_block);
+// What undefined bytes of the heap hold in this execution. If it is not 0, they can be recognised.
+uint8_t fill_byte();
 
 // Whether the address lies in the space of the program's heap, allocated or not.
 constexpr bool is_in_heap(Address address) {

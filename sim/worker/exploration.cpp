@@ -90,11 +90,16 @@ Exploration::Exploration(Link& link, Job job, bool nested, ProcessRunner::Hooks 
     : link_(link), job_(std::move(job)), nested_(nested), checks_before_(link.checks_served) {
   if (nested_ && !job_.single) silence_ = std::make_unique<OutputRedirect>(false);
   runner_ = std::make_unique<ProcessRunner>(*link.own, std::move(hooks), job_.fork);
+  twins_ = std::make_unique<TwinSearch>(*runner_, job_, *link.own);
 }
 
 void Exploration::run() {
   job_.single ? run_single() : run_search();
-  if (nested_) runner_->rewind();
+  if (nested_) {
+    runner_->rewind();
+    link_.own->has_news = false;
+  }
+  twins_.reset();
   runner_.reset();
   silence_.reset();
   link_.send(done_);
@@ -103,8 +108,9 @@ void Exploration::run() {
 void Exploration::run_single() {
   const std::unique_ptr<Chooser> chooser = make_single_chooser(job_);
   Execution& execution = runner_->run(
-      *chooser,
-      {.detailed = true, .recording = {.log_steps = true, .expected_steps = job_.expected_steps}});
+      *chooser, {.detailed = true,
+                 .recording = {.log_steps = true, .expected_steps = job_.expected_steps},
+                 .chooses_fill = job_.script.has_value()});
   check_script_held(job_, execution);
   tally(execution);
   if (execution.timeline) {
@@ -132,6 +138,9 @@ void Exploration::run_search() {
     if (!strategy_->begin(index, seed_of(job_, index))) {
       Conclusion conclusion = strategy_->conclusion();
       done_.assumptions = std::move(conclusion.assumptions);
+      if (const auto sampled = twins_->assumption(); sampled && !done_.assumptions.empty()) {
+        done_.assumptions.push_back(*sampled);
+      }
       if (!conclusion.note.empty()) {
         link_.send({.type = Message::Type::kNote, .text = std::move(conclusion.note)});
       }
@@ -143,22 +152,29 @@ void Exploration::run_search() {
 
 bool Exploration::run_execution(uint64_t number, uint64_t index) {
   const bool is_first = done_.executions == 0;
-  const std::unique_ptr<OutputRedirect> output =
-      job_.capture_output && is_first ? std::make_unique<OutputRedirect>(true) : nullptr;
+  const bool sends_output = job_.capture_output && is_first;
+  std::unique_ptr<OutputRedirect> output = sends_output || (index == 0 && twins_->is_on())
+                                               ? std::make_unique<OutputRedirect>(true)
+                                               : nullptr;
   // The moment at which the shared start begins to be skipped depends on real time, which must not
   // steer the strategy. So it hears of those steps only in execution 0.
   Execution& execution = runner_->run(
       *strategy_, {.detailed = job_.settings.keep_going,
                    .recording = {.hide_shared_start = may_skip_shared_start() && index != 0},
                    .output = output.get()});
-  if (output) {
+  if (sends_output) {
     first_output_ = output->tail();
     link_.send({.type = Message::Type::kOutput, .text = first_output_});
   }
   if (!strategy_->end() && execution.findings.empty()) return false;
-  tally(execution);
   // A program that calls heddle::check is run once: those searches have replaced our checkpoint.
   const bool served_checks = link_.checks_served != checks_before_;
+  // An execution has one failure, so under --keep-going its own findings come first.
+  if (!served_checks && !(job_.settings.keep_going && has_new_finding(execution))) {
+    twins_->follow(execution, index, output.get());
+  }
+  output.reset();
+  tally(execution);
   stopped_ = served_checks;
   if (!execution.findings.empty()) {
     for (RecordedFinding& finding : execution.findings) {
@@ -169,6 +185,12 @@ bool Exploration::run_execution(uint64_t number, uint64_t index) {
     check_determinism(execution, number);
   }
   return true;
+}
+
+bool Exploration::has_new_finding(const Execution& execution) const {
+  return std::ranges::any_of(execution.findings, [&](const RecordedFinding& finding) {
+    return !sent_.contains(fingerprint_of(finding));
+  });
 }
 
 void Exploration::tally(const Execution& execution) {
@@ -201,7 +223,8 @@ bool Exploration::handle_failure(Execution execution, uint64_t number, bool is_f
     link_.own->has_news = true;
     link_.status->lower_stop(number);
   }
-  if (job_.shrink && !is_final && !job_.settings.keep_going && !blocked) {
+  const bool is_shrunk = execution.findings[0].cause == Cause::kHostUninitialized;
+  if (job_.shrink && !is_final && !job_.settings.keep_going && !blocked && !is_shrunk) {
     // Sent first as it is, so that it is not lost if this worker is killed.
     if (!nested_) link_.send(failure_message(execution, number, false));
     const Stopwatch shrinking;
@@ -218,8 +241,10 @@ bool Exploration::handle_failure(Execution execution, uint64_t number, bool is_f
 void Exploration::add_detail(Execution& failing) {
   const auto player = std::make_unique<Player>(failing.script);
   const OutputRedirect output(true);
-  const Execution& detailed = runner_->run(
-      *player, {.detailed = true, .recording = {.log_steps = true}, .output = &output});
+  const Execution& detailed = runner_->run(*player, {.detailed = true,
+                                                     .recording = {.log_steps = true},
+                                                     .output = &output,
+                                                     .chooses_fill = true});
   if (detailed.script == failing.script) failing = detailed;
   for (RecordedFinding& finding : failing.findings) finding.output = output.tail();
 }
@@ -234,6 +259,7 @@ void Exploration::check_determinism(const Execution& execution, uint64_t number)
   const bool repeats = (warming_up && !nested_) || is_sample;
   if (skips_now) {
     skipped_start_ = true;
+    twins_->stay_at_start();
     runner_->skip_shared_start();
   }
   if (!repeats) return;

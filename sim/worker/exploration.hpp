@@ -10,6 +10,7 @@
 #include "sim/protocol/messages.hpp"
 #include "sim/search/strategy.hpp"
 #include "sim/worker/process_runner.hpp"
+#include "sim/worker/twin_search.hpp"
 
 namespace heddle::sim {
 
@@ -42,6 +43,7 @@ class Exploration {
   // `number` counts within the share, and `index` within the campaign. Returns false if the
   // strategy abandoned the execution, which then does not count.
   bool run_execution(uint64_t number, uint64_t index);
+  bool has_new_finding(const Execution& execution) const;
   // Returns whether the search goes on.
   bool handle_failure(Execution execution, uint64_t number, bool is_final);
   void add_detail(Execution& failing);
@@ -57,6 +59,7 @@ class Exploration {
   Stopwatch stopwatch_;
   std::unique_ptr<OutputRedirect> silence_;
   std::unique_ptr<ProcessRunner> runner_;
+  std::unique_ptr<TwinSearch> twins_;
   std::unique_ptr<Strategy> strategy_;
   Message done_ = {.type = Message::Type::kDone};
   std::string first_output_;

@@ -107,6 +107,7 @@ Execution& ProcessRunner::run(Chooser& chooser, Mode mode) {
     sites().set_detailed(mode.detailed || has_suppressor());
     controller::announce_remapping(memory_ != nullptr);
     if (hooks_.prepare) hooks_.prepare();
+    if (mode.chooses_fill) host::choose_fill();
     return proceed(mode);
   };
   if (!memory_) {
@@ -125,7 +126,10 @@ Execution& ProcessRunner::run(Chooser& chooser, Mode mode) {
 
 bool ProcessRunner::proceed(const Mode& mode) {
   if (finish_execution(hooks_.serve_check) == Request::kRemapping) return false;
-  if (mode.output != nullptr) fflush(stdout);
+  if (mode.output != nullptr) {
+    fflush(stdout);
+    host_trace_ = HostTrace::collect();
+  }
   result_.collect();
   return true;
 }
@@ -154,6 +158,21 @@ void ProcessRunner::run_in_child(const std::function<void()>& body) {
                 : fmt::format("An execution's process was killed from outside by signal {}. The "
                               "machine may have run out of memory.",
                               WTERMSIG(status)));
+}
+
+long ProcessRunner::fork_copy() {
+  rewind();
+  own_heap::share_persistent(false);
+  // With no signal at its end, it is no child that the program could wait for.
+  const long copy = system_call(SYS_clone, 0, 0, 0, 0, 0);
+  if (copy == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  own_heap::share_persistent(memory_ == nullptr);
+  return copy;
+}
+
+void ProcessRunner::take_over() {
+  status_.process = getpid();
+  if (files_->has_positions()) files_->restore();
 }
 
 void ProcessRunner::skip_shared_start() {

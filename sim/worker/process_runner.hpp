@@ -15,6 +15,7 @@
 #include "sim/protocol/status.hpp"
 #include "sim/search/recorder.hpp"
 #include "sim/search/runner.hpp"
+#include "sim/worker/behavior.hpp"
 #include "sim/worker/output.hpp"
 
 namespace heddle::sim {
@@ -29,12 +30,15 @@ class ProcessRunner final : public Runner {
     bool detailed = false;  // Take a stack trace at every site.
     Recorder::Mode recording;
     const OutputRedirect* output = nullptr;
+    bool chooses_fill = false;  // Only for a chooser that follows a script.
   };
 
   ProcessRunner(WorkerStatus& status, Hooks hooks, bool always_fork);
 
   Execution& run(Chooser& chooser) override { return run(chooser, {}); }
   Execution& run(Chooser& chooser, Mode mode);
+  // Of the last execution, if its output was kept.
+  const HostTrace& host_trace() const { return host_trace_; }
 
   // Runs the start that all executions share one last time, and lets later ones begin where it
   // ends: at the program's first choice, or before its first side effect that cannot be undone. The
@@ -43,6 +47,11 @@ class ProcessRunner final : public Runner {
 
   // Leaves the program as it was at the start.
   void rewind();
+
+  // Forks a process whose runner keeps the present starting point, and returns as `fork` does. The
+  // two share their files, so they must take turns: one rewinds, and then the other takes over.
+  long fork_copy();
+  void take_over();
 
  private:
   void take_checkpoint();
@@ -63,6 +72,7 @@ class ProcessRunner final : public Runner {
   uint64_t module_generation_ = 0;
   uint64_t mapped_pages_ = 0;
   Execution result_;
+  HostTrace host_trace_;
   Recorder recorder_{result_};
   bool child_finished_ = false;
 };

@@ -12,6 +12,7 @@
 #include "sim/core/outcome.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/core/world.hpp"
+#include "sim/host/fill.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/process/address_map.hpp"
 #include "sim/process/controller.hpp"
@@ -114,6 +115,7 @@ void control(Request first) {
     worker->recorder.reset(*worker->chooser,
                            {.log_steps = true, .expected_steps = job.expected_steps});
     scheduler().set_chooser(&worker->recorder);
+    if (job.script) host::choose_fill();
     finish_execution(serve_check);
     report_only_execution();
   } else {

@@ -49,8 +49,13 @@ HEDDLE_EXPORT void* malloc(size_t bytes) noexcept {
 HEDDLE_EXPORT void* calloc(size_t count, size_t size) noexcept {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes)) bytes = SIZE_MAX;
-  void* block = allocate(bytes, 16);
-  if (own_heap::owns(block)) std::memset(block, 0, bytes);
+  if (inside_simulator()) {
+    void* block = own_heap::allocate(bytes, 16);
+    return block != nullptr ? std::memset(block, 0, bytes) : nullptr;
+  }
+  const SimulatorScope simulator;
+  void* block = host::allocate_zeroed(bytes);
+  if (block == nullptr) errno = ENOMEM;
   return block;
 }
 

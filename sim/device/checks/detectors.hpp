@@ -69,6 +69,10 @@ void check_initialized(const Attempt& attempt, const device::MemoryBlock& block)
 // After `source` was copied to the host at `to`. Copying undefined bytes is harmless, so they are
 // marked, and reported only if the host then loads one.
 void watch_undefined_bytes(const Attempt& source, const device::MemoryBlock& block, Address to);
+// Whether host memory shows, by holding the fill of new blocks, that nothing has written it.
+bool holds_host_fill(Range range);
+// After `range` was copied from the host: what held that fill is undefined on the device too.
+void mark_host_fill(device::Contents& contents, Range range);
 
 // size-overflow
 

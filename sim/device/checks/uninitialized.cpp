@@ -3,8 +3,12 @@
 // Correct programs copy padding and unused tails to the host all the time. So such a copy only
 // writes poison, which depends on the address, and the finding is a later load that gets nothing
 // but poison. Whatever overwrites the bytes, seen or unseen, clears the mark.
+//
+// Host memory keeps no record of what was written. But in a twin execution (host/fill.hpp) its new
+// blocks hold a fill, and a word that still holds it counts as undefined.
 #include <fmt/core.h>
 
+#include <cstring>
 #include <map>
 
 #include "sim/base/random.hpp"
@@ -43,6 +47,22 @@ uint8_t& byte_at(Address address) {
   return *reinterpret_cast<uint8_t*>(address);
 }
 
+constexpr uint64_t kWord = sizeof(uint32_t);
+
+bool is_word_of(const void* word, uint8_t fill) {
+  const uint32_t filled = fill * 0x01010101U;
+  return std::memcmp(word, &filled, kWord) == 0;
+}
+
+std::optional<Address> find_host_fill(Range range) {
+  const uint8_t fill = host::fill_byte();
+  if (fill == 0) return std::nullopt;
+  for (Address word = range.begin / kWord * kWord; word < range.end; word += kWord) {
+    if (is_word_of(&byte_at(word), fill)) return std::max(word, range.begin);
+  }
+  return std::nullopt;
+}
+
 void on_host_load(Range range, SiteId site) {
   const auto next = downloads().upper_bound(range.begin);
   if (next == downloads().end() || !next->second.range.contains(range)) return;
@@ -69,7 +89,8 @@ void on_host_load(Range range, SiteId site) {
 
 void check_initialized(const Attempt& attempt, const device::MemoryBlock& block) {
   const auto& contents = block.allocation->contents;
-  const auto first = contents ? contents->undefined().find(attempt.range, true) : std::nullopt;
+  const auto first =
+      contents ? contents->undefined().find(attempt.range, true) : find_host_fill(attempt.range);
   if (!first || settings().footprint) return;
   RawFinding finding{Cause::kUninitializedOperand,
                      fmt::format("Nothing has written {}.", block.describe(*first)),
@@ -86,11 +107,15 @@ void watch_undefined_bytes(const Attempt& source, const device::MemoryBlock& blo
         {party_of(source)});
   }
   if (!contents || !settings().wants(Kind::kUninitialized)) return;
+  const uint8_t fill = host::fill_byte();
   uint64_t left = kMostPoison;
   contents->undefined().for_each_run(source.range, [&](Range run) {
     const Range target =
         Range::sized(to + (run.begin - source.range.begin), std::min(run.size(), left));
-    for (Address at = target.begin; at < target.end; ++at) byte_at(at) = poison_at(at);
+    for (Address at = target.begin; at < target.end; ++at) {
+      // What came from the host goes back as it was, for the comparison of twins to judge.
+      if (fill == 0 || byte_at(at) != fill) byte_at(at) = poison_at(at);
+    }
     left -= target.size();
   });
 
@@ -101,6 +126,26 @@ void watch_undefined_bytes(const Attempt& source, const device::MemoryBlock& blo
   }
   downloads()[range.end] = {range, source.range.begin, &block, source.record};
   host::watch_reads(range, on_host_load);
+}
+
+bool holds_host_fill(Range range) {
+  return find_host_fill(range).has_value();
+}
+
+void mark_host_fill(device::Contents& contents, Range range) {
+  // Copies pass over longer undefined runs, and these bytes must travel.
+  constexpr uint64_t kLongestRun = device::Contents::kLarge / 2;
+  const uint8_t fill = host::fill_byte();
+  if (fill == 0) return;
+  const std::byte* bytes = contents.bytes(range);
+  for (Address word = round_up(range.begin, kWord); word + kWord <= range.end; word += kWord) {
+    const Address begin = word;
+    while (word + kWord <= range.end && word - begin < kLongestRun &&
+           is_word_of(bytes + (word - range.begin), fill)) {
+      word += kWord;
+    }
+    if (word != begin) contents.set_defined({begin, word}, false);
+  }
 }
 
 }  // namespace heddle::sim::checks

@@ -13,20 +13,8 @@ namespace {
 
 using host::HeapBlock;
 
-std::string describe_block(const HeapBlock& block) {
-  return fmt::format("a {} of {}", block.driver_noun != nullptr ? block.driver_noun : "heap block",
-                     format_size(block.range.size()));
-}
-
 Object object_of(const HeapBlock& block) {
   return {Object::Type::kBlock, block.range.begin};
-}
-
-Party allocation_of(const HeapBlock& block) {
-  Party allocator = party(scheduler().agent(block.allocator), Role::kCreated, "allocated the block",
-                          block.allocation_site);
-  allocator.when = {block.allocation_tick, block.allocator};
-  return allocator;
 }
 
 Party free_of(const HeapBlock& block) {
@@ -65,7 +53,33 @@ void name_memory(RawFinding& finding, Address address) {
   }
 }
 
+void report_race_with_allocation(const Agent& agent, Party later, Address address,
+                                 const HeapBlock& block) {
+  Party earlier = allocation_of(block);
+  earlier.role = Role::kActs;
+  earlier.access = Access::kWrite;
+  const std::string after = fmt::format(
+      ", between its allocation by {} and its use by {}. Its address was passed through an atomic "
+      "variable without a release and an acquire.",
+      earlier.who, agent.name());
+  report(finding_at(agent.is_thread() ? Cause::kHostRace : Cause::kStreamAfterHostRace,
+                    "A race in host memory, at ", address, after,
+                    {std::move(later), std::move(earlier)}));
+}
+
 }  // namespace
+
+std::string describe_block(const HeapBlock& block) {
+  return fmt::format("a {} of {}", block.driver_noun != nullptr ? block.driver_noun : "heap block",
+                     format_size(block.range.size()));
+}
+
+Party allocation_of(const HeapBlock& block) {
+  Party allocator = party(scheduler().agent(block.allocator), Role::kCreated, "allocated the block",
+                          block.allocation_site);
+  allocator.when = {block.allocation_tick, block.allocator};
+  return allocator;
+}
 
 void check_request(uint64_t bytes) {
   if (bytes < uint64_t{1} << 62) return;
@@ -78,7 +92,11 @@ void check_request(uint64_t bytes) {
 bool is_usable(Range range) {
   const HeapBlock* block = host::block_near(range.begin);
   return block != nullptr && block->live && range.begin <= range.end &&
-         block->range.contains(range);
+         block->range.contains(range) && !races_with_allocation(scheduler().current(), *block);
+}
+
+bool races_with_allocation(const Agent& agent, const HeapBlock& block) {
+  return block.is_exposed && !agent.clock().covers({block.allocation_tick, block.allocator});
 }
 
 void report_bad_access(const Agent& agent, Range range, Access access, SiteId site) {
@@ -98,6 +116,9 @@ void report_bad_access(const Agent& agent, Range range, Access access, SiteId si
          fmt::format("A {} of {} comes after it was freed.", noun, describe_block(*block)),
          {culprit, free_of(*block), allocation_of(*block)},
          object_of(*block)});
+  }
+  if (range.begin <= range.end && block->range.contains(range)) {
+    return report_race_with_allocation(agent, std::move(culprit), range.begin, *block);
   }
   const auto offset = static_cast<int64_t>(range.begin - block->range.begin);
   report({Cause::kHostOutOfBounds,

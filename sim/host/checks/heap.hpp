@@ -1,4 +1,5 @@
-// Mistakes with the host's heap: use after free, double free, overruns, absurd sizes.
+// Mistakes with the host's heap: use after free, double free, overruns, absurd sizes, and
+// uses that race with the allocation.
 #pragma once
 
 #include <optional>
@@ -13,8 +14,11 @@ namespace heddle::sim::checks {
 
 // Reports a size that looks like a negative number.
 void check_request(uint64_t bytes);
-// Whether all of `range` lies in a live block.
+// Whether all of `range` lies in a live block, whose allocation does not race with the running
+// agent.
 bool is_usable(Range range);
+bool races_with_allocation(const Agent& agent, const host::HeapBlock& block);
+// For an access that `is_usable` has rejected.
 void report_bad_access(const Agent& agent, Range range, Access access, SiteId site);
 // `block` is the nearest one, if any.
 void report_bad_free(Address address, const host::HeapBlock* block);
@@ -25,6 +29,9 @@ void report_damaged_guard(const host::HeapBlock& block, SiteId site);
 // and `after`, as in "offset 8 of a heap block of 64 bytes" or "the stack of thread 1".
 RawFinding finding_at(Cause cause, std::string before, Address address, std::string_view after,
                       std::vector<Party> parties);
+// "a heap block of 64 bytes"
+std::string describe_block(const host::HeapBlock& block);
+Party allocation_of(const host::HeapBlock& block);
 // Where the heap block at `address` came from; nothing for other memory.
 std::optional<Party> origin_of(Address address);
 
