@@ -235,6 +235,19 @@ void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool ch
   if (!memory.several_threads && memory.shared_hull.empty()) return;
   // The access itself comes after what it acquires, and is part of what it releases.
   if (reads) synchronize(thread, range.begin, true, false, order);
+  check_atomic(range, writes);
+  if (writes) synchronize(thread, range.begin, reads, true, order);
+}
+
+AtomicSetting atomic_setting(Range range) {
+  const HostMemory& memory = state<HostMemory>();
+  return {memory.atomic_site, memory.several_threads || !memory.shared_hull.empty(),
+          is_shared_with_device(memory, range)};
+}
+
+void check_atomic(Range range, bool writes) {
+  const HostMemory& memory = state<HostMemory>();
+  Thread& thread = self();
   const bool is_noted =
       !writes && !needs_sites() &&
       checks::check_race_quickly(thread, range.begin, range.size(), Access::kAtomicRead);
@@ -242,7 +255,6 @@ void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool ch
     checks::check_race(thread, range, writes ? Access::kAtomicWrite : Access::kAtomicRead,
                        memory.atomic_site);
   }
-  if (writes) synchronize(thread, range.begin, reads, true, order);
 }
 
 void use_object(const volatile void* object) {

@@ -26,9 +26,19 @@ void library_access(Range range, Access access, Address caller);
 // to signal, and orders like an atomic; elsewhere it races like any plain access.
 void volatile_access(Range range, Access access, Address caller);
 
-// The probe performs the atomic operation between these two. The first is its scheduling point.
+// The probe performs the atomic operation between these two, on the newest value. The first is its
+// scheduling point. host/atomics.hpp has the usual ending, which may read an older value.
 void begin_atomic(Range range, bool may_write, Address caller);
 void end_atomic(Range range, bool reads, bool writes, MemoryOrder order, bool changed_value);
+
+// These two are for the atomic operation that has begun.
+struct AtomicSetting {
+  SiteId site;
+  bool has_others;  // There is a second thread, or memory that a device shares.
+  bool is_shared_with_device;
+};
+AtomicSetting atomic_setting(Range range);
+void check_atomic(Range range, bool writes);
 
 // A call on a mutex or the like needs it alive; making or destroying one counts as a write.
 void use_object(const volatile void* object);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "sim/host/atomics.hpp"
 #include "sim/host/lock_queue.hpp"
 #include "sim/host/locks.hpp"
 #include "sim/host/sync_object.hpp"
@@ -164,6 +165,7 @@ void destroy(pthread_cond_t& condition) {
 int futex_wait(const uint32_t* word, uint32_t expected, uint32_t bitset, Time deadline) {
   scheduler().point(step_on("wait on a futex", word));
   use_object(word);
+  read_futex_word(word);
   if (*word != expected) return EAGAIN;
   const auto explain = [] { return "on a futex (a future, latch, semaphore or atomic wait)"; };
   Sleepers& sleepers = state<WaitObjects>().futexes[reinterpret_cast<Address>(word)];

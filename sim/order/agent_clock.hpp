@@ -1,15 +1,11 @@
-// Release and acquire for threads and streams, by the rules of C++20.
-//
-// Executions are sequentially consistent: a load sees the latest store. Memory orders decide only
-// what happens before what, and so which plain accesses race.
-//   - A releasing write leaves its agent's clock at the location; an acquiring read joins it.
-//   - A store ends the location's release sequence. A read-modify-write continues it.
+// Release and acquire for threads and streams: what happens before what, and so which plain
+// accesses race. weak_memory.hpp decides which store a load reads.
+//   - A releasing write leaves its agent's clock with the store; an acquiring read joins it.
 //   - A release fence makes later relaxed writes release what came before the fence.
 //   - An acquire fence joins what earlier relaxed reads would have acquired.
 #pragma once
 
 #include "sim/base/access.hpp"
-#include "sim/base/address_table.hpp"
 #include "sim/order/vector_clock.hpp"
 
 namespace heddle::sim::order {
@@ -39,35 +35,23 @@ class AgentClock {
     if (releases(order)) release(fenced_);
   }
 
- private:
-  friend class AtomicLocations;
+  // An atomic read and an atomic write of a store that carries the clock `released`.
+  void read(const VectorClock& released, MemoryOrder order) {
+    (acquires(order) ? clock_ : to_acquire_).join(released);
+  }
+  void write(VectorClock& released, MemoryOrder order) {
+    if (releases(order)) return release(released);
+    released.join(fenced_);
+  }
 
+  // Begins a new tick, so that a clock can cover what came before without what comes next.
+  void advance() { clock_.advance(agent_); }
+
+ private:
   AgentId agent_{};
   VectorClock clock_;
   VectorClock fenced_;      // What came before the last release fence.
   VectorClock to_acquire_;  // What relaxed reads have seen, for the next acquire fence.
-};
-
-// What has been released through each atomic variable.
-class AtomicLocations {
- public:
-  // Applies the order that an atomic load (`reads`), store (`writes`) or read-modify-write (both)
-  // gives. It checks for no race: the access itself belongs in a history.
-  void synchronize(AgentClock& agent, Address address, bool reads, bool writes, MemoryOrder order) {
-    VectorClock* location = writes ? &released_[address] : released_.find(address);
-    if (location == nullptr) return;
-    if (reads) (acquires(order) ? agent.clock_ : agent.to_acquire_).join(*location);
-    if (!writes) return;
-    if (!reads) location->clear();
-    if (releases(order)) {
-      agent.release(*location);
-    } else {
-      location->join(agent.fenced_);
-    }
-  }
-
- private:
-  AddressTable<VectorClock> released_;
 };
 
 }  // namespace heddle::sim::order

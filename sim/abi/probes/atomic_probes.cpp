@@ -1,15 +1,17 @@
 // The probes that stand for atomic operations and fences. probes.cpp says what all probes obey.
 // Outside the simulator, each does nothing but its operation.
-#include "sim/abi/probes/hooks.hpp"
+#include "sim/abi/probes/atomic_call.hpp"
 
 #pragma weak heddle_probe_atomic_begin
 #pragma weak heddle_probe_atomic_end
+#pragma weak heddle_probe_atomic_perform
 #pragma weak heddle_probe_fence
 
 namespace {
 
+using heddle::probes::AtomicCall;
 using heddle::probes::AtomicEffect;
-using Wide = unsigned __int128;
+using heddle::probes::Wide;
 
 // Every operation is done sequentially consistent, which serves for any order asked.
 template <typename T>
@@ -21,40 +23,68 @@ T load(const volatile T* address) {
   }
 }
 
-template <typename T>
-T probed_load(const volatile T* address, int order, const void* caller) {
-  if (heddle_probe_atomic_begin == nullptr) return load(address);
-  heddle_probe_atomic_begin(address, sizeof(T), AtomicEffect::kLoad, caller);
-  const T value = load(address);
-  heddle_probe_atomic_end(address, sizeof(T), AtomicEffect::kLoad, order, false);
-  return value;
-}
-
 template <typename T, typename Change>
-T probed_update(volatile T* address, AtomicEffect effect, int order, const void* caller,
-                Change change) {
-  const bool simulated = heddle_probe_atomic_begin != nullptr;
-  if (simulated) heddle_probe_atomic_begin(address, sizeof(T), effect, caller);
+T update(volatile T* address, Change change) {
   T old = load(address);
   while (!__sync_bool_compare_and_swap(address, old, change(old))) old = load(address);
-  if (simulated) heddle_probe_atomic_end(address, sizeof(T), effect, order, change(old) != old);
   return old;
 }
 
+// Says whether the simulator has done the operation. Memory is touched here, so that a fault is the
+// program's own.
 template <typename T>
-bool probed_swap(volatile T* address, T* expected, T desired, int order, int failure_order,
-                 const void* caller) {
-  const bool simulated = heddle_probe_atomic_begin != nullptr;
-  if (simulated) heddle_probe_atomic_begin(address, sizeof(T), AtomicEffect::kUpdate, caller);
-  const T old = __sync_val_compare_and_swap(address, *expected, desired);
-  const bool swapped = old == *expected;
-  if (!swapped) *expected = old;
-  if (simulated) {
-    heddle_probe_atomic_end(address, sizeof(T),
-                            swapped ? AtomicEffect::kUpdate : AtomicEffect::kLoad,
-                            swapped ? order : failure_order, swapped && old != desired);
+bool simulate(const volatile T* address, AtomicCall& call, const void* caller) {
+  call.address = address;
+  call.size = sizeof(T);
+  heddle_probe_atomic_begin(address, sizeof(T), call.effect, caller);
+  call.in_memory = load(address);
+  if (!heddle_probe_atomic_perform(&call)) return false;
+  if (call.wrote) {
+    update(const_cast<volatile T*>(address), [&](T) { return static_cast<T>(call.in_memory); });
   }
-  return swapped;
+  return true;
+}
+
+template <typename T>
+T probed_load(const volatile T* address, int order, const void* caller) {
+  if (heddle_probe_atomic_perform != nullptr) {
+    AtomicCall call = {.effect = AtomicEffect::kLoad, .order = order};
+    if (simulate(address, call, caller)) return static_cast<T>(call.old);
+  }
+  return load(address);
+}
+
+template <typename T, typename Change>
+T probed_update(volatile T* address, T value, AtomicEffect effect, int order, const void* caller,
+                Change change) {
+  if (heddle_probe_atomic_perform != nullptr) {
+    AtomicCall call = {.effect = effect, .order = order, .change = change, .operand = value};
+    if (simulate(address, call, caller)) return static_cast<T>(call.old);
+  }
+  return update(address, [&](T old) { return static_cast<T>(change(old, value)); });
+}
+
+template <typename T>
+bool probed_swap(volatile T* address, T* expected, T desired, bool is_weak, int order,
+                 int failure_order, const void* caller) {
+  if (heddle_probe_atomic_perform != nullptr) {
+    AtomicCall call = {.effect = AtomicEffect::kUpdate,
+                       .order = order,
+                       .change = [](Wide /*old*/, Wide value) { return value; },
+                       .operand = desired,
+                       .compares = true,
+                       .is_weak = is_weak,
+                       .failure_order = failure_order,
+                       .expected = *expected};
+    if (simulate(address, call, caller)) {
+      if (!call.wrote) *expected = static_cast<T>(call.old);
+      return call.wrote;
+    }
+  }
+  const T old = __sync_val_compare_and_swap(address, *expected, desired);
+  if (old == *expected) return true;
+  *expected = old;
+  return false;
 }
 
 }  // namespace
@@ -62,16 +92,17 @@ bool probed_swap(volatile T* address, T* expected, T desired, int order, int fai
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and operators.
 #define CALLER __builtin_return_address(0)
 
-#define UPDATE(bits, T, name, effect, result)                                             \
-  T __tsan_atomic##bits##_##name(volatile T* address, T value, int order) {               \
-    return probed_update(address, AtomicEffect::effect, order, CALLER,                    \
-                         [=]([[maybe_unused]] T old) { return static_cast<T>(result); }); \
+#define UPDATE(bits, T, name, effect, result)                                                  \
+  T __tsan_atomic##bits##_##name(volatile T* address, T operand, int order) {                  \
+    return probed_update(                                                                      \
+        address, operand, AtomicEffect::effect, order, CALLER,                                 \
+        []([[maybe_unused]] Wide old, Wide value) -> Wide { return static_cast<T>(result); }); \
   }
 
-#define SWAP(bits, T, name)                                                               \
+#define SWAP(bits, T, name, is_weak)                                                      \
   bool __tsan_atomic##bits##_##name(volatile T* address, T* expected, T value, int order, \
                                     int failure_order) {                                  \
-    return probed_swap(address, expected, value, order, failure_order, CALLER);           \
+    return probed_swap(address, expected, value, is_weak, order, failure_order, CALLER);  \
   }
 
 #define ATOMICS(bits, T)                                                                 \
@@ -86,11 +117,11 @@ bool probed_swap(volatile T* address, T* expected, T desired, int order, int fai
   UPDATE(bits, T, fetch_or, kUpdate, (old | value))                                      \
   UPDATE(bits, T, fetch_xor, kUpdate, (old ^ value))                                     \
   UPDATE(bits, T, fetch_nand, kUpdate, ~(old & value))                                   \
-  SWAP(bits, T, compare_exchange_strong)                                                 \
-  SWAP(bits, T, compare_exchange_weak)                                                   \
+  SWAP(bits, T, compare_exchange_strong, false)                                          \
+  SWAP(bits, T, compare_exchange_weak, true)                                             \
   T __tsan_atomic##bits##_compare_exchange_val(volatile T* address, T expected, T value, \
                                                int order, int failure_order) {           \
-    probed_swap(address, &expected, value, order, failure_order, CALLER);                \
+    probed_swap(address, &expected, value, false, order, failure_order, CALLER);         \
     return expected;                                                                     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -109,6 +140,15 @@ void __tsan_atomic_thread_fence(int order) {
 }
 
 void __tsan_atomic_signal_fence(int /*order*/) {}
+
+// See include/bits/atomic_wait.h.
+int __heddle_load_newest(const volatile int* address, int order) {
+  if (heddle_probe_atomic_begin == nullptr) return load(address);
+  heddle_probe_atomic_begin(address, sizeof(int), AtomicEffect::kLoad, CALLER);
+  const int value = load(address);
+  heddle_probe_atomic_end(address, sizeof(int), AtomicEffect::kLoad, order, false);
+  return value;
+}
 
 // Libraries call these when they see __SANITIZE_THREAD__.
 void __tsan_acquire(void* address) {

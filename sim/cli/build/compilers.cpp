@@ -68,7 +68,9 @@ Words host_command(const char* variable, const char* usual, const Words& argumen
   Words words = arguments;
   if (!is_wrapper(compiler)) {
     prepend_to_variable("LIBRARY_PATH", library_folder() / "probes");
-    prepend_to_variable("CPLUS_INCLUDE_PATH", library_folder() / "probes" / "include");
+    for (const char* path : {"CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
+      prepend_to_variable(path, library_folder() / "probes" / "include");
+    }
     words = host_arguments(words, is_clang(compiler) ? HostCompiler::kClang : HostCompiler::kGcc);
   }
   words.insert(words.begin(), compiler);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "sim/base/assert.hpp"
+#include "sim/host/atomics.hpp"
 #include "sim/host/checks/heap.hpp"
 #include "sim/process/stacks.hpp"
 
@@ -114,6 +115,7 @@ void check_free(const Agent& agent, Range range, SiteId site) {
 
 void forget_accesses(Range range) {
   state<HostRaceState>().history.forget(range);
+  host::forget_stores(range);
 }
 
 void forget_stack_accesses(size_t slot) {

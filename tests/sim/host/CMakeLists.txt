@@ -6,7 +6,6 @@ foreach(program host_scenarios plain_scenarios)
   target_compile_options(${program} PRIVATE -O1)
 endforeach()
 target_compile_options(host_scenarios PRIVATE -fopenmp)
-target_include_directories(host_scenarios SYSTEM PRIVATE "${HEDDLE_LIBRARY_DIR}/probes/include")
 target_link_options(host_scenarios PRIVATE -fopenmp)
 
 heddle_unit_test(host_test SOURCES host_test.cpp LIBRARIES heddle_test_support)

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "sim/order/weak_memory.hpp"
 #include "tests/sim/order/subjects.hpp"
 
 namespace heddle::sim::order {
@@ -35,7 +36,7 @@ class AgentOrder : public testing::Test {
   AgentClock writer_;
   AgentClock other_;
   AgentClock reader_;
-  AtomicLocations flags_;
+  WeakMemory flags_;
   Epoch work_;
 };
 
