@@ -1,37 +1,12 @@
 #include "sim/cli/elf_file.hpp"
 
-#include <fcntl.h>
-#include <gelf.h>
-
 #include <algorithm>
-#include <memory>
 #include <string_view>
 
-#include "sim/cli/run/descriptor.hpp"
+#include "sim/cli/open_elf.hpp"
 
 namespace heddle::sim {
 namespace {
-
-// The handle is null for a file that cannot be read. libelf's functions accept that, and fail.
-class OpenElf {
- public:
-  explicit OpenElf(const std::filesystem::path& path)
-      : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    elf_version(EV_CURRENT);
-    elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
-  }
-
-  Elf* get() const { return elf_.get(); }
-
- private:
-  Descriptor file_;
-  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
-};
-
-std::string_view string_at(Elf* elf, size_t table, size_t offset) {
-  const char* text = elf_strptr(elf, table, offset);
-  return text != nullptr ? text : "";
-}
 
 void read_symbols(Elf* elf, Elf_Data* data, const GElf_Shdr& section, ElfFile& file) {
   GElf_Sym symbol;
@@ -94,6 +69,18 @@ std::optional<ElfFile> read_elf(const std::filesystem::path& path) {
     note_section(elf.get(), section, names, file);
   }
   return file;
+}
+
+std::vector<std::string> read_needed_libraries(const std::filesystem::path& path) {
+  const OpenElf elf(path);
+  ElfFile file;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) != nullptr && header.sh_type == SHT_DYNAMIC) {
+      note_section(elf.get(), section, 0, file);
+    }
+  }
+  return file.needed;
 }
 
 std::string read_section(const std::filesystem::path& path, std::string_view name) {

@@ -23,13 +23,17 @@ struct ElfFile {
   std::vector<std::pair<std::string, bool>> sources;
 
   bool has_static_cuda_runtime() const {
-    return defines_cuda_runtime ||
-           (sections.contains(".nvFatBinSegment") && !imports.contains("__cudaRegisterFatBinary"));
+    // What nvcc links has the section even with no kernels, and then only unregisters.
+    const bool imports_runtime = imports.contains("__cudaRegisterFatBinary") ||
+                                 imports.contains("__cudaUnregisterFatBinary");
+    return defines_cuda_runtime || (sections.contains(".nvFatBinSegment") && !imports_runtime);
   }
 };
 
 // Nothing if it is not an ELF file.
 std::optional<ElfFile> read_elf(const std::filesystem::path& path);
+// Only `needed`, which is far quicker.
+std::vector<std::string> read_needed_libraries(const std::filesystem::path& path);
 // The bytes of a section. Empty if there is no such section.
 std::string read_section(const std::filesystem::path& path, std::string_view name);
 

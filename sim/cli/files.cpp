@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <iconv.h>
 
+#include <csignal>
 #include <cstring>
 #include <random>
 
@@ -42,13 +43,30 @@ bool write_all(int descriptor, std::string_view rest) {
   return true;
 }
 
-// Such as /dev/stdout, which cannot be replaced by renaming.
-bool is_stream(const fs::path& path) {
-  std::error_code error;
-  return path.native().starts_with("/dev/") || fs::is_other(path, error);
-}
+// Beyond `ulimit -f`, a write must fail like any other, and not end the process.
+class IgnoredSizeLimit {
+ public:
+  IgnoredSizeLimit() : outer_(std::signal(SIGXFSZ, SIG_IGN)) {}
+  IgnoredSizeLimit(const IgnoredSizeLimit&) = delete;
+  IgnoredSizeLimit& operator=(const IgnoredSizeLimit&) = delete;
+  ~IgnoredSizeLimit() { std::signal(SIGXFSZ, outer_); }
+
+ private:
+  sighandler_t outer_;
+};
 
 }  // namespace
+
+bool is_stream(const fs::path& path) {
+  std::error_code error;
+  const fs::path whole = fs::absolute(path, error).lexically_normal();
+  const fs::path folder = whole.parent_path();
+  // These name a descriptor, which may well lead to an ordinary file.
+  const bool is_descriptor = whole == "/dev/stdout" || whole == "/dev/stderr" ||
+                             folder == "/dev/fd" ||
+                             (folder.native().starts_with("/proc/") && folder.filename() == "fd");
+  return is_descriptor || fs::is_other(path, error);
+}
 
 std::string read_text_file(const fs::path& path) {
   constexpr size_t kMostBytes = 256 << 20;
@@ -67,9 +85,10 @@ std::string read_text_file(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view contents) {
+  const IgnoredSizeLimit ignored;
   if (is_stream(path)) {
     const Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (!write_all(stream.get(), contents)) cannot("write", path, errno);
+    if (stream.get() < 0 || !write_all(stream.get(), contents)) cannot("write", path, errno);
     return;
   }
   std::error_code error;

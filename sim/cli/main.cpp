@@ -16,6 +16,7 @@
 #include "sim/cli/run/interrupts.hpp"
 #include "sim/cli/run/launcher.hpp"
 #include "sim/cli/run/outputs.hpp"
+#include "sim/cli/run/shard_files.hpp"
 #include "sim/cli/run/single_run.hpp"
 #include "sim/cli/test/test_command.hpp"
 #include "sim/cli/test/test_framework.hpp"
@@ -42,16 +43,34 @@ Program program_of(const Options& options) {
   return program;
 }
 
-int status_of(const Report& report) {
+// A file that was not written changes only the status of a pass.
+int status_of(const Report& report, bool is_written) {
   if (report.verdict == Verdict::kFail) return kFinding;
-  return report.passed() ? 0 : kInconclusive;
+  if (!report.passed()) return kInconclusive;
+  return is_written ? 0 : kBadInput;
 }
 
-void write_timeline(const Report& report, const std::optional<Timeline>& timeline,
+bool write_timeline(const Report& report, const std::optional<Timeline>& timeline,
                     const Outputs& outputs) {
   if (!timeline)
     fmt::print(stderr, "heddle: no execution was recorded, so the timeline is empty.\n");
-  write_views(report, timeline.value_or(Timeline()), outputs);
+  return write_views(report, timeline.value_or(Timeline()), outputs);
+}
+
+// The verdict is in by now, and must stand even if the program cannot be run once more.
+std::optional<Timeline> try_to_record_timeline(const Report& report, const Options& options,
+                                               const Program& program) {
+  try {
+    return record_timeline(report, options, program);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "heddle: {}\n", printable_line(error.what()));
+    return std::nullopt;
+  }
+}
+
+bool write_report_of_shard(const Report& report, Options& options) {
+  const Descriptor lock = avoid_files_of_other_shards(options);
+  return write_report(report, options);
 }
 
 Report explore(const Options& options, const Program& program, uint64_t seed) {
@@ -78,11 +97,12 @@ int run_search(Options options) {
   report.options = spell_options(options, Scope::kMachine);
   add_advice(report, options, program);
   if (share.count > 1) report.campaign = {share.count, {share.index}};
-  write_report(report, options);
+  bool is_written = write_report_of_shard(report, options);
   if (options.outputs.need_timeline()) {
-    write_timeline(report, record_timeline(report, options, program), options.outputs);
+    is_written &=
+        write_timeline(report, try_to_record_timeline(report, options, program), options.outputs);
   }
-  return status_of(report);
+  return status_of(report, is_written);
 }
 
 void go_to_directory(Options& options) {
@@ -111,10 +131,11 @@ int run_once(Options options, const std::vector<std::string>& arguments) {
   session.save_replays(report);
   report.program = options.program;
   report.options = spell_options(options, Scope::kMachine);
-  write_report(report, options);
-  if (options.outputs.need_timeline())
-    write_timeline(report, session.take_timeline(), options.outputs);
-  return status_of(report);
+  bool is_written = write_report(report, options);
+  if (options.outputs.need_timeline()) {
+    is_written &= write_timeline(report, session.take_timeline(), options.outputs);
+  }
+  return status_of(report, is_written);
 }
 
 int run_merge(Options options) {
@@ -130,9 +151,9 @@ int run_merge(Options options) {
     }
   }
   const Report report = merge(std::move(parts));
-  write_report(report, options);
-  write_views(report, {}, options.outputs);
-  return status_of(report);
+  bool is_written = write_report(report, options);
+  is_written &= write_views(report, {}, options.outputs);
+  return status_of(report, is_written);
 }
 
 int run_doctor(const Options& options) {
@@ -141,16 +162,9 @@ int run_doctor(const Options& options) {
     return 0;
   }
   if (options.program.empty()) throw InputError("name the program, as in: heddle doctor ./app");
-  const auto [problems, without_probes] = diagnose(options.program[0]);
-  if (!without_probes.empty()) {
-    fmt::print("Built without probes, so that its loads, stores and atomics go unseen:\n");
-    for (const std::string& part : without_probes) fmt::print("  {}\n", printable_line(part));
-    fmt::print("\n");
-  }
-  for (const std::string& problem : problems) fmt::print("{}\n", printable_line(problem));
-  fmt::print("{}\n", problems.empty() ? "Heddle models all that this program and its libraries use."
-                                      : "\nA check is inconclusive if it reaches any of these.");
-  return problems.empty() ? 0 : kInconclusive;
+  const Diagnosis diagnosis = diagnose(options.program[0]);
+  fmt::print("{}", to_text(diagnosis));
+  return diagnosis.problems.empty() ? 0 : kInconclusive;
 }
 
 // `heddle nvcc` and its kin, whose arguments are another program's. Returns only after help.

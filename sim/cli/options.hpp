@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/cli/run/suppressions.hpp"
+#include "sim/cli/run/surroundings.hpp"
 #include "sim/protocol/messages.hpp"
 #include "sim/protocol/options.hpp"
 
@@ -48,9 +49,11 @@ struct Options {
   std::vector<std::string> files;    // What is named before `--`.
   std::vector<std::string> program;  // With its arguments.
   bool is_launched = false;          // The share comes from mpirun or Slurm.
-  // From a replay file: where to start the program, if not here, and its standard input.
+  // From a replay file: where to start the program, if not here, its standard input, and what it
+  // saw around it.
   std::string directory;
   std::optional<std::string> input;
+  std::optional<Surroundings> surroundings;
 
   bool has_budget() const { return runs != kUnlimitedRuns || seconds != 0; }
   const StrategyRow& strategy_row() const { return *strategy_named(strategy); }

@@ -1,7 +1,7 @@
 # Heddle::sim goes to machines with a GPU and little else, so it has its own copy of what it needs.
 heddle_sim_library(client USES report TARGET heddle_sim
   COPIES ../base/units.cpp ../protocol/json.cpp ../report/escape.cpp ../report/json.cpp
-         ../report/places.cpp ../report/text.cpp)
+         ../report/places.cpp ../report/text.cpp ../report/unseen.cpp)
 add_library(Heddle::sim ALIAS heddle_sim)
 get_target_property(sources heddle_sim SOURCES)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP heddle)  # `doctor` knows it by name.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/core/observer.hpp"
 #include "sim/device/checks/detectors.hpp"
 #include "sim/device/machine.hpp"
 #include "sim/device/process.hpp"
@@ -34,6 +35,9 @@ cudaError_t leave_failed_call(cudaError_t code, Api api) {
   // Trying again until a call works is a way of waiting, and a slow one.
   constexpr uint32_t kRetryWeight = 100;
   scheduler().polled(kRetryWeight);
+  const char* name = api == Api::kDriver ? driver_error_name(as_driver_error(code)) : nullptr;
+  if (name == nullptr) name = error_name(code);
+  observe_failed_call(thread.call, name);
   // Programs that abort on an error seldom say which it was, so the report does. Running out of
   // memory has its own note.
   if (code != cudaErrorMemoryAllocation) {
@@ -41,9 +45,7 @@ cudaError_t leave_failed_call(cudaError_t code, Api api) {
                           ? " The runtime unloads before the destructors of static objects that "
                             "were built before the first CUDA call."
                           : "";
-    const char* name = api == Api::kDriver ? driver_error_name(as_driver_error(code)) : nullptr;
-    note(fmt::format("{} returned {} ({}).{}", thread.call,
-                     name != nullptr ? name : error_name(code), error_text(code), why),
+    note(fmt::format("{} returned {} ({}).{}", thread.call, name, error_text(code), why),
          {party(scheduler().current(), Role::kContext, "makes the call", thread.site)});
   }
   return code;

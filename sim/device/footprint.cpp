@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/core/observer.hpp"
 #include "sim/device/access.hpp"
 #include "sim/device/dry_run.hpp"
 #include "sim/device/machine.hpp"
@@ -195,6 +196,7 @@ SiteId site_of(const ptx::SourceLine* source, SiteId launch) {
 void account_for_launch(Stream& stream, const ptx::Kernel& kernel,
                         const ptx::LaunchConfig& config) {
   ++statistics().launches;
+  observe_launch(kernel.name);
   scheduler().spend(kNanosecondsOfLaunch);
   const ptx::Footprint footprint = ptx::footprint_of(kernel, config, [](Address value) {
     return address_map::kDeviceAddresses.contains(value) || machine().memory.find(value) != nullptr;

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "sim/core/observer.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/device/access.hpp"
 #include "sim/device/access_buffer.hpp"
@@ -57,6 +58,7 @@ class KernelRun final : public ptx::Environment {
       config.order = scheduler().choose(Choice::kKernelOrder, kKernelOrders);
     }
     ++statistics().launches;
+    observe_launch(kernel.name);
     launch_ = ptx::Launch::start(kernel, std::move(config));
   }
 

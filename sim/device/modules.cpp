@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "sim/base/demangle.hpp"
+#include "sim/core/observer.hpp"
 #include "sim/device/machine.hpp"
 #include "sim/device/process.hpp"
 #include "sim/process/heap.hpp"
@@ -129,6 +130,7 @@ Function& register_function(FatBinary& binary, const void* stub, const char* nam
   function.binary = &binary;
   function.stub = stub;
   function.name = name;
+  observe_kernel(name, stub);
   // Several modules can hold one template's kernel. The linker kept the first host function.
   if (stub != nullptr) registry().stubs.emplace(stub, &function);
   return function;

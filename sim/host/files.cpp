@@ -10,6 +10,7 @@
 #include "sim/base/system_call.hpp"
 #include "sim/core/world.hpp"
 #include "sim/host/entropy.hpp"
+#include "sim/host/moved_paths.hpp"
 #include "sim/host/overlay.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/controller.hpp"
@@ -73,6 +74,9 @@ void keep_files_in(const std::string& folder) {
 }
 
 std::string redirect(int directory, const char* path, FileUse use, bool follows) {
+  const bool may_have_moved = has_moved_paths() && (directory == AT_FDCWD || path[0] == '/');
+  const std::string moved = may_have_moved ? present_path(path) : "";
+  if (may_have_moved) path = moved.c_str();
   const bool only_reads = use == FileUse::kRead || use == FileUse::kOpen;
   const bool ends_shared_start =
       !only_reads || (use == FileUse::kOpen && controller::pauses_before_irreversible() &&

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/base/assert.hpp"
+#include "sim/core/observer.hpp"
 #include "sim/device/process.hpp"
 #include "sim/libraries/handles.hpp"
 
@@ -51,10 +52,13 @@ int run_library_call(const StandIn& library, std::string_view name, CallType typ
     // A query is the usual way to learn whether something is supported, so "no" deserves no note.
     if (rejection.kind != kNotSupported || type == CallType::kDevice) {
       note(fmt::format("{} returned {}, because {}.", name, status.name, rejection.why));
+      observe_failed_call(name, status.name);
     }
     return status.value;
   } catch (const device::CudaError& error) {
-    return status_for(library, failure_kind_of(error.code)).value;
+    const StatusCode& status = status_for(library, failure_kind_of(error.code));
+    observe_failed_call(name, status.name);
+    return status.value;
   }
 }
 

@@ -100,6 +100,9 @@ inline void require(bool holds, const std::string& place, const char* expected) 
     throw InputError((place.empty() ? "the top level" : place) + " should be " + expected);
 }
 
+// A string, or the bytes that `print_exactly` wrote in place of one.
+std::string text_in(const Value& json, const std::string& place);
+
 template <typename T>
 void decode(const Value& json, T& value, const std::string& place = "") {
   if constexpr (std::is_same_v<T, Verdict>) {
@@ -122,8 +125,7 @@ void decode(const Value& json, T& value, const std::string& place = "") {
     require(json.is_number(), place, "a number");
     value = json.get<T>();
   } else if constexpr (std::is_same_v<T, std::string>) {
-    require(json.is_string(), place, "text");
-    value = json.get<std::string>();
+    value = text_in(json, place);
   } else if constexpr (kIs<T, std::optional>) {
     if (!json.is_null()) decode(json, value.emplace(), place);
   } else if constexpr (kIs<T, std::vector>) {
@@ -144,6 +146,9 @@ void decode(const Value& json, T& value, const std::string& place = "") {
 
 // Bytes that are not UTF-8 become U+FFFD. An `indent` of -1 gives one line.
 std::string print(const Value& value, int indent);
+// On one line, and with no byte lost: a string that is not UTF-8 becomes {"hex": "e9"}.
+std::string print_exactly(Value value);
+bool is_utf8(const std::string& text);
 // Throws an InputError that gives the line and column.
 Value parse(std::string_view text);
 // Throws unless the file's "format" is one that this version reads.

@@ -24,6 +24,11 @@ void option_fields(auto& field, Job& values) {
 
 #undef HEDDLE_OPTION_FIELD
 
+void fields(auto& field, MovedPath& path) {
+  field("recorded", path.recorded);
+  field("present", path.present);
+}
+
 void fields(auto& field, Job& job) {
   field("settings", job.settings);
   option_fields(field, job);
@@ -34,6 +39,7 @@ void fields(auto& field, Job& job) {
   field("single", job.single);
   field("script", job.script);
   field("expected_steps", job.expected_steps);
+  field("moved_paths", job.moved_paths);
   field("debug", job.debug);
   field("timeline", job.timeline);
   field("capture_output", job.capture_output);
@@ -60,11 +66,27 @@ void fields(auto& field, Failure& failure) {
   field("steps", failure.steps);
 }
 
+void fields(auto& field, Observations::FailedCall& failed) {
+  field("call", failed.call);
+  field("error", failed.error);
+  field("place", failed.place);
+}
+
+void fields(auto& field, Observations& observed) {
+  field("modules", observed.modules);
+  field("kernels", observed.kernels);
+  field("launched_kernels", observed.launched_kernels);
+  field("failed_calls", observed.failed_calls);
+  field("running_threads", observed.running_threads);
+  field("variables", observed.variables);
+}
+
 void fields(auto& field, Message& message) {
   field("type", message.type);
   field("text", message.text);
   field("failure", message.failure);
   field("question", message.question);
+  field("observations", message.observations);
   field("timeline", message.timeline);
   field("executions", message.executions);
   field("statistics", message.statistics);
@@ -72,11 +94,11 @@ void fields(auto& field, Message& message) {
 }
 
 std::string encode(const Job& job) {
-  return json::print(json::encode(job), -1);
+  return json::print_exactly(json::encode(job));
 }
 
 std::string encode(const Message& message) {
-  return json::print(json::encode(message), -1);
+  return json::print_exactly(json::encode(message));
 }
 
 Job decode_job(const std::string& line) {

@@ -12,6 +12,8 @@
 
 #include "heddle/report.hpp"
 #include "sim/protocol/finding.hpp"
+#include "sim/protocol/moved_path.hpp"
+#include "sim/protocol/observations.hpp"
 #include "sim/protocol/options.hpp"
 #include "sim/protocol/script.hpp"
 #include "sim/protocol/settings.hpp"
@@ -56,6 +58,7 @@ struct Job {
   bool single = false;
   std::optional<Script> script;
   std::vector<StepRun> expected_steps;
+  std::vector<MovedPath> moved_paths;
   bool debug = false;     // Trap for a debugger at the first finding.
   bool timeline = false;  // Record and send it.
 
@@ -85,7 +88,8 @@ struct Message {
     kCheck,     // The program called heddle::check. `text` holds the options, one a line.
     kQuestion,  // Does a suppression hide the finding in `question`?
     kTimeline,  // Of a single execution.
-    kDone,      // With `executions`, `statistics` and `assumptions`.
+    kObservations,
+    kDone,  // With `executions`, `statistics` and `assumptions`.
   };
 
   Type type = Type::kHello;
@@ -93,6 +97,7 @@ struct Message {
   std::optional<Failure> failure;
   std::optional<Timeline> timeline;
   std::optional<RecordedFinding> question;
+  std::optional<Observations> observations;
   uint64_t executions = 0;
   Statistics statistics;
   std::vector<std::string> assumptions;  // If the search was exhaustive.

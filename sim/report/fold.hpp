@@ -11,6 +11,12 @@ namespace heddle::sim {
 // they have the same kind, test and source lines. The earlier execution's finding is kept.
 void fold_into(std::vector<Finding>& findings, Finding finding);
 
+// Adds `note`, unless an equal one is there.
+void fold_into(std::vector<std::string>& notes, std::string note);
+
+// Sorts each list, and leaves each entry in it once.
+void fold_equal_entries(Unseen& unseen);
+
 // Adds `part`'s findings and counts to `total`, which keeps its seed. The result is not exhaustive.
 void fold_into(Report& total, Report part);
 

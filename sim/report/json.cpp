@@ -14,6 +14,31 @@ void fields(auto& field, Coverage& coverage) {
   field("device_accesses", coverage.device_accesses);
   field("steps", coverage.steps);
   field("host_probes", coverage.host_probes);
+  field("kernels", coverage.kernels);
+  field("library_kernels", coverage.library_kernels);
+}
+
+void fields(auto& field, UnprobedCode& code) {
+  field("module", code.module);
+  field("source", code.source);
+}
+
+void fields(auto& field, FailedCall& failed) {
+  field("call", failed.call);
+  field("error", failed.error);
+  field("file", failed.file);
+  field("line", failed.line);
+  field("function", failed.function);
+}
+
+void fields(auto& field, Unseen& unseen) {
+  field("without_probes", unseen.without_probes);
+  field("libraries_without_probes", unseen.libraries_without_probes);
+  field("stripped", unseen.stripped);
+  field("failed_calls", unseen.failed_calls);
+  field("unlaunched_kernels", unseen.unlaunched_kernels);
+  field("unlaunched_library_kernels", unseen.unlaunched_library_kernels);
+  field("running_threads", unseen.running_threads);
 }
 
 void fields(auto& field, TestResult& test) {
@@ -31,6 +56,7 @@ void fields(auto& field, Campaign& campaign) {
 
 void fields(auto& field, Report& report) {
   field("verdict", report.verdict);
+  field("unseen", report.unseen);
   field("exhaustive", report.exhaustive);
   field("assumptions", report.assumptions);
   field("executions", report.executions);

@@ -86,7 +86,7 @@ class Merger {
     std::erase_if(report.obstacles,
                   [](const Finding& old) { return kind_named(old.kind) == Kind::kIncomplete; });
     if (is_repeat(part)) {
-      total_.notes.push_back(part.name + " repeats a search that is counted already.");
+      fold_into(total_.notes, part.name + " repeats a search that is counted already.");
       report.executions = 0;
       report.seconds = 0;
       for (TestResult& test : report.tests) {

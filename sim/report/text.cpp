@@ -11,6 +11,7 @@
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/places.hpp"
+#include "sim/report/unseen.hpp"
 
 namespace heddle {
 namespace sim {
@@ -21,6 +22,7 @@ constexpr size_t kMostSites = 16;
 constexpr size_t kMostFrames = 5;
 constexpr size_t kMostSteps = 8;
 constexpr size_t kMostOutputLines = 20;
+constexpr size_t kMostNotesShown = 20;
 
 constexpr const char* kBold = "1";
 constexpr const char* kDim = "2";
@@ -98,7 +100,10 @@ class TextWriter {
   void add_report(const Report& report) {
     for (const Finding& finding : report.findings) add_finding(finding, kRed);
     for (const Finding& obstacle : report.obstacles) add_finding(obstacle, kYellow);
-    for (const std::string& note : report.notes) text_ += "note: " + wrapped(note, 6, 6) + "\n";
+    for (const std::string& line : describe_unseen(report)) {
+      text_ += fmt::format("{} {}\n", paint(kYellow, "unseen:"), wrapped(line, 8, 8));
+    }
+    add_notes(report.notes);
     add_suppressed(report.suppressed);
     if (report.exhaustive) {
       text_ += "The search covered every execution, assuming that:\n";
@@ -170,6 +175,16 @@ class TextWriter {
       text_ += "    | " + lines[index] + "\n";
   }
 
+  void add_notes(const std::vector<std::string>& notes) {
+    for (size_t index = 0; index < std::min(notes.size(), kMostNotesShown); ++index) {
+      text_ += "note: " + wrapped(notes[index], 6, 6) + "\n";
+    }
+    if (notes.size() > kMostNotesShown) {
+      text_ += fmt::format("... and {}, which --json lists\n",
+                           format_count(notes.size() - kMostNotesShown, "more note"));
+    }
+  }
+
   void add_suppressed(const std::vector<Finding>& hidden) {
     if (hidden.empty()) return;
     std::map<std::string, uint64_t> by_rule;
@@ -201,11 +216,7 @@ class TextWriter {
                       format_count(seen.device_accesses, "device access"),
                       format_size(report.peak_device_bytes));
     }
-    text += seen.host_probes
-                ? "."
-                : ". The program has no probes, so its loads, stores and atomics on the "
-                  "host went unseen: build it with `heddle c++` or `heddle nvcc`.";
-    text_ += paint(kDim, wrapped(text, 0, 0)) + "\n";
+    text_ += paint(kDim, wrapped(text + ".", 0, 0)) + "\n";
   }
 
   void add_verdict(const Report& report) {

@@ -1,4 +1,5 @@
-// The report as text for a terminal: each finding, then what was covered, then the verdict.
+// The report as text for a terminal: each finding, what went unseen, what was covered, and then
+// the verdict.
 #pragma once
 
 #include <string>

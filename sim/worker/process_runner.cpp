@@ -16,6 +16,7 @@
 #include "sim/process/heap.hpp"
 #include "sim/process/modules.hpp"
 #include "sim/process/stacks.hpp"
+#include "sim/worker/observations.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -43,6 +44,7 @@ class PauseAtFirstChoice final : public Chooser {
 Request finish_execution(const std::function<void()>& serve_check) {
   for (;;) {
     const Request request = controller::run_program();
+    if (request == Request::kEnded) send_observations();
     if (request != Request::kNested) return request;
     serve_check();
   }

@@ -14,10 +14,12 @@
 #include "sim/core/world.hpp"
 #include "sim/host/fill.hpp"
 #include "sim/host/memory.hpp"
+#include "sim/host/moved_paths.hpp"
 #include "sim/process/address_map.hpp"
 #include "sim/process/controller.hpp"
 #include "sim/process/heap.hpp"
 #include "sim/worker/exploration.hpp"
+#include "sim/worker/observations.hpp"
 #include "sim/worker/suppressor.hpp"
 
 namespace heddle::sim::worker {
@@ -72,6 +74,7 @@ void serve_check() {
     // How much the test has computed so far depends on earlier reports, which hold real times.
     scheduler().restart_trace_hash(scramble(number));
     host::restart_access_count();
+    begin_observations(worker->link);
     state<CheckCall>().in_body = true;
   };
   std::make_unique<Exploration>(link, std::move(job), true,
@@ -159,6 +162,8 @@ void connect() {
   const PersistentScope rolled_back(false);
   world().settings = job.settings;
   outcome().traps = job.debug && job.script;
+  begin_observations(link);
+  host::set_moved_paths(job.moved_paths);
   if (job.has_suppressions) ask_about_findings(link);
   sites().set_detailed(job.single || may_go_on_after_findings());
   if (job.timeline) timeline::start();

@@ -10,6 +10,7 @@
 #include <functional>
 
 #include "sim/abi/libc/forward.hpp"
+#include "sim/abi/libc/recorded_paths.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/core/world.hpp"
 #include "sim/process/controller.hpp"
@@ -168,8 +169,15 @@ long make_folder(long pattern) {
 
 #define PATHS(name, ...) FORWARD(name, return with_paths(words, real, {__VA_ARGS__}))
 #define PATHS_AND_64(name, ...) PATHS(name, __VA_ARGS__) PATHS(name##64, __VA_ARGS__)
-#define GIVES_PATH(name, ...) \
-  FORWARD(name, return with_known_path(with_paths(words, real, {__VA_ARGS__})))
+// `buffer` and `size` say which words give the place for the answer.
+#define GIVES_PATH(name, buffer, size, ...)                                    \
+  FORWARD(name, return libc::giving_recorded_path(words, {buffer, size}, [&] { \
+            return with_known_path(with_paths(words, real, {__VA_ARGS__}));    \
+          }))
+#define GIVES_LINK(name, buffer, path)                                                 \
+  FORWARD(name, return libc::giving_recorded_link(words, {buffer, (buffer) + 1}, [&] { \
+            return with_paths(words, real, {path});                                    \
+          }))
 #define MAKES_UNNAMED(name) FORWARD(name, return making_unnamed(real))
 #define CHANGES_OPEN_FILE(name) FORWARD(name, return with_private_file(words, real))
 #define MAKES_FILE(name, suffix, flags)                    \
@@ -193,11 +201,11 @@ PATHS_AND_64(fstatat, {1, kRead, true, follows(words[3])})
 PATHS(statx, {1, kRead, true, follows(words[2])})
 PATHS(access, {0, kRead})
 PATHS(faccessat, {1, kRead, true})
-PATHS(readlink, unfollowed(0, kRead))
-PATHS(readlinkat, unfollowed(1, kRead, true))
-GIVES_PATH(realpath, {0, kRead})
-GIVES_PATH(__realpath_chk, {0, kRead})
-GIVES_PATH(canonicalize_file_name, {0, kRead})
+GIVES_LINK(readlink, 1, unfollowed(0, kRead))
+GIVES_LINK(readlinkat, 2, unfollowed(1, kRead, true))
+GIVES_PATH(realpath, 1, -1, {0, kRead})
+GIVES_PATH(__realpath_chk, 1, -1, {0, kRead})
+GIVES_PATH(canonicalize_file_name, -1, -1, {0, kRead})
 PATHS(opendir, {0, kOpen})
 PATHS_AND_64(scandir, {0, kOpen})
 PATHS(chdir, {0, kRead})
@@ -264,7 +272,9 @@ MAKES_UNNAMED(memfd_create)
 // The kernel writes these answers straight into the program's memory, which must be writable.
 PATHS_AND_64(fstat)
 PATHS_AND_64(getrlimit)
-GIVES_PATH(getcwd)
+GIVES_PATH(getcwd, 0, 1)
+GIVES_PATH(__getcwd_chk, 0, 1)
+GIVES_PATH(get_current_dir_name, -1, -1)
 PATHS(sysinfo)
 PATHS(uname)
 // clang-format on

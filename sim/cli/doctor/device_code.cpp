@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <set>
@@ -18,10 +19,11 @@ namespace {
 struct EmbeddedPtx {
   std::vector<std::string> texts;
   bool has_binary_without_ptx = false;
+  bool is_partial = false;
 };
 
 // A section holds fat binaries one after another, each with a header that gives its size.
-EmbeddedPtx ptx_in_section(const std::string& section) {
+EmbeddedPtx ptx_in_section(const std::string& section, uint64_t& bytes_left) {
   constexpr std::string_view kMagic = "\x50\xed\x55\xba";
   constexpr size_t kHeaderBytes = 16;
   constexpr size_t kSizeOffset = 8;
@@ -31,8 +33,12 @@ EmbeddedPtx ptx_in_section(const std::string& section) {
     uint64_t bytes = 0;
     std::memcpy(&bytes, &section[start + kSizeOffset], sizeof(bytes));
     if (bytes > section.size() - start - kHeaderBytes) break;
+    if (found.is_partial) break;
     try {
       for (std::string& text : ptx::extract_ptx(&section[start])) {
+        found.is_partial = found.is_partial || text.size() > bytes_left;
+        if (found.is_partial) break;
+        bytes_left -= text.size();
         found.texts.push_back(std::move(text));
       }
     } catch (const ptx::LoadError&) {
@@ -45,19 +51,19 @@ EmbeddedPtx ptx_in_section(const std::string& section) {
 
 }  // namespace
 
-std::vector<std::string> problems_in_device_code(const std::filesystem::path& path) {
-  EmbeddedPtx whole = ptx_in_section(read_section(path, ".nv_fatbin"));
+DeviceCodeDiagnosis diagnose_device_code(const std::filesystem::path& path, uint64_t& bytes_left) {
+  EmbeddedPtx whole = ptx_in_section(read_section(path, ".nv_fatbin"), bytes_left);
   // Under -rdc the linked image has no PTX. Its parts do, and together they are one module.
-  EmbeddedPtx parts = ptx_in_section(read_section(path, "__nv_relfatbin"));
+  EmbeddedPtx parts = ptx_in_section(read_section(path, "__nv_relfatbin"), bytes_left);
   std::vector<std::vector<std::string>> modules;
   modules.reserve(whole.texts.size() + 1);
   for (std::string& text : whole.texts) modules.push_back({std::move(text)});
-  if (!parts.texts.empty()) modules.push_back(std::move(parts.texts));
-  if (modules.empty() && (whole.has_binary_without_ptx || parts.has_binary_without_ptx)) {
-    return {"its device code has no PTX; build it with `heddle nvcc`"};
-  }
+  if (!parts.texts.empty() && !parts.is_partial) modules.push_back(std::move(parts.texts));
+  DeviceCodeDiagnosis diagnosis = {.is_partial = whole.is_partial || parts.is_partial};
+  diagnosis.lacks_ptx = modules.empty() && !diagnosis.is_partial &&
+                        (whole.has_binary_without_ptx || parts.has_binary_without_ptx);
 
-  std::vector<std::string> problems;
+  std::vector<std::string>& problems = diagnosis.problems;
   std::map<std::string, std::set<std::string>> kernels_by_instruction;
   for (const std::vector<std::string>& texts : modules) {
     try {
@@ -66,7 +72,7 @@ std::vector<std::string> problems_in_device_code(const std::filesystem::path& pa
         kernels_by_instruction[use.instruction + reason].insert(use.kernel);
       }
     } catch (const ptx::LoadError& error) {
-      problems.emplace_back(error.what());
+      if (std::ranges::count(problems, error.what()) == 0) problems.emplace_back(error.what());
     }
   }
   for (const auto& [instruction, kernels] : kernels_by_instruction) {
@@ -74,7 +80,7 @@ std::vector<std::string> problems_in_device_code(const std::filesystem::path& pa
         "uses the instruction {} in {}{}", instruction, demangle(*kernels.begin()).substr(0, 80),
         kernels.size() > 1 ? " and " + format_count(kernels.size() - 1, "other kernel") : ""));
   }
-  return problems;
+  return diagnosis;
 }
 
 }  // namespace heddle::sim

@@ -28,8 +28,8 @@ void add_advice(Report& report, const Options& options, const Program& program) 
       "Standard input paused for 2 s without ending, so the program was given only what came "
       "before. Pass it from a file, or add </dev/null if there is none.");
   add(std::ranges::any_of(report.obstacles, shows_static_runtime),
-      "A library probably has the CUDA runtime linked in statically. `heddle doctor` names it. "
-      "Build it with `heddle nvcc`, `heddle cmake` or heddle_add_probes.");
+      "A library probably has the CUDA runtime linked in statically. `heddle doctor` names it, and "
+      "says whether another build can help.");
   add(report.fit_bytes > options.settings.device_memory,
       "That is more than --device-memory, which `fit` takes only as the first size to try.");
 }

@@ -4,11 +4,11 @@
 
 #include <charconv>
 #include <cstdlib>
-#include <filesystem>
 
 #include "sim/base/input_error.hpp"
 #include "sim/cli/installation.hpp"
 #include "sim/cli/run/seeds.hpp"
+#include "sim/cli/run/shard_files.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -69,31 +69,6 @@ std::string name_of_launch(const Share& task) {
          environment_variable("PMI_KVSNAME");
 }
 
-bool has_number(const std::string& text, const std::string& number) {
-  constexpr const char* kDigits = "0123456789";
-  for (size_t end = 0, start = 0;
-       (start = text.find_first_of(kDigits, end)) != std::string::npos;) {
-    end = text.find_first_not_of(kDigits, start);
-    start = std::min(text.find_first_not_of('0', start), std::min(end, text.size()) - 1);
-    if (text.substr(start, end - start) == number) return true;
-  }
-  return false;
-}
-
-// A launcher gives every process the same words, and their reports must not overwrite each other.
-void name_for_shard(std::string& path, const Options& options) {
-  constexpr std::string_view kPlace = "{shard}";
-  const std::string number = std::to_string(options.share.index);
-  if (const size_t place = path.find(kPlace); place != std::string::npos) {
-    path.replace(place, kPlace.size(), number);
-    return;
-  }
-  std::filesystem::path file = path;
-  if (!options.is_launched || path.starts_with("/dev/") || has_number(file.filename(), number))
-    return;
-  path = file.replace_extension(number + file.extension().string());
-}
-
 }  // namespace
 
 void join_campaign(Options& options) {
@@ -117,7 +92,7 @@ void join_campaign(Options& options) {
         "--runs is the campaign's total, and {} would leave some of the {} shards nothing to do",
         options.runs, options.share.count));
   }
-  for (std::string* path : options.outputs.named()) name_for_shard(*path, options);
+  name_files_for_shard(options);
 }
 
 }  // namespace heddle::sim

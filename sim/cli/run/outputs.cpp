@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "sim/base/input_error.hpp"
 #include "sim/cli/files.hpp"
 #include "sim/cli/installation.hpp"
 #include "sim/cli/run/progress.hpp"
+#include "sim/report/escape.hpp"
 #include "sim/report/formats/formats.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/text.hpp"
@@ -63,6 +65,17 @@ void require_no_loss(const std::string& output, const Options& options) {
   }
 }
 
+// True also if the file was not asked for.
+bool write_output(const std::string& path, const std::function<std::string()>& contents) {
+  try {
+    if (!path.empty()) write_file(path, contents());
+    return true;
+  } catch (const InputError& error) {
+    std::fprintf(stderr, "heddle: %s.\n", printable_line(error.what()).c_str());
+    return false;
+  }
+}
+
 }  // namespace
 
 void require_usable_outputs(Options options) {
@@ -70,7 +83,7 @@ void require_usable_outputs(Options options) {
   std::error_code error;
   for (const std::string* path : options.outputs.named()) {
     require_writable(*path);
-    if (path->starts_with("/dev/")) continue;
+    if (is_stream(*path)) continue;
     require_no_loss(*path, options);
     if (!taken.insert(fs::weakly_canonical(fs::absolute(*path), error)).second) {
       throw InputError(fmt::format("{} is named for two reports. Give each its own file", *path));
@@ -78,25 +91,26 @@ void require_usable_outputs(Options options) {
   }
 }
 
-void write_report(const Report& report, const Options& options) {
+bool write_report(const Report& report, const Options& options) {
   print_report(report, options);
   const Outputs& outputs = options.outputs;
-  if (!outputs.json.empty()) write_file(outputs.json, to_json(report));
-  if (!outputs.junit.empty()) write_file(outputs.junit, to_junit(report));
-  if (!outputs.suppressions.empty()) {
+  bool is_written = write_output(outputs.json, [&] { return to_json(report); });
+  is_written &= write_output(outputs.junit, [&] { return to_junit(report); });
+  is_written &= write_output(outputs.suppressions, [&] {
     std::error_code error;
-    const bool exists = fs::is_regular_file(outputs.suppressions, error);
+    const bool exists =
+        !is_stream(outputs.suppressions) && fs::is_regular_file(outputs.suppressions, error);
     const std::string old = exists ? read_text_file(outputs.suppressions) : "";
-    write_file(outputs.suppressions, baseline_of(report, options.suppressions, old));
-  }
+    return baseline_of(report, options.suppressions, old);
+  });
+  return is_written;
 }
 
-void write_views(const Report& report, const Timeline& timeline, const Outputs& outputs) {
-  if (!outputs.html.empty()) write_file(outputs.html, to_html(report, timeline));
-  if (!outputs.perfetto.empty()) write_file(outputs.perfetto, to_perfetto(timeline));
-  if (!outputs.memory_snapshot.empty()) {
-    write_file(outputs.memory_snapshot, to_memory_snapshot(timeline));
-  }
+bool write_views(const Report& report, const Timeline& timeline, const Outputs& outputs) {
+  bool is_written = write_output(outputs.html, [&] { return to_html(report, timeline); });
+  is_written &= write_output(outputs.perfetto, [&] { return to_perfetto(timeline); });
+  is_written &= write_output(outputs.memory_snapshot, [&] { return to_memory_snapshot(timeline); });
+  return is_written;
 }
 
 }  // namespace heddle::sim

@@ -1,5 +1,6 @@
 #include "sim/cli/run/replay_file.hpp"
 
+#include <algorithm>
 #include <boost/algorithm/hex.hpp>
 
 #include "sim/protocol/fields.hpp"
@@ -11,6 +12,19 @@ constexpr uint64_t kReplayFormat = 1;
 
 }  // namespace
 
+void fields(auto& field, Surroundings::Variable& variable) {
+  field("name", variable.name);
+  field("value", variable.value);
+}
+
+void fields(auto& field, Surroundings& surroundings) {
+  field("name", surroundings.name);
+  field("directory", surroundings.directory);
+  field("executable", surroundings.executable);
+  field("build", surroundings.build);
+  field("environment", surroundings.environment);
+}
+
 void fields(auto& field, ReplayFile& file) {
   field("version", file.version);
   field("kind", file.kind);
@@ -20,6 +34,7 @@ void fields(auto& field, ReplayFile& file) {
   field("options", file.options);
   field("suppressions", file.suppressions);
   field("input", file.input);
+  field("surroundings", file.surroundings);
   field("seed", file.seed);
   field("steps", file.steps);
 }
@@ -28,7 +43,11 @@ std::string to_json(ReplayFile file) {
   if (file.input) file.input = boost::algorithm::hex_lower(*file.input);
   json::Value value = {{"format", kReplayFormat}};
   value.update(json::encode(file));
-  return json::print(value, -1) + "\n";
+  return json::print_exactly(std::move(value)) + "\n";
+}
+
+bool fit_in_report(const std::vector<std::string>& words) {
+  return std::ranges::all_of(words, json::is_utf8);
 }
 
 ReplayFile replay_from_json(std::string_view text) {
@@ -41,6 +60,7 @@ ReplayFile replay_from_json(std::string_view text) {
   json::decode(value, file);
   json::require(!file.program.empty(), "program", "the program and its arguments");
   json::require(!file.seed.empty(), "seed", "the execution's seed");
+  if (file.surroundings.directory.empty()) file.surroundings.directory = file.directory;
   try {
     if (file.input) file.input = boost::algorithm::unhex(*file.input);
   } catch (const boost::algorithm::hex_decode_error&) {

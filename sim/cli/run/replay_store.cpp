@@ -62,19 +62,26 @@ void ReplayStore::add(Finding& finding, const std::string& seed, const std::vect
                      .options = spell_options(options_, Scope::kMachine),
                      .suppressions = options_.suppressions.text,
                      .input = program_.input_up_to(kMostReplayedInput),
+                     .surroundings = options_.surroundings.value_or(
+                         present_surroundings(options_.program[0], program_.path())),
                      .seed = seed,
                      .steps = steps};
+  file.surroundings.environment = variables_to_record(variables_);
   if (!is_spelled(seed)) append(file.options, spell_options(options_, Scope::kSearch));
   finding.replay = command_with_seed(file, options_.suppressions);
   const bool needs_file = seed.size() > kLongestSeed || !file.input.value_or("").empty() ||
-                          options_.suppressions.has_recorded_rules || !options_.directory.empty();
+                          options_.suppressions.has_recorded_rules || !options_.directory.empty() ||
+                          !fit_in_report(finding.replay) ||
+                          (options_.surroundings &&
+                           !paths_moved_since(*options_.surroundings, program_.path()).empty());
   if (!is_new && !needs_file && asked_path_.empty()) return;
 
   std::string contents = to_json(std::move(file));
   // Not named for the trace's hash, which the tests of one program may share.
   finding.replay_file =
-      replay_folder() /
-      fmt::format("{}-{:016x}.json", program_.path().filename().string(), hash_of_text(contents));
+      replay_folder() / fmt::format("{}-{:016x}.json",
+                                    printable_line(program_.path().filename().string()),
+                                    hash_of_text(contents));
   unsaved_[finding.replay_file] = std::move(contents);
   if (needs_file) finding.replay = {own_name(), "replay", finding.replay_file};
 }

@@ -19,6 +19,10 @@ class ReplayStore {
   ReplayStore(const Options& options, const Program& program)
       : options_(options), program_(program), asked_path_(options.outputs.replay) {}
 
+  // The program has asked for these variables of its environment.
+  void keep_variables(const std::vector<std::string>& names) {
+    variables_.insert(variables_.end(), names.begin(), names.end());
+  }
   // Sets the finding's `replay` and `replay_file`. The command names the file if a seed is not
   // enough. Otherwise only a finding that `is_new`, and not itself replayed, gets a file.
   void add(Finding& finding, const std::string& seed, const std::vector<StepRun>& steps,
@@ -30,6 +34,7 @@ class ReplayStore {
  private:
   const Options& options_;
   const Program& program_;
+  std::vector<std::string> variables_;
   std::string asked_path_;                      // Until the first finding takes it.
   std::map<std::string, std::string> unsaved_;  // Contents, by path.
 };

@@ -10,6 +10,7 @@
 #include "sim/cli/command_line.hpp"
 #include "sim/cli/run/cores.hpp"
 #include "sim/cli/run/interrupts.hpp"
+#include "sim/cli/run/unseen.hpp"
 #include "sim/cli/test/test_framework.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/fold.hpp"
@@ -57,8 +58,14 @@ Session::Session(Options options, const Program& program, Symbolizer& symbolizer
 
 JobRequest Session::request_for(Job job, ProcessIo io) {
   if (job.stall_seconds == 0) job.stall_seconds = io.shows_output ? 300 : 30;
-  return {
-      .launch = {program_, options_.program, query_, io}, .job = std::move(job), .answerer = *this};
+  std::vector<std::string> arguments = options_.program;
+  if (const std::optional<Surroundings>& recorded = options_.surroundings) {
+    job.moved_paths = paths_moved_since(*recorded, program_.path());
+    if (!recorded->name.empty()) arguments[0] = recorded->name;
+  }
+  return {.launch = {program_, std::move(arguments), query_, io},
+          .job = std::move(job),
+          .answerer = *this};
 }
 
 Report Session::explore(uint64_t seed) {
@@ -136,7 +143,7 @@ void Session::confirm(Failure& failure, std::vector<std::string>& notes) {
   job.capture_output = true;
   JobResult again = run_workers(request_for(std::move(job), {}));
   if (again.failures.empty() || again.failures[0].script != failure.script) {
-    notes.emplace_back(kUnconfirmedNote);
+    fold_into(notes, kUnconfirmedNote);
     return;
   }
   again.failures[0].execution = failure.execution;
@@ -252,6 +259,8 @@ Report Session::report_of(JobResult result, const Options& options, uint64_t che
                    .coverage = {seen.threads, seen.streams, seen.launches, seen.device_accesses,
                                 seen.steps, seen.host_probes},
                    .notes = std::move(result.notes)};
+  add_unseen(report, result.observations, symbolizer_);
+  replays_.keep_variables(result.observations.variables);
   for (const Failure& failure : result.failures) {
     for (const RecordedFinding& raw : failure.findings) {
       Finding finding = symbolizer_.resolve(raw);

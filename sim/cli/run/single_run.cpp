@@ -25,6 +25,42 @@ bool belongs_elsewhere(const ReplayFile& file) {
          !(program.is_relative() && fs::exists(program, error));
 }
 
+// The recorded program, or else a copy that lies here or beside the replay file.
+void find_recorded_program(Options& options, const ReplayFile& file) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  options.program = file.program;
+  const fs::path program = file.program[0];
+  const bool goes_elsewhere = belongs_elsewhere(file);
+  const fs::path start = goes_elsewhere ? file.directory : ".";
+  if (program.has_parent_path() && !fs::exists(start / program, error)) {
+    const fs::path beside = fs::absolute(options.files[0]).parent_path();
+    for (const fs::path& copy : {"." / program.filename(), beside / program.relative_path(),
+                                 beside / program.filename()}) {
+      if (!fs::is_regular_file(copy, error)) continue;
+      fmt::print(stderr, "heddle: {} is gone, so this replays {}.\n",
+                 printable_line(program.string()), printable_line(copy.string()));
+      options.program[0] = fs::absolute(copy).lexically_normal();
+      break;
+    }
+  }
+  if (goes_elsewhere) options.directory = file.directory;
+}
+
+// The command line names the program. If that is the recorded one in another place, it is still
+// given its recorded name, and its recorded arguments unless it has new ones.
+void adopt_named_program(Options& options, ReplayFile& file) {
+  std::error_code error;
+  const std::filesystem::path path = find_program(options.program[0]);
+  if (build_of(path) != file.surroundings.build) {
+    file.surroundings.name = options.program[0];
+    file.surroundings.build = build_of(path);
+  } else if (options.program.size() == 1 &&
+             std::filesystem::canonical(path, error) != file.surroundings.executable) {
+    options.program.insert(options.program.end(), file.program.begin() + 1, file.program.end());
+  }
+}
+
 Recording load_replay(Options& options, const std::vector<std::string>& arguments) {
   if (options.files.size() > 1 || !options.seed.empty()) {
     throw InputError("give one replay file, or else --seed and the program after --");
@@ -39,10 +75,10 @@ Recording load_replay(Options& options, const std::vector<std::string>& argument
     options.seed = file.seed;
     options.suppressions.add_recorded(file.suppressions);
     options.input = std::move(file.input);
-    if (options.program.empty()) {
-      options.program = file.program;
-      if (belongs_elsewhere(file)) options.directory = file.directory;
-    }
+    options.program.empty() ? find_recorded_program(options, file)
+                            : adopt_named_program(options, file);
+    restore_environment(file.surroundings);
+    options.surroundings = std::move(file.surroundings);
     if (!file.version.empty() && file.version != HEDDLE_VERSION) {
       fmt::print(stderr, "heddle: recorded by Heddle {}. If it diverges, try that version.\n",
                  printable_line(file.version));

@@ -101,6 +101,18 @@ class Symbolizer::Module {
     return entry->second;
   }
 
+  // The source file of the function that begins there. Far quicker than `frames_at`.
+  const std::string& file_at(uint64_t offset) {
+    const auto [entry, is_new] = files_.try_emplace(offset);
+    Dwarf_Addr bias = 0;
+    if (Dwarf_Die* unit = is_new && module_ != nullptr ? unit_at(offset, bias) : nullptr) {
+      if (Dwarf_Line* line = dwarf_getsrc_die(unit, offset - bias)) {
+        entry->second = full_path(unit, dwarf_linesrc(line, nullptr, nullptr));
+      }
+    }
+    return entry->second;
+  }
+
   // Empty if no symbol holds it.
   std::string variable_at(uint64_t offset) const {
     GElf_Off inside = 0;
@@ -158,6 +170,7 @@ class Symbolizer::Module {
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_{nullptr, dwfl_end};
   Dwfl_Module* module_ = nullptr;
   std::map<uint64_t, std::vector<Frame>> known_;
+  std::map<uint64_t, std::string> files_;
 };
 
 Symbolizer::Symbolizer(std::string executable) : executable_(std::move(executable)) {
@@ -167,10 +180,36 @@ Symbolizer::Symbolizer(std::string executable) : executable_(std::move(executabl
 Symbolizer::~Symbolizer() = default;
 
 Symbolizer::Module& Symbolizer::module_named(const std::string& name) {
-  const std::string& path = name.empty() ? executable_ : name;
+  const std::string& path = path_of(name);
   std::unique_ptr<Module>& module = modules_[path];
   if (!module) module = std::make_unique<Module>(path);
   return *module;
+}
+
+const ElfFile& Symbolizer::elf_of(const std::string& module) {
+  const auto [entry, is_new] = files_.try_emplace(module);
+  if (is_new) entry->second = read_elf(path_of(module)).value_or(ElfFile());
+  return entry->second;
+}
+
+const std::vector<std::string>& Symbolizer::libraries_needed_by(const std::string& module) {
+  const auto [entry, is_new] = needed_.try_emplace(module);
+  if (is_new) entry->second = read_needed_libraries(path_of(module));
+  return entry->second;
+}
+
+bool Symbolizer::is_library_kernel(Frame kernel) {
+  std::string_view name = kernel.function;
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  // The name tells even where the program was built with no line table.
+  for (const char* space : {"cub::", "thrust::", "cuda::"}) {
+    if (name.starts_with(space)) return true;
+  }
+  if (kernel.offset == 0) return false;
+  // What nvcc generates for a kernel is the program's, though its frames count as a library's.
+  kernel.file = module_named(kernel.module).file_at(kernel.offset);
+  return !contains(kernel.file, "/tmpxft_") && !contains(kernel.file, ".cudafe1.") &&
+         is_library(kernel);
 }
 
 Site Symbolizer::resolve(const Place& place) {

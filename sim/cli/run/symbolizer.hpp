@@ -1,4 +1,4 @@
-// Turns modules and offsets into functions, files and lines.
+// Turns modules and offsets into functions, files and lines. Each module's file is read only once.
 #pragma once
 
 #include <map>
@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/cli/elf_file.hpp"
 #include "sim/protocol/finding.hpp"
 
 namespace heddle::sim {
@@ -20,6 +21,17 @@ class Symbolizer {
   Site resolve(const Place& place);
   Finding resolve(const RecordedFinding& raw);
 
+  // Whether the kernel comes from a header of the system or the toolkit, as CUB's do. Its name
+  // must be demangled, and its offset is that of its host function.
+  bool is_library_kernel(Frame kernel);
+
+  const std::string& path_of(const std::string& module) const {
+    return module.empty() ? executable_ : module;
+  }
+  // These are empty for a file that cannot be read.
+  const ElfFile& elf_of(const std::string& module);
+  const std::vector<std::string>& libraries_needed_by(const std::string& module);
+
  private:
   class Module;
 
@@ -28,6 +40,8 @@ class Symbolizer {
 
   std::string executable_;
   std::map<std::string, std::unique_ptr<Module>> modules_;
+  std::map<std::string, ElfFile> files_;
+  std::map<std::string, std::vector<std::string>> needed_;
 };
 
 }  // namespace heddle::sim

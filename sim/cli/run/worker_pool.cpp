@@ -12,6 +12,7 @@
 #include "sim/base/input_error.hpp"
 #include "sim/cli/run/interrupts.hpp"
 #include "sim/cli/run/progress.hpp"
+#include "sim/report/fold.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -283,16 +284,15 @@ class WorkerPool {
 }  // namespace
 
 void JobResult::add(Message message) {
-  constexpr size_t kMostNotes = 20;
   if (message.failure) {
     // A shrunk failure replaces the one that was sent before it.
     std::erase_if(failures,
                   [&](const Failure& old) { return old.execution == message.failure->execution; });
     failures.push_back(std::move(*message.failure));
   } else if (message.type == Message::Type::kNote) {
-    if (notes.size() < kMostNotes && std::ranges::find(notes, message.text) == notes.end()) {
-      notes.push_back(std::move(message.text));
-    }
+    fold_into(notes, std::move(message.text));
+  } else if (message.observations) {
+    observations.add(*message.observations);
   } else if (message.type == Message::Type::kDone) {
     statistics.merge(message.statistics);
     if (!message.assumptions.empty()) assumptions = std::move(message.assumptions);

@@ -17,6 +17,7 @@ struct JobResult {
   std::vector<std::string> assumptions;
   uint64_t executions = 0;
   Statistics statistics;
+  Observations observations;
   std::string output;
   std::optional<Timeline> timeline;
   double seconds = 0;

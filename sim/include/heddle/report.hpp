@@ -68,6 +68,35 @@ struct Coverage {
   uint64_t device_accesses = 0;
   uint64_t steps = 0;
   bool host_probes = false;
+  // Those that any execution launched: the program's own, and those of libraries and frameworks.
+  std::vector<std::string> kernels;
+  std::vector<std::string> library_kernels;
+};
+
+// Host code of the user's that was compiled without probes.
+struct UnprobedCode {
+  std::string module;  // The file name of the executable or library.
+  std::string source;  // Empty if the whole module has none.
+};
+
+// A call of CUDA or of its libraries that returned an error, and one place where it did.
+struct FailedCall {
+  std::string call;
+  std::string error;
+  std::string file;
+  int line = 0;
+  std::string function;
+};
+
+// What the executions did not show, so that a pass says nothing about it.
+struct Unseen {
+  std::vector<UnprobedCode> without_probes;
+  std::vector<std::string> libraries_without_probes;  // Of the system, and of installed packages.
+  std::vector<std::string> stripped;  // Modules with probes that may also have parts without.
+  std::vector<FailedCall> failed_calls;
+  std::vector<std::string> unlaunched_kernels;
+  uint64_t unlaunched_library_kernels = 0;
+  std::vector<std::string> running_threads;  // When the program, or the body of a check, ended.
 };
 
 // One test of a GoogleTest binary.
@@ -104,6 +133,7 @@ struct Report {
   std::vector<std::string> program;  // With its arguments.
   std::optional<Campaign> campaign;
   std::vector<std::string> options;  // That changed the machine, or what was looked for.
+  Unseen unseen;
 
   // Also if it was skipped, so that an assertion of this lets the test count as skipped.
   bool passed() const { return verdict == Verdict::kPass || skipped(); }

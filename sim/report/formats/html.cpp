@@ -15,6 +15,7 @@
 #include "sim/report/formats/memory_history.hpp"
 #include "sim/report/places.hpp"
 #include "sim/report/text.hpp"
+#include "sim/report/unseen.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -127,6 +128,12 @@ std::string timeline_json(const Timeline& timeline, const Report& report) {
       joined(memory, sample), joined(timeline.events, event));
 }
 
+std::string headline_of_pass(const Report& report) {
+  std::string text;
+  for (const std::string& line : describe_unseen(report)) text += "Unseen: " + line + "\n";
+  return text + (text.empty() ? "Nothing was found." : "Nothing was found in the rest.");
+}
+
 // Replaces each {{name}} in one pass, so that braces in the program's own text are left alone.
 std::string fill_in(std::string_view form, const std::map<std::string_view, std::string>& values) {
   std::string page;
@@ -143,15 +150,16 @@ std::string fill_in(std::string_view form, const std::map<std::string_view, std:
 
 std::string to_html(const Report& report, const Timeline& timeline) {
   const std::vector<Finding>& told = report.findings.empty() ? report.obstacles : report.findings;
-  return fill_in(kPageHtml, {{"program", markup_escaped(program_name(report))},
-                             {"verdict", std::string(name_of(report.verdict))},
-                             {"kind", told.empty() ? "pass" : markup_escaped(told[0].kind)},
-                             {"message", told.empty() ? "Nothing was found."
-                                                      : markup_escaped(told[0].message)},
-                             {"report", markup_escaped(to_text(report, {.excerpts = true}))},
-                             {"timeline", timeline_json(timeline, report)},
-                             {"style", std::string(kPageStyle)},
-                             {"script", std::string(kPageScript)}});
+  return fill_in(
+      kPageHtml,
+      {{"program", markup_escaped(program_name(report))},
+       {"verdict", std::string(name_of(report.verdict))},
+       {"kind", told.empty() ? "pass" : markup_escaped(told[0].kind)},
+       {"message", markup_escaped(told.empty() ? headline_of_pass(report) : told[0].message)},
+       {"report", markup_escaped(to_text(report, {.excerpts = true}))},
+       {"timeline", timeline_json(timeline, report)},
+       {"style", std::string(kPageStyle)},
+       {"script", std::string(kPageScript)}});
 }
 
 }  // namespace heddle::sim

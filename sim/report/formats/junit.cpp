@@ -2,14 +2,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "sim/report/escape.hpp"
 #include "sim/report/formats/formats.hpp"
 #include "sim/report/places.hpp"
 #include "sim/report/text.hpp"
+#include "sim/report/unseen.hpp"
 
 namespace heddle::sim {
 namespace {
+
+constexpr std::string_view kShardProperty = R"(<property name="shard" value=")";
 
 std::string attribute(std::string_view text) {
   return markup_escaped(printable_line(text));
@@ -43,6 +47,8 @@ class Suite {
       ++skipped_;
       body = fmt::format("      <skipped message=\"{}\"/>\n", attribute(test.reason));
     }
+    // Most readers show the output of a test case, and few show that of a suite.
+    if (report_.tests.empty()) body += unseen_output("      ");
     ++tests_;
     const size_t dot = test.name.find('.');
     cases_ += fmt::format(
@@ -60,15 +66,35 @@ class Suite {
     <properties>
       <property name="seed" value="{3}"/>
       <property name="executions" value="{4}"/>
-    </properties>
-{5}  </testsuite>
+{6}    </properties>
+{5}{7}  </testsuite>
 </testsuites>
 )",
                        counts, attribute(name_), skipped_, attribute(report_.seed),
-                       report_.executions, cases_);
+                       report_.executions, cases_, more_properties(),
+                       report_.tests.empty() ? "" : unseen_output("    "));
   }
 
  private:
+  std::string more_properties() const {
+    std::string text;
+    if (const auto& campaign = report_.campaign; campaign && campaign->covered.size() == 1) {
+      text = fmt::format("      {}{}/{}\"/>\n", kShardProperty, campaign->covered[0],
+                         campaign->shards);
+    }
+    for (const std::string& line : describe_unseen(report_)) {
+      text += fmt::format("      <property name=\"unseen\" value=\"{}\"/>\n", attribute(line));
+    }
+    return text;
+  }
+
+  std::string unseen_output(const char* indent) const {
+    std::string text;
+    for (const std::string& line : describe_unseen(report_)) text += "unseen: " + line + "\n";
+    if (text.empty()) return "";
+    return fmt::format("{}<system-out>{}</system-out>\n", indent, markup_escaped(text));
+  }
+
   const Report& report_;
   std::string name_;
   std::string cases_;
@@ -89,6 +115,16 @@ std::string to_junit(const Report& report) {
     suite.add({.seconds = report.tests.empty() ? report.seconds : 0});
   }
   return suite.text();
+}
+
+std::optional<Campaign> campaign_in_junit(const std::string& text) {
+  const size_t start = text.find(kShardProperty);
+  if (start == std::string::npos) return std::nullopt;
+  std::istringstream value(text.substr(start + kShardProperty.size()));
+  Campaign campaign = {.covered = {0}};
+  char slash = 0;
+  if (!(value >> campaign.covered[0] >> slash >> campaign.shards)) return std::nullopt;
+  return campaign;
 }
 
 }  // namespace heddle::sim
