@@ -42,9 +42,13 @@ class Causality {
   void add(Epoch now, Variable& variable, bool writes) {
     Past& own = agents_[index_of(now.agent)];
     own.last_tick = now.tick;
-    own.clock.join(writes ? variable.accessed : variable.written);
-    variable.accessed.join(own.clock);
-    if (writes) variable.written.join(own.clock);
+    if (writes) {
+      own.clock.join(variable.accessed);
+      variable.accessed = variable.written = own.clock;
+    } else {
+      own.clock.join(variable.written);
+      variable.accessed.join(own.clock);
+    }
   }
 
  private:

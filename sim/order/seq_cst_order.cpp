@@ -38,7 +38,9 @@ bool is_seq_cst_before(const AtomicEvent& first, const AtomicEvent& second) {
 // `eco` may stand for `scb`.
 class CycleSearch {
  public:
-  explicit CycleSearch(std::span<const AtomicEvent* const> events) : events_(events) {}
+  explicit CycleSearch(std::span<const AtomicEvent* const> events) : events_(events) {
+    pending_.reserve(4 * events.size());
+  }
 
   // Whether a path leads back to the last event or, if `from_fence`, to a fence before it.
   bool returns(bool from_fence) {
@@ -111,6 +113,7 @@ SeqCstOrder::Answer SeqCstOrder::judge(const AtomicEvent& access) const {
 
   // A path goes back in time only where an access missed a store, so older events are on none.
   std::vector<const AtomicEvent*> events;
+  events.reserve(kKept + 1);
   uint64_t oldest = access.first_missed;
   for (uint64_t serial = serial_; serial > oldest; --serial) {
     if (serial_ - oldest > kKept) return Answer::kTooLongAgo;
