@@ -15,10 +15,10 @@
 #include "sim/host/checks/crash.hpp"
 #include "sim/host/checks/deadlock.hpp"
 #include "sim/host/checks/races.hpp"
+#include "sim/host/stack_size.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/controller.hpp"
 #include "sim/process/modules.hpp"
-#include "sim/process/stack_limit.hpp"
 #include "sim/worker/worker.hpp"
 
 namespace heddle::sim {
@@ -59,7 +59,7 @@ extern "C" void heddle_load(int /*count*/, char** /*arguments*/, char** environm
   worker::require_address_space();
   libc::find_string_functions();
   libc::find_real_functions();
-  stack_limit::settle();
+  host::stack_size::settle();
   prepare_unwinder();
   new World(checks::report_stuck, [] { controller::request(controller::Request::kEnded); });
   host::adopt_main_thread();

@@ -49,4 +49,9 @@ class LoaderCall {
   SiteId outer_frame_ = SiteId::kNone;
 };
 
+// For a call that takes the loader's lock only for a moment.
+inline void wait_for_loader() {
+  const LoaderCall call(LoaderCall::kLooksUp);
+}
+
 }  // namespace heddle::sim::host

@@ -45,11 +45,11 @@ SharedLock& model_of(pthread_rwlock_t& lock) {
   return host::model_of(state<SharedLocks>().by_address, lock, static_preference_of);
 }
 
-Wait explain_wait(const SharedLock& wanted, const Thread& thread, bool shared) {
+Wait explain_wait(const SharedLock& wanted, const Thread& thread) {
   if (wanted.writer != nullptr) {
     return {"for a shared mutex " + held_by(*wanted.writer, thread), {wanted.writer->id()}};
   }
-  if (shared && !wanted.preferred_writers.empty()) {
+  if (thread.lock_wait.shared && !wanted.preferred_writers.empty()) {
     const Thread& writer = *wanted.preferred_writers[0];
     return {fmt::format("to read a shared mutex that prefers writers, behind {}", writer.name()),
             {writer.id()}};
@@ -64,22 +64,27 @@ Wait explain_wait(const SharedLock& wanted, const Thread& thread, bool shared) {
 
 bool wait_for_turn(SharedLock& wanted, pthread_rwlock_t& lock, bool shared, Time deadline) {
   const Thread& thread = self();
-  const auto explain = [&] { return explain_wait(wanted, thread, shared); };
+  const auto explain = [&] { return explain_wait(wanted, thread); };
   const LockWait wait(wanted.writer, deadline);
   return wanted.queue.wait(step_on(shared ? "lock for reading" : "lock for writing", &lock), shared,
                            shared ? wanted.admits_readers() : wanted.is_free(), explain, deadline);
 }
 
-// From the moment that such a writer asks, readers wait. So asking is a step of its own.
-bool wait_as_preferred_writer(pthread_rwlock_t& lock, Time deadline) {
-  scheduler().point(step_on("ask to write", &lock));
+// From the moment that a preferred writer asks, readers wait. So the order of asking matters, and
+// asking is a step of its own, which any thread can take at any time.
+bool ask_and_wait(pthread_rwlock_t& lock, bool shared, Time deadline) {
+  scheduler().point(step_on(shared ? "ask to read" : "ask to write", &lock));
   SharedLock& wanted = model_of(lock);
-  wanted.preferred_writers.push_back(&self());
+  if (shared ? wanted.admits_readers() : wanted.is_free()) {
+    scheduler().touch(step_on("lock", &lock, Step::Role::kAcquires));
+    return true;
+  }
+  if (!shared) wanted.preferred_writers.push_back(&self());
   wanted.update();
-  const bool is_free = wait_for_turn(wanted, lock, false, deadline);
+  const bool is_available = wait_for_turn(wanted, lock, shared, deadline);
   std::erase(wanted.preferred_writers, &self());
   wanted.update();
-  return is_free;
+  return is_available;
 }
 
 }  // namespace
@@ -93,10 +98,8 @@ int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
   SharedLock& wanted = model_of(lock);
   Thread& thread = self();
   if (wanted.writer == &thread && deadline != kOnlyTry) return EDEADLK;
-  const bool is_preferred = !shared && deadline != kOnlyTry &&
-                            Preference{Mark(lock).attributes()} == Preference::kWriters;
-  if (!(is_preferred ? wait_as_preferred_writer(lock, deadline)
-                     : wait_for_turn(wanted, lock, shared, deadline))) {
+  const bool asks = deadline != kOnlyTry && Preference{Mark(lock).attributes()} == Preference::kWriters;
+  if (!(asks ? ask_and_wait(lock, shared, deadline) : wait_for_turn(wanted, lock, shared, deadline))) {
     return ETIMEDOUT;
   }
   thread.acquire(wanted.written);

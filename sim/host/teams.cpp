@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "sim/base/address_table.hpp"
+#include "sim/host/stack_size.hpp"
 #include "sim/host/thread.hpp"
 
 namespace heddle::sim::host::teams {
@@ -92,7 +93,8 @@ void run_parallel(unsigned size, const std::function<void()>& body) {
   self().release(start);
   for (size_t number = 1; number < wanted; ++number) {
     if (leader.pool.size() < number) {
-      leader.pool.push_back(&start_service_thread(fmt::format("OpenMP thread {}", number), serve));
+      leader.pool.push_back(&start_service_thread(fmt::format("OpenMP thread {}", number), serve,
+                                                  stack_size::of_openmp_threads()));
     }
     Agent& agent = *team.members.emplace_back(leader.pool[number - 1]);
     member_for(agent).membership = {&team, static_cast<int>(number), 1};

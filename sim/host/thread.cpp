@@ -12,8 +12,8 @@
 #include "sim/host/exit.hpp"
 #include "sim/host/locks.hpp"
 #include "sim/host/memory.hpp"
+#include "sim/host/stack_size.hpp"
 #include "sim/process/modules.hpp"
-#include "sim/process/stack_limit.hpp"
 #include "sim/process/stacks.hpp"
 #include "sim/process/thread_block.hpp"
 
@@ -74,6 +74,15 @@ uint64_t thread_block_bytes() {
   return state<Threads>().have_thread_locals ? thread_block::size() : address_map::kPage;
 }
 
+void open_stack_of(Thread& thread) {
+  // One more page allows for the frames of probes and of replaced functions, and for our own
+  // thread-locals. All that the simulator does beyond that goes into the stack's reserve.
+  uint64_t bytes = thread.stack_request.bytes + address_map::kPage;
+  if (thread.slot == 0) bytes += thread_block_bytes();  // The main thread's block is extra.
+  const Range space = stacks::open(thread.slot, bytes);
+  thread.stack = {space.begin, space.end - thread_block_bytes()};
+}
+
 // A thread owns the memory that it was given for its stack, from its start to its end.
 void use_given_stack(Thread& thread) {
   if (const Address top = thread.stack_request.given_top; top != 0) {
@@ -88,12 +97,10 @@ Thread& add_thread(std::string name, const StackRequest& stack) {
   scheduler().add(thread);
   thread.slot = take_slot(all);
   all.by_slot[thread.slot] = &thread;
-  // One more page allows for the frames of probes and of replaced functions, and for our own
-  // thread-locals. All that the simulator does beyond that goes into the stack's reserve.
-  const Range space = stacks::open(thread.slot, stack.bytes + address_map::kPage);
-  thread.stack = {space.begin, space.end - thread_block_bytes()};
   thread.stack_request = stack;
-  thread.handle = all.have_thread_locals ? thread_block::make(space.end) : thread.stack.end;
+  open_stack_of(thread);
+  thread.handle =
+      all.have_thread_locals ? thread_block::make(stacks::top_of(thread.slot)) : thread.stack.end;
   return thread;
 }
 
@@ -160,9 +167,7 @@ void adopt_main_thread() {
   Fiber& native = Fiber::native();  // This makes the thread-local storage that Boost must share.
   thread_block::capture_template(Fiber::library_code());
   all.have_thread_locals = true;
-  // The main thread's thread-locals do not come out of its stack.
-  Thread& main =
-      add_thread(kMainThreadName, {stack_limit::of_main_thread() + thread_block::size()});
+  Thread& main = add_thread(kMainThreadName, {stack_size::of_main_thread()});
   main.attach(native);
   for (const LoadedModule& module : loaded_modules()) {
     if (module.extent != own_module()) all.main_locals.push_back(module.thread_locals);
@@ -181,6 +186,12 @@ void restart_main_thread(void (*body)(void*), void* argument) {
   main.fiber.start(main.stack, 0, body, argument);
   main.attach(main.fiber);
   main.fiber.resume();
+}
+
+void grow_main_stack(uint64_t bytes) {
+  Thread& main = *threads()[0];
+  main.stack_request.bytes = std::max(main.stack_request.bytes, bytes);
+  open_stack_of(main);
 }
 
 // glibc's pthread_exit unwinds the stack, runs C clean-up handlers, and jumps to this record.
@@ -256,7 +267,7 @@ int create_thread(pthread_t& handle, void* (*function)(void*), void* argument,
 }
 
 Agent& start_service_thread(std::string name, std::function<void()> body) {
-  return start_service_thread(std::move(name), std::move(body), stack_limit::of_new_threads());
+  return start_service_thread(std::move(name), std::move(body), stack_size::of_new_threads());
 }
 
 Agent& start_service_thread(std::string name, std::function<void()> body, uint64_t stack_bytes) {

@@ -87,6 +87,8 @@ void adopt_main_thread_without_thread_locals();
 // Moves the main thread to a stack that can be rolled back, and runs `body` there. Returns only if
 // something resumes Fiber::native().
 void restart_main_thread(void (*body)(void*), void* argument);
+// Lets the main thread's stack reach at least this size.
+void grow_main_stack(uint64_t bytes);
 // Runs the program's main function, or a thread's, so that pthread_exit can leave it.
 // Returns false if it was left that way.
 bool run_to_exit_or_return(const std::function<void()>& function);

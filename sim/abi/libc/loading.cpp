@@ -52,13 +52,13 @@ HEDDLE_EXPORT void* dlsym(void* library, const char* name) noexcept {
 }
 
 HEDDLE_EXPORT int dladdr(const void* address, Dl_info* symbol) noexcept {
-  const host::LoaderCall loader(host::LoaderCall::kLooksUp);
+  host::wait_for_loader();
   return REAL(dladdr)(address, symbol);
 }
 
 // POSIX lets a library stay loaded. Here it does, so that a roll-back never finds its memory gone.
 HEDDLE_EXPORT int dlclose(void* /*library*/) noexcept {
-  const host::LoaderCall loader(host::LoaderCall::kLooksUp);
+  host::wait_for_loader();
   return 0;
 }
 

@@ -11,6 +11,7 @@
 #include "sim/device/process.hpp"
 #include "sim/host/checks/crash.hpp"
 #include "sim/host/exit.hpp"
+#include "sim/host/library_locks.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/heap.hpp"
 #include "sim/process/modules.hpp"
@@ -74,6 +75,7 @@ void finish_modules(void* loader_fini, int /*status*/) {
       !start.has_destructors && start.module_generation == module_generation()) {
     return;
   }
+  host::wait_for_loader();
   reinterpret_cast<Hook>(loader_fini)();
 }
 
@@ -160,6 +162,7 @@ HEDDLE_EXPORT void __cxa_finalize(void* module) {
 HEDDLE_EXPORT int __cxa_thread_atexit_impl(void (*function)(void*), void* object,
                                            void* /*module*/) {
   if (inside_simulator()) return 0;
+  host::wait_for_loader();
   const SimulatorScope simulator;
   host::self().thread_local_destructors.push_back({function, object});
   return 0;

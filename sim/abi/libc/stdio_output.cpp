@@ -1,7 +1,10 @@
 // Calls that write to a FILE or move about in it, and flockfile, which keeps other threads' calls
 // out. std::cout comes here too, unless the program has turned off sync_with_stdio.
+#include <unistd.h>
+
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 
 #include "sim/abi/libc/accesses.hpp"
 #include "sim/abi/libc/formats.hpp"
@@ -14,23 +17,39 @@ using libc::Accesses;
 
 namespace {
 
-// `kName` is a function like vfprintf, and `others` are its arguments between target and format.
-template <libc::FunctionName kName, typename Target, typename Char, typename... Others>
-int prints_to(Accesses call, Target target, const Char* format, va_list list, Others... others) {
+// `kName` is a function like vfprintf, and `others` are its arguments between stream and format.
+template <libc::FunctionName kName, typename Char, typename... Others>
+int prints_to_file(Accesses call, FILE* stream, const Char* format, va_list list,
+                   Others... others) {
+  const host::StreamCall held(stream);
   if constexpr (std::is_same_v<Char, char>) {
     libc::declare_format_accesses(format, list, call.caller);
   } else {
     call.read_string(format);
   }
-  const auto real = libc::real_function<kName, int(Target, Others..., const Char*, va_list)>();
-  return real(target, others..., format, list);
+  const auto real = libc::real_function<kName, int(FILE*, Others..., const Char*, va_list)>();
+  return real(stream, others..., format, list);
 }
 
-template <libc::FunctionName kName, typename Char, typename... Others>
-int prints_to_file(Accesses call, FILE* stream, const Char* format, va_list list,
-                   Others... others) {
-  const host::StreamCall held(stream);
-  return prints_to<kName>(call, stream, format, list, others...);
+// glibc's dprintf would write to the descriptor itself, past the model of `write`.
+int prints_to_descriptor(Accesses call, int descriptor, int level, const char* format,
+                         va_list list) {
+  libc::declare_format_accesses(format, list, call.caller);
+  char* text = nullptr;
+  int length = 0;
+  {
+    const SimulatorScope simulator;
+    const auto real =
+        libc::real_function<"__vasprintf_chk", int(char**, int, const char*, va_list)>();
+    length = real(&text, level, format, list);
+  }
+  if (length < 0) return length;
+  ssize_t part = 0;
+  for (ssize_t done = 0; done < length && part >= 0; done += part) {
+    part = write(descriptor, text + done, length - done);
+  }
+  free(text);
+  return part < 0 ? -1 : length;
 }
 
 // A call that takes no lock races with another such call, unless the program orders the two.
@@ -99,9 +118,9 @@ WITH_AND_WITHOUT_LIST(__fwprintf_chk, __vfwprintf_chk,
     (FILE* stream, int level, const wchar_t* format),
     prints_to_file<"__vfwprintf_chk">(call, stream, format, list, level))
 WITH_AND_WITHOUT_LIST(dprintf, vdprintf, (int descriptor, const char* format),
-    prints_to<"vdprintf">(call, descriptor, format, list))
+    prints_to_descriptor(call, descriptor, 0, format, list))
 WITH_AND_WITHOUT_LIST(__dprintf_chk, __vdprintf_chk, (int descriptor, int level, const char* format),
-    prints_to<"__vdprintf_chk">(call, descriptor, format, list, level))
+    prints_to_descriptor(call, descriptor, level, format, list))
 
 LOCKS_FILE(puts, stdout, call.read_string(libc::pointer(words[0])))
 LOCKS_FILE(fputs, words[1], call.read_string(libc::pointer(words[0])))

@@ -25,19 +25,32 @@ host::StackRequest stack_asked_by(const pthread_attr_t& attributes) {
   return stack;
 }
 
+int create_with(const pthread_attr_t& attributes, pthread_t& handle, void* (*function)(void*),
+                void* argument) {
+  int state = PTHREAD_CREATE_JOINABLE;
+  pthread_attr_getdetachstate(&attributes, &state);
+  // A thread inherits its creator's mask, so the creator wears the one that was asked for
+  // meanwhile.
+  sigset_t& mask = host::self().signal_mask;
+  const sigset_t own_mask = mask;
+  if (sigset_t asked; pthread_attr_getsigmask_np(&attributes, &asked) == 0) mask = asked;
+  const int error = host::create_thread(handle, function, argument, stack_asked_by(attributes),
+                                        state == PTHREAD_CREATE_DETACHED);
+  mask = own_mask;
+  return error;
+}
+
 }  // namespace
 
 HEDDLE_EXPORT int pthread_create(pthread_t* handle, const pthread_attr_t* attributes,
                                  void* (*function)(void*), void* argument) noexcept {
   SIMULATE(pthread_create, handle, attributes, function, argument);
+  if (attributes != nullptr) return create_with(*attributes, *handle, function, argument);
   pthread_attr_t defaults;
-  if (attributes == nullptr) pthread_getattr_default_np(&defaults);
-  const pthread_attr_t& chosen = attributes != nullptr ? *attributes : defaults;
-  const host::StackRequest stack = stack_asked_by(chosen);
-  int state = PTHREAD_CREATE_JOINABLE;
-  pthread_attr_getdetachstate(&chosen, &state);
-  if (attributes == nullptr) pthread_attr_destroy(&defaults);
-  return host::create_thread(*handle, function, argument, stack, state == PTHREAD_CREATE_DETACHED);
+  pthread_getattr_default_np(&defaults);
+  const int error = create_with(defaults, *handle, function, argument);
+  pthread_attr_destroy(&defaults);
+  return error;
 }
 
 HEDDLE_EXPORT int pthread_join(pthread_t handle, void** result) {
@@ -123,9 +136,8 @@ HEDDLE_EXPORT int pthread_getattr_np(pthread_t handle, pthread_attr_t* attribute
                               thread->detached ? PTHREAD_CREATE_DETACHED : PTHREAD_CREATE_JOINABLE);
   const host::StackRequest& stack = thread->stack_request;
   pthread_attr_setguardsize(attributes, round_up(stack.guard_bytes, address_map::kPage));
-  const Address bottom = stacks::top_of(thread->slot) - stack.bytes;
-  const Address top = thread->slot == 0 ? thread->stack.end : bottom + stack.bytes;
-  return pthread_attr_setstack(attributes, reinterpret_cast<void*>(bottom), top - bottom);
+  const Address top = thread->slot == 0 ? thread->stack.end : stacks::top_of(thread->slot);
+  return pthread_attr_setstack(attributes, reinterpret_cast<void*>(top - stack.bytes), stack.bytes);
 }
 
 HEDDLE_EXPORT int sched_yield() noexcept {
