@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/host/heap.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
 
@@ -101,6 +102,10 @@ AtomicResult perform_atomic(AtomicRequest& request) {
   const AtomicResult result = setting.has_others
                                   ? perform_among_others(request, !setting.is_shared_with_device)
                                   : perform_alone(request);
+  if (setting.has_others && access.kind != AtomicKind::kStore) {
+    note_loaded_word(self(), result.old);
+    note_loaded_word(self(), result.old >> 64);
+  }
   if (!result.wrote) scheduler().touch({"atomic load", access.range.begin, false});
   if (result.in_memory != access.in_memory) scheduler().progress();
   return result;

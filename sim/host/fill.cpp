@@ -85,7 +85,7 @@ void choose_fill() {
   const uint32_t fill = ask() % kFills.size();
   if (fill == 0) return;
   FillPlan& plan = state<Fill>().plan;
-  plan = {fill, ask(), ask(), ask(), ask(), static_cast<Effect>(ask()), ask()};
+  plan = {fill, ask(), ask(), ask(), ask(), static_cast<Effect>(ask()), ask(), ask()};
   if (plan.effect == Effect::kNone) scheduler().restart_trace_hash(trace_hash);
 }
 
@@ -97,6 +97,7 @@ void fill_new_block(const HeapBlock& block) {
   const uint64_t most = bytes_to_fill(fill, block.range.size());
   fill.filled_bytes += most;
   if (number < plan.first_block || (plan.end_block != 0 && number >= plan.end_block)) return;
+  if (plan.fill == kAlternatingFill && number % 2 != 0) return;
 
   const bool is_suspect = number + 1 == plan.end_block;
   if (is_suspect) fill.counts.bytes = most;
@@ -126,7 +127,8 @@ void leave_undefined(void* driver_block) {
 }
 
 uint8_t fill_byte() {
-  return kFills[state<Fill>().plan.fill];
+  const FillPlan& plan = state<Fill>().plan;
+  return plan.hides_from_device != 0 ? 0 : kFills[plan.fill];
 }
 
 }  // namespace heddle::sim::host

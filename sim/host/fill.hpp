@@ -16,7 +16,9 @@ namespace heddle::sim::host {
 
 // After zeros: a huge positive and a huge negative number, as an integer or a float of any width.
 // Between them they set every bit. Seeds hold these indices.
-inline constexpr std::array<uint8_t, 3> kFills = {0, 0x7b, 0xf5};
+inline constexpr std::array<uint8_t, 4> kFills = {0, 0x7b, 0xf5, 0x7b};
+// Only every other block gets this one, so that two unwritten blocks do not compare equal.
+inline constexpr uint32_t kAlternatingFill = 3;
 
 // What a fill changes. Seeds hold these numbers.
 enum class Effect : uint32_t {
@@ -43,9 +45,11 @@ struct FillPlan {
   // probes, and the suspect block is reported as it is allocated,
   Effect effect = Effect::kNone;
   uint32_t program = 0;  // provided that the program still has this `program_fingerprint`.
+  // If 1, the device does not take words that equal the fill for undefined.
+  uint32_t hides_from_device = 0;
 
-  std::array<uint32_t, 7> answers() const {
-    return {fill, first_block, end_block, bytes, end_read, static_cast<uint32_t>(effect), program};
+  std::array<uint32_t, 8> answers() const {
+    return {fill, first_block, end_block, bytes, end_read, static_cast<uint32_t>(effect), program, hides_from_device};
   }
 };
 

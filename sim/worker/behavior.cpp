@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 #include "sim/host/memory.hpp"
@@ -44,10 +45,34 @@ bool is_copy_of_fill(uint8_t original, uint8_t twin, uint8_t fill) {
   return false;
 }
 
-bool is_same_data(const std::string& original, const std::string& twin, uint8_t fill) {
-  return original == twin || std::ranges::equal(original, twin, [&](uint8_t left, uint8_t right) {
-           return left == right || is_copy_of_fill(left, right, fill);
-         });
+// The byte that two digits at `index` stand for, if they are part of a dump like "<7B-00 00-00>".
+// GoogleTest describes so every parameter that it cannot print, with its padding.
+std::optional<uint8_t> dumped_byte(std::string_view text, size_t index) {
+  const auto is_among = [&](size_t place, std::string_view letters) {
+    return place < text.size() && letters.find(text[place]) != std::string_view::npos;
+  };
+  const bool is_joined = is_among(index - 1, "-") || is_among(index + 2, "-");
+  if (!is_joined || !is_among(index - 1, "-<; ") || !is_among(index + 2, "->& ")) return std::nullopt;
+  uint8_t byte = 0;
+  const char* end = &text[index + 2];
+  return std::from_chars(&text[index], end, byte, 16).ptr == end ? std::optional(byte) : std::nullopt;
+}
+
+bool is_same_data(std::string_view original, std::string_view twin, uint8_t fill) {
+  if (original == twin) return true;
+  if (original.size() != twin.size()) return false;
+  const auto dumps_fill = [&](size_t index) {
+    const std::optional<uint8_t> left = dumped_byte(original, index);
+    const std::optional<uint8_t> right = dumped_byte(twin, index);
+    return left && right && is_copy_of_fill(*left, *right, fill);
+  };
+  for (size_t index = 0; index < twin.size(); ++index) {
+    if (original[index] != twin[index] && !is_copy_of_fill(original[index], twin[index], fill) &&
+        !dumps_fill(index) && !dumps_fill(index - 1)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 bool has_kind(const Behavior& behavior, Kind kind) {
@@ -69,8 +94,8 @@ std::optional<Effect> difference_in_findings(const Behavior& original, const Beh
 
 }  // namespace
 
-HostTrace HostTrace::collect() {
-  return {host::access_digest(), host::last_probed_load(), host::fill_counts()};
+HostTrace HostTrace::collect(double seconds) {
+  return {host::access_digest(), host::last_probed_load(), host::fill_counts(), seconds};
 }
 
 Behavior::Behavior(const Execution& execution, HostTrace host, std::string output,
@@ -81,7 +106,7 @@ Behavior::Behavior(const Execution& execution, HostTrace host, std::string outpu
       output(std::move(output)),
       files(read_files(private_folder)) {
   for (const RecordedFinding& finding : execution.findings) causes.push_back(finding.cause);
-  left_schedule = std::erase(causes, Cause::kReplayDiverged) != 0;
+  left_schedule = std::erase(causes, Cause::kReplayDiverged) + std::erase(causes, Cause::kStalled) != 0;
 }
 
 std::set<Effect> differences(const Behavior& original, const Behavior& twin, uint8_t fill) {

@@ -18,8 +18,9 @@ struct HostTrace {
   uint64_t accesses = 0;  // See host::access_digest.
   Address last_load = 0;
   host::FillCounts fill;
+  double seconds = 0;  // Of real time.
 
-  static HostTrace collect();
+  static HostTrace collect(double seconds);
 };
 
 struct Behavior {
@@ -27,7 +28,7 @@ struct Behavior {
   Behavior(const Execution& execution, HostTrace host, std::string output,
            const std::string& private_folder);
 
-  std::vector<Cause> causes;  // Of its findings, but for that of leaving its schedule.
+  std::vector<Cause> causes;  // Of its findings, but for being stopped as a twin that went astray.
   uint64_t steps = 0;
   uint64_t trace_hash = 0;
   bool left_schedule = false;

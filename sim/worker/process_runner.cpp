@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "sim/base/stopwatch.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/core/outcome.hpp"
 #include "sim/host/thread.hpp"
@@ -17,6 +18,7 @@
 #include "sim/process/modules.hpp"
 #include "sim/process/stacks.hpp"
 #include "sim/worker/observations.hpp"
+#include "sim/worker/processor_limit.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -127,10 +129,12 @@ Execution& ProcessRunner::run(Chooser& chooser, Mode mode) {
 }
 
 bool ProcessRunner::proceed(const Mode& mode) {
+  const Stopwatch stopwatch;
+  const ProcessorLimit limit(mode.processor_seconds);
   if (finish_execution(hooks_.serve_check) == Request::kRemapping) return false;
   if (mode.output != nullptr) {
     fflush(stdout);
-    host_trace_ = HostTrace::collect();
+    host_trace_ = HostTrace::collect(stopwatch.seconds());
   }
   result_.collect();
   return true;

@@ -31,6 +31,7 @@ class ProcessRunner final : public Runner {
     Recorder::Mode recording;
     const OutputRedirect* output = nullptr;
     bool chooses_fill = false;  // Only for a chooser that follows a script.
+    double processor_seconds = 0;  // If not 0, it counts as stalled after so many.
   };
 
   ProcessRunner(WorkerStatus& status, Hooks hooks, bool always_fork);

@@ -16,7 +16,7 @@
 namespace heddle::sim {
 namespace {
 
-// A program that takes longer than this gets one fill for each sample, and not both.
+// A program that takes longer than this gets one fill for each sample.
 constexpr double kSlowSeconds = 2;
 
 uint64_t hash_of(const Script& schedule) {
@@ -49,11 +49,11 @@ Execution lost_execution() {
 
 }  // namespace
 
-TwinSearch::TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& status)
+TwinSearch::TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& status, std::function<bool(const Execution&)> is_new)
     : runner_(runner),
       job_(job),
       status_(status),
-      twins_(runner, job, [&status] { status.has_news = true; }) {}
+      twins_(runner, job, {[&status] { status.has_news = true; }, std::move(is_new)}) {}
 
 TwinSearch::~TwinSearch() {
   if (copy_ <= 0) return;
@@ -64,7 +64,7 @@ TwinSearch::~TwinSearch() {
 
 // In footprint mode kernels do not run, so the host's buffers for their results stay unwritten.
 bool TwinSearch::is_on() const {
-  return job_.settings.wants(Kind::kUninitialized) && !job_.settings.footprint;
+  return job_.settings.wants(Kind::kUninitialized) && !job_.settings.footprint && !job_.settings.fitting;
 }
 
 std::optional<std::string> TwinSearch::assumption() const {
@@ -93,7 +93,8 @@ void TwinSearch::follow(Execution& execution, uint64_t index, const OutputRedire
     has_passed_over_ = true;
     return;
   }
-  if (!examined_.insert(hash_of(execution.script)).second && !ends_search) return;
+  const uint64_t schedule = hash_of(execution.script);
+  if (examined_.contains(schedule) && !ends_search) return;
 
   // The command must not stop this worker between an execution and the twins that it is owed.
   const bool had_news = status_.has_news;
@@ -102,14 +103,21 @@ void TwinSearch::follow(Execution& execution, uint64_t index, const OutputRedire
   Execution original = execution;  // The runner will overwrite it.
   const std::optional<Behavior> known =
       output != nullptr ? std::optional(twins_.behavior_of(original, *output)) : std::nullopt;
-  const uint32_t fills = *first_seconds_ > kSlowSeconds ? 1 : 2;
+  constexpr uint32_t kFills = host::kFills.size() - 1;
+  const bool is_slow = *first_seconds_ > kSlowSeconds;
+  const uint32_t fills = is_slow ? 1 : index == 0 ? kFills : 2;
   std::optional<Execution> found;
   for (uint32_t turn = 0; turn < fills && !found; ++turn) {
-    const uint32_t fill = 1 + (index + turn) % 2;
+    const uint32_t fill = 1 + (index + turn) % kFills;
     found =
         copy_ != 0 ? ask_copy(original.script, fill) : twins_.examine(original.script, fill, known);
   }
-  if (found) found->statistics = original.statistics;
+  // Under --keep-going, a schedule with one finding may have more.
+  if (found) {
+    found->statistics = original.statistics;
+  } else {
+    examined_.insert(schedule);
+  }
   execution = std::move(found ? *found : original);
   spent_seconds_ += spending.seconds();
   if (execution.findings.empty() || job_.settings.keep_going) status_.has_news = had_news;

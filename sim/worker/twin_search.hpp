@@ -16,7 +16,8 @@ namespace heddle::sim {
 // Like a runner, it must live in the persistent heap.
 class TwinSearch {
  public:
-  TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& status);
+  // See Twins::Hooks for `is_new`.
+  TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& status, std::function<bool(const Execution&)> is_new);
   TwinSearch(const TwinSearch&) = delete;
   TwinSearch& operator=(const TwinSearch&) = delete;
   ~TwinSearch();

@@ -16,8 +16,8 @@ constexpr size_t kMostOutput = 16 << 20;
 constexpr double kSecondsToShrink = 5;
 // How often an execution is repeated, to tell a difference from chance.
 constexpr int kRepeats = 3;
-// How many suppressed uses are passed over in one schedule.
-constexpr int kMostSuppressed = 16;
+// How many blocks are passed over in one schedule, because their use is suppressed or reported.
+constexpr int kMostKnown = 16;
 constexpr uint32_t kNoBlock = UINT32_MAX - 1;
 
 // The choices of a plan come before all others.
@@ -75,7 +75,9 @@ Behavior Twins::run_twin(const FillPlan& plan) {
   runner_.rewind();
   const OutputRedirect output(true);
   const auto player = std::make_unique<BoundedPlayer>(with_plan(plan, schedule_), original_->steps);
-  return behavior_of(runner_.run(*player, {.output = &output, .chooses_fill = true}), output);
+  // Such a loop may also take no step at all.
+  const double seconds = 0.5 + 30 * original_->host.seconds;
+  return behavior_of(runner_.run(*player, {.output = &output, .chooses_fill = true, .processor_seconds = seconds}), output);
 }
 
 Effect Twins::effect_of(const Behavior& twin) const {
@@ -127,6 +129,19 @@ void Twins::bisect(uint32_t FillPlan::*limit, uint32_t too_low, uint32_t enough)
   plan_.*limit = enough;
 }
 
+// A written byte that equals the fill makes its word look undefined, if padding surrounds it. Under
+// the other fill, that word makes no difference.
+bool Twins::is_mistaken_by_device() {
+  if (plan_.bytes == 1) return true;
+  const auto uses = [&](uint32_t bytes) {
+    FillPlan other = plan_;
+    other.fill = plan_.fill == 1 ? 2 : 1;
+    other.bytes = bytes;
+    return effect_of(run_twin(other)) == Effect::kDeviceUse;
+  };
+  return !uses(plan_.bytes) || uses(plan_.bytes - 1);
+}
+
 // Returns false if there is no difference that repeats itself.
 bool Twins::narrow() {
   const Behavior whole = run_twin(plan_);
@@ -136,6 +151,11 @@ bool Twins::narrow() {
   const Behavior block = run_twin(plan_);
   if (block.host.fill.bytes == 0) return false;
   bisect(&FillPlan::bytes, 0, block.host.fill.bytes);
+  if (effect_of(block) == Effect::kDeviceUse && plan_.hides_from_device == 0 &&
+      is_mistaken_by_device()) {
+    plan_ = {.fill = plan_.fill, .first_block = plan_.first_block, .hides_from_device = 1};
+    return narrow();
+  }
   const Behavior byte = run_twin(plan_);
   bisect(&FillPlan::end_read, 0, byte.host.fill.reads + 1);
 
@@ -150,24 +170,25 @@ bool Twins::narrow() {
 std::optional<Execution> Twins::examine(const Script& schedule, uint32_t fill,
                                         const std::optional<Behavior>& known) {
   schedule_ = schedule;
-  plan_ = {fill};
+  plan_ = {.fill = fill, .hides_from_device = fill == host::kAlternatingFill};
   original_ = known ? *known : run_original();
   if (!differs(plan_)) return std::nullopt;
-  on_difference_();
+  hooks_.on_difference();
   learn_noise();
   // The device takes bytes that equal the fill for undefined, and the program's own data may.
-  if (!differs(plan_) || differs({.fill = fill, .first_block = kNoBlock})) return std::nullopt;
+  if (differs({.fill = fill, .first_block = kNoBlock})) plan_.hides_from_device = 1;
+  if (!differs(plan_)) return std::nullopt;
   if (job_.shrink && !schedule_.deviations.empty()) shrink_schedule();
 
-  for (int suppressed = 0; suppressed <= kMostSuppressed && narrow(); ++suppressed) {
+  for (int known_blocks = 0; known_blocks <= kMostKnown && narrow(); ++known_blocks) {
     const auto player = std::make_unique<Player>(with_plan(plan_, schedule_));
     const Execution& reporting =
         runner_.run(*player, {.detailed = job_.settings.keep_going, .chooses_fill = true});
     if (!reporting.findings.empty() &&
-        reporting.findings.back().cause == Cause::kHostUninitialized) {
+        reporting.findings.back().cause == Cause::kHostUninitialized && hooks_.is_new(reporting)) {
       return reporting;
     }
-    plan_ = {.fill = fill, .first_block = plan_.end_block};
+    plan_ = {.fill = fill, .first_block = plan_.end_block, .hides_from_device = plan_.hides_from_device};
   }
   return std::nullopt;
 }

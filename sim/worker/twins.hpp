@@ -18,10 +18,14 @@ namespace heddle::sim {
 // Like a runner, it must live in the persistent heap.
 class Twins final : private Runner {
  public:
+  struct Hooks {
+    std::function<void()> on_difference;  // Before the many executions that narrow one down.
+    std::function<bool(const Execution&)> is_new;  // Whether its finding is yet to be reported.
+  };
+
   // Each execution of `runner` must begin at the start, since the shared start allocates too.
-  // `on_difference` is called before the many executions that narrow one down.
-  Twins(ProcessRunner& runner, const Job& job, std::function<void()> on_difference)
-      : runner_(runner), job_(job), on_difference_(std::move(on_difference)) {}
+  Twins(ProcessRunner& runner, const Job& job, Hooks hooks)
+      : runner_(runner), job_(job), hooks_(std::move(hooks)) {}
 
   // Of the execution that the runner has just run.
   Behavior behavior_of(const Execution& execution, const OutputRedirect& output) const;
@@ -44,11 +48,12 @@ class Twins final : private Runner {
   void shrink_schedule();
   // Lowers one limit of `plan_`, to the least value that still gives a difference.
   void bisect(uint32_t host::FillPlan::*limit, uint32_t too_low, uint32_t enough);
+  bool is_mistaken_by_device();
   bool narrow();
 
   ProcessRunner& runner_;
   const Job& job_;
-  std::function<void()> on_difference_;
+  Hooks hooks_;
   std::set<host::Effect> noise_;  // The ways in which executions differ even with the same fill.
 
   // Of the examination in progress.

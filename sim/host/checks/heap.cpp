@@ -55,6 +55,7 @@ void name_memory(RawFinding& finding, Address address) {
 
 void report_race_with_allocation(const Agent& agent, Party later, Address address,
                                  const HeapBlock& block) {
+  if (!races_with_allocation(agent, block)) return;
   Party earlier = allocation_of(block);
   earlier.role = Role::kActs;
   earlier.access = Access::kWrite;

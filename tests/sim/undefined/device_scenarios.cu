@@ -21,6 +21,13 @@ __global__ void update(const Item* in, Item* out) {
   out[threadIdx.x] = item;
 }
 
+struct Letter {
+  unsigned char code;
+  int next;
+};
+
+__global__ void advance(Letter* letters) { letters[threadIdx.x].next = letters[threadIdx.x].code + 1; }
+
 template <typename T>
 T* upload(const T* values) {
   T* copy = nullptr;
@@ -83,5 +90,13 @@ CORRECT(the_data_equals_the_fills, "") {
   std::memset(values, 0xf5, kCount * sizeof(int) / 2);
   int* copy = upload(values);
   double_in_place(copy);
+  cudaFree(copy);
+}
+
+CORRECT(bytes_beside_padding_equal_the_fills, "") {
+  Letter* letters = new Letter[kCount];
+  for (int index = 0; index < kCount; ++index) letters[index].code = index % 2 == 0 ? 0x7b : 0xf5;
+  Letter* copy = upload(letters);
+  advance<<<1, kCount>>>(copy);
   cudaFree(copy);
 }

@@ -111,6 +111,24 @@ BUGGY(a_bound_is_never_set, "uninitialized") {
   for (uint64_t index = 0; index < *count; ++index) sched_yield();
 }
 
+BUGGY(a_loop_with_that_bound_takes_no_step, "uninitialized") {
+  auto* count = new_block<uint64_t>();
+  if (!bug) *count = 2;
+  for (uint64_t left = *count; left != 0; --left) opaque(left);
+}
+
+BUGGY(padding_is_compared, "uninitialized") {
+  const auto make = [&] {
+    Padded* record = new_block<Padded>();
+    if (!bug) std::memset(record, 0, sizeof(Padded));
+    record->tag = 'a';
+    record->value = 2;
+    return record;
+  };
+  const Padded* first = make();
+  REQUIRE(std::memcmp(first, make(), opaque(16)) == 0);
+}
+
 BUGGY(the_end_of_a_huge_block_is_read, "uninitialized", "a heap block of 4 GiB") {
   constexpr size_t kSize = size_t{4} << 30;
   char* bytes = new_block<char>(kSize);
@@ -183,6 +201,8 @@ CORRECT(padding_is_saved_and_checked, "") {
   const uint32_t before = checksum();
   std::fwrite(record, sizeof(Padded), 1, temporary_file());
   std::fwrite(record, sizeof(Padded), 1, stdout);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(record);
+  std::printf("<%02X-%02X %02X-%02X>", bytes[0], bytes[1], bytes[16], bytes[17]);
   REQUIRE(checksum() == before);
 }
 
@@ -208,6 +228,11 @@ CORRECT(the_output_changes_by_itself, "") {
 
 CORRECT(huge_blocks_stay_untouched, "--host-memory 300M") {
   for (int index = 0; index < 200; ++index) new_block<char>(index % 2 == 0 ? 1 << 30 : 8 << 20);
+}
+
+SCENARIO(two_blocks_are_printed, "") {
+  std::printf("%d\n", *new_block<int>());
+  std::printf("%ld\n", *new_block<long>());
 }
 
 SCENARIO(an_assertion_fails_anyway, "crash") {

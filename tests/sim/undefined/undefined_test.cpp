@@ -71,6 +71,10 @@ TEST(UndefinedOptions, EveryWayOfSearchingFindsIt) {
   }
 }
 
+TEST(UndefinedOptions, KeepGoingFindsEachBlock) {
+  EXPECT_EQ(check_bug("two_blocks_are_printed", {"--keep-going", "--runs", "4"}).report.findings.size(), 2);
+}
+
 TEST(UndefinedOptions, IgnoringOrSuppressingItLeavesZeros) {
   const std::string known = write_scratch_file("known.txt", "uninitialized stack:*a_counter*\n");
   for (const Words& options : {Words{"--ignore", "uninitialized", "--runs", "2"},
