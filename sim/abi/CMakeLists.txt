@@ -1,6 +1,7 @@
 # Linked into checked programs in place of libtsan.
 add_library(heddle_probes STATIC probes/probes.cpp probes/atomic_probes.cpp probes/index_probes.cpp)
-target_compile_options(heddle_probes PRIVATE -fno-exceptions -mcx16 -fno-plt)
+# The hooks need the tail calls of -O2, to see the stack pointer of the program itself.
+target_compile_options(heddle_probes PRIVATE -O2 -fno-exceptions -mcx16 -fno-plt)
 set_target_properties(heddle_probes PROPERTIES CXX_VISIBILITY_PRESET hidden
   OUTPUT_NAME heddle-probes ARCHIVE_OUTPUT_DIRECTORY "${HEDDLE_LIBRARY_DIR}/probes")
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/base/address_table.hpp"
+#include "sim/host/bounds.hpp"
 #include "sim/host/checks/heap.hpp"
 #include "sim/host/checks/races.hpp"
 #include "sim/host/heap.hpp"
@@ -70,6 +71,7 @@ SiteId site_at(Address caller) {
 
 void check_heap(const Agent& agent, Range range, Access access, SiteId site) {
   if (const auto watcher = state<HostMemory>().on_any_access) watcher(agent, range, access, site);
+  check_bounds(agent, range, access, site);
   if (!is_surely_usable(range) && !checks::is_usable(range)) {
     checks::report_bad_access(agent, range, access, site);
   }
@@ -190,6 +192,7 @@ void library_access(Range range, Access access, Address caller) {
     memory.on_any_access(self(), range, access,
                          has_probes(caller) ? site_at(caller) : sites().here());
   }
+  check_bounds_in_library(range, access, caller);
   if (writes(access)) note_write(range);
   const bool races = can_race(range) && is_race_checked(caller);
   if (!races && is_surely_usable(range)) return;
@@ -259,7 +262,7 @@ void check_atomic(Range range, bool writes) {
 
 void use_object(const volatile void* object) {
   const Range head = head_of(object);
-  if (state<HostMemory>().several_threads && !sites().detailed() && is_surely_usable(head) &&
+  if (state<HostMemory>().several_threads && !sites().detailed() && is_surely_usable(head) && is_surely_in_bounds(self(), head) &&
       checks::check_race_quickly(self(), head.begin, head.size(), Access::kAtomicRead)) {
     return;
   }

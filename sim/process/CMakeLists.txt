@@ -1,2 +1,2 @@
 heddle_sim_library(process USES base)
-target_link_libraries(heddle_process PRIVATE Boost::fiber Boost::context)
+target_link_libraries(heddle_process PRIVATE Boost::fiber Boost::context PkgConfig::dw)

@@ -107,6 +107,7 @@ void Fiber::resume() {
   Fiber& self = *running_;
   __builtin_unwind_init();  // Spills the registers, where the search for leaks can see them.
   asm volatile("mov %%rsp, %0" : "=r"(self.stack_pointer_));
+  self.suspended_frame_ = __builtin_frame_address(0);
   running_ = this;
   change_thread_pointer(self.thread_pointer_, thread_pointer_);
   announce_switch_to(*this);

@@ -36,6 +36,9 @@ class Fiber {
   static Fiber& running() { return *running_; }
   // While it is suspended: its registers and frames are at and above this address.
   Address stack_pointer() const { return stack_pointer_; }
+  // While it is suspended: where its innermost frame keeps the caller's frame pointer and return
+  // address. Null until it has run.
+  const void* suspended_frame() const { return suspended_frame_; }
 
  private:
   // These tell AddressSanitizer of a switch of stacks, in builds that have it.
@@ -48,6 +51,7 @@ class Fiber {
   Range stack_;
   Address thread_pointer_ = 0;
   Address stack_pointer_ = 0;
+  const void* suspended_frame_ = nullptr;
 };
 
 }  // namespace heddle::sim

@@ -36,6 +36,7 @@ enum class PersistentRoot : uint8_t {
   kCheckpoint,
   kModules,
   kLibraries,
+  kModuleFiles,
   kCount
 };
 void*& persistent_root(PersistentRoot root);

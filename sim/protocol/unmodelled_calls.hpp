@@ -24,7 +24,6 @@
   X(epoll_pwait, kRefusedOutsideCall) X(ppoll, kRefusedOutsideCall)                                \
   X(pselect, kRefusedOutsideCall) X(aio_read, kRefusedOutsideCall)                                 \
   X(aio_write, kRefusedOutsideCall)                                                                \
-  X(mremap, kRefusedRemap)                                                                         \
   X(GOMP_task, kRefusedOpenMpCall) X(GOMP_taskloop, kRefusedOpenMpCall)                            \
   X(GOMP_taskloop_ull, kRefusedOpenMpCall) X(GOMP_target_ext, kRefusedOpenMpCall)                  \
   X(GOMP_teams_reg, kRefusedOpenMpCall) X(GOMP_parallel_start, kRefusedOpenMpCall)                 \

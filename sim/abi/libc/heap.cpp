@@ -1,18 +1,15 @@
-// malloc and mmap. The simulator's own requests go to its own heap.
+// malloc and its kin. The simulator's own requests go to its own heap.
 #include "sim/host/heap.hpp"
 
 #include <malloc.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <cstring>
 
 #include "sim/abi/libc/real.hpp"
-#include "sim/base/system_call.hpp"
-#include "sim/host/mappings.hpp"
 #include "sim/host/memory.hpp"
-#include "sim/process/controller.hpp"
 #include "sim/process/heap.hpp"
 
 using namespace heddle::sim;
@@ -25,19 +22,6 @@ void* allocate(size_t bytes, size_t alignment) {
   void* block = host::allocate(bytes, alignment);
   if (block == nullptr) errno = ENOMEM;
   return block;
-}
-
-bool is_in_address_map(const void* address) {
-  return address_map::kEverything.contains(reinterpret_cast<Address>(address));
-}
-
-// For memory at addresses that the system chooses.
-long change_real_mapping(bool is_special, long number, auto... arguments) {
-  if (!inside_simulator()) {
-    const SimulatorScope simulator;
-    controller::will_change_mappings(is_special);
-  }
-  return with_errno(system_call(number, arguments...));
 }
 
 }  // namespace
@@ -110,51 +94,4 @@ HEDDLE_EXPORT size_t malloc_usable_size(void* block) noexcept {
   if (own_heap::owns(block)) return own_heap::usable_size(block);
   const host::HeapBlock* found = host::block_near(reinterpret_cast<Address>(block));
   return found != nullptr ? found->range.size() : 0;
-}
-
-HEDDLE_EXPORT void* mmap(void* address, size_t bytes, int protection, int flags, int file,
-                         off_t offset) noexcept {
-  const bool fixed = (flags & MAP_FIXED) != 0;
-  const bool is_plain = (flags & MAP_ANONYMOUS) != 0 && (protection & PROT_EXEC) == 0 && bytes != 0;
-  if (!inside_simulator() && is_plain && (!fixed || is_in_address_map(address))) {
-    const SimulatorScope simulator;
-    if (fixed) {
-      host::unmap_anonymous(Range::at(address, bytes));
-      return address;
-    }
-    if (void* mapping = host::map_anonymous(bytes)) return mapping;
-    errno = ENOMEM;
-    return MAP_FAILED;
-  }
-  // Writes through a shared mapping reach its file, where no roll-back can undo them.
-  if (!inside_simulator() && (flags & MAP_SHARED) != 0 && (protection & PROT_WRITE) != 0) {
-    const SimulatorScope simulator;
-    controller::will_do_irreversibly();
-  }
-  const bool is_special = (protection & (PROT_EXEC | PROT_WRITE)) != 0;
-  return reinterpret_cast<void*>(
-      change_real_mapping(is_special, SYS_mmap, address, bytes, protection, flags, file, offset));
-}
-
-HEDDLE_EXPORT void* mmap64(void* address, size_t bytes, int protection, int flags, int file,
-                           off64_t offset) noexcept {
-  return mmap(address, bytes, protection, flags, file, offset);
-}
-
-HEDDLE_EXPORT int munmap(void* address, size_t bytes) noexcept {
-  if (inside_simulator() || !is_in_address_map(address)) {
-    return static_cast<int>(change_real_mapping(false, SYS_munmap, address, bytes));
-  }
-  const SimulatorScope simulator;
-  host::unmap_anonymous(Range::at(address, round_up(bytes, address_map::kPage)));
-  return 0;
-}
-
-// Memory that is rolled back must stay writable, so a program's own guard pages do not guard.
-HEDDLE_EXPORT int mprotect(void* address, size_t bytes, int protection) noexcept {
-  if (!inside_simulator() && is_in_address_map(address)) {
-    if ((protection & PROT_EXEC) == 0) return 0;
-    protection |= PROT_READ | PROT_WRITE;
-  }
-  return static_cast<int>(change_real_mapping(true, SYS_mprotect, address, bytes, protection));
 }

@@ -154,12 +154,12 @@ HEDDLE_EXPORT int pthread_rwlock_unlock(pthread_rwlock_t* lock) noexcept {
 }
 
 HEDDLE_EXPORT int pthread_rwlock_tryrdlock(pthread_rwlock_t* lock) noexcept {
-  const SimulatorScope simulator;
+  SIMULATE(pthread_rwlock_tryrdlock, lock);
   return busy_if_late(host::lock(*lock, true, host::kOnlyTry));
 }
 
 HEDDLE_EXPORT int pthread_rwlock_trywrlock(pthread_rwlock_t* lock) noexcept {
-  const SimulatorScope simulator;
+  SIMULATE(pthread_rwlock_trywrlock, lock);
   return busy_if_late(host::lock(*lock, false, host::kOnlyTry));
 }
 

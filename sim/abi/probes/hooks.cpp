@@ -5,7 +5,9 @@
 #include "sim/abi/probes/hooks.hpp"
 
 #include "sim/abi/export.hpp"
+#include "sim/host/bounds.hpp"
 #include "sim/host/checks/deadlock.hpp"
+#include "sim/host/frames.hpp"
 #include "sim/host/checks/races.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
@@ -20,37 +22,56 @@ Address address_of(const volatile void* pointer) {
 
 }  // namespace
 
+// The probes reach their hooks by a jump, so the hook's caller is the program's function.
+#define PROGRAMS_STACK_POINTER address_of(__builtin_dwarf_cfa())
+
 HEDDLE_EXPORT void heddle_probe_read(const void* address, size_t size, const void* caller) {
-  if (!inside_simulator()) host::probed_read(Range::at(address, size), address_of(caller));
+  if (inside_simulator()) return;
+  const Range range = Range::at(address, size);
+  host::check_probed_bounds(range, Access::kRead, address_of(caller), PROGRAMS_STACK_POINTER);
+  host::probed_read(range, address_of(caller));
 }
 
 HEDDLE_EXPORT void heddle_probe_write(const void* address, size_t size, const void* caller) {
-  if (!inside_simulator()) host::probed_write(Range::at(address, size), address_of(caller));
+  if (inside_simulator()) return;
+  const Range range = Range::at(address, size);
+  host::check_probed_bounds(range, Access::kWrite, address_of(caller), PROGRAMS_STACK_POINTER);
+  host::probed_write(range, address_of(caller));
 }
 
 HEDDLE_EXPORT void heddle_probe_volatile(const void* address, size_t size, bool writes,
                                          const void* caller) {
   if (inside_simulator()) return;
-  const SimulatorScope simulator;
-  host::volatile_access(Range::at(address, size), writes ? Access::kWrite : Access::kRead,
-                        address_of(caller));
+  const Range range = Range::at(address, size);
+  const Access access = writes ? Access::kWrite : Access::kRead;
+  {
+    const SimulatorScope simulator;
+    host::volatile_access(range, access, address_of(caller));
+  }
+  // Only now, since a frame may have returned during the access's scheduling point.
+  host::check_probed_bounds(range, access, address_of(caller), PROGRAMS_STACK_POINTER);
 }
 
 HEDDLE_EXPORT void heddle_probe_enter(const void* caller) {
-  if (inside_simulator() || !sites().detailed()) return;
+  if (inside_simulator()) return;
+  host::note_function_entry(PROGRAMS_STACK_POINTER, address_of(caller));
+  if (!sites().detailed()) return;
   const SimulatorScope simulator;
   host::self().frame = sites().call(host::self().frame, address_of(caller));
 }
 
 HEDDLE_EXPORT void heddle_probe_leave() {
-  if (inside_simulator() || !sites().detailed()) return;
-  host::self().frame = sites().caller_of(host::self().frame);
+  if (inside_simulator()) return;
+  host::note_function_return(PROGRAMS_STACK_POINTER);
+  if (sites().detailed()) host::self().frame = sites().caller_of(host::self().frame);
 }
 
 HEDDLE_EXPORT void heddle_probe_present(const void* code) {
   if (inside_simulator()) return;
   const SimulatorScope simulator;
   host::add_probed_module(address_of(code));
+  host::list_modules_again();
+  state<host::Bounds>().has_probes = true;
 }
 
 HEDDLE_EXPORT void heddle_probe_excuse(const void* address, size_t size) {

@@ -149,7 +149,7 @@ Words host_arguments(const Words& given, HostCompiler compiler) {
              "-Qunused-arguments",
              "-fsanitize=thread,array-bounds",
              "-fno-sanitize-link-runtime",
-             "-fno-omit-frame-pointer",
+             "-fno-omit-frame-pointer", "-fstack-protector-strong",
              "-mllvm",
              "-tsan-distinguish-volatile",
              "-mllvm",
