@@ -16,6 +16,7 @@ class Fiber;
 // Virtual nanoseconds since the process began.
 using Time = uint64_t;
 inline constexpr Time kNever = ~Time{0};
+inline constexpr Time kSecond = 1'000'000'000;
 
 // What an agent will do when it is next chosen.
 struct Step {
@@ -58,6 +59,10 @@ class Agent {
   bool is_clock() const { return is_clock_; }
   bool is_stream() const { return !is_thread() && !is_clock(); }
   uint64_t steps_taken() const { return steps_taken_; }
+  // When it will be woken, or kNever.
+  Time alarm() const { return alarm_; }
+  // The virtual time for which it has run or spun.
+  Time processor_time() const { return processor_time_; }
 
   // Where in the code it was last seen: threads that do the same thing have the same place.
   Address place() const { return place_; }
@@ -109,7 +114,10 @@ class Agent {
   SiteId next_site_ = SiteId::kNone;
   uint64_t idle_steps_ = 0;  // Steps taken since the change numbered `idle_since_`.
   uint64_t idle_since_ = 0;
+  uint64_t spins_ = 0;  // Idle steps since it last blocked or made progress itself.
+  bool has_polled_ = false;  // Since it last read the clock.
   Time alarm_ = kNever;
+  Time processor_time_ = 0;
   order::AgentClock clock_;
   std::string name_;
 };

@@ -43,6 +43,10 @@ void Execution::collect() {
     finding.background = ended.background;
     locate(finding);
   }
+  if (ended.lost_background && !findings.empty()) {
+    notes.emplace_back(
+        "Of the events that led up to a finding, only the first and the last few are shown.");
+  }
 }
 
 void Execution::add_obstacle(Cause cause, std::string message) {

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "sim/base/assert.hpp"
+#include "sim/core/cycle_watch.hpp"
+#include "sim/core/long_stalls.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/process/fiber.hpp"
 
@@ -21,6 +23,8 @@ constexpr uint64_t kMaxStreak = 10'000;
 constexpr uint64_t kOrdinaryPatience = 24;
 // Loads that nobody marked as polling may be real work, and are given this much longer.
 constexpr uint64_t kUnmarkedFactor = 10;
+// A thread that has idled for this many steps without blocking is not about to block: it spins.
+constexpr uint64_t kSureSpin = 1 << 14;
 
 uint64_t mix(uint64_t hash, uint64_t value) {
   return (std::rotl(hash, 23) ^ value) * 0x9e3779b97f4a7c15 + 1;
@@ -43,20 +47,14 @@ class Scheduler::Clock final : public Agent {
     set_next_step({"advances to the next timer"}, SiteId::kNone);
   }
 
-  void advance() override {
-    if (scheduler_.alarms_.empty()) return;
-    const Time time = std::max(scheduler_.now_, scheduler_.alarms_.begin()->first);
-    if (scheduler_.runnable_.size() > 1) scheduler_.stalled_ += time - scheduler_.now_;
-    scheduler_.now_ = time;
-    scheduler_.ring_alarms();
-  }
+  void advance() override { scheduler_.advance_clock(); }
 
  private:
   Scheduler& scheduler_;
 };
 
 Scheduler::Scheduler(const Settings& settings, Sites& sites, std::function<void(Cause)> stuck)
-    : settings_(settings), sites_(sites), stuck_(std::move(stuck)) {
+    : settings_(settings), sites_(sites), stuck_(std::move(stuck)), long_stalls_(std::make_unique<LongStalls>(*this)) {
   constexpr size_t kUsualAgents = 16;
   agents_.reserve(kUsualAgents);
   runnable_.reserve(kUsualAgents);
@@ -117,6 +115,37 @@ void Scheduler::set_alarm(Agent& agent, Time time) {
   agent.alarm_ = time;
   alarms_.emplace(time, agent.id_);
   cause(*clock_);
+  const bool has_company = agents_.size() > 2;  // Besides itself and the clock.
+  if (agent.is_thread() && has_company) long_stalls_->offer_for_alarm(agent);
+}
+
+void Scheduler::before_reading_time() {
+  if (!std::exchange(current_->has_polled_, false) || agents_.size() <= (clock_ ? 2 : 1)) return;
+  now_ += long_stalls_->offer_for_deadline(*current_);
+}
+
+// Those that spin meanwhile use the processor. All others are blocked or stalled.
+void Scheduler::pass_time_until(Time time) {
+  if (time <= now_) return;
+  if (has_processor_clocks_) {
+    for (Agent* agent : runnable_) {
+      if (agent->spins_ >= kPatience) agent->processor_time_ += time - now_;
+    }
+  }
+  now_ = time;
+}
+
+void Scheduler::advance_clock() {
+  if (alarms_.empty()) return;
+  const bool is_early = runnable_.size() > 1;
+  if (const std::optional<Time> alarm = is_early ? long_stalls_->ring() : std::nullopt) {
+    now_ = std::max(now_, *alarm);
+  } else {
+    const Time time = std::max(now_, alarms_.begin()->first);
+    if (is_early) stalled_ += time - now_;
+    pass_time_until(time);
+  }
+  ring_alarms();
 }
 
 void Scheduler::ring_alarms() {
@@ -132,8 +161,17 @@ void Scheduler::update_clock() {
   suspend(*clock_);
   if (alarms_.empty()) return;
   const bool alone = std::ranges::all_of(runnable_bits_, [](uint64_t bits) { return bits == 0; });
+  set_enabled(*clock_, alone || long_stalls_->allows_ringing() || may_ring_early());
+}
+
+bool Scheduler::may_ring_early() const {
   const Time wait = alarms_.begin()->first - now_;
-  set_enabled(*clock_, alone || (wait <= kMaxStall && stalled_ + wait <= kMaxStall));
+  if (wait > kMaxStall || stalled_ + wait > kMaxStall) return false;
+  // Whether a thread is charged for the wait depends on whether it spins, so first find out.
+  const auto may_spin = [](const Agent* agent) {
+    return agent->spins_ >= kOrdinaryPatience / 2 && agent->spins_ < kSureSpin;
+  };
+  return !has_processor_clocks_ || std::ranges::none_of(runnable_, may_spin);
 }
 
 void Scheduler::point(Step step, SiteId site) {
@@ -178,6 +216,7 @@ Agent& Scheduler::select() {
 }
 
 std::span<Agent* const> Scheduler::candidates() {
+  Agent* const lone_mover = clock_ ? long_stalls_->lone_mover() : nullptr;
   if (clock_) update_clock();
   if (std::exchange(runnable_changed_, false)) {
     runnable_.clear();
@@ -186,6 +225,10 @@ std::span<Agent* const> Scheduler::candidates() {
         runnable_.push_back(agents_[64 * word + std::countr_zero(bits)]);
       }
     }
+  }
+  if (lone_mover != nullptr) [[unlikely]] {
+    candidates_.assign(1, lone_mover->runnable() ? lone_mover : clock_.get());
+    return candidates_;
   }
   if (idle_steps_ < kPatience && streak_ < kMaxStreak) return runnable_;
 
@@ -228,11 +271,35 @@ Agent& Scheduler::ordinary_pick(std::span<Agent* const> candidates, const Agent&
 }
 
 void Scheduler::account_for_last_step() {
-  now_ += kStepTime;
+  spend(kStepTime);
   const uint32_t polls = std::exchange(pending_polls_, 0);
-  if (idle_since_ == changes_) return account_for_waiting(polls);
+  const bool changed = idle_since_ != changes_;
+  if (polls != 0) {
+    current_->has_polled_ = true;
+    long_stalls_->count_polls(polls);
+  }
+  if (steps_ >= first_watched_step_) [[unlikely]] {
+    watch_last_step(changed, polls);
+  }
+  if (!changed) return account_for_waiting(polls);
+  current_->spins_ = 0;
   idle_since_ = changes_;
   idle_steps_ = idle_polls_ = 0;
+}
+
+void Scheduler::watch_last_step(bool changed, uint32_t polls) {
+  if (!cycle_watch_) cycle_watch_ = std::make_unique<CycleWatch>(*this, settings_.max_polls);
+  if (const std::optional<Cause> hang = cycle_watch_->end_step({changed, polls})) stuck_(*hang);
+  first_watched_step_ = cycle_watch_->first_step();
+  suspects_hang_ = cycle_watch_->suspects_hang();
+
+  // Every sleep now lasts as long as the longest, so that slow loops and far deadlines come round.
+  constexpr uint64_t kStepsPerLeap = 16;
+  constexpr Time kLeastLeap = kSecond;
+  if (!cycle_watch_->lacks_only_time() || steps_ % kStepsPerLeap != 0 || now_ > kLastLeap) return;
+  const auto beyond = alarms_.lower_bound({now_ + CycleWatch::kHorizon + 1, AgentId{}});
+  const Time latest = beyond == alarms_.begin() ? 0 : std::prev(beyond)->first;
+  pass_time_until(std::max(now_ + kLeastLeap, latest));
 }
 
 void Scheduler::account_for_waiting(uint32_t polls) {
@@ -240,6 +307,7 @@ void Scheduler::account_for_waiting(uint32_t polls) {
   const uint64_t weight = polls == 0 ? 1 : kOrdinaryPatience / 2;
   current_->idle_steps_ = idle_steps(*current_) + weight;
   current_->idle_since_ = changes_;
+  current_->spins_ = current_->runnable() ? current_->spins_ + weight : 0;
   idle_steps_ += weight;
   idle_polls_ += polls;
   if (idle_steps_ < kPatience) return;
@@ -261,7 +329,7 @@ void Scheduler::hasten_time(uint64_t polls) {
   constexpr Time kLongestLeap = 100'000'000;
   const Time leap = std::min(kLeapPerPoll * polls, kLongestLeap);
   const Time next_alarm = alarms_.empty() ? kNever : alarms_.begin()->first;
-  now_ = std::max(now_, std::min(now_ + leap, next_alarm));
+  pass_time_until(std::min(now_ + leap, next_alarm));
 }
 
 void Scheduler::note_lock_cycle() {
@@ -278,6 +346,9 @@ void Scheduler::begin_step(Agent& agent) {
   if (steps_ > deadlock_after_) stuck_(Cause::kLockCycle);
   if (pulse_ != nullptr) *pulse_ = *pulse_ + 1;
   trace_hash_ = mix(trace_hash_, fingerprint(agent.next_step_.action) << 16 | index_of(agent.id_));
+  if (steps_ >= first_watched_step_ && cycle_watch_) [[unlikely]] {
+    cycle_watch_->begin_step(agent);
+  }
   if (sites_.detailed()) remember(agent);
   if (watched_) chooser_->on_step(agent);
 }

@@ -18,11 +18,14 @@
 
 namespace heddle::sim {
 
+class CycleWatch;
+class LongStalls;
+
 class Scheduler {
  public:
   static constexpr size_t kMaxAgents = 65'000;
-  // A real machine can stall a thread, so a timer may ring while others could still run; but in all
-  // by no more than this, or every generous timeout would be a false alarm.
+  // A real machine can stall a thread, so a timer may ring while others could still run. A program
+  // must bear stalls that add up to this. For longer ones, see long_stalls.hpp.
   static constexpr Time kMaxStall = 900'000'000;
 
   // `stuck` is called with the reason why the execution cannot go on, and does not return.
@@ -43,6 +46,8 @@ class Scheduler {
   Agent& running_thread() const { return *on_stack_; }
   Agent& agent(AgentId id) const { return *agents_[index_of(id)]; }
   std::span<Agent* const> agents() const { return agents_; }
+  // How many could move when the current step was chosen, counting the clock.
+  size_t runnable_count() const { return runnable_.size(); }
 
   // A scheduling point of the running thread, which is about to take `step`. Returns when it is
   // next chosen; if it was suspended, that is after something wakes it.
@@ -87,8 +92,21 @@ class Scheduler {
   // Whether, for fairness, a runnable agent has ever been left out of the candidates.
   bool has_held_back_any() const { return has_held_back_; }
 
+  // Null until the execution is long.
+  const CycleWatch* cycle_watch() const { return cycle_watch_.get(); }
+  // Whether the agents have repeated themselves for so long that no choice is worth making.
+  bool suspects_hang() const { return suspects_hang_; }
+
   Time now() const { return now_; }
-  void spend(Time nanoseconds) { now_ += nanoseconds; }
+  // The current agent works for this long.
+  void spend(Time nanoseconds) {
+    now_ += nanoseconds;
+    current_->processor_time_ += nanoseconds;
+  }
+  // The running thread is about to read the time of day, and may have a deadline in mind.
+  void before_reading_time();
+  // The program reads a processor clock, so it now matters whether a thread spins or soon blocks.
+  void expect_processor_clocks() { has_processor_clocks_ = true; }
 
   uint64_t steps() const { return steps_; }
   // Covers every step and choice so far, and no address.
@@ -112,6 +130,7 @@ class Scheduler {
 
  private:
   class Clock;
+  static constexpr uint64_t kFirstWatchedStep = 1 << 15;
   struct PastStep {
     const Agent* agent = nullptr;
     std::string_view action;
@@ -125,6 +144,10 @@ class Scheduler {
   void account_for_last_step();
   void account_for_waiting(uint32_t polls);
   void hasten_time(uint64_t polls);
+  void watch_last_step(bool changed, uint32_t polls);
+  void pass_time_until(Time time);
+  void advance_clock();
+  bool may_ring_early() const;
   void update_clock();
   void begin_step(Agent& agent);
   void ring_alarms();
@@ -151,6 +174,12 @@ class Scheduler {
   std::set<std::pair<Time, AgentId>> alarms_;
   Time now_ = 0;
   Time stalled_ = 0;  // How far the clock has jumped while threads could have run.
+  std::unique_ptr<LongStalls> long_stalls_;
+  bool has_processor_clocks_ = false;
+
+  std::unique_ptr<CycleWatch> cycle_watch_;
+  uint64_t first_watched_step_ = kFirstWatchedStep;
+  bool suspects_hang_ = false;
 
   uint64_t steps_ = 0;
   uint64_t deadlock_after_ = UINT64_MAX;  // The step at which a cycle of locks is reported.

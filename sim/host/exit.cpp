@@ -92,6 +92,7 @@ QuickExitHandler take_quick_exit_handler() {
 }
 
 void exit_process(int status, Address live_frames) {
+  if ((status & 0xff) != 0) end_if_program_gave_up();
   const SiteId site = sites().here();
   self().live_frames = live_frames;
   scheduler().point({"begin to exit", Step::kPrivate});

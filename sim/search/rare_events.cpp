@@ -12,7 +12,7 @@ struct Odds {
 constexpr std::array<Odds, 4> kOdds = {{{Choice::kStaleLoad, 1, 3},
                                         {Choice::kWeakFailure, 4, 3},
                                         {Choice::kFill, 2, 1},
-                                        {Choice::kLongStall, 8, 2}}};
+                                        {Choice::kLongStall, 8, 4}}};
 
 }  // namespace
 

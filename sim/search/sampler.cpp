@@ -33,7 +33,7 @@ bool Sampler::end() {
 uint32_t Sampler::choose(Choice choice, uint32_t options, Address subject) {
   switch (choice) {
     case Choice::kSpuriousWakeUp:
-      return wakes_spuriously_ && random_.below(4) == 0 ? 1 : 0;
+      return wakes_spuriously_ && !scheduler().suspects_hang() && random_.below(4) == 0 ? 1 : 0;
     case Choice::kFailAllocation:
       ++allocations_;
       return failing_allocation_ != 0 && allocations_ - failing_allocation_ < failures_in_a_row_;

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "sim/core/world.hpp"
 #include "sim/search/pickers.hpp"
 #include "sim/search/racy_places.hpp"
 #include "sim/search/rare_events.hpp"
@@ -22,6 +23,8 @@ class Sampler final : public Strategy {
   bool end() override;
 
   Agent& pick(std::span<Agent* const> candidates, const Agent& last) override {
+    // The script of a hang would otherwise grow by a million choices.
+    if (scheduler().suspects_hang()) return scheduler().ordinary_pick(candidates, last);
     ++picks_;
     return picker_->pick(candidates, last, random_);
   }

@@ -43,7 +43,8 @@ class Shrinker {
 
   void run() {
     if (failing_.statistics.steps > kMaxSteps / 4) return cut_script();
-    if (!attempt(std::make_unique<Player>(failing_.script))) return;
+    if (failing_.statistics.steps > kMaxSteps / 32) cut_script();
+    if (cost_ == kUnknownCost && !attempt(std::make_unique<Player>(failing_.script))) return;
     follow({.answers = best_.answers});
     for (bool improved = true; improved && !failing_.script.deviations.empty();) {
       const Cost before = cost_;
@@ -58,8 +59,12 @@ class Shrinker {
  private:
   // Preemptions and injected faults, then deviations from the ordinary schedule, then steps.
   using Cost = std::tuple<uint64_t, uint64_t, uint64_t>;
+  static constexpr Cost kUnknownCost = {UINT64_MAX, 0, 0};
 
-  bool spent() const { return attempts_ >= kMaxAttempts || steps_ >= kMaxSteps || out_of_time_(); }
+  bool spent() const {
+    return failing_.script.deviations.empty() || attempts_ >= kMaxAttempts || steps_ >= kMaxSteps ||
+           out_of_time_();
+  }
 
   bool attempt(std::unique_ptr<Chooser> chooser) {
     if (spent()) return false;
@@ -171,7 +176,7 @@ class Shrinker {
   Execution& failing_;  // The best so far.
   const std::function<bool()>& out_of_time_;
   Outline best_;  // The outline of `failing_`.
-  Cost cost_ = {UINT64_MAX, 0, 0};
+  Cost cost_ = kUnknownCost;
   uint64_t picks_ = 0;
   uint64_t attempts_ = 0;
   uint64_t steps_ = 0;

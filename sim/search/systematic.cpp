@@ -60,6 +60,14 @@ uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
       if (faults_.contains(choice) || branch(options) == 0) return 0;
       faults_.insert(choice);
       return 1;
+    case Choice::kLongStall:
+      // Only a single long wait can ring early here. Its length is the subject.
+      assumptions_.insert(fmt::format(
+          "stalls add up to at most {} s, apart from one long time-out that rings early",
+          static_cast<double>(Scheduler::kMaxStall) / kSecond));
+      if (subject <= Scheduler::kMaxStall || faults_.contains(choice) || branch(2) == 0) return 0;
+      faults_.insert(choice);
+      return 1;
     default:
       return branch(options);
   }
@@ -73,9 +81,6 @@ void Systematic::on_step(const Agent& agent) {
   if (scheduler().has_held_back_any() && !std::exchange(assumes_fairness_, true)) {
     assumptions_.insert("no thread keeps the others waiting for hundreds of steps in a row");
   }
-  if (!agent.is_clock()) return;
-  assumptions_.insert(fmt::format("no thread is stalled for more than {} s in all",
-                                  static_cast<double>(Scheduler::kMaxStall) / 1e9));
 }
 
 Systematic::IdleStep Systematic::idle_step_of(const Agent& agent) {

@@ -18,6 +18,7 @@ namespace heddle::sim {
 namespace {
 
 constexpr int kPollMilliseconds = 20;
+constexpr double kGraceSeconds = 3;  // For the executions that are running when --time runs out.
 
 Failure obstacle(Cause cause, std::string message, uint64_t execution) {
   return {.execution = execution, .findings = {{{cause, std::move(message)}}}, .final = true};
@@ -193,15 +194,20 @@ class WorkerPool {
     return executions() == 0 || stalled > 4 * stopwatch_.seconds() * workers_.size() / executions();
   }
 
-  // The worker takes steps, but its execution has had half the budget and is out of all proportion.
+  // When --time has run out, an execution may still be on its way to a hang. So it is left out only
+  // after a while, and only if it is no longer than those that ended.
+  bool may_be_left_out(const Worker& worker) const {
+    if (executions() == 0 || !result_.failures.empty() || since_interrupt_) return true;
+    return stopwatch_.seconds() > request_.job.seconds + kGraceSeconds &&
+           worker.since_execution.seconds() <= longest_execution_;
+  }
+
+  // It has had its while, and is out of all proportion.
   bool seems_endless(const Worker& worker) const {
-    constexpr double kOutOfProportion = 100;
-    const double running = worker.since_execution.seconds();
-    if (executions() == 0 || running <= std::max(1.0, request_.job.seconds / 2)) return false;
-    double spent = 0;  // On the executions that did end.
-    for (const Worker& other : workers_)
-      spent += stopwatch_.seconds() - other.since_execution.seconds();
-    return running > kOutOfProportion * spent / static_cast<double>(executions());
+    constexpr double kOutOfProportion = 4;
+    return stopwatch_.seconds() > request_.job.seconds + kGraceSeconds &&
+           worker.since_execution.seconds() >
+               std::max(kOutOfProportion * longest_execution_, request_.job.seconds / 2);
   }
 
   // Stops workers that are out of time, no longer needed, stuck or too large.
@@ -223,12 +229,17 @@ class WorkerPool {
         worker.watchdog.set_stall_seconds(0);
       }
       const uint64_t finished = worker.status->executions;
-      if (std::exchange(worker.executions, finished) != finished) worker.since_execution = {};
-      if (late && !is_needed && !hangs && seems_endless(worker)) {
+      if (std::exchange(worker.executions, finished) != finished) {
+        longest_execution_ = std::max(longest_execution_, worker.since_execution.seconds());
+        worker.since_execution = {};
+      }
+      const bool is_finishing = late && !is_needed && !hangs && !may_be_left_out(worker);
+      if (is_finishing && seems_endless(worker)) {
         give_up_on(worker, Cause::kEndlessExecution,
-                   "When --time ran out, one execution had taken over a hundred times as long as "
-                   "the others, and may never end.");
-      } else if ((!is_needed && !hangs) || (since_interrupt_ && since_interrupt_->seconds() > 1)) {
+                   "When --time ran out, one execution had taken far longer than the others, and "
+                   "may never end.");
+      } else if ((!is_needed && !hangs && !is_finishing) ||
+                 (since_interrupt_ && since_interrupt_->seconds() > 1)) {
         stop_and_drain(worker);
       } else {
         consult_watchdog(worker);
@@ -277,6 +288,7 @@ class WorkerPool {
   std::vector<Worker> workers_;
   JobResult result_;
   Stopwatch stopwatch_;
+  double longest_execution_ = 0;  // In seconds, of those that ended.
   std::optional<Stopwatch> since_interrupt_;
   Progress progress_;
 };

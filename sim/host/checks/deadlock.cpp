@@ -7,6 +7,7 @@
 
 #include "sim/base/address_table.hpp"
 #include "sim/base/units.hpp"
+#include "sim/core/cycle_watch.hpp"
 #include "sim/core/world.hpp"
 
 namespace heddle::sim::checks {
@@ -49,9 +50,43 @@ std::string headline(Kind kind) {
   return fmt::format("An execution took more than {}.", format_count(settings().max_steps, "step"));
 }
 
+// Those that hang come first: the threads that are blocked, and then those that only poll.
+[[noreturn]] void report_hang_beside_cycle(Cause cause) {
+  const CycleWatch& watch = *scheduler().cycle_watch();
+  std::vector<Party> blocked;
+  std::vector<Party> polling;
+  std::vector<Party> ticking;
+  for (Agent* agent : scheduler().agents()) {
+    if (agent->finished() || agent->is_clock()) continue;
+    if (watch.repeats(*agent)) {
+      const bool polls = watch.changes_nothing(*agent);
+      (polls ? polling : ticking)
+          .push_back(party(*agent, Role::kRuns, polls ? "keeps polling" : "repeats its loop",
+                           agent->next_site()));
+    } else if (std::optional<Party> wait = agent->waiting_for()) {
+      blocked.push_back(std::move(*wait));
+    }
+  }
+  RawFinding finding = {
+      cause,
+      fmt::format("{} for more than {} and an hour of virtual time. If a loop does end, raise "
+                  "--max-polls.",
+                  cause == Cause::kBlockedBesideCycle
+                      ? "A thread stayed blocked while the others only repeated a cycle,"
+                      : "Threads waited for a signal that never came, and only repeated a cycle",
+                  format_count(watch.steps_needed(), "step"))};
+  for (const std::vector<Party>& parties : {blocked, unfinished_tasks(), polling, ticking}) {
+    finding.parties.insert(finding.parties.end(), parties.begin(), parties.end());
+  }
+  report_and_stop(std::move(finding));
+}
+
 }  // namespace
 
 void report_stuck(Cause cause) {
+  if (cause == Cause::kBlockedBesideCycle || cause == Cause::kPollingBesideCycle) {
+    report_hang_beside_cycle(cause);
+  }
   const Kind kind = kind_of(cause);
   RawFinding finding = {cause, headline(kind)};
   std::vector<Party> blocked;
