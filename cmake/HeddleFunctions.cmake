@@ -51,16 +51,16 @@ function(heddle_add_probes target)
   endif()
 endfunction()
 
-# Sets HEDDLE_HAS_GOOGLETEST on the target if it links GoogleTest, directly or not.
-function(heddle_look_for_googletest target)
+# Sets HEDDLE_HAS_TESTS on the target if it links GoogleTest, Catch2 or doctest, directly or not.
+function(heddle_look_for_tests target)
   get_property(pending TARGET ${target} PROPERTY LINK_LIBRARIES)
   set(seen "")
   list(LENGTH pending left)
   while(left GREATER 0)
     list(POP_FRONT pending library)
     string(REGEX REPLACE "^\\$<.*[^:]:([^:].*)>$" "\\1" library "${library}")  # $<LINK_ONLY:name>
-    if(library MATCHES "^(Heddle::sim$|GTest::)|(^|^-l|/lib)g(test|mock)(_main)?d?(\\.|$)")
-      set_property(TARGET ${target} PROPERTY HEDDLE_HAS_GOOGLETEST ON)
+    if(library MATCHES "^(Heddle::sim$|GTest::|Catch2::|doctest::)|(^|^-l|/lib)g(test|mock)(_main)?d?(\\.|$)")
+      set_property(TARGET ${target} PROPERTY HEDDLE_HAS_TESTS ON)
       return()
     elseif(TARGET "${library}" AND NOT library IN_LIST seen)
       list(APPEND seen ${library})
@@ -101,8 +101,8 @@ function(heddle_add_test target)
   if(NOT arg_COMMAND)
     # At the end, since libraries may yet be linked or defined.
     cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
-                                             CALL heddle_look_for_googletest ${target})")
-    set(arg_COMMAND "$<IF:$<BOOL:$<TARGET_PROPERTY:${target},HEDDLE_HAS_GOOGLETEST>>,test,check>")
+                                             CALL heddle_look_for_tests ${target})")
+    set(arg_COMMAND "$<IF:$<BOOL:$<TARGET_PROPERTY:${target},HEDDLE_HAS_TESTS>>,test,check>")
   elseif(NOT arg_COMMAND MATCHES "^(check|test)$")
     message(FATAL_ERROR "heddle_add_test: COMMAND is check or test, not ${arg_COMMAND}.")
   endif()

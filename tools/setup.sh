@@ -26,10 +26,10 @@ install_build_packages() {
     liblz4-dev libopenblas-dev
 }
 
-# The tests of the HTML page and of mpirun skip themselves without these. Ubuntu has Chromium only
-# as a snap, which cannot read the tests' files.
+# The tests of the HTML page, of mpirun, of Catch2 and of doctest skip themselves without these.
+# Ubuntu has Chromium only as a snap, which cannot read the tests' files.
 install_test_tools() {
-  install_packages git openmpi-bin
+  install_packages git openmpi-bin catch2 doctest-dev
   if grep -qs '^ID=debian' /etc/os-release; then install_packages chromium; fi
 }
 

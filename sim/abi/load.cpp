@@ -19,6 +19,7 @@
 #include "sim/host/thread.hpp"
 #include "sim/process/controller.hpp"
 #include "sim/process/modules.hpp"
+#include "sim/worker/child_process.hpp"
 #include "sim/worker/worker.hpp"
 
 namespace heddle::sim {
@@ -61,7 +62,10 @@ extern "C" void heddle_load(int /*count*/, char** /*arguments*/, char** environm
   libc::find_real_functions();
   host::stack_size::settle();
   prepare_unwinder();
-  new World(checks::report_stuck, [] { controller::request(controller::Request::kEnded); });
+  new World(checks::report_stuck, [] {
+    worker::end_child_processes();
+    controller::request(controller::Request::kEnded);
+  });
   host::adopt_main_thread();
   excuse_standard_library();
   checks::catch_fatal_signals();

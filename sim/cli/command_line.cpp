@@ -22,7 +22,7 @@ constexpr std::array<CommandText, 7> kCommands = {{
     {Command::kCheck, "check", "Explore a program's executions; stop at the first finding",
      "  heddle check -- ./app input.bin\n"
      "  heddle check --time 5m --device-memory 14GiB --json report.json -- ./app"},
-    {Command::kTest, "test", "The same for each test of a GoogleTest binary",
+    {Command::kTest, "test", "The same for each test of a GoogleTest, Catch2 or doctest binary",
      "  heddle test -- ./unit_tests\n"
      "  heddle test --runs 200 -- ./unit_tests --gtest_filter='Pool.*'"},
     {Command::kRun, "run", "Run one execution to its end, with its own input, output and files",

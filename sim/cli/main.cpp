@@ -19,7 +19,7 @@
 #include "sim/cli/run/shard_files.hpp"
 #include "sim/cli/run/single_run.hpp"
 #include "sim/cli/test/test_command.hpp"
-#include "sim/cli/test/test_framework.hpp"
+#include "sim/cli/test/test_judge.hpp"
 #include "sim/report/escape.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/merge.hpp"
@@ -118,9 +118,8 @@ int run_once(Options options, const std::vector<std::string>& arguments) {
   require_usable_outputs(options);
   if (!options.directory.empty()) go_to_directory(options);
   const Program program = program_of(options);
-  const TestFramework& framework = framework_of(program);
-  if (options.command == Command::kReplay && !framework.selected_test(options.program).empty()) {
-    framework.clean_environment();  // As `heddle test` did.
+  if (options.command == Command::kReplay && !test_named_by(options).empty()) {
+    framework_of(program).clean_environment();  // As `heddle test` did.
   }
   Symbolizer symbolizer(program.path());
   Session session(options, program, symbolizer);

@@ -21,7 +21,10 @@ Timeline collect_timeline(const Outcome& ended) {
 void locate(RecordedFinding& finding) {
   const std::vector<LoadedModule> modules = loaded_modules();
   const auto locate_all = [&](std::vector<Party>& parties) {
-    for (Party& party : parties) party.place = sites().place_of(party.site, modules);
+    for (Party& party : parties) {
+      // A party from outside this process comes with its place, and has no site.
+      if (party.site != SiteId::kNone) party.place = sites().place_of(party.site, modules);
+    }
   };
   locate_all(finding.parties);
   locate_all(finding.last_steps);

@@ -14,6 +14,11 @@ void enter_call(std::string_view name, CallType type, Api api) {
   thread.call = name;
   if (type == CallType::kPassive) return;
   thread.site = site_of_call(thread);
+  if (this_process().is_forked) {
+    refuse(
+        "a CUDA call in the child of a process that has used CUDA",
+        "It fails on a real GPU too. For a death test, give --gtest_death_test_style=threadsafe.");
+  }
   start_runtime();
   if (thread.runs_host_functions) {
     checks::report_call_in_host_function();

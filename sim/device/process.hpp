@@ -79,6 +79,7 @@ struct Process {
   bool started = false;               // A CUDA call has been made. An annotation is none.
   uint64_t device_memory = 0;         // The setting at that first call.
   bool unloaded = false;              // The process is exiting, and the runtime has gone.
+  bool is_forked = false;             // It is the child of a process that had made a CUDA call.
   std::string printed;                // What kernels have printed, until it is flushed.
 };
 

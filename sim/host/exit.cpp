@@ -7,6 +7,7 @@
 #include <list>
 
 #include "sim/core/outcome.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 
 namespace heddle::sim::host {
@@ -24,6 +25,7 @@ struct Exit {
   std::list<std::function<void()>> own_handlers;  // The simulator's, to which `handlers` point.
   std::vector<QuickExitHandler> quick_handlers;
   std::vector<std::function<void()>> end_checks;
+  void (*judge)(int status, SiteId site) = nullptr;
 };
 
 // Latest first. A handler may add more.
@@ -43,6 +45,8 @@ void run_handlers(void* module, int status) {
 }
 
 void require_success(int status, SiteId site) {
+  end_if_child(status);
+  if (const auto judge = state<Exit>().judge) judge(status & 0xff, site);
   if ((status & 0xff) == 0) return;
   report_and_stop({Cause::kExitStatus,
                    fmt::format("The program exited with status {}.", status & 0xff),
@@ -73,6 +77,10 @@ void at_exit(std::function<void()> handler) {
 
 void at_end(std::function<void()> check) {
   state<Exit>().end_checks.push_back(std::move(check));
+}
+
+void set_exit_judge(void (*judge)(int status, SiteId site)) {
+  state<Exit>().judge = judge;
 }
 
 void finalize_module(void* module) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/base/access.hpp"
+#include "sim/base/ids.hpp"
 
 namespace heddle::sim::host {
 
@@ -14,6 +15,9 @@ void finalize_module(void* module);
 using QuickExitHandler = void (*)();
 void add_quick_exit_handler(QuickExitHandler handler);
 QuickExitHandler take_quick_exit_handler();
+
+// `judge` sees each exit of the first process before its status counts, and may report a finding.
+void set_exit_judge(void (*judge)(int status, SiteId site));
 
 // Runs the exit handlers and the checks at the end, and ends the execution.
 // The running thread's frames at and above `live_frames` still count as roots in the leak check.

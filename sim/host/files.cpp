@@ -12,6 +12,7 @@
 #include "sim/host/entropy.hpp"
 #include "sim/host/moved_paths.hpp"
 #include "sim/host/overlay.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/controller.hpp"
 
@@ -88,7 +89,7 @@ std::string redirect(int directory, const char* path, FileUse use, bool follows)
     return entropy_file();
   }
   // The system does not know the process by the number that the program was given.
-  const std::string own_folder = "/proc/" + std::to_string(kProcessId) + "/";
+  const std::string own_folder = "/proc/" + std::to_string(process_id()) + "/";
   if (text.starts_with(own_folder)) {
     const std::string real = "/proc/self/" + std::string(text.substr(own_folder.size()));
     return redirect(directory, real.c_str(), use, follows);
@@ -102,6 +103,15 @@ std::string redirect(int directory, const char* path, FileUse use, bool follows)
 
 std::string_view path_as_known(std::string_view path) {
   return overlay() ? overlay()->as_known(path) : path;
+}
+
+std::vector<std::string> changed_files() {
+  if (!overlay()) return {};
+  return {overlay()->changed().begin(), overlay()->changed().end()};
+}
+
+void adopt_changed_files(const std::vector<std::string>& paths) {
+  if (overlay()) overlay()->changed().insert(paths.begin(), paths.end());
 }
 
 int open_private_copy(int descriptor) {

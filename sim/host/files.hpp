@@ -32,6 +32,10 @@ std::string_view path_as_known(std::string_view path);
 // For calls that change a file through a descriptor that only reads. -1 if it has no path.
 int open_private_copy(int descriptor);
 
+// The paths that mean private copies. A child process shares the copies, and hands this list back.
+std::vector<std::string> changed_files();
+void adopt_changed_files(const std::vector<std::string>& paths);
+
 // Descriptors from here up are the simulator's own.
 inline constexpr int kFirstOwnDescriptor = 800;
 

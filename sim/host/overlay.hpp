@@ -23,6 +23,7 @@ class Overlay {
 
   const std::string& folder() const { return folder_; }
   bool has_changes() const { return !changed_.empty(); }
+  std::set<std::string>& changed() { return changed_; }
 
   // See host::redirect.
   std::string redirect(int directory, const char* path, FileUse use, bool follows);

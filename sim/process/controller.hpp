@@ -14,6 +14,7 @@ enum class Request : uint8_t {
   kPaused,  // It has stopped at its start, or at the end of the shared start, as it was asked to.
   kNested,  // It has called heddle::check.
   kRemapping,  // It is about to change its mappings, and was asked to say so.
+  kRestart,    // It is a child process, and has called exec.
 };
 
 // `body` is first entered when the program makes its first request, and must not return.

@@ -139,7 +139,6 @@ size_t usable_size(const void* block) {
 
 void share_persistent(bool shared) {
   if (persistent_state().shared == shared) return;
-  persistent_state().shared = shared;
   const long copy =
       system_call(SYS_mmap, 0, kPersistentHeap.size(), PROT_READ | PROT_WRITE,
                   (shared ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -149,6 +148,7 @@ void share_persistent(bool shared) {
   const long moved = system_call(SYS_mremap, copy, kPersistentHeap.size(), kPersistentHeap.size(),
                                  MREMAP_MAYMOVE | MREMAP_FIXED, kPersistentHeap.begin);
   HEDDLE_ASSERT(static_cast<Address>(moved) == kPersistentHeap.begin);
+  persistent_state().shared = shared;  // Not sooner: another process may share the old heap.
 }
 
 }  // namespace own_heap

@@ -29,6 +29,30 @@ void fields(auto& field, MovedPath& path) {
   field("present", path.present);
 }
 
+void fields(auto& field, ResultSources& sources) {
+  field("files", sources.files);
+  field("host", sources.host);
+}
+
+void fields(auto& field, Results& results) {
+  field("texts", results.texts);
+  field("exit_status", results.exit_status);
+}
+
+void fields(auto& field, ChildChoice& choice) {
+  field("kind", choice.kind);
+  field("options", choice.options);
+  field("subject", choice.subject);
+}
+
+void fields(auto& field, ChildEnd& end) {
+  field("wait_status", end.wait_status);
+  field("findings", end.findings);
+  field("notes", end.notes);
+  field("time", end.time);
+  field("changed_files", end.changed_files);
+}
+
 void fields(auto& field, Job& job) {
   field("settings", job.settings);
   option_fields(field, job);
@@ -45,6 +69,8 @@ void fields(auto& field, Job& job) {
   field("capture_output", job.capture_output);
   field("hides_errors", job.hides_errors);
   field("private_folder", job.private_folder);
+  field("result_sources", job.result_sources);
+  field("may_exec", job.may_exec);
 }
 
 void fields(auto& field, Statistics& statistics) {
@@ -87,6 +113,10 @@ void fields(auto& field, Message& message) {
   field("failure", message.failure);
   field("question", message.question);
   field("observations", message.observations);
+  field("results", message.results);
+  field("judgement", message.judgement);
+  field("choice", message.choice);
+  field("child_end", message.child_end);
   field("timeline", message.timeline);
   field("executions", message.executions);
   field("statistics", message.statistics);

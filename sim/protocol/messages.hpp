@@ -15,6 +15,7 @@
 #include "sim/protocol/moved_path.hpp"
 #include "sim/protocol/observations.hpp"
 #include "sim/protocol/options.hpp"
+#include "sim/protocol/results.hpp"
 #include "sim/protocol/script.hpp"
 #include "sim/protocol/settings.hpp"
 #include "sim/protocol/statistics.hpp"
@@ -66,7 +67,9 @@ struct Job {
   // Standard error now leads to the command, for the loader's complaints. The worker keeps it for
   // its own, and gives the program's errors to standard output.
   bool hides_errors = false;
-  std::string private_folder;  // For the files that the program writes. If empty, they are real.
+  std::string private_folder;    // For the files that the program writes. If empty, they are real.
+  ResultSources result_sources;  // If there are any, the command judges each execution by them.
+  bool may_exec = false;         // Keep a copy of the program's start, for a child that calls exec.
 };
 
 // An execution that had findings or obstacles.
@@ -79,17 +82,36 @@ struct Failure {
   std::vector<StepRun> steps;
 };
 
+// A child of the program sends these two to the worker that forked it; see
+// worker/child_process.hpp.
+struct ChildChoice {
+  uint8_t kind = 0;  // A Choice.
+  uint32_t options = 0;
+  uint64_t subject = 0;
+};
+struct ChildEnd {
+  std::optional<int> wait_status;  // None if a finding ended it.
+  std::vector<RecordedFinding> findings;
+  std::vector<std::string> notes;
+  uint64_t time = 0;
+  std::vector<std::string> changed_files;
+};
+
 struct Message {
   enum class Type : uint8_t {
-    kHello,     // The simulator has loaded.
-    kFailure,   // It replaces an earlier one of the same execution.
-    kNote,      // `text` is a note for the report.
-    kOutput,    // `text` is what the first execution printed.
-    kCheck,     // The program called heddle::check. `text` holds the options, one a line.
-    kQuestion,  // Does a suppression hide the finding in `question`?
-    kTimeline,  // Of a single execution.
+    kHello,      // The simulator has loaded.
+    kFailure,    // It replaces an earlier one of the same execution.
+    kNote,       // `text` is a note for the report.
+    kOutput,     // `text` is what the first execution printed.
+    kCheck,      // The program called heddle::check. `text` holds the options, one a line.
+    kQuestion,   // Does a suppression hide the finding in `question`?
+    kTimeline,   // Of a single execution.
+    kDone,       // With `executions`, `statistics` and `assumptions`.
+    kResults,    // An execution has exited with `results`. The answer is a kJudgement.
+    kJudgement,  // `judgement` is what those results show to be wrong, if anything.
+    kChoice,     // The answer is the number of an option.
+    kChildEnd,
     kObservations,
-    kDone,  // With `executions`, `statistics` and `assumptions`.
   };
 
   Type type = Type::kHello;
@@ -98,6 +120,10 @@ struct Message {
   std::optional<Timeline> timeline;
   std::optional<RecordedFinding> question;
   std::optional<Observations> observations;
+  std::optional<Results> results;
+  std::optional<RecordedFinding> judgement;
+  std::optional<ChildChoice> choice;
+  std::optional<ChildEnd> child_end;
   uint64_t executions = 0;
   Statistics statistics;
   std::vector<std::string> assumptions;  // If the search was exhaustive.

@@ -69,6 +69,8 @@
     "Root of all randomness: a number or any word (fresh; 0 for run)")                             \
   X(Suppressions, suppressions, {}, "--suppressions", SuppressionsFile(), kRunning,                \
     "Pass over the findings that it lists; may be repeated")                                       \
+  X(std::string, test, "", "--test", Word("NAME"), only(Command::kReplay),                         \
+    "Judge the program by its framework's results for this test")                                  \
   X(bool, debug, false, "--debug", Switch(), only(Command::kReplay),                               \
     "Stop in gdb at the failing step")                                                             \
   X(bool, lists_modelled, false, "--modelled", Switch(), only(Command::kDoctor),                   \

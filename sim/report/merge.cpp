@@ -83,8 +83,9 @@ class Merger {
   void add(NamedReport part) {
     Report& report = part.report;
     // An earlier merge may have lacked shards that this one has. Release 0.1 wrote no causes.
-    std::erase_if(report.obstacles,
-                  [](const Finding& old) { return kind_named(old.kind) == Kind::kIncomplete; });
+    std::erase_if(report.obstacles, [](const Finding& old) {
+      return kind_named(old.kind) == Kind::kIncomplete && old.test.empty();
+    });
     if (is_repeat(part)) {
       fold_into(total_.notes, part.name + " repeats a search that is counted already.");
       report.executions = 0;

@@ -19,6 +19,7 @@
 #include "sim/process/stacks.hpp"
 #include "sim/worker/observations.hpp"
 #include "sim/worker/processor_limit.hpp"
+#include "sim/worker/restart.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -47,8 +48,8 @@ Request finish_execution(const std::function<void()>& serve_check) {
   for (;;) {
     const Request request = controller::run_program();
     if (request == Request::kEnded) send_observations();
-    if (request != Request::kNested) return request;
-    serve_check();
+    if (request != Request::kNested && request != Request::kRestart) return request;
+    request == Request::kNested ? serve_check() : worker::restart_program();
   }
 }
 

@@ -12,14 +12,19 @@
 #include "sim/core/outcome.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/core/world.hpp"
+#include "sim/host/exit.hpp"
 #include "sim/host/fill.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/moved_paths.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/process/address_map.hpp"
 #include "sim/process/controller.hpp"
 #include "sim/process/heap.hpp"
+#include "sim/worker/child_process.hpp"
 #include "sim/worker/exploration.hpp"
 #include "sim/worker/observations.hpp"
+#include "sim/worker/restart.hpp"
+#include "sim/worker/results.hpp"
 #include "sim/worker/suppressor.hpp"
 
 namespace heddle::sim::worker {
@@ -75,6 +80,7 @@ void serve_check() {
     scheduler().restart_trace_hash(scramble(number));
     host::restart_access_count();
     begin_observations(worker->link);
+    host::set_exit_judge(nullptr);  // The results are the whole test's, and not the body's.
     state<CheckCall>().in_body = true;
   };
   std::make_unique<Exploration>(link, std::move(job), true,
@@ -111,6 +117,7 @@ void report_only_execution() {
 
 void control(Request first) {
   const Job& job = worker->job;
+  if (first == Request::kPaused && job.may_exec) keep_start();
   if (first == Request::kEnded) {
     report_only_execution();  // It ended in a library's constructor.
   } else if (job.single) {
@@ -169,11 +176,14 @@ void connect() {
   if (job.timeline) timeline::start();
   scheduler().set_pulse(&link.own->pulse);
   if (!job.private_folder.empty()) host::keep_files_in(job.private_folder);
+  if (!job.result_sources.empty()) collect_results(link, job.result_sources);
+  allow_children(link);
   fix_stream_buffers();
   controller::start(control);
 }
 
 void begin() {
+  if (host::is_child_process()) return;  // A library's constructor has forked.
   controller::request(Request::kPaused);
 }
 
@@ -184,6 +194,7 @@ const char* explore_from_here(const char* options) {
   if (!address_map::kStacks.contains(reinterpret_cast<Address>(&options))) {
     refuse(Cause::kCheckInConstructor, "heddle::check in a library's constructor");
   }
+  if (host::is_child_process()) refuse(Cause::kNestedCheck, "heddle::check in a child process");
   state<CheckCall>().options = options;
   controller::request(Request::kNested);
   return state<CheckCall>().in_body ? nullptr : worker->report.c_str();

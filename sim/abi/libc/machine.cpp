@@ -14,6 +14,7 @@
 #include "sim/base/system_call.hpp"
 #include "sim/host/clocks.hpp"
 #include "sim/host/entropy.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/host/waits.hpp"
 
@@ -53,7 +54,7 @@ long simulate_system_call(long number, const Words& words) {
     case SYS_gettid:
       return host::system_id_of(host::self());
     case SYS_getpid:
-      return host::kProcessId;
+      return host::process_id();
     case SYS_sched_yield:
       host::yield();
       return 0;

@@ -9,6 +9,7 @@
 #include "sim/abi/libc/real.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/host/memory.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/process/address_map.hpp"
 #include "sim/process/controller.hpp"
 
@@ -108,6 +109,7 @@ HEDDLE_EXPORT void* mmap(void* address, size_t bytes, int protection, int flags,
     return reinterpret_cast<void*>(
         change_real_mapping(false, SYS_mmap, address, bytes, protection, flags, file, offset));
   }
+  if ((flags & MAP_SHARED) != 0 && (protection & PROT_WRITE) != 0) host::note_shared_mapping();
   const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
   const bool is_plain = (flags & MAP_ANONYMOUS) != 0 && (protection & PROT_EXEC) == 0 && bytes != 0;
   const bool replaces_ours = fixed && is_in_address_map(address);

@@ -2,6 +2,9 @@
 #include <cxxabi.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -12,9 +15,11 @@
 #include "sim/host/checks/crash.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/library_locks.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/heap.hpp"
 #include "sim/process/modules.hpp"
+#include "sim/worker/restart.hpp"
 #include "sim/worker/worker.hpp"
 
 using namespace heddle::sim;
@@ -48,6 +53,14 @@ char** copy_strings(char** strings) {
   return copy;
 }
 
+char** copy_strings(const std::vector<std::string>& strings) {
+  auto** copy = new char*[strings.size() + 1]();
+  for (size_t index = 0; index < strings.size(); ++index) {
+    copy[index] = strdup(strings[index].c_str());
+  }
+  return copy;
+}
+
 int run_main(int count, char** arguments, char** environment) {
   const SimulatorScope simulator;
   const Start& start = state<Start>();
@@ -60,8 +73,13 @@ int run_main(int count, char** arguments, char** environment) {
 
 void start_program(void* /*unused*/) {
   const auto real_start = REAL(__libc_start_main);
-  const Start& start = state<Start>();
+  Start& start = state<Start>();
   worker::begin();
+  if (const std::optional<worker::Invocation>& again = worker::invocation_by_exec()) {
+    start.count = static_cast<int>(again->arguments.size());
+    start.arguments = copy_strings(again->arguments);
+    environ = copy_strings(again->environment);
+  }
   const ProgramScope program;
   real_start(run_main, start.count, start.arguments, start.init, nullptr, nullptr, start.stack_end);
 }
@@ -172,14 +190,21 @@ HEDDLE_EXPORT void abort() noexcept {
   if (inside_simulator()) __builtin_trap();
   const SimulatorScope simulator;
   device::let_pending_work_end();
+  host::crash_if_child(SIGABRT);
   checks::report_abort();
 }
 
 HEDDLE_EXPORT void __assert_fail(const char* condition, const char* file, unsigned line,
-                                 const char* /*function*/) noexcept {
+                                 const char* function) noexcept {
   if (inside_simulator()) __builtin_trap();
   const SimulatorScope simulator;
   device::let_pending_work_end();
+  if (host::is_child_process()) {
+    // A death test looks for the C library's words.
+    dprintf(STDERR_FILENO, "%s: %s:%u: %s: Assertion `%s' failed.\n", program_invocation_short_name,
+            file, line, function, condition);
+    host::crash_if_child(SIGABRT);
+  }
   checks::report_crash(Cause::kHostAssertion,
                        "Assertion failed: " + std::string(condition) + " (" + file + ":" +
                            std::to_string(line) + ")",

@@ -42,7 +42,7 @@ long simulate_select(const libc::Words& words) {
 
 #define REFUSE(name, cause) FORWARD(name, refuse_call(#name, Cause::cause))
 
-HEDDLE_UNMODELLED_CALLS(REFUSE)
+HEDDLE_ALWAYS_REFUSED_CALLS(REFUSE)
 
 // clang-format off
 FORWARD(poll, return simulate_poll(words))

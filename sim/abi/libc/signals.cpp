@@ -9,6 +9,7 @@
 #include "sim/abi/libc/real.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/host/checks/crash.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 
 using namespace heddle::sim;
@@ -35,6 +36,7 @@ int deliver(int signal) {
   if (action.sa_handler == SIG_IGN) return 0;
   if (action.sa_handler == SIG_DFL) {
     if (signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT) return 0;
+    host::kill_if_child(signal);
     const char* name = sigabbrev_np(signal);
     checks::report_crash(Cause::kFatalSignal,
                          fmt::format("The program was stopped by SIG{}.",
@@ -112,7 +114,7 @@ HEDDLE_EXPORT int raise(int signal) noexcept {
 
 HEDDLE_EXPORT int kill(pid_t process, int signal) noexcept {
   SIMULATE(kill, process, signal);
-  if (process != host::kProcessId) refuse("kill, to signal another process");
+  if (process != host::process_id()) refuse("kill, to signal another process");
   return deliver(signal);
 }
 

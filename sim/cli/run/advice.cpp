@@ -23,7 +23,7 @@ void add_advice(Report& report, const Options& options, const Program& program) 
       "The standard input is too large for a replay file. Give the replay the same again.");
   add(!report.passed() && options.command == Command::kCheck && program.elf().has_googletest,
       "This GoogleTest binary was explored as one program. `heddle test` explores each test by "
-      "itself, and skips death tests.");
+      "itself.");
   add(program.is_input_cut_off(),
       "Standard input paused for 2 s without ending, so the program was given only what came "
       "before. Pass it from a file, or add </dev/null if there is none.");

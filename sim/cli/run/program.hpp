@@ -19,6 +19,11 @@ class Program {
   const std::filesystem::path& path() const { return path_; }
   const ElfFile& elf() const { return elf_; }
   bool may_call_check() const { return elf_.imports.contains("heddle_hook_explore"); }
+  // A shared GoogleTest library calls exec for the program, in death tests.
+  bool may_exec() const {
+    return elf_.has_googletest || elf_.imports.contains("execv") ||
+           elf_.imports.contains("execve") || elf_.imports.contains("execvp");
+  }
 
   // Reads our standard input, so that every execution can be given the same.
   void keep_input();

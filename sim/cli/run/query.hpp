@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/protocol/results.hpp"
+
 namespace heddle::sim {
 
 using Variables = std::vector<std::pair<std::string, std::string>>;
@@ -16,6 +18,7 @@ struct Query {
   // If not empty, this is the worker's private folder. The files that the program writes there are
   // real, and stay when the worker has ended. A job with such a query must have only one worker.
   std::string folder;
+  ResultSources results;  // Where the arguments and variables make each execution put its answer.
 };
 
 }  // namespace heddle::sim

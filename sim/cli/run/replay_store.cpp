@@ -67,6 +67,7 @@ void ReplayStore::add(Finding& finding, const std::string& seed, const std::vect
                      .seed = seed,
                      .steps = steps};
   file.surroundings.environment = variables_to_record(variables_);
+  if (!options_.test.empty()) file.options.push_back("--test=" + options_.test);
   if (!is_spelled(seed)) append(file.options, spell_options(options_, Scope::kSearch));
   finding.replay = command_with_seed(file, options_.suppressions);
   const bool needs_file = seed.size() > kLongestSeed || !file.input.value_or("").empty() ||

@@ -11,18 +11,12 @@
 #include "sim/cli/run/cores.hpp"
 #include "sim/cli/run/interrupts.hpp"
 #include "sim/cli/run/unseen.hpp"
-#include "sim/cli/test/test_framework.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/fold.hpp"
 #include "sim/report/json.hpp"
 
 namespace heddle::sim {
 namespace {
-
-bool has_obstacle(const Failure& failure) {
-  return std::ranges::any_of(
-      failure.findings, [](const RecordedFinding& finding) { return is_obstacle(finding.kind()); });
-}
 
 // The options of one call of heddle::check. A budget of its own replaces the command line's whole
 // budget, so that `.runs = 500` is not cut short by --time.
@@ -54,10 +48,15 @@ Session::Session(Options options, const Program& program, Symbolizer& symbolizer
       symbolizer_(symbolizer),
       query_(std::move(query)),
       replays_(options_, program),
-      suppressed_(options_.suppressions, framework_of(program).selected_test(options_.program)) {}
+      suppressed_(options_.suppressions, test_named_by(options_)) {
+  if (!options_.test.empty())
+    query_ = test_judge_.emplace(framework_of(program), options_.test).query();
+}
 
 JobRequest Session::request_for(Job job, ProcessIo io) {
   if (job.stall_seconds == 0) job.stall_seconds = io.shows_output ? 300 : 30;
+  job.result_sources = query_.results;
+  job.may_exec = program_.may_exec();
   std::vector<std::string> arguments = options_.program;
   if (const std::optional<Surroundings>& recorded = options_.surroundings) {
     job.moved_paths = paths_moved_since(*recorded, program_.path());
@@ -76,30 +75,17 @@ Report Session::explore(uint64_t seed) {
   }
   // Such a program's one execution is not run again for its output.
   job.capture_output = program_.may_call_check();
-  Report report = search(std::move(job), true);
+  Report report = search(std::move(job));
   save_replays(report);
   require_expected(report);
   return report;
-}
-
-Report Session::try_first_execution(uint64_t seed) {
-  Job job = job_for(options_, seed);
-  job.runs = 1;
-  job.shrink = false;
-  job.capture_output = true;
-  return search(std::move(job), false);
 }
 
 void Session::save_replays(Report& report) {
   for (Finding& finding : report.findings) replays_.save(finding);
 }
 
-std::optional<Script> Session::script_of(const Finding& finding) const {
-  const auto found = scripts_.find(finding.trace_hash);
-  return found != scripts_.end() ? std::optional(found->second) : std::nullopt;
-}
-
-Report Session::search(Job job, bool confirms_findings) {
+Report Session::search(Job job) {
   const Stopwatch stopwatch;
   root_ = job.seed;
   JobRequest request = request_for(std::move(job), {});
@@ -120,7 +106,7 @@ Report Session::search(Job job, bool confirms_findings) {
   }
   for (Failure& failure : failures) {
     if (failure.final || was_interrupted()) continue;
-    if (confirms_findings || has_obstacle(failure)) confirm(failure, result.notes);
+    confirm(failure, result.notes);
   }
   Report report = report_of(std::move(result), options_, 0);
   if (checks_ > 0 && (report.coverage.threads > 1 || report.coverage.streams > 1)) {
@@ -228,13 +214,18 @@ bool Session::hides(const RecordedFinding& finding) {
   return suppressed_.hides(symbolizer_.resolve(finding));
 }
 
+std::optional<RecordedFinding> Session::judge(const Results& results) {
+  return test_judge_->judge(results);
+}
+
 // Adds what the calls of heddle::check saw. If the program exits with a failure after one of them
 // had findings, those are taken to be the reason, and are reported in place of the exit.
 void Session::merge_checks(Report& report) {
   if (checks_ > 0) {
     report.executions = 0;
     const bool only_exited =
-        report.findings.size() == 1 && has_cause(report.findings[0], Cause::kExitStatus);
+        report.findings.size() == 1 &&
+        (has_cause(report.findings[0], Cause::kExitStatus) || is_test_failure(report.findings[0]));
     if (only_exited && last_failed_check_) {
       report.findings = std::move(last_failed_check_->findings);
     } else if (only_exited && !checks_total_.obstacles.empty()) {
@@ -267,7 +258,6 @@ Report Session::report_of(JobResult result, const Options& options, uint64_t che
       finding.execution = failure.execution * options.share.count + options.share.index + 1;
       finding.preemptions = failure.preemptions;
       const bool blocks = is_obstacle(raw.kind());
-      if (check == 0) scripts_[finding.trace_hash] = failure.script;
       const bool is_new = !recording_ || !recording_->script;
       if (!blocks) replays_.add(finding, seed_of(failure, check), failure.steps, is_new);
       fold_into(blocks ? report.obstacles : report.findings, std::move(finding));

@@ -1,7 +1,6 @@
 // One program with one set of arguments: explored, run or replayed, as far as a finished report.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +13,7 @@
 #include "sim/cli/run/suppression_tally.hpp"
 #include "sim/cli/run/symbolizer.hpp"
 #include "sim/cli/run/worker_pool.hpp"
+#include "sim/cli/test/test_judge.hpp"
 
 namespace heddle::sim {
 
@@ -28,7 +28,7 @@ inline constexpr const char* kUnconfirmedNote =
     "may not work and its places may be missing. The program may depend on the addresses of "
     "globals, on uninitialised stack memory, or on a changing file.";
 
-// A session does one of `explore`, `try_first_execution` and `run_once`, and only once.
+// A session does one of `explore` and `run_once`, and only once.
 class Session final : private WorkerRequests {
  public:
   Session(Options options, const Program& program, Symbolizer& symbolizer, Query query = {});
@@ -37,9 +37,6 @@ class Session final : private WorkerRequests {
 
   // The whole search. It includes `save_replays` and `require_expected`.
   Report explore(uint64_t seed);
-  // The first execution of that search. The program's calls of heddle::check get their whole
-  // budgets. Findings outside those calls are not shrunk, and may lack their sites.
-  Report try_first_execution(uint64_t seed);
   Report run_once(Recording recording, ProcessIo io);
 
   // Writes the replay files that the report's findings name.
@@ -47,11 +44,9 @@ class Session final : private WorkerRequests {
   // Fails a report that passed without a finding that the suppressions expect.
   void require_expected(Report& report) const { suppressed_.require_expected(report); }
 
-  // Whether the program called heddle::check. Such a program is itself run only once.
-  bool served_checks() const { return checks_ > 0; }
-  // The execution in which the finding was made. Nothing for one of a heddle::check's body.
-  std::optional<Script> script_of(const Finding& finding) const;
-  // What the first execution printed, after `try_first_execution` or a `run_once` that hides it.
+  // There is one if the options name a test.
+  const std::optional<TestJudge>& test_judge() const { return test_judge_; }
+  // What the execution printed, after a `run_once` that hides it.
   const std::string& output() const { return output_; }
   // Of `run_once`, if the outputs need one and the execution came to an end.
   std::optional<Timeline> take_timeline();
@@ -60,8 +55,9 @@ class Session final : private WorkerRequests {
   Job begin_check(const std::string& options) override;
   std::optional<std::string> end_check(JobResult result) override;
   bool hides(const RecordedFinding& finding) override;
+  std::optional<RecordedFinding> judge(const Results& results) override;
 
-  Report search(Job job, bool confirms_findings);
+  Report search(Job job);
   JobRequest request_for(Job job, ProcessIo io);
   void confirm(Failure& failure, std::vector<std::string>& notes);
   Report report_of(JobResult result, const Options& options, uint64_t check);
@@ -72,11 +68,11 @@ class Session final : private WorkerRequests {
   const Program& program_;
   Symbolizer& symbolizer_;
   Query query_;
+  std::optional<TestJudge> test_judge_;
   uint64_t root_ = 0;  // The seed of the search.
   std::string output_;
   std::optional<Timeline> timeline_;
   std::optional<Recording> recording_;
-  std::map<std::string, Script> scripts_;  // By trace hash.
   ReplayStore replays_;
   SuppressionTally suppressed_;
 

@@ -8,7 +8,7 @@
 #include "sim/cli/command_line.hpp"
 #include "sim/cli/run/interrupts.hpp"
 #include "sim/cli/run/replay_file.hpp"
-#include "sim/cli/test/test_framework.hpp"
+#include "sim/cli/test/test_command.hpp"
 #include "sim/protocol/verdict.hpp"
 #include "sim/report/escape.hpp"
 
@@ -116,13 +116,14 @@ std::optional<Timeline> record_timeline(const Report& report, Options options,
     Options replay = parse_command_line(arguments);
     recording = recording_named(replay, arguments);
     options.program = replay.program;
+    options.test = replay.test;
     options.settings = replay.settings;
   } else if (std::ranges::any_of(report.obstacles, may_take_long)) {
     return std::nullopt;
   } else if (options.command == Command::kTest) {
     const auto test = std::ranges::find(report.tests, report.verdict, &TestResult::verdict);
     if (test == report.tests.end()) return std::nullopt;
-    options.program = framework_of(program).select(options.program, test->name);
+    options = options_for_test(std::move(options), program, test->name);
   }
   options.settings.device_memory =
       std::max(options.settings.device_memory, report.fit_bytes.value_or(0));

@@ -138,8 +138,12 @@ Suppression parse_rule(const std::string& text) {
 // As narrow as it can be without line numbers, which every edit changes.
 std::string rule_for(const Finding& finding) {
   constexpr size_t kSitesNamed = 2;
-  const std::string test = finding.test.empty() ? "" : " test:" + printable_line(finding.test);
-  // A worker sees a failed assertion only as an exit status, which is not at the assertion's place.
+  std::string test = printable_line(finding.test);
+  // A name may hold these signs, which mean something else in a rule.
+  std::ranges::replace_if(
+      test, [](char sign) { return sign == ':' || sign == '#' || sign == '"'; }, '*');
+  if (!test.empty()) test.insert(0, " test:");
+  // A failed assertion has a line and no function, and a line would not outlast an edit.
   if (kind_of(finding) == Kind::kCrash && !test.empty()) return finding.kind + test;
   std::multiset<std::string> places;
   for (const Site& site : finding.sites) {

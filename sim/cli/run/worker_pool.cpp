@@ -130,6 +130,10 @@ class WorkerPool {
     } else if (message.question) {
       const bool hides = request_.answerer.hides(*message.question);
       worker.process->channel().send(hides ? kHideAnswer : "");
+    } else if (message.results) {
+      worker.process->channel().send(
+          encode(Message{.type = Message::Type::kJudgement,
+                         .judgement = request_.answerer.judge(*message.results)}));
     } else if (type == Message::Type::kCheck) {
       result_.served_checks = true;
       worker.check.emplace();

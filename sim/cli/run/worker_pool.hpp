@@ -37,6 +37,8 @@ class WorkerRequests {
   virtual std::optional<std::string> end_check(JobResult result) = 0;
   // Whether a suppression hides the finding.
   virtual bool hides(const RecordedFinding& finding) = 0;
+  // What an execution's results show to be wrong, if anything.
+  virtual std::optional<RecordedFinding> judge(const Results& results) = 0;
 };
 
 struct JobRequest {

@@ -15,15 +15,17 @@
 namespace heddle::sim {
 namespace {
 
-std::vector<std::string> list_tests(const Options& options, const Program& program,
-                                    Symbolizer& symbolizer, Report& total) {
-  const TestFramework& framework = framework_of(program);
+// If the listing meets obstacles and names no test, they are added to `total`.
+std::vector<ListedTest> list_tests(Options options, const TestFramework& framework,
+                                   const Program& program, Symbolizer& symbolizer, Report& total) {
+  options.program = framework.clean_command(std::move(options.program));
   const TemporaryFolder folder;
   Session session(options_for_listing(options), program, symbolizer,
                   framework.ask_for_tests(folder.path()));
   const Report listing = session.run_once({}, {});
-  std::vector<std::string> names = framework.read_tests(folder.path(), session.output());
-  if (!names.empty()) return names;
+  std::vector<ListedTest> tests =
+      framework.read_tests(options.program, folder.path(), session.output());
+  if (!tests.empty()) return tests;
   if (!listing.obstacles.empty()) {
     total.obstacles = listing.obstacles;
     return {};
@@ -33,6 +35,12 @@ std::vector<std::string> list_tests(const Options& options, const Program& progr
   throw InputError(fmt::format(
       "{} lists no {} tests. Check its arguments, or for an ordinary program use `heddle check`",
       options.program[0], framework.name()));
+}
+
+Options selecting(Options options, const ListedTest& test) {
+  options.test = test.name;
+  options.program = test.command;
+  return options;
 }
 
 Report skipped_test(const std::string& name, const std::string& reason) {
@@ -58,26 +66,35 @@ Options options_for_listing(Options options) {
   return options;
 }
 
+Options options_for_test(Options options, const Program& program, const std::string& name) {
+  Symbolizer symbolizer(program.path());
+  Report unused;
+  const std::vector<ListedTest> tests =
+      list_tests(options, framework_of(program), program, symbolizer, unused);
+  const auto test = std::ranges::find(tests, name, &ListedTest::name);
+  return test != tests.end() ? selecting(std::move(options), *test) : options;
+}
+
 Report explore_tests(Options options, const Program& program, uint64_t seed) {
   Symbolizer symbolizer(program.path());
   Report total = {.seed = std::to_string(seed)};
   const TestFramework& framework = framework_of(program);
   framework.clean_environment();
-  const std::vector<std::string> names = list_tests(options, program, symbolizer, total);
+  const std::vector<ListedTest> tests = list_tests(options, framework, program, symbolizer, total);
   for (const Suppression& rule : options.suppressions.rules) {
-    const auto is_covered = [&](const std::string& name) { return rule.covers_test(name); };
-    if (rule.expected && std::ranges::none_of(names, is_covered)) {
+    const auto is_covered = [&](const ListedTest& test) { return rule.covers_test(test.name); };
+    if (rule.expected && std::ranges::none_of(tests, is_covered)) {
       total.notes.push_back("No test that was run is named by the line: " + rule.text);
     }
   }
-  for (const std::string& name : names) {
+  for (const ListedTest& test : tests) {
     Report report;
     if (was_interrupted()) {
-      report = skipped_test(name, "the search was interrupted");
-    } else if (framework.is_disabled(name, options.program)) {
-      report = skipped_test(name, "it is disabled");
+      report = skipped_test(test.name, "the search was interrupted");
+    } else if (test.is_disabled) {
+      report = skipped_test(test.name, "it is disabled");
     } else {
-      report = explore_test(options, name, program, symbolizer, seed);
+      report = explore_test(selecting(options, test), framework, program, symbolizer, seed);
     }
     print_result(report.tests[0]);
     // --save-replay names the file of the first finding only.

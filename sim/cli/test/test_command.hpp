@@ -11,6 +11,9 @@ namespace heddle::sim {
 // it is the same machine.
 Options options_for_listing(Options options);
 
+// The options that run just the test of that name.
+Options options_for_test(Options options, const Program& program, const std::string& name);
+
 // Prints a line for each test as it ends.
 Report explore_tests(Options options, const Program& program, uint64_t seed);
 

@@ -10,6 +10,7 @@
 #include "sim/base/assert.hpp"
 #include "sim/base/demangle.hpp"
 #include "sim/base/units.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/checkpoint.hpp"
 #include "sim/process/heap.hpp"
@@ -67,6 +68,7 @@ void on_signal(int signal, siginfo_t* info, void* context) {
     std::signal(signal, SIG_DFL);  // No execution is running that could be ended.
     return;
   }
+  if (!from_watchdog && !was_inside) host::crash_if_child(signal);
   if (std::exchange(state<Crash>().is_being_reported, true)) {
     const Agent& agent = scheduler().current();
     report_and_stop({Cause::kHostStackOverwritten,

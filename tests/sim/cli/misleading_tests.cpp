@@ -70,20 +70,11 @@ TEST(Watchdog, IsDisarmedBeforeDeathTests) {
 }
 
 TEST(NamedDeathTest, StartsAProcess) {
-  if (fork() == 0) _exit(0);
+  EXPECT_EQ(std::system("true"), 0);
 }
 
 TEST(NamedDeathTest, FailsPlainly) {
   FAIL();
-}
-
-TEST(NamedDeathTest, DiesAfterAFork) {
-  EXPECT_DEATH(std::abort(), "");
-}
-
-TEST(NamedDeathTest, DiesAfterAnExec) {
-  testing::GTEST_FLAG(death_test_style) = "threadsafe";
-  EXPECT_DEATH(std::abort(), "");
 }
 
 void print_failure() {

@@ -39,8 +39,7 @@ TEST(TestCommand, NamesWhatItSkipsAndPassesTheRest) {
   EXPECT_EQ(result.status, 0) << result.output;
   std::vector<std::string> reasons;
   for (const TestResult& test : result.report.tests) reasons.push_back(test.reason);
-  EXPECT_THAT(reasons, testing::ElementsAre("", "", "", "not today", HasSubstr("disabled"),
-                                            HasSubstr("death test")));
+  EXPECT_THAT(reasons, testing::ElementsAre("", "", "", "not today", HasSubstr("disabled"), ""));
   EXPECT_EQ(result.report.tests.at(0).executions, 40);
 }
 
@@ -98,7 +97,8 @@ TEST(TestCommand, ABadOptionFailsOnlyItsTest) {
 
 TEST(TestCommand, IsSuggestedWhenASuiteFailsAsOneProgram) {
   const Report report =
-      run_heddle({"check", "--", test_program("checked_tests"), "--gtest_filter=*.Dies"}).report;
+      run_heddle({"check", "--", test_program("checked_tests"), "--gtest_filter=Bad.AlsoAlways"})
+          .report;
   EXPECT_THAT(report.notes, testing::Contains(HasSubstr("`heddle test`")));
 }
 
@@ -156,19 +156,9 @@ TEST(TestCommand, ANameMakesNoDeathTest) {
   EXPECT_EQ(run_misleading("NamedDeathTest.FailsPlainly").status, 1);
 }
 
-TEST(TestCommand, ADeathTestOfEitherStyleIsSkipped) {
-  const Result result = run_misleading("Plain.Passes:NamedDeathTest.Dies*");
-  EXPECT_EQ(result.status, 0) << result.output;
-  ASSERT_EQ(result.report.tests.size(), 3);
-  EXPECT_EQ(
-      std::ranges::count(result.report.tests, "it is a death test, which needs another process",
-                         &TestResult::reason),
-      2);
-}
-
 TEST(TestCommand, WhatATestPrintsChangesNoVerdict) {
-  for (const auto& [name, verdict] : {std::pair{"APassAndLeaves", Verdict::kSkipped},
-                                      {"AFailureAndLeaves", Verdict::kSkipped},
+  for (const auto& [name, verdict] : {std::pair{"APassAndLeaves", Verdict::kInconclusive},
+                                      {"AFailureAndLeaves", Verdict::kInconclusive},
                                       {"AFailureAndPasses", Verdict::kPass},
                                       {"ASkipAndSometimesFails", Verdict::kFail}}) {
     const Result result = run_misleading(std::string("Prints.") + name);
@@ -194,10 +184,9 @@ TEST(TestCommand, AFailureCountsThoughMainReturnsSuccess) {
   }
 }
 
-TEST(TestCommand, WithNoResultsTheExitStatusDecides) {
+TEST(TestCommand, NeedsNoFileOfResults) {
   const Result passing = run_misleading_with("WRITE_NO_RESULTS", "Plain.Passes");
   EXPECT_EQ(passing.status, 0) << passing.output;
-  EXPECT_THAT(passing.report.notes, testing::Contains(HasSubstr("exit status alone")));
   EXPECT_EQ(run_misleading_with("WRITE_NO_RESULTS", "Plain.Throws").status, 1);
 }
 

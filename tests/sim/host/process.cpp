@@ -160,7 +160,7 @@ SCENARIO(reading_the_processor_counter, "diverged") {
 }
 
 SCENARIO(forking, "not-modelled") {
-  opaque(fork());
+  opaque(system("true"));
 }
 
 SCENARIO(blocking_on_a_pipe, "not-modelled") {
