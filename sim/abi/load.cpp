@@ -11,7 +11,10 @@
 #include <stdexcept>
 
 #include "sim/abi/libc/real.hpp"
+#include "sim/abi/libc/rebinding.hpp"
+#include "sim/abi/libc/stream_transfers.hpp"
 #include "sim/abi/libc/strings.hpp"
+#include "sim/abi/libc/system_calls.hpp"
 #include "sim/host/checks/crash.hpp"
 #include "sim/host/checks/deadlock.hpp"
 #include "sim/host/checks/races.hpp"
@@ -19,6 +22,7 @@
 #include "sim/host/thread.hpp"
 #include "sim/process/controller.hpp"
 #include "sim/process/modules.hpp"
+#include "sim/process/system_call_trap.hpp"
 #include "sim/worker/child_process.hpp"
 #include "sim/worker/worker.hpp"
 
@@ -70,7 +74,10 @@ extern "C" void heddle_load(int /*count*/, char** /*arguments*/, char** environm
   excuse_standard_library();
   checks::catch_fatal_signals();
   worker::connect();
-  detail::inside = false;
+  libc::take_over_stream_transfers();
+  libc::rebind_system_libraries();
+  system_call_trap::install(libc::serve_system_call);
+  detail::on_program_side = true;
 }
 
 }  // namespace heddle::sim

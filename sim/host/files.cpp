@@ -1,18 +1,24 @@
 #include "sim/host/files.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <cstring>
 #include <filesystem>
 
 #include "sim/base/system_call.hpp"
 #include "sim/core/world.hpp"
+#include "sim/host/descriptors.hpp"
 #include "sim/host/entropy.hpp"
 #include "sim/host/moved_paths.hpp"
 #include "sim/host/overlay.hpp"
 #include "sim/host/processes.hpp"
+#include "sim/host/signals.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/controller.hpp"
 
@@ -21,7 +27,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+rlim_t file_size_limit() {
+  rlimit limit = {};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return limit.rlim_cur;
+}
+
 struct Files {
+  rlim_t given_size_limit = file_size_limit();
   std::optional<Overlay> overlay;  // None while files are real.
 };
 
@@ -34,7 +47,8 @@ std::string entropy_file() {
   draw_entropy(bytes);
   controller::will_use_files();  // Drawing was a choice, at which a checkpoint may have been taken.
   const int file = memfd_create("entropy", MFD_CLOEXEC);
-  if (write(file, bytes.data(), bytes.size()) < 0) return "";
+  if (file < 0) report_no_room(errno);
+  if (write(file, bytes.data(), bytes.size()) != std::ssize(bytes)) report_no_room(EFBIG);
   return "/proc/self/fd/" + std::to_string(file);
 }
 
@@ -49,9 +63,7 @@ bool is_outside_output(int descriptor) {
 bool can_share_descriptor(int directory, const char* path) {
   // The checkpoint keeps a copy of each, and the usual limit leaves room for about 200.
   constexpr int kMostShared = 64;
-  if (controller::side_effects().file_locks || system_call(SYS_fcntl, kMostShared, F_GETFD) >= 0) {
-    return false;
-  }
+  if (system_call(SYS_fcntl, kMostShared, F_GETFD) >= 0) return false;
   struct stat status = {};
   return system_call(SYS_newfstatat, directory, path, &status, 0) != 0 || S_ISREG(status.st_mode) ||
          S_ISDIR(status.st_mode);
@@ -74,6 +86,14 @@ void keep_files_in(const std::string& folder) {
   overlay().emplace(folder);
 }
 
+bool files_are_private() {
+  return overlay().has_value();
+}
+
+bool has_changed_files() {
+  return overlay() && overlay()->has_changes();
+}
+
 std::string redirect(int directory, const char* path, FileUse use, bool follows) {
   const bool may_have_moved = has_moved_paths() && (directory == AT_FDCWD || path[0] == '/');
   const std::string moved = may_have_moved ? present_path(path) : "";
@@ -83,7 +103,6 @@ std::string redirect(int directory, const char* path, FileUse use, bool follows)
       !only_reads || (use == FileUse::kOpen && controller::pauses_before_irreversible() &&
                       !can_share_descriptor(directory, path));
   ends_shared_start ? controller::will_do_irreversibly() : controller::will_use_files();
-  if (use == FileUse::kCreateInside) use = FileUse::kRead;
   const std::string_view text = path;
   if (use == FileUse::kOpen && (text == "/dev/urandom" || text == "/dev/random")) {
     return entropy_file();
@@ -118,17 +137,39 @@ int open_private_copy(int descriptor) {
   std::error_code error;
   const fs::path path = path_of(descriptor);
   if (!overlay() || !path.is_absolute() || !fs::exists(path, error)) return -1;
-  return open(redirect(AT_FDCWD, path.c_str(), FileUse::kChange, true).c_str(), O_RDONLY);
+  return open(redirect(AT_FDCWD, path.c_str(), FileUse::kAlter, true).c_str(), O_RDONLY);
+}
+
+void require_room(int error) {
+  if (error == EFBIG && file_size_limit() != RLIM_INFINITY) {
+    if (file_size_limit() == state<Files>().given_size_limit) report_no_room(error);
+    raise_signal(SIGXFSZ, "writes past the limit that the program has set");
+    errno = error;
+  }
+  if (overlay() && (error == ENOSPC || error == EDQUOT || error == ENFILE)) report_no_room(error);
+}
+
+void report_no_room(int error) {
+  const char* remedy = "Set TMPDIR to a folder with more room.";
+  if (error == EFBIG) remedy = "Raise `ulimit -f`.";
+  if (error == EMFILE || error == ENFILE) remedy = "Raise `ulimit -n`.";
+  report_and_stop({Cause::kNoRoomForPrivateFiles,
+                   fmt::format("Heddle has no room for the files that the program uses: {}. {}",
+                               strerrordesc_np(error), remedy),
+                   {party(self(), Role::kActs, "needs it", sites().here())}});
+}
+
+int move_to_own_number(int descriptor) {
+  const int moved = fcntl(descriptor, F_DUPFD, kFirstOwnDescriptor);
+  close(descriptor);
+  return moved;
 }
 
 FileCheckpoint::FileCheckpoint() : private_files_(list_private_files()) {
-  std::vector<int> numbers;
-  for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd")) {
-    numbers.push_back(std::stoi(entry.path().filename()));
-  }
-  for (const int number : numbers) {
+  note_pipes_in_checkpoint();
+  for (const int number : open_descriptors()) {
     struct stat status = {};
-    if (number >= kFirstOwnDescriptor || fstat(number, &status) != 0) continue;
+    fstat(number, &status);
     const bool has_position =
         S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && !is_outside_output(number));
     const long position = has_position ? lseek(number, 0, SEEK_CUR) : -1;
@@ -136,9 +177,7 @@ FileCheckpoint::FileCheckpoint() : private_files_(list_private_files()) {
                             fcntl(number, F_GETFD), fcntl(number, F_GETFL)});
     has_positions_ = has_positions_ || position >= 0;
   }
-  const int directory = open(".", O_PATH);
-  working_directory_ = fcntl(directory, F_DUPFD, kFirstOwnDescriptor);
-  close(directory);
+  working_directory_ = move_to_own_number(open(".", O_PATH));
 }
 
 FileCheckpoint::~FileCheckpoint() {

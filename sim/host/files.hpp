@@ -15,7 +15,8 @@ namespace heddle::sim::host {
 enum class FileUse {
   kRead,          // It only looks, as stat does.
   kOpen,          // For reading; if it is a folder, for listing.
-  kChange,        // It writes or alters the file.
+  kChange,        // It writes, links or renames the file.
+  kAlter,         // It changes the mode, owner, times or attributes.
   kReplace,       // Its contents need not be copied.
   kCreate,        // It makes a new one, and fails if the path exists.
   kCreateInside,  // It makes a file with no name in this folder, which stays as it is.
@@ -23,6 +24,9 @@ enum class FileUse {
 
 // Until this is called, files are real. TMPDIR should name the subfolder "tmp".
 void keep_files_in(const std::string& folder);
+bool files_are_private();
+// Whether this execution has changed any path yet.
+bool has_changed_files();
 
 // The path to give to the system in place of `path`, which may be relative to `directory`.
 // Only a call that acts on a final link itself may say that it never `follows` one.
@@ -36,8 +40,15 @@ int open_private_copy(int descriptor);
 std::vector<std::string> changed_files();
 void adopt_changed_files(const std::vector<std::string>& paths);
 
+// After a call on a file has failed with this error. If that comes of a limit of the check, and is
+// not the program's doing, this ends the execution as inconclusive.
+void require_room(int error);
+[[noreturn]] void report_no_room(int error);
+
 // Descriptors from here up are the simulator's own.
 inline constexpr int kFirstOwnDescriptor = 800;
+// Closes the descriptor, and returns a duplicate from among those.
+int move_to_own_number(int descriptor);
 
 // The open descriptors with their positions, the working directory, and which private files exist.
 class FileCheckpoint {

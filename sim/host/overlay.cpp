@@ -1,6 +1,8 @@
 #include "sim/host/overlay.hpp"
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <deque>
@@ -32,6 +34,13 @@ bool leads_to_no_path(const fs::path& link) {
   return !fs::exists(link.parent_path() / fs::read_symlink(link, error), error);
 }
 
+// Other errors are for the program's own call to meet.
+void require_room_for_copy(const std::error_code& error) {
+  for (const int lack : {ENOSPC, EDQUOT, EFBIG, EMFILE, ENFILE}) {
+    if (error.value() == lack) report_no_room(lack);
+  }
+}
+
 // Gives `copy` the type that `real` has, and no contents.
 void make_empty_like(const fs::path& real, const fs::path& copy) {
   std::error_code error;
@@ -41,9 +50,26 @@ void make_empty_like(const fs::path& real, const fs::path& copy) {
     fs::create_directory(copy, error);
   } else if (type == fs::file_type::symlink) {
     fs::copy_symlink(real, copy, error);
+  } else if (const int file = open(copy.c_str(), O_CREAT | O_EXCL | O_WRONLY, 0666); file >= 0) {
+    close(file);
   } else {
-    close(open(copy.c_str(), O_CREAT | O_EXCL | O_WRONLY, 0666));
+    error.assign(errno, std::generic_category());
   }
+  require_room_for_copy(error);
+}
+
+// std::filesystem::copy_file can stop short and report no error.
+void copy_contents(const fs::path& real, const fs::path& copy) {
+  constexpr size_t kBytesAtOnce = 1 << 30;
+  const int source = open(real.c_str(), O_RDONLY);
+  const int target = open(copy.c_str(), O_WRONLY | O_TRUNC);
+  long count = source < 0 || target < 0 ? -1 : 1;
+  while (count > 0) count = sendfile(target, source, nullptr, kBytesAtOnce);
+  const std::error_code error(count < 0 ? errno : 0, std::generic_category());
+  if (struct stat status = {}; stat(real.c_str(), &status) == 0) fchmod(target, status.st_mode);
+  close(source);
+  close(target);
+  require_room_for_copy(error);
 }
 
 template <typename Function>
@@ -111,12 +137,13 @@ Overlay::Resolved Overlay::resolve(int directory, const Path& path, bool follows
       return {rest, true};
     }
   }
-  return {reached, is_under(reached.native(), "/proc")};
+  return {reached, is_under(reached.native(), "/proc") && !is_under(reached.native(), "/proc/sys")};
 }
 
 void Overlay::hold_places(const Path& folder) const {
   std::error_code error;
   fs::create_directories(copy_of(folder), error);
+  require_room_for_copy(error);
   for_each_entry(folder, [&](const Path& entry) {
     if (!changed_.contains(entry)) make_empty_like(entry, copy_of(entry));
   });
@@ -126,9 +153,10 @@ void Overlay::make_private(const Path& path, bool keeps_contents) {
   std::error_code error;
   const Path copy = copy_of(path);
   fs::create_directories(copy.parent_path(), error);
+  require_room_for_copy(error);
   make_empty_like(path, copy);
   if (keeps_contents && type_of(path) == fs::file_type::regular) {
-    fs::copy_file(path, copy, fs::copy_options::overwrite_existing, error);
+    copy_contents(path, copy);
   } else if (keeps_contents && type_of(path) == fs::file_type::directory) {
     for_each_entry(path, [&](const Path& entry) {
       if (++copied_entries_ > kMostCopiedEntries || entry == folder_) {
@@ -148,11 +176,22 @@ std::string Overlay::redirect(int directory, const char* path, FileUse use, bool
   if (is_private(known)) return copy_of(known);
   const fs::file_type type = type_of(known);
   const bool is_folder = type == fs::file_type::directory;
+  if (use == FileUse::kCreateInside && is_folder) {
+    std::error_code error;
+    fs::create_directories(copy_of(known), error);
+    return copy_of(known);
+  }
+  if (use == FileUse::kAlter && type == fs::file_type::character) {
+    // A device must go on working as one, so a file that nobody reads takes the change.
+    const Path stand_in = folder_ + "/device";
+    make_empty_like(known, stand_in);
+    return stand_in;
+  }
   if (use == FileUse::kOpen && is_folder && type_of(copy_of(known)) == type) {
     hold_places(known);
     return copy_of(known);
   }
-  if (use == FileUse::kRead || use == FileUse::kOpen ||
+  if (use == FileUse::kRead || use == FileUse::kOpen || use == FileUse::kCreateInside ||
       (use == FileUse::kCreate && type != fs::file_type::not_found) ||
       (follows && type == fs::file_type::character)) {
     return known;
@@ -162,7 +201,7 @@ std::string Overlay::redirect(int directory, const char* path, FileUse use, bool
     std::error_code error;
     if (!fs::is_empty(copy_of(known), error)) return copy_of(known);  // The call will fail.
   }
-  make_private(known, use == FileUse::kChange);
+  make_private(known, use == FileUse::kChange || use == FileUse::kAlter);
   return copy_of(known);
 }
 

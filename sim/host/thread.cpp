@@ -203,7 +203,7 @@ bool run_to_exit_or_return(const std::function<void()>& function) {
   }
   __pthread_unwind_buf_t record;
   if (__sigsetjmp_cancel(record.__cancel_jmp_buf, 0) != 0) {
-    detail::inside = true;
+    detail::on_program_side = false;
     return false;
   }
   __pthread_register_cancel(&record);

@@ -32,9 +32,6 @@ struct SideEffects {
   // At any time: it has changed protections, or mapped memory that is executable or is a writable
   // view of a file. A checkpoint could not copy and protect that, so only forking is safe.
   bool special_mappings = false;
-  // At any time: it has locked an open file. A checkpoint's copy of the descriptor would keep the
-  // lock after the program has closed its own, so the shared start must open no file.
-  bool file_locks = false;
 };
 SideEffects& side_effects();
 

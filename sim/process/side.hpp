@@ -6,7 +6,8 @@
 namespace heddle::sim {
 
 namespace detail {
-inline bool inside = true;
+// The kernel reads this byte too; see system_call_trap.hpp.
+inline bool on_program_side = false;
 // Called whenever the program takes over from the simulator. See stacks.hpp.
 inline void (*on_leaving)() = nullptr;
 }  // namespace detail
@@ -14,13 +15,13 @@ inline void (*on_leaving)() = nullptr;
 // Whether the simulator's own code is running. It uses the same C library as the program, and what
 // it calls there must not be simulated. Fibers switch only while this holds.
 inline bool inside_simulator() {
-  return detail::inside;
+  return !detail::on_program_side;
 }
 
 template <bool kInside>
 class SideScope {
  public:
-  SideScope() : outer_(std::exchange(detail::inside, kInside)) {
+  SideScope() : outer_(std::exchange(detail::on_program_side, !kInside)) {
     if (!kInside) announce_leaving();
     barrier();
   }
@@ -28,8 +29,8 @@ class SideScope {
   SideScope& operator=(const SideScope&) = delete;
   ~SideScope() {
     barrier();
-    detail::inside = outer_;
-    if (kInside && !outer_) announce_leaving();
+    detail::on_program_side = outer_;
+    if (kInside && outer_) announce_leaving();
   }
 
  private:

@@ -112,6 +112,10 @@ struct Message {
     kChoice,     // The answer is the number of an option.
     kChildEnd,
     kObservations,
+    // `text` names input that can be read only once; see host/input.hpp. The answer is a kInput
+    // with the path of the file that holds it, or a kNoInput with the reason why there is none.
+    kInput,
+    kNoInput,
   };
 
   Type type = Type::kHello;

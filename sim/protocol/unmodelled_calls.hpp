@@ -18,15 +18,18 @@
   X(execle, kRefusedProcessCall) X(fexecve, kRefusedProcessCall)                                   \
   X(alarm, kRefusedSignalCall) X(setitimer, kRefusedSignalCall)                                    \
   X(timer_create, kRefusedSignalCall) X(pause, kRefusedSignalCall)                                 \
-  X(sigsuspend, kRefusedSignalCall) X(sigwait, kRefusedSignalCall)                                 \
-  X(sigwaitinfo, kRefusedSignalCall) X(sigtimedwait, kRefusedSignalCall)                           \
+  X(sigsuspend, kRefusedSignalCall)                                                                \
   X(signalfd, kRefusedSignalCall) X(timerfd_create, kRefusedSignalCall)                            \
   X(tgkill, kRefusedSignalCall) X(sigqueue, kRefusedSignalCall)                                    \
   X(pthread_sigqueue, kRefusedSignalCall) X(ualarm, kRefusedSignalCall)                            \
   X(shm_open, kRefusedOutsideCall) X(shmget, kRefusedOutsideCall) X(sem_open, kRefusedOutsideCall) \
-  X(mq_open, kRefusedOutsideCall) X(epoll_wait, kRefusedOutsideCall)                               \
-  X(epoll_pwait, kRefusedOutsideCall) X(ppoll, kRefusedOutsideCall)                                \
-  X(pselect, kRefusedOutsideCall) X(aio_read, kRefusedOutsideCall)                                 \
+  X(mq_open, kRefusedOutsideCall) X(aio_read, kRefusedOutsideCall)                                 \
+  X(shm_unlink, kRefusedOutsideCall) X(sem_unlink, kRefusedOutsideCall)                            \
+  X(mq_unlink, kRefusedOutsideCall) X(msgget, kRefusedOutsideCall) X(semget, kRefusedOutsideCall)  \
+  X(inotify_init, kRefusedOutsideCall) X(inotify_init1, kRefusedOutsideCall)                       \
+  X(accept, kRefusedOutsideCall) X(accept4, kRefusedOutsideCall) X(dlmopen, kUnmodelledCall)       \
+  X(splice, kUnmodelledCall) X(vmsplice, kUnmodelledCall) X(tee, kUnmodelledCall)                  \
+  X(sendmmsg, kUnmodelledCall) X(recvmmsg, kUnmodelledCall)                                        \
   X(aio_write, kRefusedOutsideCall)                                                                \
   X(GOMP_task, kRefusedOpenMpCall) X(GOMP_taskloop, kRefusedOpenMpCall)                            \
   X(GOMP_taskloop_ull, kRefusedOpenMpCall) X(GOMP_target_ext, kRefusedOpenMpCall)                  \

@@ -1,19 +1,16 @@
 #include "sim/worker/output.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 
+#include "sim/host/captured_output.hpp"
 #include "sim/host/files.hpp"
 
 namespace heddle::sim {
 namespace {
-
-// Writes beyond this fail, so a program that prints without end fills nothing.
-constexpr off_t kMostKept = 64 << 20;
 
 int own_copy_of(int descriptor) {
   return fcntl(descriptor, F_DUPFD, host::kFirstOwnDescriptor);
@@ -32,10 +29,7 @@ void fix_stream_buffers() {
 
 OutputRedirect::OutputRedirect(bool keep)
     : saved_{own_copy_of(STDOUT_FILENO), own_copy_of(STDERR_FILENO)} {
-  const int file = keep ? memfd_create("output", MFD_ALLOW_SEALING) : open("/dev/null", O_WRONLY);
-  if (keep && ftruncate(file, kMostKept) == 0) fcntl(file, F_ADD_SEALS, F_SEAL_GROW);
-  target_ = own_copy_of(file);
-  close(file);
+  target_ = host::move_to_own_number(keep ? host::make_output_file() : open("/dev/null", O_WRONLY));
   apply();
 }
 

@@ -1,6 +1,7 @@
 #include "sim/worker/process_runner.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@
 #include "sim/worker/observations.hpp"
 #include "sim/worker/processor_limit.hpp"
 #include "sim/worker/restart.hpp"
+#include "sim/process/system_call_trap.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -116,13 +118,14 @@ Execution& ProcessRunner::run(Chooser& chooser, Mode mode) {
     return proceed(mode);
   };
   if (!memory_) {
-    run_in_child(start);
+    run_in_child(start, 0);
   } else if (!start()) {
     // A child finishes this execution, so that our own mappings still match the checkpoint.
     controller::announce_remapping(false);
     stacks::update_regions();
     own_heap::share_persistent(true);
-    run_in_child([&] { proceed(mode); });
+    // With descriptors of its own, it could close no pipe: ours would keep it open.
+    run_in_child([&] { proceed(mode); }, CLONE_FILES);
     memory_->restore(false);
     use_forks();
   }
@@ -141,13 +144,14 @@ bool ProcessRunner::proceed(const Mode& mode) {
   return true;
 }
 
-void ProcessRunner::run_in_child(const std::function<void()>& body) {
+void ProcessRunner::run_in_child(const std::function<void()>& body, int shared) {
   child_finished_ = false;
   const int parent = status_.process;
   // Not the library's fork, which would run the program's own fork handlers.
-  const long child = system_call(SYS_fork);
+  const long child = system_call(SYS_clone, shared | SIGCHLD);
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    system_call_trap::arm();
     status_.process = getpid();
     body();
     child_finished_ = true;
@@ -172,7 +176,10 @@ long ProcessRunner::fork_copy() {
   own_heap::share_persistent(false);
   // With no signal at its end, it is no child that the program could wait for.
   const long copy = system_call(SYS_clone, 0, 0, 0, 0, 0);
-  if (copy == 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (copy == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    system_call_trap::arm();
+  }
   own_heap::share_persistent(memory_ == nullptr);
   return copy;
 }

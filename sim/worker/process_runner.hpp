@@ -59,7 +59,8 @@ class ProcessRunner final : public Runner {
   void use_forks();
   // Continues the execution in this process. False if it has stopped short of changing mappings.
   bool proceed(const Mode& mode);
-  void run_in_child(const std::function<void()>& body);
+  // `shared` holds flags of clone(2).
+  void run_in_child(const std::function<void()>& body, int shared);
   bool has_new_mappings();
 
   WorkerStatus& status_;

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
 #include "sim/base/assert.hpp"
 #include "sim/base/random.hpp"
@@ -14,6 +15,8 @@
 #include "sim/core/world.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/fill.hpp"
+#include "sim/host/descriptors.hpp"
+#include "sim/host/input.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/moved_paths.hpp"
 #include "sim/host/processes.hpp"
@@ -21,6 +24,7 @@
 #include "sim/process/controller.hpp"
 #include "sim/process/heap.hpp"
 #include "sim/worker/child_process.hpp"
+#include "sim/process/write_guard.hpp"
 #include "sim/worker/exploration.hpp"
 #include "sim/worker/observations.hpp"
 #include "sim/worker/restart.hpp"
@@ -38,6 +42,7 @@ struct Worker {
   Link link;
   Job job;
   std::string report;  // Of the last heddle::check.
+  std::map<std::string, host::KeptInput> inputs;
   std::unique_ptr<OutputRedirect> output;
   std::unique_ptr<Chooser> chooser;
   Execution execution;  // Of a job that has only one.
@@ -62,6 +67,18 @@ std::string receive() {
   std::optional<std::string> line = worker->link.channel.wait_for_line();
   if (!line) _exit(3);
   return std::move(*line);
+}
+
+const host::KeptInput& ask_for_input(const std::string& source) {
+  const PersistentScope persistent;
+  if (const auto known = worker->inputs.find(source); known != worker->inputs.end()) {
+    return known->second;
+  }
+  worker->link.send({.type = Message::Type::kInput, .text = source});
+  const Message answer = decode_message(receive());
+  host::KeptInput& kept = worker->inputs[source];
+  (answer.type == Message::Type::kInput ? kept.path : kept.refusal) = answer.text;
+  return kept;
 }
 
 void serve_check() {
@@ -178,6 +195,9 @@ void connect() {
   if (!job.private_folder.empty()) host::keep_files_in(job.private_folder);
   if (!job.result_sources.empty()) collect_results(link, job.result_sources);
   allow_children(link);
+  host::set_input_keeper(ask_for_input);
+  host::adopt_inherited_descriptors();
+  if (!job.private_folder.empty()) forbid_writes_outside(job.private_folder);
   fix_stream_buffers();
   controller::start(control);
 }

@@ -1,7 +1,8 @@
-// Calls that name files or make descriptors. See sim/host/files.hpp for the policy.
+// Calls that name files. See sim/host/files.hpp for the policy.
 #include "sim/host/files.hpp"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,11 +10,14 @@
 #include <cstring>
 #include <functional>
 
-#include "sim/abi/libc/forward.hpp"
+#include "sim/abi/libc/accesses.hpp"
 #include "sim/abi/libc/recorded_paths.hpp"
 #include "sim/base/system_call.hpp"
 #include "sim/core/world.hpp"
+#include "sim/host/library_locks.hpp"
+#include "sim/host/opening.hpp"
 #include "sim/process/controller.hpp"
+#include "sim/process/system_call_trap.hpp"
 
 using namespace heddle::sim;
 using host::FileUse;
@@ -25,6 +29,7 @@ constexpr FileUse kRead = FileUse::kRead;
 constexpr FileUse kOpen = FileUse::kOpen;
 constexpr FileUse kCreate = FileUse::kCreate;
 constexpr FileUse kChange = FileUse::kChange;
+constexpr FileUse kAlter = FileUse::kAlter;
 constexpr FileUse kReplace = FileUse::kReplace;
 
 // Which word is a path. If it `is_at`, the word before it is the directory that it starts from.
@@ -55,43 +60,107 @@ long with_paths(Words& words, const std::function<long()>& real,
       words[path.word] = reinterpret_cast<long>(text++->c_str());
     }
   }
-  return real();
+  const long result = real();
+  if (static_cast<int>(result) == -1 && paths.size() != 0) {
+    const SimulatorScope simulator;
+    host::require_room(errno);
+  }
+  return result;
 }
 
-// For a call that makes a pipe or a file with no name, whose contents no checkpoint holds.
-long making_unnamed(const std::function<long()>& real) {
+// `descriptor_in` finds the descriptor in what the call returns.
+long open_path(Words& words, const std::function<long()>& real, int word, bool is_at, long flags,
+               int (*descriptor_in)(long)) {
+  if (words[word] == 0) return real();
+  const SimulatorScope simulator;
+  host::Opening opening(is_at ? static_cast<int>(words[word - 1]) : AT_FDCWD,
+                        libc::pointer(words[word]), static_cast<int>(flags));
+  words[word] = reinterpret_cast<long>(opening.path());
+  long result = 0;
   {
-    const SimulatorScope simulator;
-    controller::will_do_irreversibly();
+    const ProgramScope program;
+    result = real();
   }
-  return real();
+  opening.finish(descriptor_in(result));
+  return result;
 }
 
-long locking_if(bool is_lock, const std::function<long()>& real) {
-  if (is_lock) {
-    const SimulatorScope simulator;
-    controller::side_effects().file_locks = true;
+int descriptor_itself(long result) {
+  return static_cast<int>(result);
+}
+
+int descriptor_behind(long stream) {
+  return stream != 0 ? fileno_unlocked(libc::pointer<FILE>(stream)) : -1;
+}
+
+// The flags of open that a mode of fopen stands for.
+int flags_of_mode(long text) {
+  const SimulatorScope simulator;
+  const std::string_view whole = libc::pointer(text);
+  const std::string_view mode = whole.substr(0, whole.find(','));
+  const auto has = [&](char letter) { return mode.find(letter) != std::string_view::npos; };
+  const int access = has('+') ? O_RDWR : mode.starts_with('r') ? O_RDONLY : O_WRONLY;
+  return access | (mode.starts_with('w') ? O_CREAT | O_TRUNC : 0) |
+         (mode.starts_with('a') ? O_CREAT | O_APPEND : 0) | (has('x') ? O_EXCL : 0) |
+         (has('e') ? O_CLOEXEC : 0);
+}
+
+// With no path, freopen opens the stream's own file again, and perhaps for writing.
+long reopen_stream(Words& words, const std::function<long()>& real) {
+  const host::StreamCall held(libc::pointer<FILE>(words[2]));
+  std::string own_path;
+  if (const SimulatorScope simulator; words[0] == 0) {
+    own_path = "/proc/self/fd/" + std::to_string(descriptor_behind(words[2]));
+    words[0] = reinterpret_cast<long>(own_path.c_str());
   }
-  return real();
+  return open_path(words, real, 0, false, flags_of_mode(words[1]), descriptor_behind);
 }
 
-// Other locks of fcntl belong to the process, and not to an open file.
-bool locks_open_file(long command) {
-  return static_cast<int>(command) == F_OFD_SETLK || static_cast<int>(command) == F_OFD_SETLKW;
+long make_node(Words& words, const std::function<long()>& real, int word, bool is_at = false) {
+  const long path = words[word];
+  const long result = with_paths(words, real, {unfollowed(word, kCreate, is_at)});
+  struct stat status = {};
+  if (static_cast<int>(result) == 0 &&
+      fstatat(is_at ? static_cast<int>(words[word - 1]) : AT_FDCWD, libc::pointer(path), &status,
+              0) == 0 &&
+      S_ISFIFO(status.st_mode)) {
+    const SimulatorScope simulator;
+    host::note_named_pipe(status);
+  }
+  return result;
 }
 
-// A program that closes every descriptor, as daemons do, must leave Heddle's own.
-long close_one(Words& words, const std::function<long()>& real) {
-  if (static_cast<int>(words[0]) < host::kFirstOwnDescriptor) return with_paths(words, real, {});
-  errno = EBADF;
-  return -1;
-}
+struct LibraryWalks {
+  int running = 0;
+};
 
-long close_many(unsigned first, unsigned last, int flags) {
+// For a function that uses paths of its own making, with calls that cannot be replaced. While it
+// runs, they are caught as system calls.
+long catching_calls_of(const char* name, bool writes, const std::function<long()>& real) {
   const SimulatorScope simulator;
   controller::will_use_files();
-  constexpr unsigned kLast = host::kFirstOwnDescriptor - 1;
-  return first > kLast ? 0 : close_range(first, std::min(last, kLast), flags);
+  if (!host::files_are_private()) {
+    const ProgramScope program;
+    return real();
+  }
+  if (!system_call_trap::catch_library_calls(true) && (writes || host::has_changed_files())) {
+    refuse(std::string(name) + " on changed files with this kernel",
+           "It needs the syscall user dispatch of Linux 5.11.");
+  }
+  ++state<LibraryWalks>().running;
+  long result = 0;
+  {
+    const ProgramScope program;
+    result = real();
+  }
+  if (--state<LibraryWalks>().running == 0) system_call_trap::catch_library_calls(false);
+  return result;
+}
+
+// When fts changes folder, it checks that the inode is the one that it saw before. That of a folder
+// with private changes is not.
+void stay_in_folder(long& fts_options) {
+  if (host::files_are_private()) fts_options |= FTS_NOCHDIR;
 }
 
 long with_known_path(long result) {
@@ -114,24 +183,8 @@ long with_private_file(Words& words, const std::function<long()>& real) {
   return result;
 }
 
-// The flags follow the path.
-Path opened(const Words& words, int word, bool is_at = false) {
-  const long flags = words[word + 1];
-  if ((flags & O_TMPFILE) == O_TMPFILE) return {word, FileUse::kCreateInside, is_at};
-  if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL)) return unfollowed(word, kCreate, is_at);
-  const bool only_reads = (flags & (O_ACCMODE | O_CREAT)) == O_RDONLY;
-  const FileUse use = (flags & O_TRUNC) != 0 ? kReplace : only_reads ? kOpen : kChange;
-  return {word, use, is_at, (flags & O_NOFOLLOW) == 0};
-}
-
 bool follows(long at_flags) {
   return (at_flags & AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-FileUse use_of_mode(long text) {
-  const char* mode = reinterpret_cast<const char*>(text);
-  if (mode[0] == 'w') return kReplace;
-  return mode[0] == 'a' || std::strchr(mode, '+') != nullptr ? kChange : kOpen;
 }
 
 struct TemporaryNames {
@@ -165,8 +218,23 @@ long make_folder(long pattern) {
   return fill_pattern(pattern, 0, make) < 0 ? 0 : pattern;
 }
 
+// The C library's own would make it in the real /tmp.
+long make_temporary_stream() {
+  std::array<char, 16> path = {"/tmp/tmpfXXXXXX"};
+  const auto file = static_cast<int>(make_file(reinterpret_cast<long>(path.data()), 0, 0));
+  if (file < 0) return 0;
+  unlink(path.data());
+  return reinterpret_cast<long>(fdopen(file, "w+"));
+}
+
 }  // namespace
 
+#define OPENS(name, word, is_at, flags) \
+  FORWARD(name, return open_path(words, real, word, is_at, flags, descriptor_itself))
+#define OPENS_STREAM(name) \
+  FORWARD(name, return open_path(words, real, 0, false, flags_of_mode(words[1]), descriptor_behind))
+#define WALKS(name) FORWARD(name, return catching_calls_of(#name, false, real))
+#define WRITES_UNSEEN(name) FORWARD(name, return catching_calls_of(#name, true, real))
 #define PATHS(name, ...) FORWARD(name, return with_paths(words, real, {__VA_ARGS__}))
 #define PATHS_AND_64(name, ...) PATHS(name, __VA_ARGS__) PATHS(name##64, __VA_ARGS__)
 // `buffer` and `size` say which words give the place for the answer.
@@ -178,42 +246,62 @@ long make_folder(long pattern) {
   FORWARD(name, return libc::giving_recorded_link(words, {buffer, (buffer) + 1}, [&] { \
             return with_paths(words, real, {path});                                    \
           }))
-#define MAKES_UNNAMED(name) FORWARD(name, return making_unnamed(real))
 #define CHANGES_OPEN_FILE(name) FORWARD(name, return with_private_file(words, real))
 #define MAKES_FILE(name, suffix, flags)                    \
   FORWARD(name, return make_file(words[0], suffix, flags)) \
   FORWARD(name##64, return make_file(words[0], suffix, flags))
 
 // clang-format off
-PATHS_AND_64(open, opened(words, 0))
-PATHS(__open_2, opened(words, 0))
-PATHS(__open64_2, opened(words, 0))
-PATHS_AND_64(openat, opened(words, 1, true))
-PATHS(__openat_2, opened(words, 1, true))
-PATHS(__openat64_2, opened(words, 1, true))
-PATHS_AND_64(creat, {0, kReplace})
-PATHS_AND_64(fopen, {0, use_of_mode(words[1])})
-PATHS_AND_64(freopen, {0, use_of_mode(words[1])})
+OPENS(open, 0, false, words[1])
+OPENS(open64, 0, false, words[1])
+OPENS(__open, 0, false, words[1])
+OPENS(__open64, 0, false, words[1])
+OPENS(__open_2, 0, false, words[1])
+OPENS(__open64_2, 0, false, words[1])
+OPENS(openat, 1, true, words[2])
+OPENS(openat64, 1, true, words[2])
+OPENS(__openat_2, 1, true, words[2])
+OPENS(__openat64_2, 1, true, words[2])
+OPENS(creat, 0, false, O_WRONLY | O_CREAT | O_TRUNC)
+OPENS(creat64, 0, false, O_WRONLY | O_CREAT | O_TRUNC)
+OPENS_STREAM(fopen)
+OPENS_STREAM(fopen64)
+OPENS_STREAM(_IO_fopen)
+FORWARD(freopen, return reopen_stream(words, real))
+FORWARD(freopen64, return reopen_stream(words, real))
 PATHS_AND_64(truncate, {0, kChange})
 PATHS_AND_64(stat, {0, kRead})
 PATHS_AND_64(lstat, unfollowed(0, kRead))
 PATHS_AND_64(fstatat, {1, kRead, true, follows(words[3])})
 PATHS(statx, {1, kRead, true, follows(words[2])})
+PATHS_AND_64(statfs, {0, kRead})
+PATHS_AND_64(statvfs, {0, kRead})
+PATHS(pathconf, {0, kRead})
+PATHS(getxattr, {0, kRead})
+PATHS(lgetxattr, unfollowed(0, kRead))
+PATHS(listxattr, {0, kRead})
+PATHS(llistxattr, unfollowed(0, kRead))
 PATHS(access, {0, kRead})
+PATHS(eaccess, {0, kRead})
+PATHS(euidaccess, {0, kRead})
 PATHS(faccessat, {1, kRead, true})
 GIVES_LINK(readlink, 1, unfollowed(0, kRead))
 GIVES_LINK(readlinkat, 2, unfollowed(1, kRead, true))
 GIVES_PATH(realpath, 1, -1, {0, kRead})
 GIVES_PATH(__realpath_chk, 1, -1, {0, kRead})
 GIVES_PATH(canonicalize_file_name, -1, -1, {0, kRead})
+GIVES_LINK(__readlink_chk, 1, unfollowed(0, kRead))
+GIVES_LINK(__readlinkat_chk, 2, unfollowed(1, kRead, true))
 PATHS(opendir, {0, kOpen})
 PATHS_AND_64(scandir, {0, kOpen})
+PATHS_AND_64(scandirat, {1, kOpen, true})
 PATHS(chdir, {0, kRead})
 PATHS(mkdir, unfollowed(0, kCreate))
 PATHS(mkdirat, unfollowed(1, kCreate, true))
-PATHS(mkfifo, unfollowed(0, kCreate))
-PATHS(mkfifoat, unfollowed(1, kCreate, true))
-PATHS(mknod, unfollowed(0, kCreate))
+FORWARD(mkfifo, return make_node(words, real, 0))
+FORWARD(mkfifoat, return make_node(words, real, 1, true))
+FORWARD(mknod, return make_node(words, real, 0))
+FORWARD(mknodat, return make_node(words, real, 1, true))
 PATHS(rmdir, unfollowed(0, kReplace))
 PATHS(remove, unfollowed(0, kReplace))
 PATHS(unlink, unfollowed(0, kReplace))
@@ -225,18 +313,21 @@ PATHS(link, {0, kChange}, unfollowed(1, kCreate))
 PATHS(linkat, {1, kChange, true}, unfollowed(3, kCreate, true))
 PATHS(symlink, unfollowed(1, kCreate))
 PATHS(symlinkat, unfollowed(2, kCreate, true))
-PATHS(chmod, {0, kChange})
-PATHS(lchmod, unfollowed(0, kChange))
-PATHS(fchmodat, {1, kChange, true, follows(words[3])})
-PATHS(chown, {0, kChange})
-PATHS(lchown, unfollowed(0, kChange))
-PATHS(fchownat, {1, kChange, true, follows(words[4])})
-PATHS(utime, {0, kChange})
-PATHS(utimes, {0, kChange})
-PATHS(lutimes, unfollowed(0, kChange))
-PATHS(utimensat, {1, kChange, true, follows(words[3])})
-PATHS(setxattr, {0, kChange})
-PATHS(removexattr, {0, kChange})
+PATHS(chmod, {0, kAlter})
+PATHS(lchmod, unfollowed(0, kAlter))
+PATHS(fchmodat, {1, kAlter, true, follows(words[3])})
+PATHS(chown, {0, kAlter})
+PATHS(lchown, unfollowed(0, kAlter))
+PATHS(fchownat, {1, kAlter, true, follows(words[4])})
+PATHS(utime, {0, kAlter})
+PATHS(utimes, {0, kAlter})
+PATHS(lutimes, unfollowed(0, kAlter))
+PATHS(utimensat, {1, kAlter, true, follows(words[3])})
+PATHS(futimesat, {1, kAlter, true})
+PATHS(setxattr, {0, kAlter})
+PATHS(lsetxattr, unfollowed(0, kAlter))
+PATHS(lremovexattr, unfollowed(0, kAlter))
+PATHS(removexattr, {0, kAlter})
 CHANGES_OPEN_FILE(fchmod)
 CHANGES_OPEN_FILE(fchown)
 CHANGES_OPEN_FILE(futimens)
@@ -248,26 +339,32 @@ MAKES_FILE(mkostemp, 0, words[1])
 MAKES_FILE(mkstemps, words[1], 0)
 MAKES_FILE(mkostemps, words[1], words[2])
 FORWARD(mkdtemp, return make_folder(words[0]))
-
-// These name no file, but change what is open.
-FORWARD(close, return close_one(words, real))
-FORWARD(close_range, return close_many(words[0], words[1], words[2]))
-FORWARD(closefrom, return close_many(words[0], UINT_MAX, 0))
-FORWARD(flock, return locking_if(true, real))
-FORWARD(fcntl, return locking_if(locks_open_file(words[1]), real))
-FORWARD(fcntl64, return locking_if(locks_open_file(words[1]), real))
-PATHS(fclose)
+FORWARD(tmpfile, return make_temporary_stream())
+FORWARD(tmpfile64, return make_temporary_stream())
 PATHS(fchdir)
-PATHS(dup)
-PATHS(dup2)
-PATHS(dup3)
-MAKES_UNNAMED(tmpfile)
-MAKES_UNNAMED(tmpfile64)
-MAKES_UNNAMED(pipe)
-MAKES_UNNAMED(pipe2)
-MAKES_UNNAMED(eventfd)
-MAKES_UNNAMED(socketpair)
-MAKES_UNNAMED(memfd_create)
+
+// Libraries that were built for a C library before 2.33 call these in place of stat.
+PATHS_AND_64(__xstat, {1, kRead})
+PATHS_AND_64(__lxstat, unfollowed(1, kRead))
+PATHS_AND_64(__fxstatat, {2, kRead, true, follows(words[4])})
+
+WALKS(glob)
+WALKS(glob64)
+WALKS(ftw)
+WALKS(ftw64)
+WALKS(nftw)
+WALKS(nftw64)
+FORWARD(fts_open, stay_in_folder(words[1]); return catching_calls_of("fts_open", false, real))
+FORWARD(fts64_open, stay_in_folder(words[1]); return catching_calls_of("fts_open", false, real))
+WALKS(fts_read)
+WALKS(fts64_read)
+WALKS(fts_children)
+WALKS(fts64_children)
+WALKS(setmntent)
+WRITES_UNSEEN(updwtmp)
+WRITES_UNSEEN(updwtmpx)
+WRITES_UNSEEN(pututline)
+WRITES_UNSEEN(pututxline)
 
 // The kernel writes these answers straight into the program's memory, which must be writable.
 PATHS_AND_64(fstat)

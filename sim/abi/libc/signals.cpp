@@ -1,14 +1,12 @@
-// Signals. The real handlers are the simulator's; the program's are called for what it raises.
-#include <fmt/core.h>
+// Signals; see sim/host/signals.hpp.
+#include "sim/host/signals.hpp"
+
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
-#include <cstring>
 
 #include "sim/abi/libc/real.hpp"
 #include "sim/base/system_call.hpp"
-#include "sim/host/checks/crash.hpp"
 #include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 
@@ -16,42 +14,25 @@ using namespace heddle::sim;
 
 namespace {
 
-struct SignalActions {
-  std::array<struct sigaction, NSIG> by_signal{};
-};
-
-struct sigaction& action_for(int signal) {
-  return state<SignalActions>().by_signal[signal];
-}
-
 bool is_signal(int signal) {
   return signal > 0 && signal < NSIG;
 }
 
-// Runs the program's handler on the running thread, or else the signal's default action.
 int deliver(int signal) {
   if (!is_signal(signal)) return signal == 0 ? 0 : static_cast<int>(with_errno(-EINVAL));
-  if (sigismember(&host::self().signal_mask, signal) == 1) refuse("raising a blocked signal");
-  const struct sigaction action = action_for(signal);
-  if (action.sa_handler == SIG_IGN) return 0;
-  if (action.sa_handler == SIG_DFL) {
-    if (signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT) return 0;
-    host::kill_if_child(signal);
-    const char* name = sigabbrev_np(signal);
-    checks::report_crash(Cause::kFatalSignal,
-                         fmt::format("The program was stopped by SIG{}.",
-                                     name != nullptr ? name : std::to_string(signal)),
-                         "raises it");
-  }
-  if ((action.sa_flags & SA_RESETHAND) != 0) action_for(signal) = {};
-  siginfo_t info = {.si_signo = signal};
-  const ProgramScope program;
-  if ((action.sa_flags & SA_SIGINFO) != 0) {
-    action.sa_sigaction(signal, &info, nullptr);
-  } else {
-    action.sa_handler(signal);
-  }
+  host::raise_signal(signal, "raises it");
   return 0;
+}
+
+// A signal that is pending can be taken, as programs do to be rid of a SIGPIPE. No other can come.
+int take_signal(const char* call, const sigset_t& set, siginfo_t* info, const timespec* span) {
+  const int signal = host::take_pending_signal(set);
+  if (signal == 0 && (span == nullptr || span->tv_sec != 0 || span->tv_nsec != 0)) {
+    refuse(Cause::kRefusedSignalCall, call);
+  }
+  if (signal == 0) return static_cast<int>(with_errno(-EAGAIN));
+  if (info != nullptr) *info = {.si_signo = signal};
+  return signal;
 }
 
 sighandler_t set_handler(int number, sighandler_t handler, unsigned flags) {
@@ -69,8 +50,8 @@ HEDDLE_EXPORT int sigaction(int signal, const struct sigaction* action,
   if (!is_signal(signal) || (action != nullptr && (signal == SIGKILL || signal == SIGSTOP))) {
     return static_cast<int>(with_errno(-EINVAL));
   }
-  const struct sigaction previous = action_for(signal);
-  if (action != nullptr) action_for(signal) = *action;
+  const struct sigaction previous = host::signal_action(signal);
+  if (action != nullptr) host::signal_action(signal) = *action;
   if (old != nullptr) *old = previous;
   return 0;
 }
@@ -100,11 +81,34 @@ HEDDLE_EXPORT int pthread_sigmask(int how, const sigset_t* set, sigset_t* old) n
     if (named ? how == SIG_UNBLOCK : how == SIG_SETMASK) sigdelset(&mask, signal);
   }
   if (old != nullptr) *old = previous;
+  host::deliver_unblocked_signals();
   return 0;
 }
 
 HEDDLE_EXPORT int sigprocmask(int how, const sigset_t* set, sigset_t* old) noexcept {
   return pthread_sigmask(how, set, old);
+}
+
+HEDDLE_EXPORT int sigpending(sigset_t* set) noexcept {
+  SIMULATE(sigpending, set);
+  *set = host::pending_signals();
+  return 0;
+}
+
+HEDDLE_EXPORT int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* span) {
+  SIMULATE(sigtimedwait, set, info, span);
+  return take_signal("sigtimedwait", *set, info, span);
+}
+
+HEDDLE_EXPORT int sigwaitinfo(const sigset_t* set, siginfo_t* info) {
+  SIMULATE(sigwaitinfo, set, info);
+  return take_signal("sigwaitinfo", *set, info, nullptr);
+}
+
+HEDDLE_EXPORT int sigwait(const sigset_t* set, int* signal) {
+  SIMULATE(sigwait, set, signal);
+  *signal = take_signal("sigwait", *set, nullptr, nullptr);
+  return 0;
 }
 
 HEDDLE_EXPORT int raise(int signal) noexcept {
@@ -115,6 +119,10 @@ HEDDLE_EXPORT int raise(int signal) noexcept {
 HEDDLE_EXPORT int kill(pid_t process, int signal) noexcept {
   SIMULATE(kill, process, signal);
   if (process != host::process_id()) refuse("kill, to signal another process");
+  // Any other thread might take it.
+  if (is_signal(signal) && sigismember(&host::self().signal_mask, signal) == 1) {
+    refuse("kill, with a signal that the caller blocks");
+  }
   return deliver(signal);
 }
 

@@ -1,48 +1,96 @@
 // Calls that move bytes between a file and the program's memory. The bytes that one has moved count
 // as an access by its caller, so a buffer that a stream or another thread still uses is a race.
 #include <fcntl.h>
-#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <istream>
 
-#include "sim/abi/libc/forward.hpp"
-#include "sim/abi/libc/real.hpp"
-#include "sim/base/system_call.hpp"
-#include "sim/host/memory.hpp"
+#include "sim/abi/libc/accesses.hpp"
+#include "sim/host/input.hpp"
+#include "sim/host/pipes.hpp"
 
 using namespace heddle::sim;
+using host::Direction;
+using libc::Words;
 
 namespace {
 
-constexpr Access kFills = Access::kWrite;
-constexpr Access kSends = Access::kRead;
+// The program's side of one call. Word 0 is the descriptor.
+struct Movement {
+  Direction direction;
+  std::span<const iovec> pieces;
+  int flags = 0;       // As for send and recv.
+  long position = -1;  // In the file, if the call gives one.
+};
 
-// All threads share one real one, so a call that really waits would stop the very thread that could
-// end the wait. Standard input and output lead outside, and may take their time.
-void require_ready(const char* call, long descriptor, Access access) {
-  if (static_cast<int>(descriptor) <= STDERR_FILENO) return;
-  const short events = access == kFills ? POLLIN : POLLOUT;
-  pollfd request = {static_cast<int>(descriptor), events, 0};
-  if (system_call(SYS_poll, &request, 1, 0) != 0) return;
-  if ((system_call(SYS_fcntl, request.fd, F_GETFL) & O_NONBLOCK) != 0) return;
-  const SimulatorScope simulator;
-  refuse(std::string("a blocking ") + call + " on a pipe or socket",
-         "Let threads wait for each other with a condition variable in the checked build.");
-}
-
-void note_moved(long buffer, long bytes, Access access, Address caller) {
-  if (bytes > 0) host::library_access(Range::sized(buffer, bytes), access, caller);
-}
-
-void note_moved_pieces(long pieces, long bytes, Access access, Address caller) {
-  for (const auto* piece = reinterpret_cast<const iovec*>(pieces); bytes > 0; ++piece) {
-    const long part = std::min(bytes, static_cast<long>(piece->iov_len));
-    note_moved(reinterpret_cast<long>(piece->iov_base), part, access, caller);
-    bytes -= part;
+void note_moved(const Movement& movement, uint64_t skipped, uint64_t bytes, Address caller) {
+  const Access access = movement.direction == Direction::kIn ? Access::kWrite : Access::kRead;
+  for (const iovec& piece : movement.pieces) {
+    const uint64_t start = std::min(skipped, piece.iov_len);
+    const uint64_t count = std::min(bytes, piece.iov_len - start);
+    host::library_access(Range::at(static_cast<char*>(piece.iov_base) + start, count), access,
+                         caller);
+    skipped -= start;
+    bytes -= count;
   }
+}
+
+// Goes on where a call has stopped short, to the end of that piece.
+long move_rest(int descriptor, const Movement& movement, uint64_t moved) {
+  const iovec* piece = movement.pieces.data();
+  uint64_t start = moved;
+  for (; start >= piece->iov_len; ++piece) start -= piece->iov_len;
+  char* rest = static_cast<char*>(piece->iov_base) + start;
+  const size_t bytes = piece->iov_len - start;
+  if (movement.direction == Direction::kIn) return REAL(read)(descriptor, rest, bytes);
+  if (movement.position < 0) return REAL(write)(descriptor, rest, bytes);
+  return REAL(pwrite)(descriptor, rest, bytes, movement.position + static_cast<long>(moved));
+}
+
+long move_bytes(long descriptor, const Movement& movement, Address caller, const auto& real) {
+  uint64_t bytes = 0;
+  for (const iovec& piece : movement.pieces) bytes += piece.iov_len;
+  const auto attempt = [&](uint64_t moved) {
+    const long result =
+        moved == 0 ? real() : move_rest(static_cast<int>(descriptor), movement, moved);
+    if (result > 0) note_moved(movement, moved, result, caller);
+    return result;
+  };
+  const SimulatorScope simulator;
+  return host::transfer({static_cast<int>(descriptor), movement.direction, bytes, movement.flags,
+                         std::cref(attempt)});
+}
+
+std::array<iovec, 1> one_buffer(const Words& words) {
+  return {{{libc::pointer(words[1]), static_cast<size_t>(words[2])}}};
+}
+
+// The kernel rejects a count outside these bounds before it looks at the list.
+std::span<const iovec> listed_buffers(const iovec* list, long count) {
+  return {list, count < 0 || count > IOV_MAX ? 0 : static_cast<size_t>(count)};
+}
+
+std::span<const iovec> buffer_list(const Words& words) {
+  return listed_buffers(libc::pointer<iovec>(words[1]), static_cast<int>(words[2]));
+}
+
+std::span<const iovec> message_buffers(const Words& words) {
+  const auto* message = libc::pointer<msghdr>(words[1]);
+  return listed_buffers(message->msg_iov, static_cast<long>(message->msg_iovlen));
+}
+
+// For a call that moves bytes from one descriptor to another, and may move fewer than it is asked.
+long move_between(long source, long target, const std::function<long()>& real) {
+  const SimulatorScope simulator;
+  host::prepare_to_read(static_cast<int>(source));
+  const host::OpenFile* file = host::open_file(static_cast<int>(source));
+  if (file != nullptr && file->pipe) refuse("copying from a pipe or socket inside the kernel");
+  return host::transfer({static_cast<int>(target), Direction::kOut, 0, 0,
+                         [&](uint64_t /*moved*/) { return real(); }});
 }
 
 long last_count_of(long stream) {
@@ -51,39 +99,59 @@ long last_count_of(long stream) {
 
 }  // namespace
 
-// Word 1 of these says where the bytes are, and the result counts them.
-#define ON_DESCRIPTOR(name, access, note)                                          \
-  FORWARD(name, require_ready(#name, words[0], access); const long moved = real(); \
-          note(words[1], moved, access, CALLER); return moved)
-// `bytes` may speak of `result`.
-#define ON_STREAM(name, access, buffer, bytes)                                         \
-  FORWARD(name, const long result = real(); note_moved(buffer, bytes, access, CALLER); \
-          return result)
-#define MUST_NOT_BLOCK(name) FORWARD(name, require_ready(#name, words[0], kFills); return real())
+// The rest of the arguments begin a Movement. The result counts the bytes.
+#define MOVES(name, direction, buffers, ...)        \
+  FORWARD(name, const auto pieces = buffers(words); \
+          return move_bytes(words[0], {Direction::direction, pieces, __VA_ARGS__}, CALLER, real))
+#define MOVES_AT(name, direction, buffers) MOVES(name, direction, buffers, 0, words[3])
+#define MOVES_WITH_FLAGS(name, direction, buffers, word) \
+  MOVES(name, direction, buffers, static_cast<int>(words[word]))
 
 // clang-format off
-ON_DESCRIPTOR(read, kFills, note_moved)
-ON_DESCRIPTOR(__read_chk, kFills, note_moved)
-ON_DESCRIPTOR(pread, kFills, note_moved)
-ON_DESCRIPTOR(pread64, kFills, note_moved)
-ON_DESCRIPTOR(__pread_chk, kFills, note_moved)
-ON_DESCRIPTOR(__pread64_chk, kFills, note_moved)
-ON_DESCRIPTOR(readv, kFills, note_moved_pieces)
-ON_DESCRIPTOR(preadv, kFills, note_moved_pieces)
-ON_DESCRIPTOR(preadv64, kFills, note_moved_pieces)
-ON_DESCRIPTOR(write, kSends, note_moved)
-ON_DESCRIPTOR(pwrite, kSends, note_moved)
-ON_DESCRIPTOR(pwrite64, kSends, note_moved)
-ON_DESCRIPTOR(send, kSends, note_moved)
-ON_DESCRIPTOR(writev, kSends, note_moved_pieces)
-ON_DESCRIPTOR(pwritev, kSends, note_moved_pieces)
-ON_DESCRIPTOR(pwritev64, kSends, note_moved_pieces)
-MUST_NOT_BLOCK(recv)
-MUST_NOT_BLOCK(recvmsg)
-MUST_NOT_BLOCK(eventfd_read)
+MOVES(read, kIn, one_buffer)
+MOVES(__read, kIn, one_buffer)
+MOVES(__read_chk, kIn, one_buffer)
+MOVES(readv, kIn, buffer_list)
+MOVES_AT(pread, kIn, one_buffer)
+MOVES_AT(pread64, kIn, one_buffer)
+MOVES_AT(__pread_chk, kIn, one_buffer)
+MOVES_AT(__pread64_chk, kIn, one_buffer)
+MOVES_AT(preadv, kIn, buffer_list)
+MOVES_AT(preadv64, kIn, buffer_list)
+MOVES_AT(preadv2, kIn, buffer_list)
+MOVES_AT(preadv64v2, kIn, buffer_list)
+MOVES_WITH_FLAGS(recv, kIn, one_buffer, 3)
+MOVES_WITH_FLAGS(__recv_chk, kIn, one_buffer, 4)
+MOVES_WITH_FLAGS(recvfrom, kIn, one_buffer, 3)
+MOVES_WITH_FLAGS(__recvfrom_chk, kIn, one_buffer, 4)
+MOVES_WITH_FLAGS(recvmsg, kIn, message_buffers, 2)
 
-ON_STREAM(fread, kFills, words[0], result * words[1])
-ON_STREAM(__fread_chk, kFills, words[0], result * words[2])
-ON_STREAM(_ZNSi4readEPcl, kFills, words[1], last_count_of(result))  // std::istream::read
-ON_STREAM(_ZNSo5writeEPKcl, kSends, words[1], words[2])             // std::ostream::write
+MOVES(write, kOut, one_buffer)
+MOVES(__write, kOut, one_buffer)
+MOVES(writev, kOut, buffer_list)
+MOVES_AT(pwrite, kOut, one_buffer)
+MOVES_AT(pwrite64, kOut, one_buffer)
+MOVES_AT(pwritev, kOut, buffer_list)
+MOVES_AT(pwritev64, kOut, buffer_list)
+MOVES_AT(pwritev2, kOut, buffer_list)
+MOVES_AT(pwritev64v2, kOut, buffer_list)
+MOVES_WITH_FLAGS(send, kOut, one_buffer, 3)
+MOVES_WITH_FLAGS(sendto, kOut, one_buffer, 3)
+MOVES_WITH_FLAGS(sendmsg, kOut, message_buffers, 2)
+
+FORWARD(sendfile, return move_between(words[1], words[0], real))
+FORWARD(sendfile64, return move_between(words[1], words[0], real))
+FORWARD(copy_file_range, return move_between(words[0], words[2], real))
+
+// std::istream::read and std::ostream::write
+AFTER_REAL(_ZNSi4readEPcl, call.write(libc::pointer(words[1]), last_count_of(result)))
+AFTER_REAL(_ZNSo5writeEPKcl, call.read(libc::pointer(words[1]), std::max(words[2], 0L)))
 // clang-format on
+
+HEDDLE_EXPORT int eventfd_read(int descriptor, eventfd_t* value) {
+  return read(descriptor, value, sizeof(*value)) == sizeof(*value) ? 0 : -1;
+}
+
+HEDDLE_EXPORT int eventfd_write(int descriptor, eventfd_t value) {
+  return write(descriptor, &value, sizeof(value)) == sizeof(value) ? 0 : -1;
+}

@@ -24,9 +24,8 @@ void add_advice(Report& report, const Options& options, const Program& program) 
   add(!report.passed() && options.command == Command::kCheck && program.elf().has_googletest,
       "This GoogleTest binary was explored as one program. `heddle test` explores each test by "
       "itself.");
-  add(program.is_input_cut_off(),
-      "Standard input paused for 2 s without ending, so the program was given only what came "
-      "before. Pass it from a file, or add </dev/null if there is none.");
+  add(!report.findings.empty() && program.kept_inputs().has_other_than_standard_input(),
+      "The program read a pipe, which no replay file holds. Give the replay the same input again.");
   add(std::ranges::any_of(report.obstacles, shows_static_runtime),
       "A library probably has the CUDA runtime linked in statically. `heddle doctor` names it, and "
       "says whether another build can help.");

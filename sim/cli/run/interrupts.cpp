@@ -16,6 +16,7 @@ void catch_interrupts() {
   struct sigaction action = {};
   action.sa_handler = [](int /*signal*/) { has_interrupt = 1; };
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaction(signal, &action, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);  // A write beyond `ulimit -f` then fails, and can be explained.
 }
 
 bool was_interrupted() {

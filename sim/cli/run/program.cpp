@@ -1,11 +1,11 @@
 #include "sim/cli/run/program.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
-#include <algorithm>
-#include <array>
+#include <vector>
 
 #include "sim/base/input_error.hpp"
 #include "sim/cli/installation.hpp"
@@ -76,39 +76,43 @@ Program::Program(const std::string& name) : path_(find_program(name)), elf_(exam
 
 void Program::keep_input() {
   add_input("");
-  if (isatty(STDIN_FILENO) != 0) return;
-  // CI systems leave a pipe open that nobody writes to. Wait on it only if the program would.
-  constexpr std::array kReaders = {"stdin",          "_ZSt3cin",       "scanf",
-                                   "__isoc99_scanf", "__isoc23_scanf", "getchar"};
-  const bool reads =
-      std::ranges::any_of(kReaders, [&](const char* name) { return elf_.imports.contains(name); });
-  const auto milliseconds_to_wait = [&] { return reads || input_bytes_ > 0 ? 2000 : 10; };
-  pollfd request = {STDIN_FILENO, POLLIN, 0};
+  struct stat input = {};
+  struct stat nothing = {};
+  stat("/dev/null", &nothing);
+  if (fstat(STDIN_FILENO, &input) != 0 ||
+      (S_ISCHR(input.st_mode) && input.st_rdev == nothing.st_rdev)) {
+    return;
+  }
+  has_unrepeatable_input_ = !S_ISREG(input.st_mode);
+  if (has_unrepeatable_input_) return;
   std::vector<char> buffer(1 << 16);
-  while (poll(&request, 1, milliseconds_to_wait()) > 0) {
-    const ssize_t count = read(STDIN_FILENO, buffer.data(), buffer.size());
-    if (count <= 0) return;
+  for (ssize_t count = 0; (count = read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;) {
     add_input({buffer.data(), static_cast<size_t>(count)});
   }
-  is_input_cut_off_ = reads || input_bytes_ > 0;
 }
 
 void Program::add_input(std::string_view bytes) {
-  constexpr uint64_t kMostInput = 1 << 30;
   if (input_.get() < 0) input_ = Descriptor(memfd_create("input", MFD_CLOEXEC));
   input_bytes_ += bytes.size();
-  if (input_bytes_ > kMostInput ||
+  if (input_bytes_ > kMostInputBytes ||
       write(input_.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) {
     throw InputError(
-        "standard input is over 1 GiB, and every execution must be given all of it. "
+        "standard input is over 1 GiB or `ulimit -f`, and every execution must be given all of it. "
         "Pass it as a file, or add </dev/null");
   }
 }
 
+uint64_t Program::input_bytes() const {
+  const std::optional<fs::path> kept = kept_inputs_->standard_input();
+  return kept ? fs::file_size(*kept) : input_bytes_;
+}
+
 std::optional<std::string> Program::input_up_to(uint64_t most_bytes) const {
-  if (input_.get() < 0 || input_bytes_ > most_bytes) return std::nullopt;
-  std::string bytes(input_bytes_, '\0');
-  if (pread(input_.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) return std::nullopt;
+  if (input_.get() < 0 || input_bytes() > most_bytes) return std::nullopt;
+  const fs::path path = kept_inputs_->standard_input().value_or(input_path());
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string bytes(input_bytes(), '\0');
+  if (read(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) return std::nullopt;
   return bytes;
 }
 

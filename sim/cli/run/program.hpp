@@ -2,12 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "sim/cli/elf_file.hpp"
 #include "sim/cli/run/descriptor.hpp"
+#include "sim/cli/run/kept_inputs.hpp"
 
 namespace heddle::sim {
 
@@ -25,13 +27,14 @@ class Program {
            elf_.imports.contains("execve") || elf_.imports.contains("execvp");
   }
 
-  // Reads our standard input, so that every execution can be given the same.
+  // Every execution is to be given our standard input. A file is read now, and anything else when
+  // the program first wants it.
   void keep_input();
   // Gives every execution this instead.
   void add_input(std::string_view bytes);
-  // Whether a program that reads it was given less than may yet come.
-  bool is_input_cut_off() const { return is_input_cut_off_; }
-  uint64_t input_bytes() const { return input_bytes_; }
+  bool has_unrepeatable_input() const { return has_unrepeatable_input_; }
+  KeptInputs& kept_inputs() const { return *kept_inputs_; }
+  uint64_t input_bytes() const;
   // Nothing if there is more than that, or if the input was not kept.
   std::optional<std::string> input_up_to(uint64_t most_bytes) const;
   // A path that gives that input from its start.
@@ -42,7 +45,8 @@ class Program {
   ElfFile elf_;
   Descriptor input_;
   uint64_t input_bytes_ = 0;
-  bool is_input_cut_off_ = false;
+  bool has_unrepeatable_input_ = false;
+  std::unique_ptr<KeptInputs> kept_inputs_ = std::make_unique<KeptInputs>();
 };
 
 // Throws an InputError if there is no such executable file.

@@ -134,6 +134,8 @@ class WorkerPool {
       worker.process->channel().send(
           encode(Message{.type = Message::Type::kJudgement,
                          .judgement = request_.answerer.judge(*message.results)}));
+    } else if (type == Message::Type::kInput) {
+      answer_with_input(worker, message.text);
     } else if (type == Message::Type::kCheck) {
       result_.served_checks = true;
       worker.check.emplace();
@@ -147,6 +149,17 @@ class WorkerPool {
       worker.has_sent_failure = worker.has_sent_failure || type == Message::Type::kFailure;
       result_.add(std::move(message));
       if (type == Message::Type::kDone) stop(worker);
+    }
+  }
+
+  // The wait for input is no stall, and is not taken out of the search's time.
+  void answer_with_input(Worker& worker, const std::string& source) {
+    KeptInputs& inputs = request_.launch.program.kept_inputs();
+    worker.process->channel().send(encode(inputs.keep(source, request_.job.stall_seconds)));
+    if (executions() == 0) stopwatch_ = {};
+    for (Worker& other : workers_) {
+      other.watchdog.restart();
+      other.since_execution = {};
     }
   }
 

@@ -55,6 +55,15 @@ void open_as(int number, const std::string& path, int flags) {
   dup2(file.get(), number);
 }
 
+// Until the program reads it, an empty pipe stands in for input that can be read only once.
+void give_input(const Program& program) {
+  if (!program.has_unrepeatable_input())
+    return open_as(STDIN_FILENO, program.input_path(), O_RDONLY);
+  std::array<int, 2> ends{};
+  checked(pipe2(ends.data(), O_CLOEXEC), "pipe");
+  dup2(ends[0], STDIN_FILENO);
+}
+
 // gdb itself must not be simulated, so it gives the variables to the program.
 [[noreturn]] void start_debugger(const WorkerLaunch& launch, const Job& job) {
   std::vector<std::string> command = {"gdb", "-q"};
@@ -67,7 +76,7 @@ void open_as(int number, const std::string& path, int flags) {
   setenv("SHELL", "/bin/sh", 1);
   add(wrapper);
   add("set follow-fork-mode child");
-  add("handle SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT nostop noprint pass");
+  add("handle SIGSEGV SIGBUS SIGFPE SIGILL SIGABRT SIGSYS nostop noprint pass");
   add("set print thread-events off");
   add("run");
   add("backtrace");
@@ -85,10 +94,12 @@ void open_as(int number, const std::string& path, int flags) {
   hide_unlimited_stack();
   // Globals then have the same addresses in every worker. Containers often forbid this call.
   personality(ADDR_NO_RANDOMIZE);
+  // The simulator sees the errors that go with these two, and decides whose they are.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   if (io.debugger) start_debugger(launch, job);
   std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for `heddle`, which writes the reports.
-  std::signal(SIGPIPE, SIG_IGN);
-  if (!io.real_input_and_files) open_as(STDIN_FILENO, launch.program.input_path(), O_RDONLY);
+  if (!io.real_input_and_files) give_input(launch.program);
   if (!io.shows_output) {
     open_as(STDOUT_FILENO, "/dev/null", O_WRONLY);
     dup2(errors, STDERR_FILENO);

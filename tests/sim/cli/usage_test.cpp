@@ -95,14 +95,6 @@ TEST(Usage, ShardsShareTheRuns) {
             3);
 }
 
-TEST(Usage, InputThatDoesNotEndIsNoted) {
-  const std::string pipe = scratch_folder() / "pipe";
-  const Result result =
-      run_command({"bash", "-c", R"(mkfifo "$0" && "$1" check --runs 2 -- "$2" <>"$0")", pipe,
-                   built("bin/heddle"), test_program("reader")});
-  EXPECT_THAT(result.output, HasSubstr("Standard input paused"));
-}
-
 TEST(Usage, AnInterruptedSearchStillReportsAndIsNoPass) {
   const std::string json = scratch_folder() / "interrupted.json";
   const Result result =

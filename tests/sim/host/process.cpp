@@ -163,12 +163,6 @@ SCENARIO(forking, "not-modelled") {
   opaque(system("true"));
 }
 
-SCENARIO(blocking_on_a_pipe, "not-modelled") {
-  int ends[2];
-  char byte = 0;
-  REQUIRE(pipe(ends) == 0 && read(ends[0], &byte, 1) == 1);
-}
-
 SCENARIO(closing_every_descriptor, "pass") {
   const int file = open("/dev/null", O_RDONLY);
   make_a_choice();

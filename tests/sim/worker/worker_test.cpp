@@ -26,7 +26,7 @@ size_t starts_of(const std::string& scenario, const std::string& options = "") {
 TEST(SharedStart, RunsPastReadingAndLoading) {
   for (const char* scenario :
        {"reads_a_file", "reads_on_in_an_open_file", "lists_an_open_folder", "maps_a_file",
-        "maps_more_than_a_file_has", "changes_the_flags_of_an_open_file", "converts_text",
+        "maps_more_than_a_file_has", "changes_the_flags_of_an_open_file", "converts_text", "locks_a_file",
         "maps_a_file_and_unmaps_it_later", "loads_a_library",
         "loads_a_library_and_closes_it_later"}) {
     EXPECT_LT(starts_of(scenario), 20U) << scenario;
@@ -38,7 +38,7 @@ TEST(SharedStart, IsSharedByForkedExecutionsToo) {
 }
 
 TEST(SharedStart, EndsBeforeWhatCannotBeRestored) {
-  for (const char* scenario : {"changes_a_file", "fills_a_pipe", "locks_a_file", "opens_many_files",
+  for (const char* scenario : {"changes_a_file", "fills_a_pipe", "opens_many_files",
                                "reads_a_device", "fills_a_file_with_no_name"}) {
     EXPECT_GE(starts_of(scenario), kRuns) << scenario;
   }

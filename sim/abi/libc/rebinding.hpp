@@ -1,0 +1,28 @@
+// Makes every way of finding a function lead to its replacement.
+//
+// Preloading wins only where the loader searches all libraries in order. RTLD_DEEPBIND, RTLD_NEXT
+// and dlsym on a library's handle skip the simulator. So the system's libraries have their symbol
+// tables changed in this process's memory, to name the replacements as their own.
+#pragma once
+
+#include "sim/base/access.hpp"
+
+namespace heddle::sim::libc {
+
+// Comes after `find_real_functions`, since the real ones cannot be found by name afterwards.
+void rebind_system_libraries();
+
+// Lets the loader's read-only data be changed, for as long as it lives.
+class WritablePages {
+ public:
+  explicit WritablePages(Range range);
+  WritablePages(const WritablePages&) = delete;
+  WritablePages& operator=(const WritablePages&) = delete;
+  ~WritablePages();
+
+ private:
+  Range pages_;
+  int protection_;
+};
+
+}  // namespace heddle::sim::libc
