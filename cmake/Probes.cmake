@@ -2,7 +2,7 @@
 
 set(HEDDLE_SPECS "${HEDDLE_LIBRARY_DIR}/probes/probes.specs")
 foreach(file probes.specs include/array include/bits/c++config.h include/bits/shared_ptr_atomic.h
-             include/bits/atomic_wait.h include/emmintrin.h)
+             include/bits/atomic_wait.h include/emmintrin.h include/heddle_keep_calls.h)
   configure_file("${PROJECT_SOURCE_DIR}/sim/abi/probes/${file}"
                  "${HEDDLE_LIBRARY_DIR}/probes/${file}" COPYONLY)
 endforeach()

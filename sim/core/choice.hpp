@@ -42,11 +42,16 @@ class Chooser {
   // `candidates` are at least two, in order of id. `last` is the agent that moved last.
   virtual Agent& pick(std::span<Agent* const> candidates, const Agent& last) = 0;
 
-  // A number below `options`, which is at least 2. For kRacyAccess, `subject` is the place.
+  // A number below `options`, which is at least 2. For kRacyAccess, `subject` is the place. For
+  // kKernelOrder, it is 0 if the order can matter only through a race, which any order shows.
   virtual uint32_t choose(Choice choice, uint32_t options, Address subject) = 0;
 
   // While races are ignored: the access at this place in the code has taken part in one.
   virtual void on_race(Address /*place*/) {}
+
+  // A model has reached a bound of its own, and offers fewer options than a real machine has.
+  // `what` completes "The search left out ...".
+  virtual void on_cut(std::string_view /*what*/) {}
 
   // A chooser that watches is told of every step, also where there was nothing to choose.
   virtual bool watches() const { return false; }

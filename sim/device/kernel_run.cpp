@@ -55,7 +55,8 @@ class KernelRun final : public ptx::Environment {
         block_(config.block),
         detailed_(sites().detailed()) {
     if (volume(grid_) > 1 || std::cmp_greater(volume(block_), machine().gpu.warp_size)) {
-      config.order = scheduler().choose(Choice::kKernelOrder, kKernelOrders);
+      const bool matters = kernel.sees_order || !settings().wants(Kind::kRace);
+      config.order = scheduler().choose(Choice::kKernelOrder, kKernelOrders, matters ? 1 : 0);
     }
     ++statistics().launches;
     observe_launch(kernel.name);

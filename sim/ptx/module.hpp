@@ -49,6 +49,8 @@ struct Kernel {
   uint32_t local_bytes = 0;
   uint32_t max_threads = 0;  // From __launch_bounds__; 0 if there is no bound.
   int architecture = 0;      // 80 for `.target sm_80`.
+  // Its threads can tell in which order they ran without racing, as through an atomic.
+  bool sees_order = false;
   const Code* code = nullptr;
 };
 

@@ -123,11 +123,12 @@ class AutoPicker final : public Picker {
     return *drawn;
   }
 
-  std::array<Arm, 5> arms_ = {{{make_random_picker(), 32},
+  std::array<Arm, 6> arms_ = {{{make_random_picker(), 32},
                                {make_pct_picker(), 64},
                                {make_pos_picker(), 48},
                                {make_urw_picker(), 48},
-                               {make_cohort_picker(), 96}}};
+                               {make_cohort_picker(), 96},
+{make_turn_picker(), 48}}};
   Arm* arm_ = nullptr;
   uint64_t executions_ = 0;
   bool learns_ = false;

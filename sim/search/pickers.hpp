@@ -32,6 +32,7 @@ std::unique_ptr<Picker> make_pct_picker();
 std::unique_ptr<Picker> make_pos_picker();
 std::unique_ptr<Picker> make_urw_picker();
 std::unique_ptr<Picker> make_cohort_picker();
+std::unique_ptr<Picker> make_turn_picker();
 
 // A picker with priorities must let others move once an agent has idled for this many steps.
 inline constexpr uint64_t kPollingSteps = 32;

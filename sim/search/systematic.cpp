@@ -1,19 +1,24 @@
 #include "sim/search/systematic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "sim/base/units.hpp"
 #include "sim/core/world.hpp"
-#include "sim/search/pickers.hpp"
 
 namespace heddle::sim {
 namespace {
 
-// An agent spins once it has taken the same idle step this often, in a loop no longer than this.
-constexpr int64_t kSpinRounds = 2;
-constexpr size_t kLongestSpin = 64;
+struct Bounds {
+  uint32_t rounds;  // Of a loop in which nothing changes.
+  uint32_t faults;  // Of each kind, in one execution.
+};
+
+constexpr std::array<Bounds, 3> kBounds = {{{2, 1}, {8, 3}, {20, 9}}};
+// Wider bounds get this many executions, or as many as the first search took if that is more.
+constexpr uint64_t kExecutionsForWiderBounds = 10'000;
 
 }  // namespace
 
@@ -21,12 +26,25 @@ bool Systematic::begin(uint64_t /*index*/, uint64_t /*seed*/) {
   const bool has_new_points = racy_.update();  // They make a different tree.
   if (!std::exchange(started_, true) || has_new_points) {
     restart();
-  } else if (!backtrack()) {
+  } else if (!backtrack() && !widen_bounds()) {
     return false;
   }
+  if (++executions_ > last_execution_) return false;
   faults_.clear();
-  for (std::vector<IdleStep>& steps : idle_steps_) steps.clear();
+  idle_loops_.begin(kBounds[widenings_].rounds);
   rewind();
+  return true;
+}
+
+// A search has ended. Returns whether another begins.
+bool Systematic::widen_bounds() {
+  beyond_last_bounds_ = std::exchange(beyond_bounds_, {});
+  loop_was_cut_ = false;
+  if (beyond_last_bounds_.empty() || !complete_ || widenings_ + 1 == kBounds.size()) return false;
+  if (widenings_++ == 0) {
+    last_execution_ = executions_ + std::max(executions_, kExecutionsForWiderBounds);
+  }
+  restart();
   return true;
 }
 
@@ -36,11 +54,14 @@ Conclusion Systematic::conclusion() const {
                                 "more than {}, or the program did not repeat itself.",
                                 format_count(kMaxDepth, "step"))};
   }
-  std::vector<std::string> all = {
-      "the program's input is this one, and the values that its clocks give do not steer it",
-      "memory is sequentially consistent: a load sees the latest store"};
-  all.insert(all.end(), assumptions_.begin(), assumptions_.end());
-  return {.assumptions = std::move(all)};
+  std::vector<std::string> missing(beyond_last_bounds_.begin(), beyond_last_bounds_.end());
+  missing.insert(missing.end(), left_out_.begin(), left_out_.end());
+  if (!missing.empty()) {
+    return {.note = fmt::format("The search ended, but is not exhaustive. It left out {}.",
+                                fmt::join(missing, "; "))};
+  }
+  return {.assumptions = {
+              "the program's input is this one, and the values that its clocks give do not steer it"}};
 }
 
 uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
@@ -48,69 +69,62 @@ uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
     case Choice::kRacyAccess:
       return racy_.contains(subject) ? 1 : 0;
     case Choice::kEntropy:
-      assumptions_.insert("the random numbers that it draws from the system do not matter");
+      on_cut("other values of the random numbers that the program draws from the system");
       return 0;
     case Choice::kKernelOrder:
-      assumptions_.insert("the order of the blocks and warps inside a kernel does not matter");
+      if (subject != 0) on_cut("other orders of the blocks and warps inside a kernel");
       return 0;
     case Choice::kSpuriousWakeUp:
+      if (idle_loops_.repeats_spurious_wake_up()) return 0;
+      if (choose_fault(choice, "spurious wake-up") == 0) return 0;
+      idle_loops_.note_spurious_wake_up();
+      return 1;
     case Choice::kFailAllocation:
-      assumptions_.insert(choice == Choice::kFailAllocation ? "at most one allocation fails"
-                                                            : "at most one wake-up is spurious");
-      if (faults_.contains(choice) || branch(options) == 0) return 0;
-      faults_.insert(choice);
-      return 1;
-    case Choice::kLongStall:
-      // Only a single long wait can ring early here. Its length is the subject.
-      assumptions_.insert(fmt::format(
-          "stalls add up to at most {} s, apart from one long time-out that rings early",
-          static_cast<double>(Scheduler::kMaxStall) / kSecond));
-      if (subject <= Scheduler::kMaxStall || faults_.contains(choice) || branch(2) == 0) return 0;
-      faults_.insert(choice);
-      return 1;
+      return choose_fault(choice, "failed allocation");
+    case Choice::kLongStall:  // A shorter wait can ring early without it.
+      return subject > Scheduler::kMaxStall ? choose_fault(choice, "early time-out") : 0;
     default:
       return branch(options);
   }
 }
 
+uint32_t Systematic::choose_fault(Choice choice, const char* noun) {
+  const uint32_t most = kBounds[widenings_].faults;
+  if (faults_[choice] == most) {
+    beyond_bounds_.insert("executions with more than " + format_count(most, noun));
+    return 0;
+  }
+  const uint32_t fails = branch(2);
+  faults_[choice] += fails;
+  return fails;
+}
+
 void Systematic::on_step(const Agent& agent) {
-  std::vector<IdleStep>& steps = entry_for(idle_steps_, agent.id());
-  if (scheduler().idle_steps(agent) == 0 || steps.size() == kLongestSpin) steps.clear();
-  steps.push_back(idle_step_of(agent));
+  idle_loops_.look_at_running_thread();
+  idle_loops_.on_step(agent);
   // The scheduler has its own rules of fairness, which take choices away.
-  if (scheduler().has_held_back_any() && !std::exchange(assumes_fairness_, true)) {
-    assumptions_.insert("no thread keeps the others waiting for hundreds of steps in a row");
-  }
-}
-
-Systematic::IdleStep Systematic::idle_step_of(const Agent& agent) {
-  return {agent.next_step().object, agent.next_step().action, agent.private_state()};
-}
-
-bool Systematic::spins(const Agent& agent) const {
-  if (scheduler().idle_steps(agent) == 0 || index_of(agent.id()) >= idle_steps_.size()) {
-    return false;
-  }
-  const Step& next = agent.next_step();
-  // Without probes, taking a lock again may well be work.
-  if (!scheduler().sees_host_atomics() && next.role != Step::Role::kPlain) return false;
-  return next.action != Step::kAfterUnlocking &&
-         std::ranges::count(idle_steps_[index_of(agent.id())], idle_step_of(agent)) >= kSpinRounds;
+  constexpr std::string_view kUnfair = "schedules in which one thread keeps the others waiting long";
+  if (scheduler().has_held_back_any() && !left_out_.contains(kUnfair)) on_cut(kUnfair);
 }
 
 std::span<Agent* const> Systematic::eligible(std::span<Agent* const> candidates,
                                              const Agent& last) {
-  if (!scheduler().sees_host_atomics()) {
-    assumptions_.insert("threads share nothing except under locks: there are no probes to see it");
+  if (!scheduler().sees_host_atomics() && std::ranges::count_if(candidates, &Agent::is_thread) > 1) {
+    on_cut("switches at atomic operations, which only a build with probes shows");
   }
+  idle_loops_.look_at_running_thread();
   Agent& ordinary = scheduler().ordinary_pick(candidates, last);
   eligible_.clear();
   for (Agent* agent : candidates) {
-    if (!agent->is_clock() && spins(*agent)) {
-      assumptions_.insert(
-          "a loop that has twice seen nothing change need not go round again until something does");
-    } else {
+    using Spin = IdleLoops::Spin;
+    const Spin spin = agent->is_clock() ? Spin::kNo : idle_loops_.spin_of(*agent);
+    if (spin == Spin::kNo) {
       eligible_.insert(agent == &ordinary ? eligible_.begin() : eligible_.end(), agent);
+    } else if (spin == Spin::kProbably && !std::exchange(loop_was_cut_, true)) {
+      beyond_bounds_.insert(fmt::format(
+          "executions in which a loop that may be counting goes round more than {} times while "
+          "nothing changes",
+          kBounds[widenings_].rounds));
     }
   }
   if (eligible_.empty()) eligible_.push_back(&ordinary);

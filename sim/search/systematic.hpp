@@ -1,8 +1,13 @@
-// What dfs and dpor share: the limits that keep their tree finite, and the account of those limits.
+// What dfs and dpor share: the bounds that keep their tree finite, and the account of those bounds.
+//
+// A search is exhaustive only if no bound cut a branch. If one did, and a wider bound could help,
+// the search starts again with wider ones, for a limited number of executions.
 #pragma once
 
+#include <map>
 #include <set>
 
+#include "sim/search/idle_loops.hpp"
 #include "sim/search/racy_places.hpp"
 #include "sim/search/strategy.hpp"
 
@@ -16,6 +21,7 @@ class Systematic : public Strategy {
 
   uint32_t choose(Choice choice, uint32_t options, Address subject) final;
   void on_race(Address place) final { racy_.add(place); }
+  void on_cut(std::string_view what) final { left_out_.emplace(what); }
   bool watches() const final { return true; }
   void on_step(const Agent& agent) override;
 
@@ -39,25 +45,24 @@ class Systematic : public Strategy {
   void give_up() { complete_ = false; }
 
  private:
-  // All that is the same each time round a loop that only waits.
-  struct IdleStep {
-    Address object;
-    std::string_view action;
-    uint64_t locals;
-
-    bool operator==(const IdleStep&) const = default;
-  };
-
-  static IdleStep idle_step_of(const Agent& agent);
-  bool spins(const Agent& agent) const;
+  bool widen_bounds();
+  // `noun` is for the report: "failed allocation".
+  uint32_t choose_fault(Choice choice, const char* noun);
 
   bool started_ = false;
   bool complete_ = true;
-  bool assumes_fairness_ = false;
-  std::set<std::string> assumptions_;
+  uint64_t executions_ = 0;
+  uint64_t last_execution_ = UINT64_MAX;  // Set when the bounds are first widened.
+  size_t widenings_ = 0;
+  // Each completes "It left out ...". The first set is what wider bounds might not leave out.
+  std::set<std::string, std::less<>> beyond_bounds_;
+  std::set<std::string, std::less<>> left_out_;
+  std::set<std::string, std::less<>> beyond_last_bounds_;  // Those of the last whole search.
+  bool loop_was_cut_ = false;
+
   RacyPlaces racy_;
-  std::set<Choice> faults_;                        // The kinds injected in this execution.
-  std::vector<std::vector<IdleStep>> idle_steps_;  // For each agent, since anything changed.
+  IdleLoops idle_loops_;
+  std::map<Choice, uint32_t> faults_;  // How many of each kind this execution has had.
   std::vector<Agent*> eligible_;
 };
 

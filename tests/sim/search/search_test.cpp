@@ -97,7 +97,37 @@ TEST(Exhaustive, TellsWorkOnTheStackFromPolling) {
 
 TEST(Exhaustive, SaysWhenFairnessTookChoicesAway) {
   EXPECT_THAT(check("counting_in_a_local", 400, {"--strategy", "dpor"}).output,
-              HasSubstr("no thread keeps the others waiting"));
+              HasSubstr("keeps the others waiting"));
+}
+
+TEST(Exhaustive, UnrollsALoopThatCountsItsTries) {
+  for (const char* strategy : {"dfs", "dpor"}) {
+    EXPECT_TRUE(check("giving_up", 5, {"--strategy", strategy}).report.found("race")) << strategy;
+  }
+  const Result endless = check("giving_up", 100'000, {"--strategy", "dpor"});
+  EXPECT_EQ(endless.status, 0);
+  EXPECT_FALSE(endless.report.exhaustive);
+  EXPECT_THAT(endless.report.notes, testing::Contains(HasSubstr("a loop that may be counting")));
+}
+
+TEST(Exhaustive, CoversEverySpuriousWakeUpOrSaysThatItDidNot) {
+  EXPECT_TRUE(check("counting_wake_ups", 0, {"--strategy", "dpor"}).report.exhaustive);
+  EXPECT_TRUE(check("counting_wake_ups", 3, {"--strategy", "dpor"}).report.found("crash"));
+  const Report many = check("counting_wake_ups", 50, {"--strategy", "dpor"}).report;
+  EXPECT_FALSE(many.exhaustive);
+  EXPECT_THAT(many.notes, testing::Contains(HasSubstr("spurious wake-ups")));
+}
+
+TEST(Exhaustive, IsNotClaimedForOneDrawOfRandomNumbers) {
+  const Report report = check("drawing_entropy", 0, {"--strategy", "dfs"}).report;
+  EXPECT_TRUE(report.passed());
+  EXPECT_FALSE(report.exhaustive);
+}
+
+TEST(Auto, FindsFailuresThatNeedThreadsToTakeTurns) {
+  for (const char* name : {"alternating_sums", "alternating_under_a_lock"}) {
+    EXPECT_TRUE(check(name, 20, {"--runs", "1000", "--no-shrink"}).report.found("crash")) << name;
+  }
 }
 
 TEST(Shrinking, GivesALongLivelockAShortSeed) {

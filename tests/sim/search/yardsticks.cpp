@@ -1,9 +1,11 @@
 // Programs whose number of inequivalent executions is known, and programs with deep bugs.
 // Each takes its size as an argument.
 #include <pthread.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -155,6 +157,66 @@ SCENARIO(polling_into_a_local, "") {
     const std::lock_guard lock(locks[0]);
     *opaque(&seen) = done;
   }
+}
+
+// Each thread tries the lock so many times, and then goes on without it.
+SCENARIO(giving_up, "") {
+  in_threads(2, [](int) {
+    static int entries = 0;
+    bool held = false;
+    for (int tries = size(); tries > 0 && !held; --tries) held = locks[0].try_lock();
+    ++*opaque(&entries);
+    if (held) locks[0].unlock();
+  });
+}
+
+// Fails if the waiter wakes as often as the size. With 0 it does not count.
+SCENARIO(counting_wake_ups, "") {
+  static std::condition_variable changed;
+  static bool ready = false;
+  in_threads(2, [](int index) {
+    std::unique_lock lock(locks[0]);
+    if (index == 0) {
+      const int fatal = size();
+      for (int wake_ups = 0; !ready; wake_ups += std::min(fatal, 1)) {
+        REQUIRE(fatal == 0 || wake_ups + 1 != fatal);
+        changed.wait(lock);
+      }
+    }
+    ready = true;
+    changed.notify_one();
+  });
+}
+
+SCENARIO(drawing_entropy, "") {
+  uint64_t drawn = 0;
+  getentropy(&drawn, sizeof drawn);
+  REQUIRE(drawn != 1);
+}
+
+// The sums are Fibonacci's numbers only if the threads alternate in every round.
+SCENARIO(alternating_sums, "") {
+  cells[0] = cells[1] = 1;
+  in_threads(2, [](int index) {
+    for (int round = 0; round < size(); ++round) cells[index] = cells[0] + cells[1];
+  });
+  std::pair<int, int> greatest = {1, 1};
+  for (int round = 0; round < 2 * size(); ++round) {
+    greatest = {greatest.second, greatest.first + greatest.second};
+  }
+  REQUIRE(std::max<int>(cells[0], cells[1]) < greatest.second);
+}
+
+SCENARIO(alternating_under_a_lock, "") {
+  static int last = -1;
+  static int hand_overs = 0;
+  in_threads(2, [](int index) {
+    for (int round = 0; round < size(); ++round) {
+      const std::lock_guard lock(locks[0]);
+      hand_overs += std::exchange(last, index) != index ? 1 : 0;
+    }
+  });
+  REQUIRE(hand_overs < 2 * size());
 }
 
 SCENARIO(polling_each_other, "") {
