@@ -40,11 +40,12 @@ void note_cap(std::string text) {
 
 // Whether the program itself says that it has failed, as against a detector.
 bool is_own_account(Cause cause) {
-  constexpr std::array kCauses = {
-      Cause::kExitStatus,      Cause::kAbort,           Cause::kUncaughtException,
-      Cause::kHostAssertion,   Cause::kFatalSignal,     Cause::kKernelAssertion,
-      Cause::kKernelTrap,      Cause::kTestAssertion,   Cause::kTestException,
-      Cause::kCheckBodyFailed, Cause::kCheckBodySkipped, Cause::kTestOutcomeUnknown};
+  constexpr std::array kCauses = {Cause::kExitStatus,        Cause::kAbort,
+                                  Cause::kUncaughtException, Cause::kHostAssertion,
+                                  Cause::kFatalSignal,       Cause::kKernelAssertion,
+                                  Cause::kKernelTrap,        Cause::kTestAssertion,
+                                  Cause::kTestException,     Cause::kCheckBodyFailed,
+                                  Cause::kCheckBodySkipped,  Cause::kTestOutcomeUnknown};
   return std::ranges::find(kCauses, cause) != kCauses.end();
 }
 
@@ -56,9 +57,10 @@ void record(RawFinding finding) {
     if (same_place(earlier, finding)) return;
   }
   if (findings.size() >= kMaxFindings && !is_obstacle(finding.kind())) {
-    return note_cap(fmt::format("An execution had more than {} distinct findings, and the later "
-                                "ones are not shown. Mend or suppress some to see the rest.",
-                                kMaxFindings));
+    return note_cap(
+        fmt::format("An execution had more than {} distinct findings, and the later "
+                    "ones are not shown. Mend or suppress some to see the rest.",
+                    kMaxFindings));
   }
   if (std::exchange(outcome().traps, false)) {
     fmt::print(stderr, "\nheddle: {}: {}\n", name_of(finding.kind()), finding.message);

@@ -1,4 +1,5 @@
-// Lets a time-out of any length ring first, as it does when a busy machine stalls the other threads.
+// Lets a time-out of any length ring first, as it does when a busy machine stalls the other
+// threads.
 //
 // Programs write a time-out in three ways, and Choice::kLongStall is offered for each:
 //

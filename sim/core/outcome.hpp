@@ -14,7 +14,7 @@ struct Outcome {
   std::vector<RecordedFinding> findings;  // Obstacles too.
   std::vector<std::string> notes;
   std::vector<BackgroundNote> background;  // The latest notes that have parties.
-  bool lost_background = false;  // There were more, between the first and the second.
+  bool lost_background = false;            // There were more, between the first and the second.
   Statistics statistics;
   bool traps = false;  // Stop in the debugger at the first finding.
   // Set once a long time-out has rung early: the index of the first finding that is only held.

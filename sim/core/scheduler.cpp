@@ -54,7 +54,10 @@ class Scheduler::Clock final : public Agent {
 };
 
 Scheduler::Scheduler(const Settings& settings, Sites& sites, std::function<void(Cause)> stuck)
-    : settings_(settings), sites_(sites), stuck_(std::move(stuck)), long_stalls_(std::make_unique<LongStalls>(*this)) {
+    : settings_(settings),
+      sites_(sites),
+      stuck_(std::move(stuck)),
+      long_stalls_(std::make_unique<LongStalls>(*this)) {
   constexpr size_t kUsualAgents = 16;
   agents_.reserve(kUsualAgents);
   runnable_.reserve(kUsualAgents);

@@ -16,8 +16,9 @@ using checks::HostAccess;
 using checks::Neighbourhood;
 
 HostAccess probed_access(Range range, Access access, Address caller) {
-  return {self(), range, access,
-          [caller] { return sites().detailed() ? sites().call(self().frame, caller) : SiteId::kNone; }};
+  return {self(), range, access, [caller] {
+            return sites().detailed() ? sites().call(self().frame, caller) : SiteId::kNone;
+          }};
 }
 
 // Null for an address in no thread's stack.
@@ -51,7 +52,8 @@ void check_variable(const HostAccess& access) {
   const std::optional<StackFrame> frame = checks::live_frame_for(access, *owner);
   if (!frame) return;
   const Neighbourhood place = checks::among_locals(*frame, address);
-  if (!checks::check_scope(access, *owner, *frame, place) || !checks::check_overrun(access, place)) {
+  if (!checks::check_scope(access, *owner, *frame, place) ||
+      !checks::check_overrun(access, place)) {
     return;
   }
   rely_on(*frame);
@@ -115,8 +117,9 @@ void check_sweep(Range range, Access access, Address caller, Bounds::Sweep& swee
   sweep.allowed = to.piece;
   sweep.generation = state<Bounds>().generation;
   if (from.piece.contains(range) || !from.piece.contains(previous - sweep.step)) return;
-  checks::check_end_of_sweep(probed_access(range, access, caller), from, to,
-                             {static_cast<uint64_t>(std::abs(sweep.step)), sweep.pause >= Bounds::kCall});
+  checks::check_end_of_sweep(
+      probed_access(range, access, caller), from, to,
+      {static_cast<uint64_t>(std::abs(sweep.step)), sweep.pause >= Bounds::kCall});
 }
 
 }  // namespace heddle::sim::host

@@ -35,7 +35,8 @@ struct Bounds {
     Range range;
     uint64_t generation = 0;
     const Agent* only_for = nullptr;  // They were checked for their own thread, which needs less.
-    // A block can end with no return. Its variables are checked again once this thread has released.
+    // A block can end with no return. Its variables are checked again once this thread has
+    // released.
     const Thread* block_owner = nullptr;
     uint32_t tick = 0;
   };

@@ -49,7 +49,8 @@ struct FillPlan {
   uint32_t hides_from_device = 0;
 
   std::array<uint32_t, 8> answers() const {
-    return {fill, first_block, end_block, bytes, end_read, static_cast<uint32_t>(effect), program, hides_from_device};
+    return {fill,    first_block,      end_block, bytes, end_read, static_cast<uint32_t>(effect),
+            program, hides_from_device};
   }
 };
 

@@ -15,7 +15,8 @@ struct KnownModules {
 
 KnownModule::Owner owner_of(const LoadedModule& module) {
   if (module.extent == own_module()) return KnownModule::Owner::kSimulator;
-  for (const char* name : {"/libc.so", "/libstdc++.so", "/libc++.so", "/libgcc_s.so", "/libboost_context.so"}) {
+  for (const char* name :
+       {"/libc.so", "/libstdc++.so", "/libc++.so", "/libgcc_s.so", "/libboost_context.so"}) {
     if (module.path.find(name) != std::string::npos) return KnownModule::Owner::kLanguageRuntime;
   }
   return KnownModule::Owner::kProgram;

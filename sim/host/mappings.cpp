@@ -52,7 +52,8 @@ void set_state(Range range, PageState page_state) {
     next = restrictions.erase(next);
   }
   if (page_state != PageState::kWritable) {
-    restrictions[range.end] = {range.begin, page_state, sites().here(), scheduler().current().epoch()};
+    restrictions[range.end] = {range.begin, page_state, sites().here(),
+                               scheduler().current().epoch()};
   }
   Bounds& bounds = state<Bounds>();
   bounds.open_pages = {};

@@ -262,7 +262,8 @@ void check_atomic(Range range, bool writes) {
 
 void use_object(const volatile void* object) {
   const Range head = head_of(object);
-  if (state<HostMemory>().several_threads && !sites().detailed() && is_surely_usable(head) && is_surely_in_bounds(self(), head) &&
+  if (state<HostMemory>().several_threads && !sites().detailed() && is_surely_usable(head) &&
+      is_surely_in_bounds(self(), head) &&
       checks::check_race_quickly(self(), head.begin, head.size(), Access::kAtomicRead)) {
     return;
   }

@@ -98,8 +98,10 @@ int lock(pthread_rwlock_t& lock, bool shared, Time deadline) {
   SharedLock& wanted = model_of(lock);
   Thread& thread = self();
   if (wanted.writer == &thread && deadline != kOnlyTry) return EDEADLK;
-  const bool asks = deadline != kOnlyTry && Preference{Mark(lock).attributes()} == Preference::kWriters;
-  if (!(asks ? ask_and_wait(lock, shared, deadline) : wait_for_turn(wanted, lock, shared, deadline))) {
+  const bool asks =
+      deadline != kOnlyTry && Preference{Mark(lock).attributes()} == Preference::kWriters;
+  if (!(asks ? ask_and_wait(lock, shared, deadline)
+             : wait_for_turn(wanted, lock, shared, deadline))) {
     return ETIMEDOUT;
   }
   thread.acquire(wanted.written);

@@ -43,7 +43,8 @@ bool any_holds(const std::vector<Range>& ranges, Address address) {
 
 ModuleFile& ModuleFile::at(const std::string& path) {
   const PersistentScope scope;
-  ModuleFile& file = persistent<std::map<std::string, ModuleFile>>(PersistentRoot::kModuleFiles)[path];
+  ModuleFile& file =
+      persistent<std::map<std::string, ModuleFile>>(PersistentRoot::kModuleFiles)[path];
   if (file.path_.empty()) file.path_ = path.empty() ? "/proc/self/exe" : path;
   return file;
 }
@@ -85,11 +86,13 @@ std::span<const LocalVariable> ModuleFile::locals_at(Address code) {
   return locals;
 }
 
-std::pair<const GlobalVariable*, const GlobalVariable*> ModuleFile::globals_around(Address address) {
+std::pair<const GlobalVariable*, const GlobalVariable*> ModuleFile::globals_around(
+    Address address) {
   const std::vector<GlobalVariable>& globals = symbols().globals;
   const auto after = std::ranges::upper_bound(
       globals, address, {}, [](const GlobalVariable& global) { return global.range.begin; });
-  return {after == globals.begin() ? nullptr : &after[-1], after == globals.end() ? nullptr : &*after};
+  return {after == globals.begin() ? nullptr : &after[-1],
+          after == globals.end() ? nullptr : &*after};
 }
 
 }  // namespace heddle::sim

@@ -35,7 +35,8 @@ std::vector<Range> code_of(Dwarf_Die& entry) {
   std::vector<Range> ranges;
   Dwarf_Addr base = 0;
   Range range;
-  for (ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &range.begin, &range.end)) > 0;) {
+  for (ptrdiff_t next = 0;
+       (next = dwarf_ranges(&entry, next, &base, &range.begin, &range.end)) > 0;) {
     // The linker moves the code that it has dropped to address zero.
     if (range.begin >= address_map::kPage && range.begin < range.end) ranges.push_back(range);
   }
@@ -66,7 +67,8 @@ bool has_destructor(Dwarf_Die type) {
   Dwarf_Die member;
   for (int status = dwarf_child(&element, &member); status == 0;
        status = dwarf_siblingof(&member, &member)) {
-    if (dwarf_tag(&member) == DW_TAG_subprogram && text_of(member, DW_AT_name).starts_with('~')) return true;
+    if (dwarf_tag(&member) == DW_TAG_subprogram && text_of(member, DW_AT_name).starts_with('~'))
+      return true;
   }
   return false;
 }
@@ -95,7 +97,8 @@ const Dwarf_Op* single_operation(Dwarf_Die& entry, unsigned name) {
   Dwarf_Attribute attribute;
   Dwarf_Op* steps = nullptr;
   size_t count = 0;
-  const bool is_expression = dwarf_getlocation(dwarf_attr(&entry, name, &attribute), &steps, &count) == 0;
+  const bool is_expression =
+      dwarf_getlocation(dwarf_attr(&entry, name, &attribute), &steps, &count) == 0;
   return is_expression && count == 1 ? steps : nullptr;
 }
 
@@ -105,11 +108,13 @@ void add_local(Dwarf_Die& entry, const Surroundings& around, std::vector<LocalVa
   if (place->atom != DW_OP_fbreg && place->atom != DW_OP_breg0 + kDwarfFramePointer) return;
   const std::optional<Dwarf_Die> type = type_of(entry);
   const uint64_t bytes = type ? size_of_type(*type) : 0;
-  if (bytes == 0 || (around.is_inlined && is_struct(*type) && bytes == around.returned_bytes)) return;
-  locals.push_back({std::string(text_of(entry, DW_AT_name)),
-                    place->atom == DW_OP_fbreg ? around.frame_base : FrameBase::kFramePointer,
-                    static_cast<int64_t>(place->number), bytes,
- around.has_exact_scopes && !has_destructor(*type) ? around.scope : std::vector<Range>()});
+  if (bytes == 0 || (around.is_inlined && is_struct(*type) && bytes == around.returned_bytes))
+    return;
+  locals.push_back(
+      {std::string(text_of(entry, DW_AT_name)),
+       place->atom == DW_OP_fbreg ? around.frame_base : FrameBase::kFramePointer,
+       static_cast<int64_t>(place->number), bytes,
+       around.has_exact_scopes && !has_destructor(*type) ? around.scope : std::vector<Range>()});
 }
 
 void add_locals(Dwarf_Die& parent, const Surroundings& around, std::vector<LocalVariable>& locals) {
@@ -132,7 +137,8 @@ void add_locals(Dwarf_Die& parent, const Surroundings& around, std::vector<Local
   }
 }
 
-void add_function(Dwarf_Die& function, Surroundings around, std::vector<FunctionLocals>& functions) {
+void add_function(Dwarf_Die& function, Surroundings around,
+                  std::vector<FunctionLocals>& functions) {
   const Dwarf_Op* base = single_operation(function, DW_AT_frame_base);
   if (base == nullptr) return;
   const bool counts_from_top = base->atom == DW_OP_call_frame_cfa;
@@ -145,7 +151,8 @@ void add_function(Dwarf_Die& function, Surroundings around, std::vector<Function
 }
 
 // Functions are described inside namespaces, classes and other functions too.
-void add_functions(Dwarf_Die& parent, const Surroundings& around, std::vector<FunctionLocals>& functions) {
+void add_functions(Dwarf_Die& parent, const Surroundings& around,
+                   std::vector<FunctionLocals>& functions) {
   Dwarf_Die child;
   for (int status = dwarf_child(&parent, &child); status == 0;
        status = dwarf_siblingof(&child, &child)) {
@@ -160,13 +167,14 @@ bool was_compiled_with(Dwarf_Die& unit, std::string_view option) {
 
 // Otherwise a temporary may lie where a smaller variable does at another time.
 bool keeps_locals_apart(Dwarf_Die& unit) {
-  return was_compiled_with(unit, "-fstack-reuse=none") || was_compiled_with(unit, "-no-stack-coloring");
+  return was_compiled_with(unit, "-fstack-reuse=none") ||
+         was_compiled_with(unit, "-no-stack-coloring");
 }
 
 // Otherwise two blocks may share one call, or the compiler may add calls that belong to no block.
 bool keeps_blocks_apart(Dwarf_Die& unit) {
-  return was_compiled_with(unit, "-fno-crossjumping") && was_compiled_with(unit, "-fno-tree-tail-merge") &&
-         !was_compiled_with(unit, "-fopenmp");
+  return was_compiled_with(unit, "-fno-crossjumping") &&
+         was_compiled_with(unit, "-fno-tree-tail-merge") && !was_compiled_with(unit, "-fopenmp");
 }
 
 }  // namespace
@@ -177,10 +185,14 @@ CompilationUnit read_compilation_unit(Elf* elf, Address code) {
                                                       dwarf_end);
   Dwarf_CU* position = nullptr;
   Dwarf_Die entry;
-  while (dwarf_get_units(dwarf.get(), position, &position, nullptr, nullptr, &entry, nullptr) == 0) {
+  while (dwarf_get_units(dwarf.get(), position, &position, nullptr, nullptr, &entry, nullptr) ==
+         0) {
     CompilationUnit unit = {code_of(entry)};
-    if (std::ranges::none_of(unit.code, [&](Range range) { return range.contains(code); })) continue;
-    if (keeps_locals_apart(entry)) { add_functions(entry, {.has_exact_scopes = keeps_blocks_apart(entry)}, unit.functions); }
+    if (std::ranges::none_of(unit.code, [&](Range range) { return range.contains(code); }))
+      continue;
+    if (keeps_locals_apart(entry)) {
+      add_functions(entry, {.has_exact_scopes = keeps_blocks_apart(entry)}, unit.functions);
+    }
     return unit;
   }
   return {};

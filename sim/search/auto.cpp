@@ -128,7 +128,7 @@ class AutoPicker final : public Picker {
                                {make_pos_picker(), 48},
                                {make_urw_picker(), 48},
                                {make_cohort_picker(), 96},
-{make_turn_picker(), 48}}};
+                               {make_turn_picker(), 48}}};
   Arm* arm_ = nullptr;
   uint64_t executions_ = 0;
   bool learns_ = false;

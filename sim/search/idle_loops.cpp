@@ -35,7 +35,8 @@ void IdleLoops::look_at_running_thread() {
   if (scheduler().idle_steps(agent) == 0) return history.woke_from.reset();
   if (&agent != &scheduler().running_thread()) return;
   const IdleStep next = next_step_of(agent);
-  if (std::ranges::any_of(history.steps, [&](const IdleStep& step) { return step.looks_like(next); })) {
+  if (std::ranges::any_of(history.steps,
+                          [&](const IdleStep& step) { return step.looks_like(next); })) {
     history.whole_state = hash_program_state();
   }
 }
@@ -66,7 +67,8 @@ IdleLoops::Spin IdleLoops::spin_of(const Agent& agent) const {
 }
 
 bool IdleLoops::repeats_spurious_wake_up() {
-  const std::optional<uint64_t> before = entry_for(histories_, scheduler().current().id()).woke_from;
+  const std::optional<uint64_t> before =
+      entry_for(histories_, scheduler().current().id()).woke_from;
   return before && before == hash_program_state();
 }
 

@@ -19,7 +19,8 @@ class IdleLoops {
 
   // For a new execution, in which an agent spins once it has taken one idle step `rounds` times.
   void begin(uint32_t rounds);
-  // Call this at each scheduling point, before the next two. Only then can a thread's state be seen.
+  // Call this at each scheduling point, before the next two. Only then can a thread's state be
+  // seen.
   void look_at_running_thread();
   void on_step(const Agent& agent);
 

@@ -1,6 +1,6 @@
-// How often a randomised strategy departs from the ordinary answer to the choices that have a series
-// of their own. Each execution draws its own odds, and most have none of a given event, since one
-// rare event can hide the bug that another would show. Execution 0 has none at all.
+// How often a randomised strategy departs from the ordinary answer to the choices that have a
+// series of their own. Each execution draws its own odds, and most have none of a given event,
+// since one rare event can hide the bug that another would show. Execution 0 has none at all.
 #pragma once
 
 #include <array>

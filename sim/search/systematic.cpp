@@ -60,8 +60,9 @@ Conclusion Systematic::conclusion() const {
     return {.note = fmt::format("The search ended, but is not exhaustive. It left out {}.",
                                 fmt::join(missing, "; "))};
   }
-  return {.assumptions = {
-              "the program's input is this one, and the values that its clocks give do not steer it"}};
+  return {
+      .assumptions = {
+          "the program's input is this one, and the values that its clocks give do not steer it"}};
 }
 
 uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
@@ -103,13 +104,15 @@ void Systematic::on_step(const Agent& agent) {
   idle_loops_.look_at_running_thread();
   idle_loops_.on_step(agent);
   // The scheduler has its own rules of fairness, which take choices away.
-  constexpr std::string_view kUnfair = "schedules in which one thread keeps the others waiting long";
+  constexpr std::string_view kUnfair =
+      "schedules in which one thread keeps the others waiting long";
   if (scheduler().has_held_back_any() && !left_out_.contains(kUnfair)) on_cut(kUnfair);
 }
 
 std::span<Agent* const> Systematic::eligible(std::span<Agent* const> candidates,
                                              const Agent& last) {
-  if (!scheduler().sees_host_atomics() && std::ranges::count_if(candidates, &Agent::is_thread) > 1) {
+  if (!scheduler().sees_host_atomics() &&
+      std::ranges::count_if(candidates, &Agent::is_thread) > 1) {
     on_cut("switches at atomic operations, which only a build with probes shows");
   }
   idle_loops_.look_at_running_thread();

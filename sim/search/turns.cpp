@@ -27,10 +27,13 @@ class TurnPicker final : public Picker {
 
   Agent& pick(std::span<Agent* const> candidates, const Agent& /*last*/, Random& random) override {
     // Players that never stop must not starve the agent that would stop them.
-    if (players_.empty() || ++picks_ > patience_) return *candidates[random.below(candidates.size())];
-    const bool all_are_here = std::ranges::all_of(
-        players_, [](const Player& player) { return index_of(player.id) < scheduler().agents().size(); });
-    if (Agent* other = find_other(candidates, all_are_here ? Seat::kBefore : Seat::kAfter, random)) {
+    if (players_.empty() || ++picks_ > patience_)
+      return *candidates[random.below(candidates.size())];
+    const bool all_are_here = std::ranges::all_of(players_, [](const Player& player) {
+      return index_of(player.id) < scheduler().agents().size();
+    });
+    if (Agent* other =
+            find_other(candidates, all_are_here ? Seat::kBefore : Seat::kAfter, random)) {
       return *other;
     }
     if (Agent* player = find_player(candidates)) return *player;

@@ -52,10 +52,12 @@ std::optional<uint8_t> dumped_byte(std::string_view text, size_t index) {
     return place < text.size() && letters.find(text[place]) != std::string_view::npos;
   };
   const bool is_joined = is_among(index - 1, "-") || is_among(index + 2, "-");
-  if (!is_joined || !is_among(index - 1, "-<; ") || !is_among(index + 2, "->& ")) return std::nullopt;
+  if (!is_joined || !is_among(index - 1, "-<; ") || !is_among(index + 2, "->& "))
+    return std::nullopt;
   uint8_t byte = 0;
   const char* end = &text[index + 2];
-  return std::from_chars(&text[index], end, byte, 16).ptr == end ? std::optional(byte) : std::nullopt;
+  return std::from_chars(&text[index], end, byte, 16).ptr == end ? std::optional(byte)
+                                                                 : std::nullopt;
 }
 
 bool is_same_data(std::string_view original, std::string_view twin, uint8_t fill) {
@@ -106,7 +108,8 @@ Behavior::Behavior(const Execution& execution, HostTrace host, std::string outpu
       output(std::move(output)),
       files(read_files(private_folder)) {
   for (const RecordedFinding& finding : execution.findings) causes.push_back(finding.cause);
-  left_schedule = std::erase(causes, Cause::kReplayDiverged) + std::erase(causes, Cause::kStalled) != 0;
+  left_schedule =
+      std::erase(causes, Cause::kReplayDiverged) + std::erase(causes, Cause::kStalled) != 0;
 }
 
 std::set<Effect> differences(const Behavior& original, const Behavior& twin, uint8_t fill) {

@@ -90,7 +90,9 @@ Exploration::Exploration(Link& link, Job job, bool nested, ProcessRunner::Hooks 
     : link_(link), job_(std::move(job)), nested_(nested), checks_before_(link.checks_served) {
   if (nested_ && !job_.single) silence_ = std::make_unique<OutputRedirect>(false);
   runner_ = std::make_unique<ProcessRunner>(*link.own, std::move(hooks), job_.fork);
-  twins_ = std::make_unique<TwinSearch>(*runner_, job_, *link.own, [this](const Execution& execution) { return has_new_finding(execution); });
+  twins_ = std::make_unique<TwinSearch>(
+      *runner_, job_, *link.own,
+      [this](const Execution& execution) { return has_new_finding(execution); });
 }
 
 void Exploration::run() {

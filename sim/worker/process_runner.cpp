@@ -18,10 +18,10 @@
 #include "sim/process/heap.hpp"
 #include "sim/process/modules.hpp"
 #include "sim/process/stacks.hpp"
+#include "sim/process/system_call_trap.hpp"
 #include "sim/worker/observations.hpp"
 #include "sim/worker/processor_limit.hpp"
 #include "sim/worker/restart.hpp"
-#include "sim/process/system_call_trap.hpp"
 
 namespace heddle::sim {
 namespace {

@@ -30,7 +30,7 @@ class ProcessRunner final : public Runner {
     bool detailed = false;  // Take a stack trace at every site.
     Recorder::Mode recording;
     const OutputRedirect* output = nullptr;
-    bool chooses_fill = false;  // Only for a chooser that follows a script.
+    bool chooses_fill = false;     // Only for a chooser that follows a script.
     double processor_seconds = 0;  // If not 0, it counts as stalled after so many.
   };
 

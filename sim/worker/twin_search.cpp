@@ -49,7 +49,8 @@ Execution lost_execution() {
 
 }  // namespace
 
-TwinSearch::TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& status, std::function<bool(const Execution&)> is_new)
+TwinSearch::TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& status,
+                       std::function<bool(const Execution&)> is_new)
     : runner_(runner),
       job_(job),
       status_(status),
@@ -64,7 +65,8 @@ TwinSearch::~TwinSearch() {
 
 // In footprint mode kernels do not run, so the host's buffers for their results stay unwritten.
 bool TwinSearch::is_on() const {
-  return job_.settings.wants(Kind::kUninitialized) && !job_.settings.footprint && !job_.settings.fitting;
+  return job_.settings.wants(Kind::kUninitialized) && !job_.settings.footprint &&
+         !job_.settings.fitting;
 }
 
 std::optional<std::string> TwinSearch::assumption() const {

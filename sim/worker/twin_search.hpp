@@ -17,7 +17,8 @@ namespace heddle::sim {
 class TwinSearch {
  public:
   // See Twins::Hooks for `is_new`.
-  TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& status, std::function<bool(const Execution&)> is_new);
+  TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& status,
+             std::function<bool(const Execution&)> is_new);
   TwinSearch(const TwinSearch&) = delete;
   TwinSearch& operator=(const TwinSearch&) = delete;
   ~TwinSearch();

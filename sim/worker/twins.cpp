@@ -77,7 +77,9 @@ Behavior Twins::run_twin(const FillPlan& plan) {
   const auto player = std::make_unique<BoundedPlayer>(with_plan(plan, schedule_), original_->steps);
   // Such a loop may also take no step at all.
   const double seconds = 0.5 + 30 * original_->host.seconds;
-  return behavior_of(runner_.run(*player, {.output = &output, .chooses_fill = true, .processor_seconds = seconds}), output);
+  return behavior_of(
+      runner_.run(*player, {.output = &output, .chooses_fill = true, .processor_seconds = seconds}),
+      output);
 }
 
 Effect Twins::effect_of(const Behavior& twin) const {
@@ -188,7 +190,8 @@ std::optional<Execution> Twins::examine(const Script& schedule, uint32_t fill,
         reporting.findings.back().cause == Cause::kHostUninitialized && hooks_.is_new(reporting)) {
       return reporting;
     }
-    plan_ = {.fill = fill, .first_block = plan_.end_block, .hides_from_device = plan_.hides_from_device};
+    plan_ = {
+        .fill = fill, .first_block = plan_.end_block, .hides_from_device = plan_.hides_from_device};
   }
   return std::nullopt;
 }

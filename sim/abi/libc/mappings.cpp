@@ -81,7 +81,8 @@ void* remap_plain_pages(Range old, uint64_t bytes, int flags, void* target, bool
     return mapping_failure(EINVAL);
   }
   if (!host::is_all_mapped(old)) return mapping_failure(EFAULT);
-  if (host::has_system_mapping(old) || ((flags & MREMAP_FIXED) != 0 && !is_in_address_map(target))) {
+  if (host::has_system_mapping(old) ||
+      ((flags & MREMAP_FIXED) != 0 && !is_in_address_map(target))) {
     refuse(Cause::kRefusedRemap, "mremap between anonymous memory and a mapped file");
   }
   const PageState access = host::state_of_page(old.begin);

@@ -41,14 +41,14 @@ void declare_growing_line(Accesses call, const libc::Words& words, long length) 
 }  // namespace
 
 // The statements that follow `stream` declare the call's accesses, as in AFTER_REAL.
-#define READS_FILE(name, stream, ...)                                                        \
-  FORWARD(name, [[maybe_unused]] const Accesses call(CALLER);                                \
-          const host::StreamCall held(reinterpret_cast<FILE*>(stream)); const long result = real(); \
-          __VA_ARGS__; return result)
+#define READS_FILE(name, stream, ...)                                   \
+  FORWARD(name, [[maybe_unused]] const Accesses call(CALLER);           \
+          const host::StreamCall held(reinterpret_cast<FILE*>(stream)); \
+          const long result = real(); __VA_ARGS__; return result)
 // Headers choose among these names, by the version of the language.
-#define SCANS_FILE(prefix)                                                                \
-  WITH_AND_WITHOUT_LIST(prefix##scanf, prefix##vscanf, (const char* format),              \
-                        scans_file<#prefix "vfscanf">(call, stdin, format, list))         \
+#define SCANS_FILE(prefix)                                                                    \
+  WITH_AND_WITHOUT_LIST(prefix##scanf, prefix##vscanf, (const char* format),                  \
+                        scans_file<#prefix "vfscanf">(call, stdin, format, list))             \
   WITH_AND_WITHOUT_LIST(prefix##fscanf, prefix##vfscanf, (FILE * stream, const char* format), \
                         scans_file<#prefix "vfscanf">(call, stream, format, list))
 

@@ -126,8 +126,9 @@ long get_working_folder(const Words& words) {
 
 // Returns the result, or the negated error number.
 long simulate_system_call(long number, Words words) {
-  if (number == SYS_faccessat || number == SYS_fchmodat) words[3] = 0;  // These have no flags.
-                                                                        // clang-format off
+  if (number == SYS_faccessat || number == SYS_fchmodat)
+    words[3] = 0;  // These have no flags.
+                   // clang-format off
   switch (number) {
     // Paths
     INT_CALL(open) INT_CALL(openat) INT_CALL(creat) INT_CALL(truncate) INT_CALL(stat)

@@ -7,8 +7,8 @@
 #include "sim/abi/export.hpp"
 #include "sim/host/bounds.hpp"
 #include "sim/host/checks/deadlock.hpp"
-#include "sim/host/frames.hpp"
 #include "sim/host/checks/races.hpp"
+#include "sim/host/frames.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
 

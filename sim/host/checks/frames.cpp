@@ -47,7 +47,8 @@ std::optional<StackFrame> frame_holding(const Thread& owner, Address address) {
 std::optional<StackFrame> live_frame_for(const HostAccess& access, const Thread& owner) {
   const Address address = access.range.begin;
   if (owner.finished()) {
-    report_dead_local(access, owner, fmt::format("a variable of {}, which has ended", owner.name()));
+    report_dead_local(access, owner,
+                      fmt::format("a variable of {}, which has ended", owner.name()));
     return std::nullopt;
   }
   if (!owner.stack.contains(address)) return std::nullopt;
@@ -65,9 +66,10 @@ std::optional<StackFrame> live_frame_for(const HostAccess& access, const Thread&
                        (!is_own_thread && is_newer_than_pointer(*frame, access, owner));
   if (!is_dead) return *frame;
   if (walk.reaches_start_of_thread()) {
-    report_dead_local(access, owner,
-                      fmt::format("a local variable on the stack of {}, whose function has returned",
-                                  owner.name()));
+    report_dead_local(
+        access, owner,
+        fmt::format("a local variable on the stack of {}, whose function has returned",
+                    owner.name()));
   }
   return std::nullopt;
 }

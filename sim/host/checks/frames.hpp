@@ -4,7 +4,8 @@
 //   - the stack's thread has ended, or no frame of the program's reaches down to the address;
 //   - another thread makes it, and nothing orders it after the call of the frame that lies there
 //     now, so that it cannot have been given a pointer into that frame; or
-//   - another thread makes it, and the frame's function has left the variable's block. That includes
+//   - another thread makes it, and the frame's function has left the variable's block. That
+//   includes
 //     the locals of an inlined function.
 #pragma once
 

@@ -22,11 +22,11 @@ void report_overrun(const HostAccess& access, const Neighbourhood& place) {
   const std::string size = fmt::format(", which has {}.", format_size(place.variable.size()));
   if (!place.is_in_frame) {
     const LoadedModule module = module_at(place.variable.begin).value_or(LoadedModule{});
-    return report({Cause::kHostGlobalOverrun,
-                   opening + size,
-                   {access.culprit()},
-                   {Object::Type::kGlobal, place.variable.begin - module.bias, module.path,
-                    opening.size()}});
+    return report(
+        {Cause::kHostGlobalOverrun,
+         opening + size,
+         {access.culprit()},
+         {Object::Type::kGlobal, place.variable.begin - module.bias, module.path, opening.size()}});
   }
   report({Cause::kHostLocalOverrun,
           place.local != nullptr
@@ -53,7 +53,8 @@ Neighbourhood among_globals(Address address) {
   const host::KnownModule* module = host::known_module_at(address);
   if (module == nullptr) return {Content::kUnnamed, page};
   const auto [before, next] = module->file->globals_around(address - module->bias);
-  Range gap = {module->extent.begin, next != nullptr ? module->bias + next->range.begin : module->extent.end};
+  Range gap = {module->extent.begin,
+               next != nullptr ? module->bias + next->range.begin : module->extent.end};
   if (before == nullptr) return {Content::kUnnamed, gap};
   const Range variable = Range::sized(module->bias + before->range.begin, before->range.size());
   if (variable.contains(address)) return {Content::kVariable, variable, variable};

@@ -73,7 +73,8 @@ void Translator::translate(const Symbol& entry) {
       if (instruction.memory.elements != 0) add_site(code_, instruction);
       if (is_builtin(instruction.operation.op)) add_builtin_loads(code_, instruction);
       const Op op = instruction.operation.op;
-      kernel_.sees_order |= instruction.memory.strong || op == Op::kAllocate || op == Op::kReadClock;
+      kernel_.sees_order |=
+          instruction.memory.strong || op == Op::kAllocate || op == Op::kReadClock;
     }
   }
 }

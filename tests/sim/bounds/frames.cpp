@@ -107,7 +107,8 @@ BUGGY(a_mutex_in_a_returned_frame, "use-after-free", "whose function has returne
   [&]() __attribute__((noipa)) {
     pthread_mutex_t local = PTHREAD_MUTEX_INITIALIZER;
     mutex = bug ? opaque(&local) : &lasting_mutex;
-  }();
+  }
+  ();
   helper.run();
 }
 
@@ -149,7 +150,8 @@ CORRECT(frames_left_by_exceptions_and_jumps, "") {
     [&]() __attribute__((noipa)) {
       share_a_local(helper);
       std::longjmp(target, 1);
-    }();
+    }
+    ();
   }
   share_a_local(helper);
 }
@@ -216,7 +218,8 @@ CORRECT(a_coroutine_on_a_local_array, "") {
     lent = opaque(&local);
     swapcontext(&caller, &coroutine);
     REQUIRE(local == 2);
-  }();
+  }
+  ();
 }
 
 CORRECT(blocks_that_end_alike, "") {

@@ -36,7 +36,8 @@ int beyond(bool bug, int right) {
 
 }  // namespace
 
-BUGGY(an_index_past_a_local, "out-of-bounds", "The index 4 lies outside an array of type 'int [4]'") {
+BUGGY(an_index_past_a_local, "out-of-bounds",
+      "The index 4 lies outside an array of type 'int [4]'") {
   int values[4] = {};
   values[beyond(bug, 3)] = 1;
   opaque(values);

@@ -33,15 +33,15 @@ void keep(T value) {
   kept = (long)value;  // NOLINT(google-readability-casting): pointers and numbers alike.
 }
 
-#define CALL(name, touched, written, ...)                         \
-  Call {                                                          \
-    #name, touched, written, [] {                                 \
+#define CALL(name, touched, written, ...)                       \
+  Call {                                                        \
+#name, touched, written, [] {                                 \
       [[maybe_unused]] char own[64] = "a b";                      \
       [[maybe_unused]] char* end = nullptr;                       \
       [[maybe_unused]] tm date = {.tm_mday = 1, .tm_year = 100};  \
       __VA_ARGS__;                                                \
       keep(own[0]);                                               \
-    }                                                             \
+    } \
   }
 
 // NOLINTBEGIN: these are the unsafe functions that real programs call.
@@ -83,14 +83,16 @@ const Call kCalls[] = {
     CALL(sprintf, 5, 5, sprintf(text, "%d", 1234)),
     CALL(sprintf_of_literal, 7, 7, sprintf(text, "hello!")),
     CALL(snprintf_cut_short, 4, 4, keep(snprintf(text, 4, "%s", other))),
-    CALL(string_after_numbers, 9, 0, keep(snprintf(own, 64, "%%%g%Lg%*d%s", 1.0, 2.0L, 2, 3, text))),
+    CALL(string_after_numbers, 9, 0,
+         keep(snprintf(own, 64, "%%%g%Lg%*d%s", 1.0, 2.0L, 2, 3, text))),
     CALL(string_with_precision, 2, 0, keep(snprintf(own, 64, "%-4.*s", 2, text))),
     CALL(string_by_position, 3, 0, keep(snprintf(own, 64, "%2$.3s%1$g", 1.0, text))),
     CALL(asprintf, 9, 0, keep(asprintf(&end, "%s", text))),
     CALL(sscanf_from, 9, 0, keep(sscanf(text, "%s", own))),
     CALL(sscanf_of_word, 3, 3, keep(sscanf(other, "%*d %[^]%]", text))),
-    CALL(sscanf_of_short, 2, 2, keep(sscanf(other, "%hd%d", reinterpret_cast<short*>(text),
-                                            reinterpret_cast<int*>(text + 4)))),
+    CALL(sscanf_of_short, 2, 2,
+         keep(sscanf(other, "%hd%d", reinterpret_cast<short*>(text),
+                     reinterpret_cast<int*>(text + 4)))),
     CALL(strftime, 5, 5, strftime(text, 64, "%Y", &date)),
     CALL(ctime_r, 26, 26, ctime_r(&moment, text)),
     CALL(gmtime_r, 56, 56, gmtime_r(&moment, reinterpret_cast<tm*>(text))),

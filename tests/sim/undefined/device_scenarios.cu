@@ -26,7 +26,9 @@ struct Letter {
   int next;
 };
 
-__global__ void advance(Letter* letters) { letters[threadIdx.x].next = letters[threadIdx.x].code + 1; }
+__global__ void advance(Letter* letters) {
+  letters[threadIdx.x].next = letters[threadIdx.x].code + 1;
+}
 
 template <typename T>
 T* upload(const T* values) {

@@ -72,7 +72,9 @@ TEST(UndefinedOptions, EveryWayOfSearchingFindsIt) {
 }
 
 TEST(UndefinedOptions, KeepGoingFindsEachBlock) {
-  EXPECT_EQ(check_bug("two_blocks_are_printed", {"--keep-going", "--runs", "4"}).report.findings.size(), 2);
+  EXPECT_EQ(
+      check_bug("two_blocks_are_printed", {"--keep-going", "--runs", "4"}).report.findings.size(),
+      2);
 }
 
 TEST(UndefinedOptions, IgnoringOrSuppressingItLeavesZeros) {

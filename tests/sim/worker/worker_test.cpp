@@ -26,8 +26,8 @@ size_t starts_of(const std::string& scenario, const std::string& options = "") {
 TEST(SharedStart, RunsPastReadingAndLoading) {
   for (const char* scenario :
        {"reads_a_file", "reads_on_in_an_open_file", "lists_an_open_folder", "maps_a_file",
-        "maps_more_than_a_file_has", "changes_the_flags_of_an_open_file", "converts_text", "locks_a_file",
-        "maps_a_file_and_unmaps_it_later", "loads_a_library",
+        "maps_more_than_a_file_has", "changes_the_flags_of_an_open_file", "converts_text",
+        "locks_a_file", "maps_a_file_and_unmaps_it_later", "loads_a_library",
         "loads_a_library_and_closes_it_later"}) {
     EXPECT_LT(starts_of(scenario), 20U) << scenario;
   }
