@@ -165,6 +165,8 @@ void Scheduler::update_clock() {
   if (alarms_.empty()) return;
   const bool alone = std::ranges::all_of(runnable_bits_, [](uint64_t bits) { return bits == 0; });
   set_enabled(*clock_, alone || long_stalls_->allows_ringing() || may_ring_early());
+  const Time wait = alarms_.begin()->first - now_;
+  if (!clock_->runnable() && wait <= kMaxStall) has_spent_stalls_ = true;
 }
 
 bool Scheduler::may_ring_early() const {

@@ -58,6 +58,10 @@ class Scheduler {
 
   // A number below `options`.
   uint32_t choose(Choice choice, uint32_t options, Address subject = 0);
+  // See Chooser::on_cut.
+  void note_cut(std::string_view what) {
+    if (chooser_ != nullptr) chooser_->on_cut(what);
+  }
 
   // For strategies that reason about which steps commute; see Chooser::on_touch and on_cause.
   // Waking an agent counts as a cause by itself.
@@ -91,6 +95,8 @@ class Scheduler {
 
   // Whether, for fairness, a runnable agent has ever been left out of the candidates.
   bool has_held_back_any() const { return has_held_back_; }
+  // Whether a short timer has been kept from ringing early, as kMaxStall demands.
+  bool has_spent_stalls() const { return has_spent_stalls_; }
 
   // Null until the execution is long.
   const CycleWatch* cycle_watch() const { return cycle_watch_.get(); }
@@ -167,6 +173,7 @@ class Scheduler {
   bool runnable_changed_ = false;
   std::vector<Agent*> candidates_;
   bool has_held_back_ = false;
+  bool has_spent_stalls_ = false;
   Agent* current_ = nullptr;
   Agent* on_stack_ = nullptr;  // The thread whose fiber is running.
 

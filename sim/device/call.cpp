@@ -30,7 +30,10 @@ void enter_call(std::string_view name, CallType type, Api api) {
     scheduler().point({name, query ? 0 : kDriverObject, !query});
   }
   if (type == CallType::kRecovery) return;
-  require(!this_process().unloaded, cudaErrorCudartUnloading);
+  if (this_process().unloaded) {
+    checks::check_call_after_unloading();
+    fail(cudaErrorCudartUnloading);
+  }
   if (type != CallType::kLocal) require_working(current_device());
 }
 

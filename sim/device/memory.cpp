@@ -92,6 +92,7 @@ Allocation& Memory::add(MemoryKind kind, int device, Range range, const AccessRe
   allocation.device = device;
   allocation.beginning = origin;
   allocation.step_site = step_site();
+  if (!allocation.outlives_its_context()) allocation.origin = host::call_chain();
   if (allocation.on_host()) {
     host::share_with_device(range);
     erase_overlapping(by_address_, range);

@@ -12,6 +12,7 @@
 #include "sim/base/access.hpp"
 #include "sim/device/access_record.hpp"
 #include "sim/device/contents.hpp"
+#include "sim/host/services.hpp"
 #include "sim/order/range_history.hpp"
 
 namespace heddle::sim::device {
@@ -75,6 +76,7 @@ struct Allocation : MemoryBlock {
   Context* context = nullptr;  // Null for the primary one.
   int mappings = 0;            // How often physical memory is mapped.
   bool in_graph = false;       // It begins a new life at each launch of its graph.
+  host::CallChain origin;      // For the leak check at a reset.
   bool synchronizes = false;   // Some kernel has released through an atomic in it.
 
   // Only for memory that the host cannot touch. The host's model keeps and checks the rest.
@@ -85,6 +87,10 @@ struct Allocation : MemoryBlock {
   bool is_pinned() const { return kind >= MemoryKind::kPinned; }
   bool is_variable() const {
     return kind == MemoryKind::kVariable || kind == MemoryKind::kManagedVariable;
+  }
+  bool outlives_its_context() const {
+    return kind == MemoryKind::kStreamOrdered || kind == MemoryKind::kManagedVariable ||
+           kind == MemoryKind::kReserved || kind == MemoryKind::kPhysical;
   }
   // The bytes of `part`, up to date.
   std::byte* bytes(Range part) {

@@ -110,12 +110,8 @@ void reset_device(Device& device, const Context* context) {
 
   Memory& memory = machine().memory;
   for (const auto& [address, allocation] : std::map(memory.held())) {
-    const MemoryKind kind = allocation->kind;
-    const bool outlives_contexts = kind == MemoryKind::kStreamOrdered ||
-                                   kind == MemoryKind::kManagedVariable ||
-                                   kind == MemoryKind::kReserved || kind == MemoryKind::kPhysical;
     if (allocation->device != device.ordinal || allocation->context != context ||
-        outlives_contexts) {
+        allocation->outlives_its_context()) {
       continue;
     }
     memory.release(*allocation);

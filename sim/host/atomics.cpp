@@ -46,6 +46,7 @@ void note_missed_store(const order::AtomicAccess& access, const AtomicOperation&
 
 size_t choose_place(const order::AtomicAccess& access, const AtomicOperation& operation) {
   const AtomicOperation::Places places = operation.places();
+  if (places.is_bounded) scheduler().note_cut("atomic loads of values that are long out of date");
   const size_t age = places.ages[scheduler().choose(Choice::kStaleLoad, places.count)];
   if (age != 0) note_missed_store(access, operation, age);
   return age;
@@ -55,6 +56,9 @@ bool fails_spuriously(SiteId site) {
   std::vector<uint8_t>& counts = state<Atomics>().failures_in_a_row;
   const size_t agent = index_of(self().id());
   if (agent >= counts.size()) counts.resize(agent + 1);
+  if (counts[agent] == kMaxFailuresInARow) {
+    scheduler().note_cut("longer runs of spuriously failed compare-and-swaps");
+  }
   if (counts[agent] == kMaxFailuresInARow || scheduler().choose(Choice::kWeakFailure, 2) == 0) {
     counts[agent] = 0;
     return false;

@@ -84,6 +84,7 @@ void choose_fill() {
   const auto ask = [] { return scheduler().choose(Choice::kFill, UINT32_MAX); };
   const uint32_t fill = ask() % kFills.size();
   if (fill == 0) return;
+  state<Fill>().counts = {};  // Blocks are numbered from here.
   FillPlan& plan = state<Fill>().plan;
   plan = {fill, ask(), ask(), ask(), ask(), static_cast<Effect>(ask()), ask(), ask()};
   if (plan.effect == Effect::kNone) scheduler().restart_trace_hash(trace_hash);
@@ -92,8 +93,8 @@ void choose_fill() {
 void fill_new_block(const HeapBlock& block) {
   Fill& fill = state<Fill>();
   const FillPlan& plan = fill.plan;
-  if (plan.fill == 0) return;
   const uint32_t number = fill.counts.blocks++;
+  if (plan.fill == 0) return;
   const uint64_t most = bytes_to_fill(fill, block.range.size());
   fill.filled_bytes += most;
   if (number < plan.first_block || (plan.end_block != 0 && number >= plan.end_block)) return;

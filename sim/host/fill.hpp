@@ -56,7 +56,7 @@ struct FillPlan {
 
 // What a twin has seen, from which a narrower plan is made.
 struct FillCounts {
-  uint32_t blocks = 0;
+  uint32_t blocks = 0;   // Allocated so far, with or without a fill.
   uint32_t bytes = 0;    // That the suspect block could be given.
   uint32_t reads = 0;    // Of the suspect byte.
   uint32_t program = 0;  // The fingerprint, as the block with the suspect byte was allocated.

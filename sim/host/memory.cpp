@@ -31,6 +31,7 @@ struct HostMemory {
   Range shared_hull;      // The least range that covers all of `shared`.
   Range watched_hull;     // Likewise for the ranges given to watch_reads.
   void (*on_next_store)(Range) = nullptr;
+  uint64_t counted_accesses = 0;
   void (*on_watched_read)(Range, SiteId) = nullptr;
   AccessWatcher on_any_access = nullptr;
   std::map<Address, Address> shared;  // What streams may touch: disjoint ranges, as end to begin.
@@ -106,6 +107,7 @@ bool is_racy_place(HostMemory& memory, Address caller) {
   self().set_place(caller);
   if (memory.until_point == 0) {
     memory.until_point = kAccessesPerPoint;
+    memory.counted_accesses += kAccessesPerPoint;
     scheduler().point({"compute", Step::kPrivate});
   } else if (memory.repeats >= kSpinReads) {
     scheduler().point({"spin on a plain load", range.begin, false});
@@ -281,6 +283,10 @@ void replace_object(const volatile void* object) {
 
 uint64_t access_digest() {
   return state<HostMemory>().digest;
+}
+
+uint64_t rough_access_count() {
+  return state<HostMemory>().counted_accesses;
 }
 
 void watch_every_access(AccessWatcher watcher) {

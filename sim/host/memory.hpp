@@ -54,6 +54,8 @@ void watch_every_access(AccessWatcher watcher);
 
 // A long computation has a scheduling point every so many accesses. This starts the count again.
 void restart_access_count();
+// How many plain accesses the probes have seen, rounded down by some tens of thousands.
+uint64_t rough_access_count();
 
 // From now on accesses are remembered for the race detector.
 void expect_several_threads();

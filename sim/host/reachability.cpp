@@ -8,6 +8,7 @@
 
 #include "sim/base/address_table.hpp"
 #include "sim/base/system_call.hpp"
+#include "sim/host/frames.hpp"
 #include "sim/host/heap.hpp"
 #include "sim/host/mappings.hpp"
 #include "sim/host/thread.hpp"
@@ -112,10 +113,25 @@ class PointerSearch {
   std::vector<Range> device_work_;
 };
 
+// The simulator's frames on the running thread hold the program's registers, and otherwise only
+// stale words. Returns where the program's frames begin.
+[[gnu::noinline]] Address scan_saved_registers(PointerSearch& search) {
+  auto bottom = reinterpret_cast<Address>(__builtin_frame_address(0));
+  StackWalk walk(self());
+  for (const StackFrame* frame = walk.next();
+       frame != nullptr && frame->module.owner == KnownModule::Owner::kSimulator;
+       frame = walk.next()) {
+    search.scan({frame->saved_registers, frame->range.end});
+    bottom = frame->range.end;
+  }
+  return bottom;
+}
+
 }  // namespace
 
 std::vector<bool> find_reachable(const std::vector<LeakCandidate>& candidates) {
   if (candidates.empty()) return {};
+  __builtin_unwind_init();  // Saves every register that a caller may be using.
   PointerSearch search(candidates);
   for (const LoadedModule& module : loaded_modules()) {
     if (module.extent == own_module()) continue;
@@ -129,8 +145,7 @@ std::vector<bool> find_reachable(const std::vector<LeakCandidate>& candidates) {
     search.follow(reinterpret_cast<Address>(thread->argument));
     Address lowest = thread->live_frames;
     if (lowest == 0) {
-      lowest = thread == &self() ? reinterpret_cast<Address>(__builtin_frame_address(0))
-                                 : thread->fiber.stack_pointer();
+      lowest = thread == &self() ? scan_saved_registers(search) : thread->fiber.stack_pointer();
     }
     if (lowest - thread->stack.begin <= thread->stack.size()) {
       search.scan({lowest, stacks::top_of(thread->slot)});

@@ -99,6 +99,19 @@ struct LeakCandidate {
   bool root = false;  // It is reachable whatever points to it.
 };
 
+// The calls that a thread is in: their return addresses, outermost first.
+struct CallChain {
+  AgentId thread{};
+  std::vector<Address> calls;
+
+  auto operator<=>(const CallChain&) const = default;
+};
+CallChain call_chain();
+
+// Whether a pointer that was made in those calls can by now be only in memory. Otherwise a variable
+// may still name it, although the compiler has dropped its value.
+bool is_out_of_registers(const CallChain& origin);
+
 // For each candidate, whether it can be reached from globals, thread-local storage or live frames,
 // through live heap blocks and other candidates. Candidates must not overlap.
 std::vector<bool> find_reachable(const std::vector<LeakCandidate>& candidates);

@@ -104,8 +104,7 @@ bool WeakMemory::Operation::writes_at(size_t age) const {
 
 // Once a store has been missed, Causality no longer tells all that must follow it.
 bool WeakMemory::Operation::could_miss(const Store& store) const {
-  return !store.is_seen_by(agent_.clock()) && access_.time - store.time <= kMaxDelay &&
-         (causes_.covers(store.writer) || store.is_overtaken ||
+  return !store.is_seen_by(agent_.clock()) && (causes_.covers(store.writer) || store.is_overtaken ||
           (store.misses > 0 && access_.kind != AtomicAccess::Kind::kLoad));
 }
 
@@ -116,7 +115,8 @@ WeakMemory::Operation::Places WeakMemory::Operation::places() const {
   for (size_t age = 1; could_miss(store_at(age - 1)); ++age) {
     const Store& missed = store_at(age - 1);
     if (missed.serial < first_valid) break;
-    if (age == variable_.stores.size() || missed.misses == kMaxMisses) {
+    if (age == variable_.stores.size() || missed.misses == kMaxMisses ||
+        access_.time - missed.time > kMaxDelay) {
       places.is_bounded = true;
       break;
     }

@@ -86,6 +86,13 @@ std::span<const LocalVariable> ModuleFile::locals_at(Address code) {
   return locals;
 }
 
+bool ModuleFile::returns_no_pointer(Address code) {
+  if (const bool* known = returns_no_pointer_.find(code)) return *known;
+  const PersistentScope scope;
+  const std::optional<uint64_t> bytes = read_returned_bytes(OpenModule(path_).elf(), code);
+  return returns_no_pointer_[code] = bytes && *bytes < sizeof(Address);
+}
+
 std::pair<const GlobalVariable*, const GlobalVariable*> ModuleFile::globals_around(
     Address address) {
   const std::vector<GlobalVariable>& globals = symbols().globals;

@@ -67,6 +67,8 @@ class ModuleFile {
   const UnwindRule* rule_at(Address code);
   // Empty unless the function was compiled so that no two of its locals share their bytes.
   std::span<const LocalVariable> locals_at(Address code);
+  // Whether the function there is known to return nothing, or less than a pointer takes.
+  bool returns_no_pointer(Address code);
   // The last variable that begins at or before the address, and the next one. Either may be null.
   std::pair<const GlobalVariable*, const GlobalVariable*> globals_around(Address address);
 
@@ -77,6 +79,7 @@ class ModuleFile {
   std::optional<Symbols> symbols_;
   AddressTable<std::optional<UnwindRule>> rules_;
   AddressTable<std::span<const LocalVariable>> locals_;
+  AddressTable<bool> returns_no_pointer_;
   std::map<Address, FunctionLocals> functions_;  // By the end of their code.
   std::vector<Range> code_of_read_units_;
 };

@@ -21,5 +21,7 @@ struct CompilationUnit {
 };
 // The one that holds `code`.
 CompilationUnit read_compilation_unit(Elf* elf, Address code);
+// The size of what the function at `code` returns, if the debugging information tells.
+std::optional<uint64_t> read_returned_bytes(Elf* elf, Address code);
 
 }  // namespace heddle::sim

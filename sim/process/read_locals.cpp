@@ -1,4 +1,4 @@
-// The places and sizes of local variables, from a module's debugging information.
+// The places and sizes of local variables and of results, from a module's debugging information.
 //
 // A variable that is left out only goes unchecked, but a wrong one is a false alarm. So whatever is
 // not plainly a whole object at a fixed place is left out.
@@ -41,6 +41,10 @@ std::vector<Range> code_of(Dwarf_Die& entry) {
     if (range.begin >= address_map::kPage && range.begin < range.end) ranges.push_back(range);
   }
   return ranges;
+}
+
+bool holds(Dwarf_Die& entry, Address code) {
+  return std::ranges::any_of(code_of(entry), [&](Range range) { return range.contains(code); });
 }
 
 // Without its typedefs and qualifiers.
@@ -177,25 +181,68 @@ bool keeps_blocks_apart(Dwarf_Die& unit) {
          was_compiled_with(unit, "-fno-tree-tail-merge") && !was_compiled_with(unit, "-fopenmp");
 }
 
+class DebugInformation {
+ public:
+  explicit DebugInformation(Elf* elf)
+      : dwarf_(elf != nullptr ? dwarf_begin_elf(elf, DWARF_C_READ, nullptr) : nullptr, dwarf_end) {}
+
+  std::optional<Dwarf_Die> unit_at(Address code) const {
+    Dwarf_CU* position = nullptr;
+    Dwarf_Die unit;
+    while (dwarf_get_units(dwarf_.get(), position, &position, nullptr, nullptr, &unit, nullptr) ==
+           0) {
+      if (holds(unit, code)) return unit;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
+};
+
+std::optional<Dwarf_Die> function_at(Dwarf_Die& parent, Address code) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(&parent, &child); status == 0;
+       status = dwarf_siblingof(&child, &child)) {
+    if (dwarf_tag(&child) == DW_TAG_subprogram && holds(child, code)) return child;
+    if (std::optional<Dwarf_Die> inner = function_at(child, code)) return inner;
+  }
+  return std::nullopt;
+}
+
+// With -g1 it does not, and every function seems to return nothing.
+bool describes_types(Dwarf_Die& unit) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(&unit, &child); status == 0;
+       status = dwarf_siblingof(&child, &child)) {
+    if (dwarf_tag(&child) == DW_TAG_base_type) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 CompilationUnit read_compilation_unit(Elf* elf, Address code) {
-  if (elf == nullptr) return {};
-  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(dwarf_begin_elf(elf, DWARF_C_READ, nullptr),
-                                                      dwarf_end);
-  Dwarf_CU* position = nullptr;
-  Dwarf_Die entry;
-  while (dwarf_get_units(dwarf.get(), position, &position, nullptr, nullptr, &entry, nullptr) ==
-         0) {
-    CompilationUnit unit = {code_of(entry)};
-    if (std::ranges::none_of(unit.code, [&](Range range) { return range.contains(code); }))
-      continue;
-    if (keeps_locals_apart(entry)) {
-      add_functions(entry, {.has_exact_scopes = keeps_blocks_apart(entry)}, unit.functions);
-    }
-    return unit;
+  const DebugInformation information(elf);
+  std::optional<Dwarf_Die> entry = information.unit_at(code);
+  if (!entry) return {};
+  CompilationUnit unit = {code_of(*entry)};
+  if (keeps_locals_apart(*entry)) {
+    add_functions(*entry, {.has_exact_scopes = keeps_blocks_apart(*entry)}, unit.functions);
   }
-  return {};
+  return unit;
+}
+
+std::optional<uint64_t> read_returned_bytes(Elf* elf, Address code) {
+  const DebugInformation information(elf);
+  std::optional<Dwarf_Die> unit = information.unit_at(code);
+  if (!unit || !describes_types(*unit)) return std::nullopt;
+  std::optional<Dwarf_Die> function = function_at(*unit, code);
+  if (!function) return std::nullopt;
+  if (dwarf_hasattr_integrate(&*function, DW_AT_type) == 0) return 0;
+  const std::optional<Dwarf_Die> type = type_of(*function);
+  const uint64_t bytes = type ? size_of_type(*type) : 0;
+  return bytes != 0 ? std::optional(bytes) : std::nullopt;
 }
 
 }  // namespace heddle::sim

@@ -18,7 +18,7 @@ void IdleLoops::begin(uint32_t rounds) {
   last_.reset();
   for (History& history : histories_) {
     history.steps.clear();
-    history.whole_state = history.woke_from = std::nullopt;
+    history.whole_state = history.retried_from = std::nullopt;
   }
 }
 
@@ -32,7 +32,7 @@ void IdleLoops::look_at_running_thread() {
   const Agent& agent = scheduler().agent(*std::exchange(last_, std::nullopt));
   History& history = histories_[index_of(agent.id())];
   history.whole_state.reset();
-  if (scheduler().idle_steps(agent) == 0) return history.woke_from.reset();
+  if (scheduler().idle_steps(agent) == 0) return history.retried_from.reset();
   if (&agent != &scheduler().running_thread()) return;
   const IdleStep next = next_step_of(agent);
   if (std::ranges::any_of(history.steps,
@@ -66,14 +66,14 @@ IdleLoops::Spin IdleLoops::spin_of(const Agent& agent) const {
   return rounds >= rounds_ ? Spin::kProbably : Spin::kNo;
 }
 
-bool IdleLoops::repeats_spurious_wake_up() {
+bool IdleLoops::repeats_spurious_event() {
   const std::optional<uint64_t> before =
-      entry_for(histories_, scheduler().current().id()).woke_from;
+      entry_for(histories_, scheduler().current().id()).retried_from;
   return before && before == hash_program_state();
 }
 
-void IdleLoops::note_spurious_wake_up() {
-  entry_for(histories_, scheduler().current().id()).woke_from = hash_program_state();
+void IdleLoops::note_spurious_event() {
+  entry_for(histories_, scheduler().current().id()).retried_from = hash_program_state();
 }
 
 }  // namespace heddle::sim

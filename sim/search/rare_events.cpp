@@ -9,9 +9,8 @@ struct Odds {
   uint32_t rates;       // at one chance in 2, 4, ... or 2 to the power of this.
 };
 
-constexpr std::array<Odds, 4> kOdds = {{{Choice::kStaleLoad, 1, 3},
+constexpr std::array<Odds, 3> kOdds = {{{Choice::kStaleLoad, 1, 3},
                                         {Choice::kWeakFailure, 4, 3},
-                                        {Choice::kFill, 2, 1},
                                         {Choice::kLongStall, 8, 4}}};
 
 }  // namespace

@@ -65,6 +65,11 @@ uint32_t Recorder::choose(Choice choice, uint32_t options, Address subject) {
   return option;
 }
 
+void Recorder::on_cut(std::string_view what) {
+  const PersistentScope persistent;
+  chooser_->on_cut(what);
+}
+
 void Recorder::on_race(Address place) {
   const PersistentScope persistent;
   chooser_->on_race(place);

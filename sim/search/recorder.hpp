@@ -29,6 +29,7 @@ class Recorder final : public Chooser {
   Agent& pick(std::span<Agent* const> candidates, const Agent& last) override;
   uint32_t choose(Choice choice, uint32_t options, Address subject) override;
   void on_race(Address place) override;
+  void on_cut(std::string_view what) override;
   bool watches() const override { return mode_.log_steps || watched_; }
   void on_step(const Agent& agent) override;
   void on_touch(const Step& effect) override;

@@ -41,7 +41,6 @@ uint32_t Sampler::choose(Choice choice, uint32_t options, Address subject) {
       return racy_.contains(subject) ? 1 : 0;
     case Choice::kStaleLoad:
     case Choice::kWeakFailure:
-    case Choice::kFill:
     case Choice::kLongStall:
       return rare_events_.choose(choice, options);
     default:

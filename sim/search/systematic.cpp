@@ -76,17 +76,24 @@ uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
       if (subject != 0) on_cut("other orders of the blocks and warps inside a kernel");
       return 0;
     case Choice::kSpuriousWakeUp:
-      if (idle_loops_.repeats_spurious_wake_up()) return 0;
-      if (choose_fault(choice, "spurious wake-up") == 0) return 0;
-      idle_loops_.note_spurious_wake_up();
-      return 1;
+      return choose_retry(choice, "spurious wake-up");
+    case Choice::kWeakFailure:
+      return choose_retry(choice, "spuriously failed compare-and-swap");
     case Choice::kFailAllocation:
       return choose_fault(choice, "failed allocation");
-    case Choice::kLongStall:  // A shorter wait can ring early without it.
+    case Choice::kLongStall:
+      // The subject is the length of a wait, and a short one can ring early without this choice.
+      if (subject == 0) return choose_fault(choice, "early time-out") * (options - 1);
       return subject > Scheduler::kMaxStall ? choose_fault(choice, "early time-out") : 0;
     default:
       return branch(options);
   }
+}
+
+uint32_t Systematic::choose_retry(Choice choice, const char* noun) {
+  if (idle_loops_.repeats_spurious_event() || choose_fault(choice, noun) == 0) return 0;
+  idle_loops_.note_spurious_event();
+  return 1;
 }
 
 uint32_t Systematic::choose_fault(Choice choice, const char* noun) {
@@ -103,9 +110,11 @@ uint32_t Systematic::choose_fault(Choice choice, const char* noun) {
 void Systematic::on_step(const Agent& agent) {
   idle_loops_.look_at_running_thread();
   idle_loops_.on_step(agent);
+  constexpr std::string_view kStalls = "schedules in which short stalls add up to more than 0.9 s";
   // The scheduler has its own rules of fairness, which take choices away.
   constexpr std::string_view kUnfair =
       "schedules in which one thread keeps the others waiting long";
+  if (scheduler().has_spent_stalls() && !left_out_.contains(kStalls)) on_cut(kStalls);
   if (scheduler().has_held_back_any() && !left_out_.contains(kUnfair)) on_cut(kUnfair);
 }
 

@@ -48,6 +48,8 @@ class Systematic : public Strategy {
   bool widen_bounds();
   // `noun` is for the report: "failed allocation".
   uint32_t choose_fault(Choice choice, const char* noun);
+  // For a fault after which a program usually just tries again.
+  uint32_t choose_retry(Choice choice, const char* noun);
 
   bool started_ = false;
   bool complete_ = true;

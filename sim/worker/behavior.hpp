@@ -16,6 +16,7 @@ namespace heddle::sim {
 // What the host's model knows of an execution that has just ended.
 struct HostTrace {
   uint64_t accesses = 0;  // See host::access_digest.
+  uint64_t access_count = 0;
   Address last_load = 0;
   host::FillCounts fill;
   double seconds = 0;  // Of real time.

@@ -140,9 +140,6 @@ void Exploration::run_search() {
     if (!strategy_->begin(index, seed_of(job_, index))) {
       Conclusion conclusion = strategy_->conclusion();
       done_.assumptions = std::move(conclusion.assumptions);
-      if (const auto sampled = twins_->assumption(); sampled && !done_.assumptions.empty()) {
-        done_.assumptions.push_back(*sampled);
-      }
       if (!conclusion.note.empty()) {
         link_.send({.type = Message::Type::kNote, .text = std::move(conclusion.note)});
       }

@@ -136,10 +136,8 @@ bool ProcessRunner::proceed(const Mode& mode) {
   const Stopwatch stopwatch;
   const ProcessorLimit limit(mode.processor_seconds);
   if (finish_execution(hooks_.serve_check) == Request::kRemapping) return false;
-  if (mode.output != nullptr) {
-    fflush(stdout);
-    host_trace_ = HostTrace::collect(stopwatch.seconds());
-  }
+  if (mode.output != nullptr) fflush(stdout);
+  host_trace_ = HostTrace::collect(stopwatch.seconds());
   result_.collect();
   return true;
 }

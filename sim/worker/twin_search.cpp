@@ -7,17 +7,34 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <csignal>
 
 #include "sim/base/assert.hpp"
 #include "sim/base/random.hpp"
 #include "sim/base/system_call.hpp"
+#include "sim/protocol/strategies.hpp"
 
 namespace heddle::sim {
 namespace {
 
-// A program that takes longer than this gets one fill for each sample.
-constexpr double kSlowSeconds = 2;
+// What running an execution from its start costs. No clock may decide which executions get twins,
+// so this is reckoned from counts.
+enum class Cost : uint8_t { kLight, kMedium, kHeavy };
+
+Cost cost_of(const Execution& execution, const HostTrace& host) {
+  const Statistics& counts = execution.statistics;
+  const uint64_t nanoseconds = 300 * counts.steps + 100 * counts.device_accesses +
+                               5 * host.access_count + uint64_t{200} * host.fill.blocks;
+  if (nanoseconds < 2'000'000) return Cost::kLight;
+  return nanoseconds < 200'000'000 ? Cost::kMedium : Cost::kHeavy;
+}
+
+bool is_sample(uint64_t index, Cost cost) {
+  if (index == 0) return true;
+  if (cost == Cost::kLight) return index < 8 || scramble(index) % (index < 1024 ? 16 : 256) == 0;
+  return std::has_single_bit(index) && (cost == Cost::kMedium || std::countr_zero(index) % 4 == 3);
+}
 
 uint64_t hash_of(const Script& schedule) {
   uint64_t hash = 0;
@@ -54,7 +71,8 @@ TwinSearch::TwinSearch(ProcessRunner& runner, const Job& job, WorkerStatus& stat
     : runner_(runner),
       job_(job),
       status_(status),
-      twins_(runner, job, {[&status] { status.has_news = true; }, std::move(is_new)}) {}
+      twins_(runner, job, {[&status] { status.has_news = true; }, std::move(is_new)}),
+      follows_all_(strategy_named(job.strategy)->is_systematic) {}
 
 TwinSearch::~TwinSearch() {
   if (copy_ <= 0) return;
@@ -69,45 +87,24 @@ bool TwinSearch::is_on() const {
          !job_.settings.fitting;
 }
 
-std::optional<std::string> TwinSearch::assumption() const {
-  if (!has_passed_over_) return std::nullopt;
-  return "a use of unwritten host memory shows in the sample of schedules that was tried for it";
-}
-
-bool TwinSearch::is_sample(uint64_t index) const {
-  constexpr uint64_t kAll = 8;
-  constexpr uint64_t kEarly = 1024;
-  if (index >= kAll && scramble(index) % (index < kEarly ? 16 : 256) != 0) return false;
-  // Twins cannot skip the shared start, so they may be far slower than the search's executions.
-  constexpr double kFreeSeconds = 0.5;
-  constexpr double kShare = 0.1;
-  return spent_seconds_ + 3 * first_seconds_.value_or(0) <
-         kFreeSeconds + kShare * stopwatch_.seconds();
-}
-
 void TwinSearch::follow(Execution& execution, uint64_t index, const OutputRedirect* output) {
-  if (!first_seconds_) first_seconds_ = stopwatch_.seconds();
   const std::vector<RecordedFinding>& findings = execution.findings;
   if (!is_on() || std::ranges::any_of(findings, is_inconclusive)) return;
   const bool ends_search = !findings.empty() && !job_.settings.keep_going;
   if (ends_search && !may_come_of_zeros(findings[0])) return;
-  if (!ends_search && index != 0 && !is_sample(index)) {
-    has_passed_over_ = true;
-    return;
-  }
+  const Cost cost = cost_of(execution, runner_.host_trace());
+  if (!ends_search && !follows_all_ && !is_sample(index, cost)) return;
   const uint64_t schedule = hash_of(execution.script);
   if (examined_.contains(schedule) && !ends_search) return;
 
   // The command must not stop this worker between an execution and the twins that it is owed.
   const bool had_news = status_.has_news;
   if (index == 0 || ends_search) status_.has_news = true;
-  const Stopwatch spending;
   Execution original = execution;  // The runner will overwrite it.
   const std::optional<Behavior> known =
       output != nullptr ? std::optional(twins_.behavior_of(original, *output)) : std::nullopt;
   constexpr uint32_t kFills = host::kFills.size() - 1;
-  const bool is_slow = *first_seconds_ > kSlowSeconds;
-  const uint32_t fills = is_slow ? 1 : index == 0 ? kFills : 2;
+  const uint32_t fills = index == 0 ? kFills : cost == Cost::kHeavy ? 1 : 2;
   std::optional<Execution> found;
   for (uint32_t turn = 0; turn < fills && !found; ++turn) {
     const uint32_t fill = 1 + (index + turn) % kFills;
@@ -117,11 +114,10 @@ void TwinSearch::follow(Execution& execution, uint64_t index, const OutputRedire
   // Under --keep-going, a schedule with one finding may have more.
   if (found) {
     found->statistics = original.statistics;
-  } else {
+  } else if (!follows_all_) {
     examined_.insert(schedule);
   }
   execution = std::move(found ? *found : original);
-  spent_seconds_ += spending.seconds();
   if (execution.findings.empty() || job_.settings.keep_going) status_.has_news = had_news;
 }
 

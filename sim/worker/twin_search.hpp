@@ -1,13 +1,13 @@
 // Decides which executions of a search get twins (twins.hpp), and in which process those run.
 //
 // The first execution always gets them, and so does a failure that undefined memory could explain.
-// Of the others a sample does, which thins out so that it takes little from the search.
+// Of the others a sample does, which thins out so that it takes little from the search. A search
+// that may call itself exhaustive leaves none out.
 #pragma once
 
 #include <optional>
 #include <set>
 
-#include "sim/base/stopwatch.hpp"
 #include "sim/protocol/channel.hpp"
 #include "sim/worker/twins.hpp"
 
@@ -24,8 +24,6 @@ class TwinSearch {
   ~TwinSearch();
 
   bool is_on() const;
-  // What an exhaustive search must admit to, if anything.
-  std::optional<std::string> assumption() const;
 
   // Follows each execution of the search. If its schedule uses undefined memory, the execution that
   // reports this takes its place. `output` holds what it printed, if that was kept.
@@ -36,7 +34,6 @@ class TwinSearch {
   void stay_at_start();
 
  private:
-  bool is_sample(uint64_t index) const;
   std::optional<Execution> ask_copy(const Script& schedule, uint32_t fill);
   [[noreturn]] void serve();
 
@@ -44,14 +41,11 @@ class TwinSearch {
   const Job& job_;
   WorkerStatus& status_;
   Twins twins_;
+  bool follows_all_;
   long copy_ = 0;  // The process that stayed at the start.
   Channel channel_;
 
   std::set<uint64_t> examined_;  // Hashes of schedules.
-  bool has_passed_over_ = false;
-  Stopwatch stopwatch_;
-  std::optional<double> first_seconds_;  // How long this worker's first execution took.
-  double spent_seconds_ = 0;
 };
 
 }  // namespace heddle::sim

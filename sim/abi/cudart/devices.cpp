@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/abi/cudart/front.hpp"
+#include "sim/device/checks/detectors.hpp"
 #include "sim/device/properties.hpp"
 
 namespace {
@@ -130,6 +131,7 @@ HEDDLE_EXPORT cudaError_t cudaDeviceSynchronize() {
 HEDDLE_EXPORT cudaError_t cudaDeviceReset() {
   return call(__func__, CallType::kRecovery, [] {
     require(!this_process().unloaded, cudaErrorCudartUnloading);
+    checks::note_memory_lost_before_reset(current_device());
     reset_device(current_device());
   });
 }

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "sim/abi/driver/front.hpp"
+#include "sim/device/checks/detectors.hpp"
 #include "sim/device/properties.hpp"
 
 namespace {
@@ -129,6 +130,7 @@ HEDDLE_EXPORT CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
 HEDDLE_EXPORT CUresult cuDevicePrimaryCtxReset(CUdevice device) {
   return driver_call("cuDevicePrimaryCtxReset", kInit, CallType::kRecovery, [&] {
     require(!this_process().unloaded, cudaErrorCudartUnloading);
+    checks::note_memory_lost_before_reset(device_numbered(device));
     reset_device(device_numbered(device));
   });
 }

@@ -368,7 +368,6 @@ WRITES_UNSEEN(pututxline)
 
 // The kernel writes these answers straight into the program's memory, which must be writable.
 PATHS_AND_64(fstat)
-PATHS_AND_64(getrlimit)
 GIVES_PATH(getcwd, 0, 1)
 GIVES_PATH(__getcwd_chk, 0, 1)
 GIVES_PATH(get_current_dir_name, -1, -1)

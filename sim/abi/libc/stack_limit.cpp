@@ -11,9 +11,16 @@ bool names_stack(const libc::Words& words) {
   return static_cast<int>(words[0]) == RLIMIT_STACK;
 }
 
-long get_stack_limit(const libc::Words& words) {
-  const SimulatorScope simulator;
-  *libc::pointer<rlimit>(words[1]) = host::stack_size::limit();
+// The answer is copied, since the kernel may find the program's memory write-protected.
+long get_limit(const libc::Words& words) {
+  rlimit limit = {};
+  if (!names_stack(words)) {
+    if (const long error = system_call(SYS_getrlimit, words[0], &limit)) return with_errno(error);
+  } else {
+    const SimulatorScope simulator;
+    limit = host::stack_size::limit();
+  }
+  *libc::pointer<rlimit>(words[1]) = limit;
   return 0;
 }
 
@@ -25,8 +32,8 @@ long set_stack_limit(const libc::Words& words) {
 }  // namespace
 
 // clang-format off
-FORWARD(getrlimit, return names_stack(words) ? get_stack_limit(words) : real())
-FORWARD(getrlimit64, return names_stack(words) ? get_stack_limit(words) : real())
+FORWARD(getrlimit, return get_limit(words))
+FORWARD(getrlimit64, return get_limit(words))
 FORWARD(setrlimit, return names_stack(words) ? set_stack_limit(words) : real())
 FORWARD(setrlimit64, return names_stack(words) ? set_stack_limit(words) : real())
 // clang-format on

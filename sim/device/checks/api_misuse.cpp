@@ -23,6 +23,17 @@ void report_call_in_host_function() {
                 "is called from a host function or stream callback, which must make no CUDA call");
 }
 
+// A free or a destroy that fails then loses nothing, since the process is ending. CUDA's names say
+// which calls queue work or wait for it.
+void check_call_after_unloading() {
+  for (const char* verb :
+       {"Synchronize", "Wait", "Record", "Launch", "Memcpy", "Memset", "AddCallback"}) {
+    if (this_thread().call.find(verb) == std::string_view::npos) continue;
+    return report_misuse(Cause::kCallAfterUnloading,
+                         "is called at exit, after the runtime has unloaded, and so does nothing");
+  }
+}
+
 void report_destroyed_handle(const char* noun, const void* handle, AgentId destroyer,
                              SiteId destroyed_at) {
   RawFinding finding =

@@ -10,6 +10,10 @@
 #include "sim/core/agent.hpp"
 #include "sim/device/memory_block.hpp"
 
+namespace heddle::sim::device {
+struct Device;
+}
+
 namespace heddle::sim::checks {
 
 // An access that is being made now.
@@ -81,6 +85,8 @@ bool check_size(uint64_t bytes);
 
 // leak
 
+// The reset would hide them. They are reported at the end, unless the program fails.
+void note_memory_lost_before_reset(const device::Device& device);
 void report_unreachable_memory();
 void report_blocks_left_in_pool(const std::vector<const device::MemoryBlock*>& blocks);
 // Called when one step of the program's loop has ended.
@@ -101,6 +107,7 @@ void note_unannotated_pools();
 RawFinding misuse(Cause cause, const std::string& what, std::vector<Party> others = {});
 void report_misuse(Cause cause, const std::string& what, std::vector<Party> others = {});
 void report_call_in_host_function();
+void check_call_after_unloading();
 void report_destroyed_handle(const char* noun, const void* handle, AgentId destroyer,
                              SiteId destroyed_at);
 void report_unknown_handle(const char* noun, const void* handle);

@@ -89,6 +89,7 @@ struct Growth {
 
 struct Leaks {
   std::map<SiteId, Growth> growth;  // By the site that allocates.
+  Blocks lost_before_reset;
   bool has_injected_failure = false;
 };
 
@@ -98,30 +99,65 @@ RawFinding leak_of(const Blocks& blocks, Cause cause, std::string message, std::
           blocks.size() == 1 ? object_of(*blocks.front()) : Object{}};
 }
 
-}  // namespace
-
-void report_unreachable_memory() {
-  if (!settings().wants(Kind::kLeak)) return;
+std::vector<const Allocation*> unreachable_allocations() {
   std::vector<host::LeakCandidate> candidates;
-  Blocks blocks;
+  std::vector<const Allocation*> allocations;
   for (const auto& [address, allocation] : machine().memory.held()) {
-    if (allocation->kind == device::MemoryKind::kRegistered) {
-      note_if_freed(*allocation);
-      continue;
-    }
+    if (allocation->kind == device::MemoryKind::kRegistered) continue;
     const Range contents =
         allocation->contents ? allocation->contents->backing() : allocation->range;
     const bool is_root = allocation->is_variable() || allocation->mappings > 0;
     candidates.push_back({allocation->range, contents, is_root});
-    blocks.push_back(allocation);
+    allocations.push_back(allocation);
   }
-  if (std::ranges::all_of(candidates, &host::LeakCandidate::root)) return;
+  if (std::ranges::all_of(candidates, &host::LeakCandidate::root)) return {};
 
   const std::vector<bool> reachable = host::find_reachable(candidates);
-  Blocks lost;
-  for (size_t index = 0; index < blocks.size(); ++index) {
-    if (!reachable[index] && !candidates[index].root) lost.push_back(blocks[index]);
+  std::vector<const Allocation*> lost;
+  for (size_t index = 0; index < allocations.size(); ++index) {
+    if (!reachable[index]) lost.push_back(allocations[index]);
   }
+  return lost;
+}
+
+}  // namespace
+
+// A program may leave it to the reset to free what its variables name, and a compiler keeps no
+// value that is not used again. So a block counts only if no variable can name it: the function that
+// made it has returned without it, or it is one of several that a loop has dropped.
+void note_memory_lost_before_reset(const device::Device& device) {
+  if (!settings().wants(Kind::kLeak) || device.failure != cudaSuccess) return;
+  std::map<host::CallChain, Blocks> by_origin;
+  for (const Allocation* allocation : unreachable_allocations()) {
+    if (allocation->device == device.ordinal && allocation->context == nullptr &&
+        !allocation->outlives_its_context()) {
+      by_origin[allocation->origin].push_back(allocation);
+    }
+  }
+  Blocks& lost = state<Leaks>().lost_before_reset;
+  for (const auto& [origin, blocks] : by_origin) {
+    if (blocks.size() > 1 || host::is_out_of_registers(origin)) {
+      lost.insert(lost.end(), blocks.begin(), blocks.end());
+    }
+  }
+  // The order of `by_origin` follows the addresses of code.
+  std::ranges::sort(lost, {}, [](const MemoryBlock* block) { return block->beginning.serial; });
+}
+
+void report_unreachable_memory() {
+  if (!settings().wants(Kind::kLeak)) return;
+  for (const auto& [address, allocation] : machine().memory.held()) {
+    if (allocation->kind == device::MemoryKind::kRegistered) note_if_freed(*allocation);
+  }
+  if (const Blocks& lost = state<Leaks>().lost_before_reset; !lost.empty()) {
+    report(leak_of(lost, Cause::kDeviceMemoryUnreachable,
+                   fmt::format("Only a reset of the device freed {}, to which nothing pointed any "
+                               "more.",
+                               summary(lost)),
+                   "never freed"));
+  }
+  const std::vector<const Allocation*> unreachable = unreachable_allocations();
+  const Blocks lost(unreachable.begin(), unreachable.end());
   if (lost.empty()) return;
   report(
       leak_of(lost, Cause::kDeviceMemoryUnreachable,
