@@ -32,8 +32,8 @@ Cost cost_of(const Execution& execution, const HostTrace& host) {
 
 bool is_sample(uint64_t index, Cost cost) {
   if (index == 0) return true;
-  if (cost == Cost::kLight) return index < 8 || scramble(index) % (index < 1024 ? 16 : 256) == 0;
-  return std::has_single_bit(index) && (cost == Cost::kMedium || std::countr_zero(index) % 4 == 3);
+  if (std::has_single_bit(index)) return std::countr_zero(index) % (cost == Cost::kHeavy ? 4 : 2) == 1;
+  return cost == Cost::kLight && index > 32 && scramble(index) % (index < 1024 ? 16 : 256) == 0;
 }
 
 uint64_t hash_of(const Script& schedule) {
@@ -104,10 +104,10 @@ void TwinSearch::follow(Execution& execution, uint64_t index, const OutputRedire
   const std::optional<Behavior> known =
       output != nullptr ? std::optional(twins_.behavior_of(original, *output)) : std::nullopt;
   constexpr uint32_t kFills = host::kFills.size() - 1;
-  const uint32_t fills = index == 0 ? kFills : cost == Cost::kHeavy ? 1 : 2;
+  const uint32_t fills = index == 0 ? kFills : ends_search || follows_all_ ? 2 : 1;
   std::optional<Execution> found;
   for (uint32_t turn = 0; turn < fills && !found; ++turn) {
-    const uint32_t fill = 1 + (index + turn) % kFills;
+    const uint32_t fill = 1 + (scramble(index) % kFills + turn) % kFills;
     found =
         copy_ != 0 ? ask_copy(original.script, fill) : twins_.examine(original.script, fill, known);
   }

@@ -81,9 +81,10 @@ void* __tsan_memset(void* to, int value, size_t size) {
 }
 
 // A destructor stores the table pointer that is there already, before it has joined its threads.
-// Only a store that changes the pointer can disturb them.
+// Only a store that changes the pointer can disturb them. A null one clears a new object, and what
+// that held before must make no difference.
 void __tsan_vptr_update(void** address, void* table) {
-  if (heddle_probe_write != nullptr && *address != table) {
+  if (heddle_probe_write != nullptr && (table == nullptr || *address != table)) {
     heddle_probe_write(address, sizeof(void*), CALLER);
   }
 }

@@ -8,7 +8,7 @@ struct Note {
 };
 void CUDART_CB on_done(void* data) {
   auto* note = static_cast<Note*>(data);
-  static volatile int sink;
+  [[maybe_unused]] static volatile int sink;
   sink = note->batch;
 }
 

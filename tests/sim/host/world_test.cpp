@@ -29,7 +29,7 @@ std::vector<uint64_t> look_around() {
     look_at(host::allocate(100, 16), 100);
     look_at(host::allocate(3 << 20, 16), 3 << 20);
     look_at(host::allocate_driver_block(4096, 4096, "pinned block"), 4096);
-    look_at(host::map_anonymous(8192), 8192);
+    look_at(host::map_anonymous(8192, host::PageState::kWritable), 8192);
     uint64_t random = 0;
     host::draw_entropy(std::as_writable_bytes(std::span(&random, 1)));
     seen.insert(seen.end(), {thread, random, scheduler().agents().size(), scheduler().now()});

@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
@@ -183,6 +184,12 @@ CORRECT(unwritten_bytes_are_copied, "") {
   std::vector<bool> bits;
   for (const char letter : text) bits.push_back(letter == 'e');
   std::printf("%s %d\n", text.c_str(), static_cast<int>(bits[3]));
+}
+
+// Such an object is cleared first, its table pointer too.
+CORRECT(an_object_with_virtual_functions_is_value_initialized, "") {
+  std::promise<void> done;
+  done.set_value();
 }
 
 CORRECT(padding_is_saved_and_checked, "") {
