@@ -14,7 +14,8 @@ struct KnownModules {
 };
 
 KnownModule::Owner owner_of(const LoadedModule& module) {
-  if (module.extent == own_module()) return KnownModule::Owner::kSimulator;
+  // In a unit test the simulator is part of the executable, whose path is empty.
+  if (module.extent == own_module() && !module.path.empty()) return KnownModule::Owner::kSimulator;
   for (const char* name :
        {"/libc.so", "/libstdc++.so", "/libc++.so", "/libgcc_s.so", "/libboost_context.so"}) {
     if (module.path.find(name) != std::string::npos) return KnownModule::Owner::kLanguageRuntime;

@@ -113,6 +113,7 @@ void Fiber::resume() {
   announce_switch_to(*this);
   context_->resume();
   confirm_switch();
+  asm volatile("");  // A tail call would give up the frame that is noted above.
 }
 
 #ifdef HEDDLE_ADDRESS_SANITIZER

@@ -67,7 +67,11 @@ void guard_running_stack() {
   const uint64_t bytes = slots[slot].bytes;
   if (known.accessible[slot] <= bytes) return;
   const uint64_t depth = std::exchange(known.accessible[slot], bytes);
+  // On the program's side the call would be trapped, which takes stack of its own.
+  volatile bool& is_trapped = detail::on_program_side;
+  is_trapped = false;
   system_call(SYS_mprotect, top_of(slot) - depth, depth - bytes, PROT_NONE);
+  is_trapped = true;
 }
 
 void start_guarding() {

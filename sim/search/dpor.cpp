@@ -185,6 +185,10 @@ class Dpor final : public Systematic {
     for (const Agent* agent : agents) node.enabled.push_back(agent->id());
     node.event.agent = (*awake)->id();
     node.planned = {node.event.agent};
+    // A timer that is cancelled before it rings takes no step, and so is in no race.
+    for (const Agent* agent : agents) {
+      if (agent->is_clock() && agent != *awake) node.planned.push_back(agent->id());
+    }
     path_.push_back(std::move(node));
     ++depth_;
     return **awake;

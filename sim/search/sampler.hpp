@@ -1,6 +1,7 @@
 // A randomised strategy. Its picker chooses the next agent, and it makes every other choice itself.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "sim/core/world.hpp"
@@ -25,6 +26,10 @@ class Sampler final : public Strategy {
   Agent& pick(std::span<Agent* const> candidates, const Agent& last) override {
     // The script of a hang would otherwise grow by a million choices.
     if (scheduler().suspects_hang()) return scheduler().ordinary_pick(candidates, last);
+    if (rare_events_.rings_at_once()) [[unlikely]] {
+      const auto clock = std::ranges::find_if(candidates, &Agent::is_clock);
+      if (clock != candidates.end()) return **clock;
+    }
     ++picks_;
     return picker_->pick(candidates, last, random_);
   }

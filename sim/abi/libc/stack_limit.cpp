@@ -13,12 +13,12 @@ bool names_stack(const libc::Words& words) {
 
 // The answer is copied, since the kernel may find the program's memory write-protected.
 long get_limit(const libc::Words& words) {
+  const SimulatorScope simulator;
   rlimit limit = {};
-  if (!names_stack(words)) {
-    if (const long error = system_call(SYS_getrlimit, words[0], &limit)) return with_errno(error);
-  } else {
-    const SimulatorScope simulator;
+  if (names_stack(words)) {
     limit = host::stack_size::limit();
+  } else if (const long error = system_call(SYS_getrlimit, words[0], &limit)) {
+    return with_errno(error);
   }
   *libc::pointer<rlimit>(words[1]) = limit;
   return 0;

@@ -27,7 +27,7 @@ void report_call_in_host_function() {
 // which calls queue work or wait for it.
 void check_call_after_unloading() {
   for (const char* verb :
-       {"Synchronize", "Wait", "Record", "Launch", "Memcpy", "Memset", "AddCallback"}) {
+       {"Synchronize", "Wait", "Record", "Launch", "launch", "Memcpy", "Memset", "AddCallback"}) {
     if (this_thread().call.find(verb) == std::string_view::npos) continue;
     return report_misuse(Cause::kCallAfterUnloading,
                          "is called at exit, after the runtime has unloaded, and so does nothing");

@@ -1,5 +1,7 @@
 // A host function is given a pointer into a frame that may have returned when it runs
-// ([basic.stc.auto]). expect: use-after-free|race|crash options:
+// ([basic.stc.auto]).
+// expect: use-after-free|race|crash
+// options:
 #include <cstring>
 
 struct Note {

@@ -1,5 +1,7 @@
 // A test that a waiting worker sleeps: the process's CPU clock stands still unless the worker
-// spins. expect: crash|livelock options:
+// spins.
+// expect: crash|livelock
+// options:
 #include <chrono>
 #include <cstdlib>
 #include <ctime>

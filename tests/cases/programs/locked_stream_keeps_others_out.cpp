@@ -1,5 +1,7 @@
 // Every stdio call takes the stream's lock, so a record written under flockfile cannot be split by
-// another thread. expect: crash options:
+// another thread.
+// expect: crash
+// options:
 #include <cstdio>
 #include <cstdlib>
 #include <string>

@@ -1,5 +1,7 @@
 // A kernel adds into managed memory that nothing wrote. cudaMallocManaged: "The memory is not
-// cleared." expect: uninitialized options:
+// cleared."
+// expect: uninitialized
+// options:
 #include <cstring>
 
 __global__ void add(int* sum) {

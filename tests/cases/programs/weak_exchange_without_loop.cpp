@@ -1,5 +1,6 @@
 // A weak compare-and-exchange is tried once, and its failure taken to mean that another thread has
-// won. It may fail for no reason ([atomics.types.operations]). Modelled on Mir #3280. expect: crash
+// won. It may fail for no reason ([atomics.types.operations]). Modelled on Mir #3280.
+// expect: crash
 // options:
 #include <atomic>
 #include <cassert>

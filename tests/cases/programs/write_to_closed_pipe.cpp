@@ -1,5 +1,7 @@
 // Writing to a pipe whose reader has gone raises SIGPIPE, which ends a program that does not ignore
-// it. expect: crash options:
+// it.
+// expect: crash
+// options:
 #include <unistd.h>
 #include <csignal>
 #include <string>

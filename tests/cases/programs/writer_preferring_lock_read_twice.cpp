@@ -1,5 +1,7 @@
 // With a lock that prefers writers, a second read lock waits behind a writer, which waits for the
-// first. expect: deadlock options:
+// first.
+// expect: deadlock
+// options:
 #include <pthread.h>
 #include <string>
 #include <thread>

@@ -104,9 +104,13 @@ BUGGY(a_loop_past_a_global, "out-of-bounds", "global_five") {
 }
 
 BUGGY(a_loop_before_a_local, "out-of-bounds", "lies before the start") {
-  int values[6];
-  int* const first = opaque(values) - beyond(bug, 0);
-  for (int* value = opaque(values + 5); value >= first; --value) *opaque(value) = 1;
+  int values[6] = {};
+  const auto sum_backwards = [](const int* first, const int* last) __attribute__((noipa)) {
+    int sum = 0;
+    for (; last >= first; --last) sum += *last;
+    return sum;
+  };
+  opaque(sum_backwards(opaque(values) - beyond(bug, 0), values + 5));
 }
 
 BUGGY(an_atomic_past_a_global, "out-of-bounds", "global_five") {

@@ -171,8 +171,8 @@ TEST(CMakeFunctions, GoogleTestIsFoundBehindOtherLibraries) {
     target_link_libraries(suite PRIVATE support)
     target_link_libraries(plain PRIVATE logtest)
     foreach(target suite plain)
-      heddle_look_for_googletest(${target})
-      get_property(found TARGET ${target} PROPERTY HEDDLE_HAS_GOOGLETEST)
+      heddle_look_for_tests(${target})
+      get_property(found TARGET ${target} PROPERTY HEDDLE_HAS_TESTS)
       message("${target}=${found}.")
     endforeach())");
   const Result result =

@@ -18,7 +18,7 @@ int racy_count = 0;
 
 // Prints what looks like a listing of tests, and races if asked to.
 const bool kBeforeMain = [] {
-  std::puts("Imaginary.\n  Test");
+  if (!is_set("WRITE_NO_RESULTS")) std::puts("Imaginary.\n  Test");
   if (!is_set("RACE_BEFORE_MAIN")) return true;
   std::thread other([] { ++racy_count; });
   ++racy_count;

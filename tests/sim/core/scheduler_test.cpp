@@ -64,8 +64,8 @@ class Newest : public Chooser {
   Agent& pick(std::span<Agent* const> candidates, const Agent& /*last*/) override {
     return *candidates.back();
   }
-  uint32_t choose(Choice /*choice*/, uint32_t options, Address /*subject*/) override {
-    return options - 1;
+  uint32_t choose(Choice choice, uint32_t options, Address /*subject*/) override {
+    return choice == Choice::kLongStall ? 0 : options - 1;
   }
 };
 

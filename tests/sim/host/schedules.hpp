@@ -25,7 +25,8 @@ class RandomChooser final : public Chooser {
   Agent& pick(std::span<Agent* const> candidates, const Agent& /*last*/) override {
     return *candidates[random_.below(candidates.size())];
   }
-  uint32_t choose(Choice /*choice*/, uint32_t options, Address /*subject*/) override {
+  uint32_t choose(Choice choice, uint32_t options, Address /*subject*/) override {
+    if (choice == Choice::kLongStall) return 0;  // Tests sleep for long to let the others block.
     return static_cast<uint32_t>(random_.below(options));
   }
 

@@ -98,7 +98,7 @@ TEST(Junit, FindingsAreFailuresAndObstaclesErrors) {
 }
 
 TEST(Formats, TheProgramsWordsStayText) {
-  const std::string words = R"(</script><img id=injected>]]>&"'\{{script}}\x1b[31m� é)";
+  const std::string words = R"(</script><img id=injected>]]>&"'\{{script}}\x1b[31m\xff é)";
   EXPECT_THAT(read_back("--junit", check_shown("awkward_words"),
                         "print(xml.parse(path).find('.//failure').text)"),
               testing::HasSubstr("| " + words));

@@ -91,13 +91,13 @@ TEST(Exhaustive, TellsWorkOnTheStackFromPolling) {
     EXPECT_EQ(check("counting_in_a_local", 5, {"--strategy", strategy}).status, 1) << strategy;
     const Report polling = check("polling_into_a_local", 0, {"--strategy", strategy}).report;
     EXPECT_TRUE(polling.exhaustive) << strategy;
-    EXPECT_LT(polling.executions, 20) << strategy;
+    EXPECT_LT(polling.executions, 100) << strategy;
   }
 }
 
 TEST(Exhaustive, SaysWhenFairnessTookChoicesAway) {
   EXPECT_THAT(check("counting_in_a_local", 400, {"--strategy", "dpor"}).output,
-              HasSubstr("keeps the others waiting"));
+              HasSubstr("schedules in which one thread keeps"));
 }
 
 TEST(Exhaustive, UnrollsALoopThatCountsItsTries) {

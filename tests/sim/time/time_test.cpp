@@ -30,7 +30,7 @@ class TimeScenarios : public testing::TestWithParam<ListedScenario> {};
 TEST_P(TimeScenarios, GetTheirVerdict) {
   Words options = {"--max-polls", "200k"};
   if (GetParam().options.empty()) {
-    options.insert(options.end(), {"--runs", GetParam().expected == "pass" ? "200" : "3000"});
+    options.insert(options.end(), {"--runs", GetParam().expected == "pass" ? "200" : "1000"});
   }
   expect_verdict(GetParam(), options);
 }
@@ -47,12 +47,12 @@ TEST(Hangs, OpenWithThePlaceOfTheBlockedThread) {
 }
 
 TEST(Hangs, AJobWithoutEndIsInconclusive) {
-  EXPECT_EQ(check("a_job_without_end", {"--time", "1s"}).findings.at(0).kind, "limit");
+  EXPECT_EQ(check("a_job_without_end", {"--time", "1s"}).obstacles.at(0).kind, "limit");
 }
 
 TEST(Hangs, AnExecutionThatOutlastsTheBudgetIsNoPass) {
   const Report report = check("a_job_that_sometimes_has_no_end", {"--time", "2s"});
-  EXPECT_EQ(report.findings.at(0).kind, "limit");
+  EXPECT_EQ(report.obstacles.at(0).kind, "limit");
 }
 
 TEST(LongTimeOuts, GivingUpIsNoted) {

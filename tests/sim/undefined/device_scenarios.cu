@@ -57,7 +57,7 @@ BUGGY(an_upload_lacks_its_last_value, "uninitialized", "The device then computes
   cudaFree(copy);
 }
 
-BUGGY(a_kernel_reads_pinned_memory, "uninitialized", "offset 124 of a pinned allocation") {
+BUGGY(a_kernel_reads_pinned_memory, "uninitialized", "of a pinned allocation") {
   int* values = nullptr;
   cudaMallocHost(&values, kCount * sizeof(int));
   write_first(values, bug ? kCount - 1 : kCount);

@@ -22,19 +22,19 @@ size_t starts_of(const std::string& scenario, const std::string& options = "") {
   return read_file(log).size();
 }
 
-// A quick program's first eight executions run whole, twice each.
+// A quick program's first eight executions run whole, twice each, and so does each twin.
 TEST(SharedStart, RunsPastReadingAndLoading) {
   for (const char* scenario :
        {"reads_a_file", "reads_on_in_an_open_file", "lists_an_open_folder", "maps_a_file",
         "maps_more_than_a_file_has", "changes_the_flags_of_an_open_file", "converts_text",
         "locks_a_file", "maps_a_file_and_unmaps_it_later", "loads_a_library",
         "loads_a_library_and_closes_it_later"}) {
-    EXPECT_LT(starts_of(scenario), 20U) << scenario;
+    EXPECT_LT(starts_of(scenario), kRuns / 2) << scenario;
   }
 }
 
 TEST(SharedStart, IsSharedByForkedExecutionsToo) {
-  EXPECT_LT(starts_of("reads_on_in_an_open_file", "--fork"), 20U);
+  EXPECT_LT(starts_of("reads_on_in_an_open_file", "--fork"), kRuns / 2);
 }
 
 TEST(SharedStart, EndsBeforeWhatCannotBeRestored) {
