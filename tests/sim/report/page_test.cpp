@@ -89,7 +89,7 @@ TEST_F(Page, MarksTheLaunchAndBothLinesOfARaceInsideAKernel) {
 TEST_F(Page, TheProgramsWordsStayText) {
   EXPECT_EQ(ask({test_program("shown"), "awkward_words"},
                 R"(return all("#injected").length + texts("#names div");)"),
-            R"(0thread '</script><img id=injected>]]>&"'\{{script}}\x1b[31m� é')");
+            R"(0thread '</script><img id=injected>]]>&"'\{{script}}\x1b[31m\xff é')");
 }
 
 TEST_F(Page, DrawsOnlyTheRowsInViewOfAHundredThousand) {
