@@ -9,7 +9,9 @@
 #include "sim/base/assert.hpp"
 #include "sim/core/cycle_watch.hpp"
 #include "sim/core/long_stalls.hpp"
+#include "sim/core/spin_proof.hpp"
 #include "sim/core/timeline.hpp"
+#include "sim/core/world.hpp"
 #include "sim/process/fiber.hpp"
 
 namespace heddle::sim {
@@ -318,7 +320,7 @@ void Scheduler::account_for_waiting(uint32_t polls) {
   if (idle_steps_ < kPatience) return;
 
   const bool spins = sees_host_atomics_ && idle_polls_ == 0 &&
-                     idle_steps_ >= kUnmarkedFactor * settings_.max_polls;
+                     (idle_steps_ >= kUnmarkedFactor * settings_.max_polls || surely_spins());
   if (spins || idle_polls_ >= settings_.max_polls) stuck_(Cause::kEndlessPolling);
 
   const auto waits = [&](const Agent* agent) { return agent->is_clock() || is_polling(*agent); };
@@ -326,6 +328,12 @@ void Scheduler::account_for_waiting(uint32_t polls) {
   // Steps that do not say that they poll may be work, and the first of them count for nothing.
   const uint64_t grace = sees_host_atomics_ ? 10'000 : 1'000'000;
   hasten_time(polls != 0 ? idle_polls_ : idle_steps_ - std::min(idle_steps_, grace));
+}
+
+// Code without probes may count where the proof does not look, so even this waits for many steps.
+bool Scheduler::surely_spins() {
+  if (idle_steps_ < settings_.max_polls / kUnmarkedFactor || !alarms_.empty()) return false;
+  return current_ == on_stack_ && state<SpinProof>().add_step(*current_, changes_, runnable_);
 }
 
 // When all only wait, time passes ever faster: a second in 14,000 polls, an hour in 850,000.

@@ -149,6 +149,7 @@ class Scheduler {
   std::span<Agent* const> candidates();
   void account_for_last_step();
   void account_for_waiting(uint32_t polls);
+  bool surely_spins();
   void hasten_time(uint64_t polls);
   void watch_last_step(bool changed, uint32_t polls);
   void pass_time_until(Time time);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/host/fill.hpp"
 #include "sim/host/heap.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
@@ -71,6 +72,14 @@ bool fails_spuriously(SiteId site) {
   return true;
 }
 
+// A twin must count the same stores as changes that its original does.
+AtomicValue without_fill(Range range, AtomicValue value) {
+  const uint8_t fill = planned_fill();
+  if (fill == 0 || !is_in_heap(range.begin)) return value;
+  const AtomicValue ones = ~AtomicValue{0} / 0xff >> 8 * (sizeof(AtomicValue) - range.size());
+  return value == ones * fill ? 0 : value;
+}
+
 // While nothing else can see the memory, there is no order to keep.
 AtomicResult perform_alone(const AtomicRequest& request) {
   const order::AtomicAccess& access = request.access;
@@ -111,7 +120,9 @@ AtomicResult perform_atomic(AtomicRequest& request) {
     note_loaded_word(self(), result.old >> 64);
   }
   if (!result.wrote) scheduler().touch({"atomic load", access.range.begin, false});
-  if (result.in_memory != access.in_memory) scheduler().progress();
+  if (result.wrote &&
+      without_fill(access.range, result.in_memory) != without_fill(access.range, access.in_memory))
+    scheduler().progress();
   return result;
 }
 

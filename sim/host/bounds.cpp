@@ -119,7 +119,7 @@ void check_sweep(Range range, Access access, Address caller, Bounds::Sweep& swee
   if (from.piece.contains(range) || !from.piece.contains(previous - sweep.step)) return;
   checks::check_end_of_sweep(
       probed_access(range, access, caller), from, to,
-      {static_cast<uint64_t>(std::abs(sweep.step)), sweep.pause >= Bounds::kCall});
+      {static_cast<uint64_t>(std::abs(sweep.step)), sweep.pause >= Bounds::kCall, sweep.step < 0});
 }
 
 }  // namespace heddle::sim::host

@@ -127,9 +127,12 @@ void leave_undefined(void* driver_block) {
   fill_new_block(*block_near(reinterpret_cast<Address>(driver_block)));
 }
 
+uint8_t planned_fill() {
+  return kFills[state<Fill>().plan.fill];
+}
+
 uint8_t fill_byte() {
-  const FillPlan& plan = state<Fill>().plan;
-  return plan.hides_from_device != 0 ? 0 : kFills[plan.fill];
+  return state<Fill>().plan.hides_from_device != 0 ? 0 : planned_fill();
 }
 
 }  // namespace heddle::sim::host

@@ -67,6 +67,9 @@ struct FillCounts {
 // since a twin's hash is compared with its original's.
 void choose_fill();
 
+// What new memory holds in this execution.
+uint8_t planned_fill();
+
 // Gives the fill to a block that holds zeros.
 void fill_new_block(const HeapBlock& block);
 const FillCounts& fill_counts();

@@ -240,6 +240,11 @@ void destroy(pthread_barrier_t& barrier) {
 bool wait(pthread_barrier_t& barrier) {
   scheduler().point(step_on("arrive at a barrier", &barrier));
   Barrier& meeting = model_of(barrier);
+  if (meeting.parties == 0) {
+    report({Cause::kBarrierNotSetUp,
+            "A barrier was used that pthread_barrier_init has not set up.",
+            {party(self(), Role::kActs, "uses it", sites().here())}});
+  }
   self().release(meeting.arrivals);
   scheduler().progress();
   if (++meeting.arrived < meeting.parties) {

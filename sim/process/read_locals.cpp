@@ -169,7 +169,8 @@ bool was_compiled_with(Dwarf_Die& unit, std::string_view option) {
   return text_of(unit, DW_AT_producer).find(option) != std::string_view::npos;
 }
 
-// Otherwise a temporary may lie where a smaller variable does at another time.
+// Otherwise a temporary may lie where a smaller variable does at another time. For C++, gcc also
+// needs -fno-lifetime-dse, which probes.specs gives with this option.
 bool keeps_locals_apart(Dwarf_Die& unit) {
   return was_compiled_with(unit, "-fstack-reuse=none") ||
          was_compiled_with(unit, "-no-stack-coloring");

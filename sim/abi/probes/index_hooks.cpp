@@ -17,7 +17,8 @@ std::string_view name_of_type(const CheckedType* type) {
   return reinterpret_cast<const char*>(type + 1);
 }
 
-// C code ends a struct with an array of one element, or of none, and allocates room for more.
+// A struct may end with an array of one element, or of none, and be given room for more. In C any
+// last array may, so there probes.specs leaves those unchecked.
 bool may_be_flexible(std::string_view array) {
   const std::string_view length = array.substr(std::min(array.find('['), array.size()));
   return length.starts_with("[0]") || length.starts_with("[1]");

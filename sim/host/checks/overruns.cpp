@@ -36,13 +36,36 @@ void report_overrun(const HostAccess& access, const Neighbourhood& place) {
           {Object::Type::kBlock, place.variable.begin}});
 }
 
+bool holds_word(Range range, Address word) {
+  const auto* first = reinterpret_cast<const Address*>(round_up(range.begin, sizeof(Address)));
+  const auto* end = reinterpret_cast<const Address*>(range.end / sizeof(Address) * sizeof(Address));
+  return first < end && std::find(first, end, word) != end;
+}
+
+// Whether the loop takes its addresses from a table. A pointer that moves leaves none behind.
+bool follows_table(const HostAccess& access, uint64_t step) {
+  const auto lists_last_two = [&](Range range) {
+    return holds_word(range, access.range.begin - step) &&
+           holds_word(range, access.range.begin - 2 * step);
+  };
+  const Address page = host::last_probed_load() / address_map::kPage * address_map::kPage;
+  if (page != 0 && lists_last_two(Range::sized(page, address_map::kPage))) return true;
+  host::StackWalk walk(host::self());
+  while (const host::StackFrame* frame = walk.next()) {
+    const bool is_programs = frame->module.owner == host::KnownModule::Owner::kProgram;
+    if (is_programs && lists_last_two(frame->range)) return true;
+  }
+  return false;
+}
+
 // Whether a correct loop could go on to this variable, from the end of the array beside it. It may
 // call one function for both, take turns on several arrays, or follow a list to its head.
 bool may_turn_to(Range neighbour, const HostAccess& access, Stride sweep) {
   if (sweep.has_calls) return true;
   if (neighbour.size() < sweep.bytes) return sweep.bytes != access.range.size();
   const bool is_scalar = neighbour == access.range && neighbour.size() == sweep.bytes;
-  return !is_scalar || (!writes(access.access) && neighbour.size() >= sizeof(Address));
+  return !is_scalar || (!writes(access.access) && neighbour.size() >= sizeof(Address)) ||
+         follows_table(access, sweep.is_backward ? -sweep.bytes : sweep.bytes);
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ bool check_overrun(const HostAccess& access, const Neighbourhood& place);
 struct Stride {
   uint64_t bytes = 0;      // From one access of a sweep to the next.
   bool has_calls = false;  // Functions are called between them.
+  bool is_backward = false;
 };
 // For a sweep whose last two accesses were in `from`, and whose next is `access`, in `to`.
 void check_end_of_sweep(const HostAccess& access, const Neighbourhood& from,

@@ -68,6 +68,29 @@ TEST(BoundsInBuilds, AProgramKeepsItsOwnUbsan) {
   EXPECT_THAT(run_command({program, "1"}).output, HasSubstr("index 4 out of bounds"));
 }
 
+TEST(BoundsInBuilds, AssemblyAndKeptTemporariesStillCompile) {
+  const std::string assembly = write_scratch_file("start.S", ".text\nstart: ret\n");
+  const std::string source = write_scratch_file("kept.c", "int value;\n");
+  for (const std::string& file : {assembly, source}) {
+    const Result result =
+        run_command({built("bin/heddle-cc"), "-save-temps=obj", "-c", file, "-o", file + ".o"});
+    EXPECT_EQ(result.status, 0) << result.output;
+  }
+}
+
+TEST(BoundsInBuilds, InCAnyLastArrayMayBeLongerThanItSays) {
+  const std::string source = write_scratch_file("last.c", R"(
+    #include <stdlib.h>
+    struct name { int length; char text[4]; };
+    int main(int count, char** arguments) {
+      struct name* name = malloc(sizeof *name + 8);
+      name->text[count * 6] = 0;
+    })");
+  ASSERT_EQ(run_command({built("bin/heddle-cc"), source, "-o", source + ".exe"}).status, 0);
+  EXPECT_EQ(run_heddle({"check", "--", source + ".exe"}).status, 0);
+  EXPECT_EQ(run_heddle({"check", "--", source + ".exe", "beyond"}).status, 1);
+}
+
 TEST(BoundsInBuilds, ClangHasTheSameChecks) {
   if (run_command({"clang", "--version"}).status != 0) GTEST_SKIP() << "there is no clang";
   expect_both_overruns(build_overruns("clang", "clang", {}));

@@ -113,6 +113,39 @@ BUGGY(a_loop_before_a_local, "out-of-bounds", "lies before the start") {
   opaque(sum_backwards(opaque(values) - beyond(bug, 0), values + 5));
 }
 
+// The end of an object's life must not hand its place to the larger temporary.
+CORRECT(a_temporary_after_a_local_with_a_destructor, "") {
+  struct Small {
+    char text[32];
+    ~Small() {}
+  };
+  struct Large {
+    long level;
+    char text[32];
+    ~Large() {}
+  };
+  {
+    Small small;
+    opaque(&small);
+  }
+  [](Large && large) __attribute__((noipa)) {
+    std::memset(large.text, 'a', sizeof large.text);
+  }
+  (Large());
+}
+
+// Either scalar may lie right behind the array.
+CORRECT(a_loop_over_a_table_of_pointers, "") {
+  static float before;
+  static float weights[4];
+  static float after;
+  for (float* bias : {&before, &after}) {
+    float* parameters[] = {weights, weights + 1, weights + 2, weights + 3, bias};
+    float** table = opaque(parameters);
+    for (int index = 0; index < opaque(5); ++index) *table[index] = 1;
+  }
+}
+
 BUGGY(an_atomic_past_a_global, "out-of-bounds", "global_five") {
   __atomic_fetch_add(&global_five[beyond(bug, 4)], 1, __ATOMIC_SEQ_CST);
 }

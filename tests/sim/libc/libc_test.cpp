@@ -3,7 +3,7 @@
 
 #include <sstream>
 
-#include "tests/support/heddle_command.hpp"
+#include "tests/support/scenario_driver.hpp"
 
 namespace heddle::test {
 namespace {
@@ -51,6 +51,12 @@ TEST_P(LibraryCalls, RaceOnTheirHiddenState) {
 
 INSTANTIATE_TEST_SUITE_P(All, LibraryCalls,
                          testing::Values("libc_calls_fortified_0", "libc_calls_fortified_2"));
+
+TEST(Boost, IsModelledOrRefused) {
+  const std::vector<ListedScenario> scenarios = scenarios_of("boost_scenarios");
+  EXPECT_EQ(scenarios.size(), 2);
+  for (const ListedScenario& scenario : scenarios) expect_verdict(scenario, {"--runs", "100"});
+}
 
 }  // namespace
 }  // namespace heddle::test

@@ -57,6 +57,11 @@ BUGGY(destroyed_barrier, "api-misuse", "A barrier was used after") {
   pthread_barrier_wait(&barrier);
 }
 
+BUGGY(barrier_never_set_up, "api-misuse", "has not set up") {
+  if (!bug) pthread_barrier_init(&barrier, nullptr, 1);
+  pthread_barrier_wait(&barrier);
+}
+
 BUGGY(held_mutex_destroyed, "api-misuse", "destroyed while the main thread holds it") {
   if (!bug) mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
   pthread_mutex_lock(&mutex);

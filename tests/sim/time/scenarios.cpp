@@ -286,6 +286,17 @@ SCENARIO(freed_after_spinning_until_a_deadline, "use-after-free|race") {
   free_and_join(worker);
 }
 
+SCENARIO(a_bare_spin, "livelock") {
+  join(start([] {
+    while (!stop) {
+    }
+  }));
+}
+
+CORRECT(a_long_spin_that_counts, "--runs 2") {
+  for (int round = 0; round < 100'000 && !stop; ++round) opaque(round);
+}
+
 SCENARIO(a_deadlock_after_a_time_out, "deadlock") {
   const pthread_t worker = start_request();
   if (!is_ready_within(5 * kSecond)) pthread_mutex_lock(&mutex);

@@ -46,6 +46,12 @@ TEST(Hangs, OpenWithThePlaceOfTheBlockedThread) {
   EXPECT_EQ(finding.sites.at(1).what, "repeats its loop");
 }
 
+TEST(Hangs, ABareSpinIsFoundEarly) {
+  const Report report = check("a_bare_spin");
+  EXPECT_EQ(report.findings.at(0).kind, "livelock");
+  EXPECT_LT(report.coverage.steps, 30'000);
+}
+
 TEST(Hangs, AJobWithoutEndIsInconclusive) {
   EXPECT_EQ(check("a_job_without_end", {"--time", "1s"}).obstacles.at(0).kind, "limit");
 }

@@ -7,6 +7,7 @@
 #include <future>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tests/support/scenario.hpp"
@@ -190,6 +191,15 @@ CORRECT(unwritten_bytes_are_copied, "") {
 CORRECT(an_object_with_virtual_functions_is_value_initialized, "") {
   std::promise<void> done;
   done.set_value();
+}
+
+CORRECT(zeros_are_stored_atomically, "") {
+  static int other;
+  int* flags = new_block<int>(64);
+  const std::jthread thread([] {
+    for (int round = 0; round < 64; ++round) __atomic_load_n(&other, __ATOMIC_SEQ_CST);
+  });
+  for (int index = 0; index < 64; ++index) __atomic_store_n(&flags[index], 0, __ATOMIC_SEQ_CST);
 }
 
 CORRECT(padding_is_saved_and_checked, "") {

@@ -4,6 +4,10 @@
 
 #include_next <emmintrin.h>
 
-#define _mm_mfence() (_mm_mfence(), __atomic_thread_fence(__ATOMIC_SEQ_CST))
+extern __inline __attribute__((__gnu_inline__, __always_inline__)) void heddle_mm_mfence(void) {
+  _mm_mfence();
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+#define _mm_mfence heddle_mm_mfence
 
 #endif

@@ -2,7 +2,7 @@
  * nothing would see it. probes.specs turns that off for memcpy and its kin. This header, which the
  * specs put before each source file, does the same where the C++ library and _FORTIFY_SOURCE ask
  * for the built-in forms by name. The functions called are the C library's own. */
-#ifndef HEDDLE_KEEP_CALLS_H
+#if !defined(HEDDLE_KEEP_CALLS_H) && !defined(__ASSEMBLER__)
 #define HEDDLE_KEEP_CALLS_H
 #pragma GCC system_header
 
