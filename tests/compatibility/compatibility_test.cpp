@@ -67,6 +67,16 @@ TEST(Released, SuppressionsStillHide) {
   }
 }
 
+TEST(Released, AProgramWithTheirProbesIsToldToRebuild) {
+  const std::string source = write_scratch_file("stale.c", R"(
+    __attribute__((weak)) void heddle_probe_present(const void* code);
+    int main(void) { heddle_probe_present(main); })");
+  ASSERT_EQ(run_command({"cc", "-fPIC", source, "-o", source + ".exe"}).status, 0);
+  const Result result = run_heddle({"check", "--", source + ".exe"});
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.output, HasSubstr("Rebuild it"));
+}
+
 // A line is a command and then its options.
 TEST(Released, CommandsKeepTheirOptions) {
   for (const fs::path& path : samples("commands.txt")) {

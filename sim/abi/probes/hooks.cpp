@@ -11,6 +11,7 @@
 #include "sim/host/frames.hpp"
 #include "sim/host/memory.hpp"
 #include "sim/host/thread.hpp"
+#include "sim/process/modules.hpp"
 
 using namespace heddle::sim;
 
@@ -66,9 +67,19 @@ HEDDLE_EXPORT void heddle_probe_leave() {
   if (sites().detailed()) host::self().frame = sites().caller_of(host::self().frame);
 }
 
+// Version 1 announced itself so.
 HEDDLE_EXPORT void heddle_probe_present(const void* code) {
+  heddle_probe_module(code, 1);
+}
+
+HEDDLE_EXPORT void heddle_probe_module(const void* code, int version) {
   if (inside_simulator()) return;
   const SimulatorScope simulator;
+  if (version != heddle::probes::kVersion) {
+    const std::string path = module_at(address_of(code)).value_or(LoadedModule{}).path;
+    report_and_stop({Cause::kStaleProbes, (path.empty() ? "The program" : path) +
+                                              " has the probes of another release of Heddle."});
+  }
   host::add_probed_module(address_of(code));
   host::list_modules_again();
   state<host::Bounds>().has_probes = true;

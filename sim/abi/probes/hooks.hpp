@@ -8,6 +8,9 @@
 
 namespace heddle::probes {
 
+// Raise this when older probes or compiler options would let a bug pass that the new ones show.
+inline constexpr int kVersion = 2;
+
 enum class AtomicEffect : int { kLoad, kStore, kUpdate };
 
 // A type as UBSan's interface describes it. Its name follows in memory, as in "'int [4]'".
@@ -49,8 +52,8 @@ void heddle_probe_bad_subscript(size_t index, size_t length, const void* caller)
 // The entry to a function and the return from it.
 void heddle_probe_enter(const void* caller);
 void heddle_probe_leave();
-// `code` lies in the module that has probes.
-void heddle_probe_present(const void* code);
+// `code` lies in the module that has probes, and `version` is its kVersion.
+void heddle_probe_module(const void* code, int version);
 // Races on these bytes are intended by a library, and are not reported.
 void heddle_probe_excuse(const void* address, size_t size);
 }

@@ -11,7 +11,7 @@
 #pragma weak heddle_probe_bad_subscript
 #pragma weak heddle_probe_enter
 #pragma weak heddle_probe_leave
-#pragma weak heddle_probe_present
+#pragma weak heddle_probe_module
 #pragma weak heddle_probe_excuse
 
 // NVTX's state in this module, if it has any. Threads read its first word plainly while one of them
@@ -103,7 +103,9 @@ void __tsan_func_exit() {
 }
 
 void __tsan_init() {
-  if (heddle_probe_present != nullptr) heddle_probe_present(reinterpret_cast<void*>(&__tsan_init));
+  if (heddle_probe_module != nullptr) {
+    heddle_probe_module(reinterpret_cast<void*>(&__tsan_init), heddle::probes::kVersion);
+  }
   if (heddle_probe_excuse != nullptr && &nvtxGlobals_v3 != nullptr) {
     heddle_probe_excuse(&nvtxGlobals_v3, sizeof nvtxGlobals_v3);
   }

@@ -39,6 +39,15 @@ TEST(DoctorsBlame, FollowsOnlyTheUsedFunctionsOfALibrary) {
   EXPECT_THAT(result.output, Not(HasSubstr("mq_open")));
 }
 
+TEST(DoctorsBlame, SparesAProgramWithNoKernels) {
+  if (run_command({"nvcc", "--version"}).status != 0) GTEST_SKIP() << "nvcc is not on the PATH";
+  write_scratch_file("SparesAProgramWithNoKernels/query.cpp", R"(
+    #include <cuda_runtime.h>
+    int main() { int devices; return cudaGetDeviceCount(&devices); })");
+  const Result result = run_in_test_folder("heddle nvcc query.cpp -o query && heddle doctor query");
+  EXPECT_EQ(result.status, 0) << result.output;
+}
+
 TEST(DoctorsBlame, SparesGoogleTest) {
   const Result result = run_in_test_folder("heddle doctor overlooked_tests");
   EXPECT_EQ(result.output, "Heddle models all that this program and its libraries use.\n");

@@ -117,6 +117,13 @@ TEST(Dfs, KeepsToItsBoundAndThenClaimsNothing) {
             1U);
 }
 
+TEST(Seeds, CountEachSeriesOfChoicesByItself) {
+  const uint8_t stale = series_of(Choice::kStaleLoad);
+  const Script script = {.deviations = {{3, 1, 0}, {5, 2, stale}, {7, 1, 0}, {6, 1, stale}}};
+  EXPECT_EQ(spell(script), "s1-00000000-3.1-5.2.8-3.1-0.1.8");
+  EXPECT_EQ(parse_script(spell(script)), script);
+}
+
 TEST(Player, StopsAnExecutionThatCannotFollowItsScript) {
   ScriptedRunner runner([] { lose_an_update(); });
   Player player({.deviations = {{.position = 0, .value = 7}}});
