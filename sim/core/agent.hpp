@@ -114,8 +114,9 @@ class Agent {
   SiteId next_site_ = SiteId::kNone;
   uint64_t idle_steps_ = 0;  // Steps taken since the change numbered `idle_since_`.
   uint64_t idle_since_ = 0;
-  uint64_t spins_ = 0;       // Idle steps since it last blocked or made progress itself.
-  bool has_polled_ = false;  // Since it last read the clock.
+  uint64_t spins_ = 0;  // Idle steps since it last blocked or made progress itself.
+  uint64_t steps_at_reading_ = UINT64_MAX;  // When it last read the clock.
+  bool has_polled_ = false;                 // Since it last read the clock.
   Time alarm_ = kNever;
   Time processor_time_ = 0;
   order::AgentClock clock_;

@@ -23,6 +23,7 @@ enum class Choice : uint8_t {
   kWeakFailure,     // 1: a weak compare-and-swap fails for no reason.
   kFill,            // What new memory holds. 0: zeros.
   kLongStall,       // 1: a long time-out may ring while other threads still have work to do.
+  kFileSteps,       // 1: calls on files and pipes are scheduling points in this execution.
   kCount,
 };
 

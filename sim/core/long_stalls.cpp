@@ -24,7 +24,7 @@ void LongStalls::offer_for_alarm(Agent& thread) {
   if (moves_alone_ || (waiter_ != &thread && allows_ringing())) return;
   waiter_ = nullptr;
   if (thread.alarm() > kLastLeap || scheduler_.suspects_hang()) return;
-  constexpr std::array<uint64_t, 4> kTries = {0, 0, 128, 2048};  // By option.
+  constexpr std::array<uint64_t, 5> kTries = {0, 0, 128, 2048, 32768};  // By option.
   const Time wait = thread.alarm() - scheduler_.now();
   const uint32_t options = costly_stalls_ < kMostCostlyStalls ? kTries.size() : 2;
   const uint32_t option = scheduler_.choose(Choice::kLongStall, options, wait);
@@ -36,10 +36,12 @@ void LongStalls::offer_for_alarm(Agent& thread) {
   alarm_ = thread.alarm();
 }
 
-Time LongStalls::offer_for_deadline(const Agent& thread) {
+Time LongStalls::offer_for_deadline(const Agent& thread, bool has_polled) {
   if (costly_stalls_ == kMostCostlyStalls || scheduler_.suspects_hang()) return 0;
-  constexpr std::array<Time, 4> kLeaps = {0, 11 * kSecond, 11 * 60 * kSecond, 25 * 3600 * kSecond};
-  const Time leap = kLeaps[scheduler_.choose(Choice::kLongStall, kLeaps.size())];
+  constexpr std::array<Time, 4> kLeaps = {0, 11 * kSecond, 11 * 60 * kSecond, kLongestLeap};
+  // The subject counts as the length of a wait, and only a loop that polls is waiting.
+  const Address wait = has_polled ? kLongestLeap : 0;
+  const Time leap = kLeaps[scheduler_.choose(Choice::kLongStall, kLeaps.size(), wait)];
   if (leap == 0) return 0;
   ++costly_stalls_;
   begin_stall(thread, sites().here());

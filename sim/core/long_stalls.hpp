@@ -5,7 +5,7 @@
 //
 // - One wait with a deadline. The clock may jump to its alarm although others could move.
 // - So many tries, with a sleep between them. After the jump only the sleeper moves, for a while.
-// - A loop that compares the clock with a deadline. Time leaps just before a reading.
+// - A comparison of the clock with a deadline. Time leaps just before a reading.
 //
 // From the first such stall on, findings are only held; see hold_findings in outcome.hpp.
 #pragma once
@@ -22,14 +22,17 @@ class Scheduler;
 // Time makes no leap beyond this, so that it neither overflows nor reaches what means "never".
 inline constexpr Time kLastLeap = Time{50} * 365 * 24 * 3600 * kSecond;
 
+// Just over a day, and unlike any time-out that a program would write.
+inline constexpr Time kLongestLeap = Time{25} * 3600 * kSecond + 1;
+
 class LongStalls {
  public:
   explicit LongStalls(Scheduler& scheduler) : scheduler_(scheduler) {}
 
   // The thread has just set its alarm.
   void offer_for_alarm(Agent& thread);
-  // The thread has polled, and now reads the clock. Gives how far time leaps.
-  Time offer_for_deadline(const Agent& thread);
+  // The thread reads the clock after polling or other steps. Gives how far time leaps.
+  Time offer_for_deadline(const Agent& thread, bool has_polled);
 
   // Whether the clock may move although others could.
   bool allows_ringing() const {

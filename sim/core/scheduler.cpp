@@ -125,8 +125,11 @@ void Scheduler::set_alarm(Agent& agent, Time time) {
 }
 
 void Scheduler::before_reading_time() {
-  if (!std::exchange(current_->has_polled_, false) || agents_.size() <= (clock_ ? 2 : 1)) return;
-  now_ += long_stalls_->offer_for_deadline(*current_);
+  const bool has_polled = std::exchange(current_->has_polled_, false);
+  const uint64_t last_reading = std::exchange(current_->steps_at_reading_, current_->steps_taken_);
+  const bool ends_span = last_reading < current_->steps_taken_;
+  if ((!has_polled && !ends_span) || agents_.size() <= (clock_ ? 2 : 1)) return;
+  now_ += long_stalls_->offer_for_deadline(*current_, has_polled);
 }
 
 // Those that spin meanwhile use the processor. All others are blocked or stalled.

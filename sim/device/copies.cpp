@@ -102,6 +102,9 @@ std::optional<Plan> plan(const Copy& copy) {
 // The block that holds the side: null in ordinary host memory, and nothing if it cannot be touched.
 std::optional<MemoryBlock*> open(Stream& stream, const Side& side, Access access) {
   if (side.place == Place::kPageable) {
+    if (side.box.rows() > 1) {
+      host::check_bounds(stream, side.box.hull(), access, stream.access_record(access).site);
+    }
     for (uint64_t row = 0; row < side.box.rows(); ++row) {
       record_access(stream, stream.access_record(access), nullptr, side.box.row(row));
     }
@@ -181,6 +184,9 @@ void upload_pageable(Plan plan, Stream& stream, Form form) {
     if (form == Form::kPlain) work.activity = Activity::kStagedUpload;
     return enqueue(stream, std::move(work));
   };
+  if (source.rows() > 1) {
+    host::check_bounds(scheduler().current(), source.hull(), Access::kRead, this_thread().site);
+  }
   check_source();
   plan.from.place = Place::kChecked;
 

@@ -67,9 +67,8 @@ struct Bounds {
   std::array<uint32_t, stacks::kSlots> relied_depth{};
 };
 
-// Reports an access by any agent that is out of bounds.
-void check_bounds(const Agent& agent, Range range, Access access, SiteId site);
-// The same for a C library function. It is called from outside the simulator.
+// services.hpp declares check_bounds. This is the same for a C library function. It is called from
+// outside the simulator.
 void check_bounds_in_library(Range range, Access access, Address caller);
 
 // The slow parts of `check_probed_bounds`.

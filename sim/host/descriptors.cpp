@@ -177,6 +177,20 @@ void replace_open_file(OpenFile& file, int replacement) {
   file.kind = FileKind::kStored;
 }
 
+void move_readers_to_copy(const std::string& path, const std::string& copy) {
+  struct stat real = {};
+  if (stat(path.c_str(), &real) != 0) return;
+  for (int number = 0; number < std::ssize(state<Descriptors>().by_number); ++number) {
+    OpenFile* file = known_open_file(number);
+    struct stat status = {};
+    if (file == nullptr || fstat(number, &status) != 0 || !is_same_file(status, real) ||
+        (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY) {
+      continue;
+    }
+    if (const int moved = open_like(number, copy); moved >= 0) replace_open_file(*file, moved);
+  }
+}
+
 void prepare_to_change(int descriptor) {
   OpenFile* file = known_open_file(descriptor);
   if (file == nullptr || !std::exchange(file->is_real_and_writable, false)) return;

@@ -8,6 +8,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "sim/order/vector_clock.hpp"
@@ -68,6 +69,8 @@ void note_closed(unsigned first, unsigned last);
 
 // Makes all of that file's descriptors lead to `replacement`, and closes that.
 void replace_open_file(OpenFile& file, int replacement);
+// Makes the descriptors that only read a real file lead to its new private copy.
+void move_readers_to_copy(const std::string& path, const std::string& copy);
 // Comes before anything that changes a file through a descriptor.
 void prepare_to_change(int descriptor);
 // Ends the execution if this number is one of the simulator's own.

@@ -11,6 +11,9 @@
 #include <cstring>
 #include <filesystem>
 
+#include <fmt/core.h>
+#include <fstream>
+
 #include "sim/base/system_call.hpp"
 #include "sim/core/world.hpp"
 #include "sim/host/descriptors.hpp"
@@ -36,20 +39,49 @@ rlim_t file_size_limit() {
 struct Files {
   rlim_t given_size_limit = file_size_limit();
   std::optional<Overlay> overlay;  // None while files are real.
+  std::string process_status_path;
 };
 
 std::optional<Overlay>& overlay() {
   return state<Files>().overlay;
 }
 
+// The path of a new file in memory.
+std::string file_holding(std::span<const std::byte> bytes) {
+  const int file = memfd_create("simulated", MFD_CLOEXEC);
+  if (file < 0) report_no_room(errno);
+  if (write(file, bytes.data(), bytes.size()) != std::ssize(bytes)) report_no_room(EFBIG);
+  return "/proc/self/fd/" + std::to_string(file);
+}
+
 std::string entropy_file() {
   std::vector<std::byte> bytes(256 << 10);
   draw_entropy(bytes);
   controller::will_use_files();  // Drawing was a choice, at which a checkpoint may have been taken.
-  const int file = memfd_create("entropy", MFD_CLOEXEC);
-  if (file < 0) report_no_room(errno);
-  if (write(file, bytes.data(), bytes.size()) != std::ssize(bytes)) report_no_room(EFBIG);
-  return "/proc/self/fd/" + std::to_string(file);
+  return file_holding(bytes);
+}
+
+// The real /proc/self/stat differs between executions, and knows nothing of simulated threads. This
+// one has the ids, the number of threads, and a fixed size of 1 GiB with 64 MiB resident.
+std::string process_status_file() {
+  const auto is_alive = [](const Thread* thread) {
+    return !thread->finished() && !thread->service;
+  };
+  std::string text = fmt::format(
+      "{0} (program) R {1} {0} {0} 0 -1 0 0 0 0 0 0 0 0 0 20 0 {2} 0 0 1073741824 16384",
+      process_id(), parent_process_id(), std::ranges::count_if(threads(), is_alive));
+  constexpr int kFurtherFields = 28;
+  for (int field = 0; field < kFurtherFields; ++field) text += " 0";
+  text += '\n';
+  // A program may ask again and again, so one file serves each time.
+  std::string& path = state<Files>().process_status_path;
+  std::error_code error;
+  if (fs::read_symlink(path, error).native().starts_with("/memfd:simulated")) {
+    std::ofstream(path) << text;
+  } else {
+    path = file_holding(std::as_bytes(std::span(text)));
+  }
+  return path;
 }
 
 // Launchers such as `time` leave their logs open, and a position to restore slows every execution.
@@ -107,6 +139,7 @@ std::string redirect(int directory, const char* path, FileUse use, bool follows)
   if (use == FileUse::kOpen && (text == "/dev/urandom" || text == "/dev/random")) {
     return entropy_file();
   }
+  if (use == FileUse::kOpen && text == "/proc/self/stat") return process_status_file();
   // The system does not know the process by the number that the program was given.
   const std::string own_folder = "/proc/" + std::to_string(process_id()) + "/";
   if (text.starts_with(own_folder)) {

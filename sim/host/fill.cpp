@@ -116,6 +116,11 @@ const FillCounts& fill_counts() {
   return state<Fill>().counts;
 }
 
+void adopt_suspect_reads(uint32_t reads) {
+  uint32_t& own = state<Fill>().counts.reads;
+  own = std::max(own, reads);
+}
+
 void follow_copy(Range from, Address to) {
   std::set<Address>& copies = state<Fill>().copies;
   if (copies.empty()) return;

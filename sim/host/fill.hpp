@@ -73,6 +73,8 @@ uint8_t planned_fill();
 // Gives the fill to a block that holds zeros.
 void fill_new_block(const HeapBlock& block);
 const FillCounts& fill_counts();
+// Takes over the count with which a child process has ended.
+void adopt_suspect_reads(uint32_t reads);
 
 // `realloc` has moved these bytes.
 void follow_copy(Range from, Address to);

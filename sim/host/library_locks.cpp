@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sim/host/mutex.hpp"
+#include "sim/host/pipes.hpp"
 #include "sim/host/sync_object.hpp"
 
 namespace heddle::sim::host {
@@ -83,6 +84,10 @@ void wait_for_all_streams() {
 StreamCall::StreamCall(FILE* stream) {
   if (inside_simulator() || stream == nullptr) return;
   const SimulatorScope simulator;
+  // The program cannot read back what it prints, so the order of that changes nothing.
+  if (stream != stdout && stream != stderr && are_file_calls_steps()) {
+    scheduler().point({"use a FILE", reinterpret_cast<Address>(stream), true});
+  }
   lock_ = &lock_of(stream);
   begin_library_call(lock_->mutex, lock_->name(), lock_->orders_calls);
 }

@@ -285,6 +285,10 @@ uint64_t access_digest() {
   return state<HostMemory>().digest;
 }
 
+void add_to_access_digest(uint64_t digest) {
+  state<HostMemory>().digest += digest;
+}
+
 uint64_t rough_access_count() {
   return state<HostMemory>().counted_accesses;
 }

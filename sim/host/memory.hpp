@@ -47,6 +47,7 @@ void replace_object(const volatile void* object);
 // Stands for the places in the code that have accessed memory so far, and for what they wrote to.
 // It leaves out where they read from, which a table-driven checksum of padding would change.
 uint64_t access_digest();
+void add_to_access_digest(uint64_t digest);
 
 // Shows `watcher` every read from now on, before it happens, and every write by the C library.
 using AccessWatcher = void (*)(const Agent& agent, Range range, Access access, SiteId site);

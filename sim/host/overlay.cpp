@@ -1,4 +1,5 @@
 #include "sim/host/overlay.hpp"
+#include "sim/host/descriptors.hpp"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>
@@ -157,6 +158,7 @@ void Overlay::make_private(const Path& path, bool keeps_contents) {
   make_empty_like(path, copy);
   if (keeps_contents && type_of(path) == fs::file_type::regular) {
     copy_contents(path, copy);
+    move_readers_to_copy(path, copy);
   } else if (keeps_contents && type_of(path) == fs::file_type::directory) {
     for_each_entry(path, [&](const Path& entry) {
       if (++copied_entries_ > kMostCopiedEntries || entry == folder_) {

@@ -24,6 +24,7 @@ struct DescriptorWaits {
   };
 
   std::vector<Waiter> waiters;
+  std::optional<bool> are_calls_steps;
   bool has_any_waited = false;
   uint64_t fruitless_calls = 0;  // Within the step numbered `fruitless_step`.
   uint64_t fruitless_step = 0;
@@ -201,7 +202,25 @@ int poll_descriptors(std::span<pollfd> requests, Time deadline) {
 
 void begin_descriptor_step() {
   const Step step = descriptor_step("use a pipe or file lock");
-  state<DescriptorWaits>().has_any_waited ? scheduler().point(step) : scheduler().touch(step);
+  const bool is_point = state<DescriptorWaits>().has_any_waited || are_file_calls_steps();
+  is_point ? scheduler().point(step) : scheduler().touch(step);
+}
+
+bool are_file_calls_steps() {
+  std::optional<bool>& chosen = state<DescriptorWaits>().are_calls_steps;
+  if (!chosen && threads().size() > 1) chosen = scheduler().choose(Choice::kFileSteps, 2) == 1;
+  return chosen.value_or(false);
+}
+
+void begin_path_step() {
+  if (are_file_calls_steps()) scheduler().point(descriptor_step("use a path"));
+}
+
+void begin_stored_file_step(int descriptor) {
+  const OpenFile* file = descriptor > STDERR_FILENO ? open_file(descriptor) : nullptr;
+  if (file != nullptr && file->kind == FileKind::kStored && are_file_calls_steps()) {
+    scheduler().point(descriptor_step("read or write a file"));
+  }
 }
 
 bool wait_for_descriptor(const std::function<bool()>& is_ready, const Explanation& explanation,

@@ -33,9 +33,16 @@ long transfer(const Transfer& call);
 // As poll(2), with a virtual deadline.
 int poll_descriptors(std::span<pollfd> requests, Time deadline);
 
-// A scheduling point before a call on a pipe or a file lock, once any thread has had to wait for
-// one. Until then the order of such calls follows from that of the steps around them.
+// A scheduling point before a call on a pipe or a file lock, if are_file_calls_steps or once
+// any thread has had to wait for one.
 void begin_descriptor_step();
+// Whether calls on files are scheduling points even if they need not wait. It is one choice for the
+// whole execution, since those steps would hide the others in a program that logs much.
+bool are_file_calls_steps();
+// Comes before the program's own read or write, and does nothing for other descriptors.
+void begin_stored_file_step(int descriptor);
+// Comes before a call that names a path.
+void begin_path_step();
 // Blocks until `is_ready`, and says whether that came before the deadline.
 bool wait_for_descriptor(const std::function<bool()>& is_ready, const Explanation& explanation,
                          Time deadline = kNever);

@@ -51,6 +51,9 @@ void at_end(std::function<void()> check);
 // A plain or atomic access by any agent, checked against the heap's blocks and for races.
 void access(Agent& agent, Range range, Access access, SiteId site);
 
+// The part of that which reports a range that leaves its variable, frame or mapping.
+void check_bounds(const Agent& agent, Range range, Access access, SiteId site);
+
 // The ordering that an atomic access or a fence gives, by the C++ rules. A read-modify-write both
 // reads and writes.
 void synchronize(Agent& agent, Address address, bool reads, bool writes, MemoryOrder order);

@@ -104,7 +104,8 @@ bool WeakMemory::Operation::writes_at(size_t age) const {
 
 // Once a store has been missed, Causality no longer tells all that must follow it.
 bool WeakMemory::Operation::could_miss(const Store& store) const {
-  return !store.is_seen_by(agent_.clock()) && (causes_.covers(store.writer) || store.is_overtaken ||
+  return !store.is_seen_by(agent_.clock()) &&
+         (causes_.covers(store.writer) || store.is_overtaken ||
           (store.misses > 0 && access_.kind != AtomicAccess::Kind::kLoad));
 }
 

@@ -51,6 +51,8 @@ void fields(auto& field, ChildEnd& end) {
   field("notes", end.notes);
   field("time", end.time);
   field("changed_files", end.changed_files);
+  field("access_digest", end.access_digest);
+  field("suspect_reads", end.suspect_reads);
 }
 
 void fields(auto& field, Job& job) {

@@ -95,6 +95,9 @@ struct ChildEnd {
   std::vector<std::string> notes;
   uint64_t time = 0;
   std::vector<std::string> changed_files;
+  // These two let a twin see what the child did with unwritten memory.
+  uint64_t access_digest = 0;
+  uint32_t suspect_reads = 0;
 };
 
 struct Message {

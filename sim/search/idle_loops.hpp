@@ -26,8 +26,8 @@ class IdleLoops {
 
   Spin spin_of(const Agent& agent) const;
 
-  // For the running thread, which may now wake or fail for no reason. Whether it did so from this very
-  // state, and has changed nothing since.
+  // For the running thread, which may now wake or fail for no reason. Whether it did so from this
+  // very state, and has changed nothing since.
   bool repeats_spurious_event();
   void note_spurious_event();
 
@@ -43,9 +43,9 @@ class IdleLoops {
     }
   };
   struct History {
-    std::vector<IdleStep> steps;          // Since anything changed.
-    std::optional<uint64_t> whole_state;  // Before its next step.
-    std::optional<uint64_t> retried_from;    // Its state at a spurious event that led to nothing.
+    std::vector<IdleStep> steps;           // Since anything changed.
+    std::optional<uint64_t> whole_state;   // Before its next step.
+    std::optional<uint64_t> retried_from;  // Its state at a spurious event that led to nothing.
   };
 
   IdleStep next_step_of(const Agent& agent) const;

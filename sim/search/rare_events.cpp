@@ -9,9 +9,10 @@ struct Odds {
   std::array<uint32_t, 4> rates;  // at one chance in one of these.
 };
 
-constexpr std::array<Odds, 3> kOdds = {{{Choice::kStaleLoad, 1, {2, 2, 4, 8}},
+constexpr std::array<Odds, 4> kOdds = {{{Choice::kStaleLoad, 1, {2, 2, 4, 8}},
                                         {Choice::kWeakFailure, 4, {2, 2, 4, 8}},
-                                        {Choice::kLongStall, 8, {1, 2, 4, 16}}}};
+                                        {Choice::kLongStall, 8, {1, 2, 4, 16}},
+                                        {Choice::kFileSteps, 3, {1, 1, 1, 1}}}};
 
 }  // namespace
 

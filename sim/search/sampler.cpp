@@ -42,6 +42,7 @@ uint32_t Sampler::choose(Choice choice, uint32_t options, Address subject) {
     case Choice::kStaleLoad:
     case Choice::kWeakFailure:
     case Choice::kLongStall:
+    case Choice::kFileSteps:
       return rare_events_.choose(choice, options);
     default:
       return random_.below(options);

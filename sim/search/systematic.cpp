@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sim/base/units.hpp"
+#include "sim/core/long_stalls.hpp"
 #include "sim/core/world.hpp"
 
 namespace heddle::sim {
@@ -69,6 +70,8 @@ uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
   switch (choice) {
     case Choice::kRacyAccess:
       return racy_.contains(subject) ? 1 : 0;
+    case Choice::kFileSteps:
+      return 1;
     case Choice::kEntropy:
       on_cut("other values of the random numbers that the program draws from the system");
       return 0;
@@ -83,7 +86,7 @@ uint32_t Systematic::choose(Choice choice, uint32_t options, Address subject) {
       return choose_fault(choice, "failed allocation");
     case Choice::kLongStall:
       // The subject is the length of a wait, and a short one can ring early without this choice.
-      if (subject == 0) return choose_fault(choice, "early time-out") * (options - 1);
+      if (subject == kLongestLeap) return choose_fault(choice, "early time-out") * (options - 1);
       return subject > Scheduler::kMaxStall ? choose_fault(choice, "early time-out") : 0;
     default:
       return branch(options);

@@ -97,7 +97,8 @@ std::optional<Effect> difference_in_findings(const Behavior& original, const Beh
 }  // namespace
 
 HostTrace HostTrace::collect(double seconds) {
-  return {host::access_digest(), host::rough_access_count(), host::last_probed_load(), host::fill_counts(), seconds};
+  return {host::access_digest(), host::rough_access_count(), host::last_probed_load(),
+          host::fill_counts(), seconds};
 }
 
 Behavior::Behavior(const Execution& execution, HostTrace host, std::string output,

@@ -16,9 +16,14 @@
 #include "sim/core/outcome.hpp"
 #include "sim/core/timeline.hpp"
 #include "sim/host/files.hpp"
+#include "sim/host/fill.hpp"
+#include "sim/host/memory.hpp"
+#include "sim/host/pipes.hpp"
 #include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/heap.hpp"
+#include "sim/process/system_call_trap.hpp"
+#include "sim/worker/results.hpp"
 
 namespace heddle::sim::worker {
 namespace {
@@ -64,8 +69,9 @@ class AskParent final : public Chooser {
 };
 
 [[noreturn]] void tell_parent_and_exit(std::optional<int> wait_status) {
-  ChildEnd end = {wait_status, outcome().findings, outcome().notes, scheduler().now(),
-                  host::changed_files()};
+  ChildEnd end = {
+      wait_status,           outcome().findings,    outcome().notes,          scheduler().now(),
+      host::changed_files(), host::access_digest(), host::fill_counts().reads};
   for (RecordedFinding& finding : end.findings) locate(finding);
   state<Children>().link->send({.type = Message::Type::kChildEnd, .child_end = std::move(end)});
   _exit(0);
@@ -73,7 +79,9 @@ class AskParent final : public Chooser {
 
 void enter_child(int id, int socket) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  system_call_trap::arm();
   own_heap::share_persistent(false);
+  detach_from_results();
   const Link& link = *state<Children>().link;
   dup2(socket, link.channel.descriptor());
   close(socket);
@@ -129,6 +137,8 @@ RawFinding adopted(RawFinding finding) {
 
 void take_over(int id, ChildEnd end) {
   host::adopt_changed_files(end.changed_files);
+  host::add_to_access_digest(end.access_digest);
+  host::adopt_suspect_reads(end.suspect_reads);
   for (const std::string& text : end.notes) note(text);
   for (RecordedFinding& finding : end.findings) {
     if (!end.wait_status && &finding == &end.findings.back()) {
@@ -140,7 +150,7 @@ void take_over(int id, ChildEnd end) {
     refuse(Cause::kRefusedProcessCall, "the end of a child process in an ignored finding");
   }
   host::add_ended_child(id, *end.wait_status, end.time);
-  scheduler().progress();
+  host::wake_descriptor_waiters();  // The child may have used their pipes.
 }
 
 [[noreturn]] void report_lost(const std::string& what) {

@@ -4,12 +4,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 
 #include "sim/core/outcome.hpp"
+#include "sim/host/descriptors.hpp"
 #include "sim/host/exit.hpp"
 #include "sim/host/files.hpp"
+#include "sim/host/overlay.hpp"
 #include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/heap.hpp"
@@ -97,6 +100,18 @@ void collect_results(Link& link, const ResultSources& sources) {
   }
   state<Collection>().collector = collector;
   host::set_exit_judge(judge_exit);
+}
+
+void detach_from_results() {
+  const Collector* collector = state<Collection>().collector;
+  if (collector == nullptr || collector->sources.files.empty()) return;
+  for (const int descriptor : host::open_descriptors()) {
+    const std::string place = host::path_of(descriptor);
+    if (std::ranges::count(collector->sources.files, host::path_as_known(place)) == 0) continue;
+    const int nothing = open("/dev/null", O_WRONLY);
+    dup2(nothing, descriptor);
+    close(nothing);
+  }
 }
 
 bool is_result_host(std::string_view name) {

@@ -32,7 +32,8 @@ Cost cost_of(const Execution& execution, const HostTrace& host) {
 
 bool is_sample(uint64_t index, Cost cost) {
   if (index == 0) return true;
-  if (std::has_single_bit(index)) return std::countr_zero(index) % (cost == Cost::kHeavy ? 4 : 2) == 1;
+  if (std::has_single_bit(index))
+    return std::countr_zero(index) % (cost == Cost::kHeavy ? 4 : 2) == 1;
   return cost == Cost::kLight && index > 32 && scramble(index) % (index < 1024 ? 16 : 256) == 0;
 }
 

@@ -16,6 +16,7 @@
 #include "sim/host/input.hpp"
 #include "sim/host/library_locks.hpp"
 #include "sim/host/pipes.hpp"
+#include "sim/host/processes.hpp"
 #include "sim/process/controller.hpp"
 
 using namespace heddle::sim;
@@ -93,6 +94,7 @@ long duplicating(long original, long wanted, const std::function<long()>& real) 
 // Where files are real, other processes must see the lock too.
 long locking(const std::function<int()>& model, const std::function<long()>& real) {
   const SimulatorScope simulator;
+  if (host::is_child_process()) refuse(Cause::kRefusedProcessCall, "file locks in a child process");
   if (const int error = model()) return with_errno(-error);
   return host::files_are_private() ? 0 : real();
 }
@@ -127,11 +129,24 @@ long lock_from_position(const Words& words) {
   return fcntl(descriptor, operation == F_LOCK ? F_SETLKW : F_SETLK, &range);
 }
 
+// Such a request needs no descriptor that can write, so there may be no private copy.
+bool alters_real_file(const Words& words) {
+  if (_IOC_DIR(static_cast<unsigned>(words[1])) != _IOC_WRITE || !host::files_are_private()) {
+    return false;
+  }
+  const auto descriptor = static_cast<int>(words[0]);
+  const host::OpenFile* file = host::open_file(descriptor);
+  return file != nullptr && file->kind == host::FileKind::kStored &&
+         ((fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY || file->is_real_and_writable);
+}
+
 long control_device(const Words& words, const std::function<long()>& real) {
   if (const SimulatorScope simulator; static_cast<unsigned>(words[1]) == FIONREAD) {
     host::prepare_to_read(static_cast<int>(words[0]));
     host::begin_descriptor_step();
     host::note_fruitless_call();  // A loop may ask until there is something to read.
+  } else if (alters_real_file(words)) {
+    refuse("ioctl, to change the attributes of a file");
   }
   return real();
 }

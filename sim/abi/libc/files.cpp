@@ -16,6 +16,7 @@
 #include "sim/core/world.hpp"
 #include "sim/host/library_locks.hpp"
 #include "sim/host/opening.hpp"
+#include "sim/host/pipes.hpp"
 #include "sim/process/controller.hpp"
 #include "sim/process/system_call_trap.hpp"
 
@@ -50,6 +51,7 @@ long with_paths(Words& words, const std::function<long()>& real,
   std::array<std::string, 2> texts;
   {
     const SimulatorScope simulator;
+    if (paths.size() != 0) host::begin_path_step();
     controller::will_use_files();
     std::string* text = texts.data();
     for (const Path& path : paths) {
@@ -73,6 +75,7 @@ long open_path(Words& words, const std::function<long()>& real, int word, bool i
                int (*descriptor_in)(long)) {
   if (words[word] == 0) return real();
   const SimulatorScope simulator;
+  host::begin_path_step();
   host::Opening opening(is_at ? static_cast<int>(words[word - 1]) : AT_FDCWD,
                         libc::pointer(words[word]), static_cast<int>(flags));
   words[word] = reinterpret_cast<long>(opening.path());

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "sim/abi/libc/rebinding.hpp"
+
 namespace heddle::sim::libc {
 namespace {
 
@@ -21,6 +23,7 @@ void find_real_functions() {
   for (const WantedFunction* wanted = first_wanted; wanted != nullptr; wanted = wanted->next) {
     *wanted->address = next_definition(wanted->name);
   }
+  use_present_versions(first_wanted);
   // Only some versions of the C library have some of them, which is no error of the program's.
   while (dlerror() != nullptr) {
   }

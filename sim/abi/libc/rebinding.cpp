@@ -1,5 +1,6 @@
 #include "sim/abi/libc/rebinding.hpp"
 
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -16,15 +17,19 @@
 namespace heddle::sim::libc {
 namespace {
 
-// The symbols that a module exports, which are those that its GNU hash table covers.
-std::span<Elf64_Sym> exports_of(const LoadedModule& module) {
-  Elf64_Sym* symbols = nullptr;
-  const uint32_t* table = nullptr;
+// 0 if the module has no such entry. The loader has already made addresses absolute.
+Address dynamic_value(const LoadedModule& module, int64_t tag) {
   for (const auto* entry = static_cast<const Elf64_Dyn*>(module.dynamic_section);
        entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == DT_SYMTAB) symbols = reinterpret_cast<Elf64_Sym*>(entry->d_un.d_ptr);
-    if (entry->d_tag == DT_GNU_HASH) table = reinterpret_cast<uint32_t*>(entry->d_un.d_ptr);
+    if (entry->d_tag == tag) return entry->d_un.d_ptr;
   }
+  return 0;
+}
+
+// The symbols that a module exports, which are those that its GNU hash table covers.
+std::span<Elf64_Sym> exports_of(const LoadedModule& module) {
+  auto* symbols = reinterpret_cast<Elf64_Sym*>(dynamic_value(module, DT_SYMTAB));
+  const auto* table = reinterpret_cast<const uint32_t*>(dynamic_value(module, DT_GNU_HASH));
   if (table == nullptr) return {};
   // Four words of header, a Bloom filter, and the first symbol of each bucket. Then comes a word
   // for each symbol, whose lowest bit marks the last of a bucket.
@@ -105,6 +110,26 @@ WritablePages::WritablePages(Range range)
 
 WritablePages::~WritablePages() {
   system_call(SYS_mprotect, pages_.begin, pages_.size(), protection_);
+}
+
+void use_present_versions(const WantedFunction* list) {
+  const LoadedModule library = *module_at(reinterpret_cast<Address>(&gnu_get_libc_version));
+  const auto* symbols = reinterpret_cast<const Elf64_Sym*>(dynamic_value(library, DT_SYMTAB));
+  const auto* versions = reinterpret_cast<const Elf64_Versym*>(dynamic_value(library, DT_VERSYM));
+  constexpr Elf64_Versym kIsOld = 0x8000;
+  std::unordered_map<std::string_view, Address> present;
+  for (const Elf64_Sym& symbol : exports_of(library)) {
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (versions[&symbol - symbols] & kIsOld) == 0) {
+      present.emplace(symbol_name(library, symbol), library.bias + symbol.st_value);
+    }
+  }
+  for (const WantedFunction* wanted = list; wanted != nullptr; wanted = wanted->next) {
+    const auto found = present.find(wanted->name);
+    if (found != present.end() &&
+        library.extent.contains(reinterpret_cast<Address>(*wanted->address))) {
+      *wanted->address = reinterpret_cast<void*>(found->second);
+    }
+  }
 }
 
 void rebind_system_libraries() {

@@ -61,6 +61,7 @@ long move_bytes(long descriptor, const Movement& movement, Address caller, const
     return result;
   };
   const SimulatorScope simulator;
+  host::begin_stored_file_step(static_cast<int>(descriptor));
   return host::transfer({static_cast<int>(descriptor), movement.direction, bytes, movement.flags,
                          std::cref(attempt)});
 }
@@ -91,6 +92,11 @@ long move_between(long source, long target, const std::function<long()>& real) {
   if (file != nullptr && file->pipe) refuse("copying from a pipe or socket inside the kernel");
   return host::transfer({static_cast<int>(target), Direction::kOut, 0, 0,
                          [&](uint64_t /*moved*/) { return real(); }});
+}
+
+void declare_read_of(const std::string& text, libc::Accesses call) {
+  call.read(&text, sizeof(char*) + sizeof(size_t));  // Its pointer and its length.
+  call.read(text.data(), text.size());
 }
 
 long last_count_of(long stream) {
@@ -146,6 +152,11 @@ FORWARD(copy_file_range, return move_between(words[0], words[2], real))
 // std::istream::read and std::ostream::write
 AFTER_REAL(_ZNSi4readEPcl, call.write(libc::pointer(words[1]), last_count_of(result)))
 AFTER_REAL(_ZNSo5writeEPKcl, call.read(libc::pointer(words[1]), std::max(words[2], 0L)))
+// operator<< of a std::string, and the function behind that of other text
+BEFORE_REAL(_ZStlsIcSt11char_traitsIcESaIcEERSt13basic_ostreamIT_T0_ES7_RKNSt7__cxx1112basic_stringIS4_S5_T1_EE,
+    declare_read_of(*libc::pointer<std::string>(words[1]), call))
+BEFORE_REAL(_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l,
+    call.read(libc::pointer(words[1]), std::max(words[2], 0L)))
 // clang-format on
 
 HEDDLE_EXPORT int eventfd_read(int descriptor, eventfd_t* value) {

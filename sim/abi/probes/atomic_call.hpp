@@ -9,6 +9,9 @@ namespace heddle::probes {
 
 using Wide = unsigned __int128;
 
+// Of a compare-and-swap. clang's probe does not tell.
+enum class Strength : unsigned char { kStrong, kWeak, kUnknown };
+
 struct AtomicCall {
   const volatile void* address = nullptr;
   size_t size = 0;
@@ -20,7 +23,7 @@ struct AtomicCall {
 
   // For a compare-and-swap.
   bool compares = false;
-  bool is_weak = false;
+  Strength strength = Strength::kStrong;
   int failure_order = 0;
   Wide expected = 0;
 

@@ -54,10 +54,13 @@ HEDDLE_EXPORT bool heddle_probe_atomic_perform(heddle::probes::AtomicCall* call)
                                             .failure_order = order_from(call->failure_order),
                                             .in_memory = call->in_memory,
                                             .expected = call->expected},
-                                 .is_weak = call->is_weak,
+                                 .is_weak = call->strength == heddle::probes::Strength::kWeak,
                                  .change = call->change,
                                  .operand = call->operand};
   const host::AtomicResult result = host::perform_atomic(request);
+  if (call->strength == heddle::probes::Strength::kUnknown && result.wrote) {
+    scheduler().note_cut("spurious failures of a compare-and-swap, which needs gcc's probes");
+  }
   call->in_memory = result.in_memory;
   call->old = result.old;
   call->wrote = result.wrote;

@@ -11,6 +11,7 @@ namespace {
 
 using heddle::probes::AtomicCall;
 using heddle::probes::AtomicEffect;
+using heddle::probes::Strength;
 using heddle::probes::Wide;
 
 // Every operation is done sequentially consistent, which serves for any order asked.
@@ -65,7 +66,7 @@ T probed_update(volatile T* address, T value, AtomicEffect effect, int order, co
 }
 
 template <typename T>
-bool probed_swap(volatile T* address, T* expected, T desired, bool is_weak, int order,
+bool probed_swap(volatile T* address, T* expected, T desired, Strength strength, int order,
                  int failure_order, const void* caller) {
   if (heddle_probe_atomic_perform != nullptr) {
     AtomicCall call = {.effect = AtomicEffect::kUpdate,
@@ -73,7 +74,7 @@ bool probed_swap(volatile T* address, T* expected, T desired, bool is_weak, int 
                        .change = [](Wide /*old*/, Wide value) { return value; },
                        .operand = desired,
                        .compares = true,
-                       .is_weak = is_weak,
+                       .strength = strength,
                        .failure_order = failure_order,
                        .expected = *expected};
     if (simulate(address, call, caller)) {
@@ -99,30 +100,31 @@ bool probed_swap(volatile T* address, T* expected, T desired, bool is_weak, int 
         []([[maybe_unused]] Wide old, Wide value) -> Wide { return static_cast<T>(result); }); \
   }
 
-#define SWAP(bits, T, name, is_weak)                                                      \
-  bool __tsan_atomic##bits##_##name(volatile T* address, T* expected, T value, int order, \
-                                    int failure_order) {                                  \
-    return probed_swap(address, expected, value, is_weak, order, failure_order, CALLER);  \
+#define SWAP(bits, T, name, strength)                                                      \
+  bool __tsan_atomic##bits##_##name(volatile T* address, T* expected, T value, int order,  \
+                                    int failure_order) {                                   \
+    return probed_swap(address, expected, value, Strength::strength, order, failure_order, \
+                       CALLER);                                                            \
   }
 
-#define ATOMICS(bits, T)                                                                 \
-  T __tsan_atomic##bits##_load(const volatile T* address, int order) {                   \
-    return probed_load(address, order, CALLER);                                          \
-  }                                                                                      \
-  UPDATE(bits, T, store, kStore, value)                                                  \
-  UPDATE(bits, T, exchange, kUpdate, value)                                              \
-  UPDATE(bits, T, fetch_add, kUpdate, (old + value))                                     \
-  UPDATE(bits, T, fetch_sub, kUpdate, (old - value))                                     \
-  UPDATE(bits, T, fetch_and, kUpdate, (old & value))                                     \
-  UPDATE(bits, T, fetch_or, kUpdate, (old | value))                                      \
-  UPDATE(bits, T, fetch_xor, kUpdate, (old ^ value))                                     \
-  UPDATE(bits, T, fetch_nand, kUpdate, ~(old & value))                                   \
-  SWAP(bits, T, compare_exchange_strong, false)                                          \
-  SWAP(bits, T, compare_exchange_weak, true)                                             \
-  T __tsan_atomic##bits##_compare_exchange_val(volatile T* address, T expected, T value, \
-                                               int order, int failure_order) {           \
-    probed_swap(address, &expected, value, false, order, failure_order, CALLER);         \
-    return expected;                                                                     \
+#define ATOMICS(bits, T)                                                                      \
+  T __tsan_atomic##bits##_load(const volatile T* address, int order) {                        \
+    return probed_load(address, order, CALLER);                                               \
+  }                                                                                           \
+  UPDATE(bits, T, store, kStore, value)                                                       \
+  UPDATE(bits, T, exchange, kUpdate, value)                                                   \
+  UPDATE(bits, T, fetch_add, kUpdate, (old + value))                                          \
+  UPDATE(bits, T, fetch_sub, kUpdate, (old - value))                                          \
+  UPDATE(bits, T, fetch_and, kUpdate, (old & value))                                          \
+  UPDATE(bits, T, fetch_or, kUpdate, (old | value))                                           \
+  UPDATE(bits, T, fetch_xor, kUpdate, (old ^ value))                                          \
+  UPDATE(bits, T, fetch_nand, kUpdate, ~(old & value))                                        \
+  SWAP(bits, T, compare_exchange_strong, kStrong)                                             \
+  SWAP(bits, T, compare_exchange_weak, kWeak)                                                 \
+  T __tsan_atomic##bits##_compare_exchange_val(volatile T* address, T expected, T value,      \
+                                               int order, int failure_order) {                \
+    probed_swap(address, &expected, value, Strength::kUnknown, order, failure_order, CALLER); \
+    return expected;                                                                          \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

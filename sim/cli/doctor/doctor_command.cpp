@@ -189,7 +189,7 @@ class Doctor {
   void examine_device_code(const ExaminedFile& file) {
     const DeviceCodeDiagnosis found = diagnose_device_code(file.path, ptx_bytes_left_);
     // nvcc's link step registers device code even for a program that has no kernel.
-    const bool has_no_kernel = file.elf.imports.contains("__cudaRegisterFatBinary") &&
+    const bool has_no_kernel = file.elf.imports.contains("__cudaUnregisterFatBinary") &&
                                !file.elf.imports.contains("__cudaRegisterFunction");
     if (found.lacks_ptx && !has_no_kernel) {
       add_problem(file, "its device code has no PTX" + advice_for(file, "`heddle nvcc`"));

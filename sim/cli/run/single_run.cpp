@@ -68,7 +68,9 @@ Recording load_replay(Options& options, const std::vector<std::string>& argument
   const std::string text = read_text_file(options.files[0]);
   try {
     ReplayFile file = replay_from_json(text);
-    with_arguments({}, file.options);  // Throws unless they are all valid options.
+    std::vector<std::string> of_check = file.options;
+    std::erase_if(of_check, [](const std::string& word) { return word.starts_with("--test="); });
+    with_arguments({}, of_check);  // Throws unless they are all valid options.
     file.options.insert(file.options.begin(), "replay");
     file.options.insert(file.options.end(), arguments.begin() + 1, arguments.end());
     options = parse_command_line(file.options);

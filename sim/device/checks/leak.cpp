@@ -123,8 +123,8 @@ std::vector<const Allocation*> unreachable_allocations() {
 }  // namespace
 
 // A program may leave it to the reset to free what its variables name, and a compiler keeps no
-// value that is not used again. So a block counts only if no variable can name it: the function that
-// made it has returned without it, or it is one of several that a loop has dropped.
+// value that is not used again. So a block counts only if no variable can name it: the function
+// that made it has returned without it, or it is one of several that a loop has dropped.
 void note_memory_lost_before_reset(const device::Device& device) {
   if (!settings().wants(Kind::kLeak) || device.failure != cudaSuccess) return;
   std::map<host::CallChain, Blocks> by_origin;

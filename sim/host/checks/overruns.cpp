@@ -36,36 +36,46 @@ void report_overrun(const HostAccess& access, const Neighbourhood& place) {
           {Object::Type::kBlock, place.variable.begin}});
 }
 
-bool holds_word(Range range, Address word) {
-  const auto* first = reinterpret_cast<const Address*>(round_up(range.begin, sizeof(Address)));
+// Whether the two words lie close together there, in that order.
+bool lists_pair(Range range, Address first, Address second) {
+  constexpr ptrdiff_t kWordsInEntry = 4;
+  const auto* word = reinterpret_cast<const Address*>(round_up(range.begin, sizeof(Address)));
   const auto* end = reinterpret_cast<const Address*>(range.end / sizeof(Address) * sizeof(Address));
-  return first < end && std::find(first, end, word) != end;
-}
-
-// Whether the loop takes its addresses from a table. A pointer that moves leaves none behind.
-bool follows_table(const HostAccess& access, uint64_t step) {
-  const auto lists_last_two = [&](Range range) {
-    return holds_word(range, access.range.begin - step) &&
-           holds_word(range, access.range.begin - 2 * step);
-  };
-  const Address page = host::last_probed_load() / address_map::kPage * address_map::kPage;
-  if (page != 0 && lists_last_two(Range::sized(page, address_map::kPage))) return true;
-  host::StackWalk walk(host::self());
-  while (const host::StackFrame* frame = walk.next()) {
-    const bool is_programs = frame->module.owner == host::KnownModule::Owner::kProgram;
-    if (is_programs && lists_last_two(frame->range)) return true;
+  for (; word < end; ++word) {
+    if (*word != first) continue;
+    const Address* last = word + std::min(end - word, kWordsInEntry + 1);
+    if (std::find(word + 1, last, second) != last) return true;
   }
   return false;
 }
 
+// Whether a table of pointers lists the two addresses one after the other. It is looked for around
+// the last load, in the thread's frames, and among the globals of the loop's module.
+bool is_in_table(Address first, Address second) {
+  const Address page = host::last_probed_load() / address_map::kPage * address_map::kPage;
+  if (page != 0 && lists_pair(Range::sized(page, address_map::kPage), first, second)) return true;
+  Address code = 0;
+  host::StackWalk walk(host::self());
+  while (const host::StackFrame* frame = walk.next()) {
+    if (frame->module.owner != host::KnownModule::Owner::kProgram || frame->is_in_probe) continue;
+    if (lists_pair(frame->range, first, second)) return true;
+    if (code == 0) code = frame->code;
+  }
+  return std::ranges::any_of(module_at(code).value_or(LoadedModule{}).writable,
+                             [&](Range segment) { return lists_pair(segment, first, second); });
+}
+
 // Whether a correct loop could go on to this variable, from the end of the array beside it. It may
-// call one function for both, take turns on several arrays, or follow a list to its head.
-bool may_turn_to(Range neighbour, const HostAccess& access, Stride sweep) {
+// call one function for both, follow a list to its head, or follow a table of elements or of
+// arrays.
+bool may_turn_to(Range neighbour, Range array, const HostAccess& access, Stride sweep) {
   if (sweep.has_calls) return true;
   if (neighbour.size() < sweep.bytes) return sweep.bytes != access.range.size();
-  const bool is_scalar = neighbour == access.range && neighbour.size() == sweep.bytes;
-  return !is_scalar || (!writes(access.access) && neighbour.size() >= sizeof(Address)) ||
-         follows_table(access, sweep.is_backward ? -sweep.bytes : sweep.bytes);
+  if (!writes(access.access) && access.range.size() == sizeof(Address) &&
+      neighbour.size() == sweep.bytes)
+    return true;
+  const Address previous = access.range.begin + (sweep.is_backward ? sweep.bytes : -sweep.bytes);
+  return is_in_table(previous, access.range.begin) || is_in_table(array.begin, neighbour.begin);
 }
 
 }  // namespace
@@ -133,7 +143,8 @@ void check_end_of_sweep(const HostAccess& access, const Neighbourhood& from,
     return;
   }
   const bool enters_neighbour = to.content == Content::kVariable && to.piece != from.piece;
-  if (!enters_neighbour || !may_turn_to(to.piece, access, sweep)) report_overrun(access, from);
+  if (!enters_neighbour || !may_turn_to(to.piece, from.piece, access, sweep))
+    report_overrun(access, from);
 }
 
 }  // namespace heddle::sim::checks

@@ -113,6 +113,17 @@ BUGGY(a_loop_before_a_local, "out-of-bounds", "lies before the start") {
   opaque(sum_backwards(opaque(values) - beyond(bug, 0), values + 5));
 }
 
+// One of the two lies right behind the other.
+BUGGY(a_loop_into_the_next_array, "out-of-bounds", "runs past the end") {
+  int one[8];
+  int other[8];
+  const auto clear = [](int* values, int count) __attribute__((noipa)) {
+    for (int index = 0; index < count; ++index) values[index] = index;
+  };
+  opaque(one), opaque(other);
+  clear(opaque(+one) < opaque(+other) ? one : other, beyond(bug, 8));
+}
+
 // The end of an object's life must not hand its place to the larger temporary.
 CORRECT(a_temporary_after_a_local_with_a_destructor, "") {
   struct Small {

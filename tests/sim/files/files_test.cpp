@@ -102,6 +102,18 @@ TEST(Input, ThatDoesNotEndIsRefused) {
   expect_status("check reading_standard_input <>/dev/ptmx", 3, "is a terminal");
 }
 
+TEST(PrivateFiles, AreFollowedByAnEarlierReader) {
+  expect_status("printf a >log; check following_a_file_that_grows", 0, "pass");
+}
+
+TEST(RealFiles, KeepTheirAttributes) {
+  expect_status("printf a >log; check setting_the_flags_of_a_file", 3, "ioctl");
+}
+
+TEST(CallsOnPaths, Interleave) {
+  expect_status("options='--strategy dpor' check creating_a_file_if_it_is_missing", 1, "creators");
+}
+
 TEST(LimitsOfTheCheck, AreNotBlamedOnTheProgram) {
   expect_status("truncate -s 4000000 large; ulimit -f 2000; check updating_a_file", 3, "ulimit -f");
   expect_status("ulimit -f 2000; check writing_a_large_file", 3, "ulimit -f");

@@ -5,8 +5,10 @@
 #include <fts.h>
 #include <ftw.h>
 #include <glob.h>
+#include <linux/fs.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -185,6 +187,29 @@ SCENARIO(reading_descriptor_3, "") {
 
 SCENARIO(updating_a_file, "") {
   REQUIRE(lseek(open("large", O_RDWR), 0, SEEK_END) == 4'000'000);
+}
+
+SCENARIO(following_a_file_that_grows, "") {
+  const int reader = open("log", O_RDONLY);
+  REQUIRE(next_byte(reader) == 'a');
+  put_byte(open("log", O_WRONLY | O_APPEND), 'b');
+  REQUIRE(next_byte(reader) == 'b');
+}
+
+SCENARIO(setting_the_flags_of_a_file, "") {
+  long flags = FS_NODUMP_FL;
+  ioctl(open("log", O_RDONLY), FS_IOC_SETFLAGS, &flags);
+}
+
+SCENARIO(creating_a_file_if_it_is_missing, "") {
+  static int creators = 0;
+  const auto create = [] {
+    if (access("once", F_OK) == 0) return;
+    close(creat("once", 0600));
+    __atomic_add_fetch(&creators, 1, __ATOMIC_SEQ_CST);
+  };
+  together(create, create);
+  REQUIRE(creators == 1);
 }
 
 SCENARIO(writing_a_large_file, "") {

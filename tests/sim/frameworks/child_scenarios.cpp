@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <csignal>
 #include <ctime>
+#include <fstream>
+#include <thread>
 
 #define SCENARIO_MAIN
 #include "tests/sim/frameworks/counting.hpp"
@@ -36,6 +38,35 @@ void exec_scenario(const char* name) {
 }
 
 }  // namespace
+
+SCENARIO(a_child_prints_unwritten_memory, "uninitialized") {
+  const int* unwritten = opaque(new int);
+  status_of([&] {
+    std::printf("%d\n", *unwritten);
+    std::fflush(stdout);
+  });
+}
+
+CORRECT(a_child_wakes_a_reader_in_its_parent, "") {
+  int ends[2] = {};
+  REQUIRE(pipe(ends) == 0);
+  const std::jthread reader([&] {
+    char byte = 0;
+    REQUIRE(read(ends[0], &byte, 1) == 1);
+  });
+  usleep(100);
+  status_of([&] { REQUIRE(write(ends[1], "x", 1) == 1); });
+}
+
+CORRECT(the_process_counts_its_threads, "") {
+  const std::jthread other([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) usleep(100);
+  });
+  std::ifstream status("/proc/self/stat");
+  std::string word;
+  for (int field = 0; field < 20; ++field) status >> word;
+  REQUIRE(word == "2");
+}
 
 CORRECT(a_child_has_its_own_memory_and_id, "") {
   const pid_t parent = getpid();

@@ -1,6 +1,8 @@
 // A doctest binary whose `main` always returns 0. Some of these are meant to fail.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/sim/frameworks/counting.hpp"
 
@@ -39,6 +41,12 @@ TEST_CASE("should fail" * doctest::should_fail()) {}
 TEST_CASE("fails and leaves") {
   CHECK(count_carelessly() == 3);
   std::exit(0);
+}
+TEST_CASE("has a child that aborts") {
+  if (fork() == 0) std::abort();
+  int status = 0;
+  wait(&status);
+  CHECK(WIFSIGNALED(status));
 }
 TEST_CASE("leaves") {
   std::exit(0);

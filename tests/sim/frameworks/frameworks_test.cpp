@@ -50,6 +50,7 @@ void expect_all_replay(const Report& report) {
     ASSERT_EQ(again.status, 1) << again.output;
     EXPECT_EQ(again.report.findings.at(0).cause, finding.cause);
     EXPECT_EQ(again.report.findings.at(0).trace_hash, finding.trace_hash);
+    EXPECT_EQ(run_heddle({"replay", finding.replay_file}).status, 1);
   }
 }
 
@@ -113,6 +114,7 @@ TEST(Doctest, EachTestGetsItsOwnVerdict) {
                                            {"r*", "pass"},
                                            {"RACES", "pass"},
                                            {"twin (good)", "pass"},
+                                           {"has a child that aborts", "pass"},
                                            {"is skipped", "skipped"},
                                            {"twin (bad)", "test-exception"},
                                            {"may fail", "pass"},

@@ -111,7 +111,8 @@ TEST(HostHeap, OnlyALiveBlockKeepsItsPointersReachable) {
       {Range::sized(address_map::kDeviceAddresses.begin + 0x9300, 64)}};
   std::vector<bool> reachable;
   run([&] {
-    auto* const roots = static_cast<Address**>(host::map_anonymous(4096, host::PageState::kWritable));
+    auto* const roots =
+        static_cast<Address**>(host::map_anonymous(4096, host::PageState::kWritable));
     for (size_t index = 0; index < 2; ++index) {
       roots[index] = static_cast<Address*>(host::allocate(8192, 16));
       roots[index][1000] = candidates[index].range.begin + 8;

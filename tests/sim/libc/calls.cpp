@@ -13,6 +13,7 @@
 #include <ctime>
 #include <cwchar>
 #include <numeric>
+#include <sstream>
 
 alignas(16) char text[64] = "12 ab,cd";
 char other[64] = "12 ax";
@@ -93,11 +94,13 @@ const Call kCalls[] = {
     CALL(sscanf_of_short, 2, 2,
          keep(sscanf(other, "%hd%d", reinterpret_cast<short*>(text),
                      reinterpret_cast<int*>(text + 4)))),
+    CALL(insert_into_stream, 8, 0, std::ostringstream() << std::string_view(text, 8)),
     CALL(strftime, 5, 5, strftime(text, 64, "%Y", &date)),
     CALL(ctime_r, 26, 26, ctime_r(&moment, text)),
     CALL(gmtime_r, 56, 56, gmtime_r(&moment, reinterpret_cast<tm*>(text))),
 
     CALL(strtok, 0, 0, keep(strtok(own, " "))),
+    CALL(setenv, 0, 0, setenv("NAME", "value", 1)),
     CALL(localtime, 0, 0, keep(localtime(&moment))),
     CALL(gmtime, 0, 0, keep(gmtime(&moment))),
     CALL(ctime, 0, 0, keep(ctime(&moment))),

@@ -39,7 +39,7 @@ TEST_P(LibraryCalls, TouchTheirBytesAndNoOthers) {
 }
 
 TEST_P(LibraryCalls, RaceOnTheirHiddenState) {
-  for (const char* call : {"strtok", "localtime", "gmtime", "ctime", "asctime"}) {
+  for (const char* call : {"strtok", "localtime", "gmtime", "ctime", "asctime", "setenv"}) {
     const Result result = run({call, "twice"});
     ASSERT_EQ(result.report.findings.size(), 1) << call;
     EXPECT_EQ(result.report.findings[0].kind, "race");

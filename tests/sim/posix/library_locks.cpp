@@ -24,6 +24,25 @@ static void write_dashes() {
   out << "--";
 }
 
+BUGGY(record_written_in_two_calls, "crash") {
+  static FILE* log;
+  static bool locks;
+  log = std::tmpfile();
+  locks = !bug;
+  const auto write_record = [] {
+    if (locks) flockfile(log);
+    std::fputs("<", log);
+    std::fputs(">", log);
+    if (locks) funlockfile(log);
+  };
+  const pthread_t other = start(write_record);
+  write_record();
+  join(other);
+  char text[5] = {};
+  std::rewind(log);
+  REQUIRE(std::fread(text, 1, 4, log) == 4 && std::strcmp(text, "<><>") == 0);
+}
+
 BUGGY(record_split_by_another_thread, "crash") {
   log_file = fmemopen(text, sizeof text, "w");
   const pthread_t other = start([] { write_dashes(); });

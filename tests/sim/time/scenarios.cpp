@@ -286,6 +286,13 @@ SCENARIO(freed_after_spinning_until_a_deadline, "use-after-free|race") {
   free_and_join(worker);
 }
 
+SCENARIO(freed_if_a_span_was_too_long, "use-after-free|race") {
+  const long began = read(CLOCK_MONOTONIC);
+  const pthread_t worker = start_request();
+  if (!done && read(CLOCK_MONOTONIC) - began > 2 * kSecond) return free_and_join(worker);
+  join(worker);
+}
+
 SCENARIO(a_bare_spin, "livelock") {
   join(start([] {
     while (!stop) {
