@@ -1,4 +1,5 @@
 #include "sim/host/overlay.hpp"
+#include "sim/base/assert.hpp"
 #include "sim/host/descriptors.hpp"
 
 #include <fcntl.h>
@@ -91,6 +92,7 @@ fs::path path_of(int descriptor) {
 Overlay::Overlay(const std::string& folder) {
   std::error_code error;
   folder_ = fs::weakly_canonical(folder, error);
+  HEDDLE_ASSERT(!folder_.empty());  // Every real path would count as private.
   copies_ = folder_ + "/changed";
 }
 
