@@ -108,7 +108,8 @@ bool CycleWatch::checks_for_signal(const Agent& agent) const {
   const Loop& loop = loop_of(agent);
   const auto in_each_round = [&](uint64_t count) { return kLongestRound * count >= loop.steps; };
   // A loop that takes a lock and changes nothing can only be looking at what the lock guards.
-  if (in_each_round(loop.changes == 0 ? loop.shared_steps : loop.vain_checks)) return true;
+  if (loop.changes == 0 && in_each_round(loop.shared_steps)) return true;
+  if (in_each_round(loop.vain_checks)) return true;
   return std::ranges::any_of(flags_, [&](const Flag& flag) {
     return flag.reader == agent.id() && !flag.has_changed && in_each_round(flag.loads);
   });

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -107,7 +108,9 @@ struct CallChain {
   AgentId thread{};
   std::vector<Address> calls;
 
-  auto operator<=>(const CallChain&) const = default;
+  bool operator<(const CallChain& other) const {
+    return std::tie(thread, calls) < std::tie(other.thread, other.calls);
+  }
 };
 CallChain call_chain();
 

@@ -1,6 +1,7 @@
 #include "sim/report/fold.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <tuple>
 
@@ -34,7 +35,10 @@ int last_line_of(const Finding& finding) {
 template <typename Entry, typename Key = std::identity>
 void sort_and_fold(std::vector<Entry>& list, Key key = {}) {
   std::ranges::sort(list, {}, key);
-  list.erase(std::ranges::unique(list, {}, key).begin(), list.end());
+  const auto is_same = [&](const auto& one, const auto& other) {
+    return std::invoke(key, one) == std::invoke(key, other);
+  };
+  list.erase(std::unique(list.begin(), list.end(), is_same), list.end());
 }
 
 // A kernel that either of them launched was seen. Anything else that either missed stays unseen.

@@ -20,7 +20,7 @@ CHANGES_ENVIRONMENT(clearenv)
 // clang-format on
 
 HEDDLE_EXPORT char* getenv(const char* name) noexcept {
-  libc::Accesses(CALLER).read(&environment_of_getenv_and_setenv, 1);
+  libc::Accesses{CALLER}.read(&environment_of_getenv_and_setenv, 1);
   char* value = REAL(getenv)(name);
   if (inside_simulator()) return value;
   const SimulatorScope simulator;

@@ -47,7 +47,7 @@ int wait_for_any(std::span<pollfd> requests, const Patience& patience) {
 
 long poll_for(const Words& words, const Patience& patience, Address caller) {
   const std::span given(libc::pointer<pollfd>(words[0]), static_cast<unsigned>(words[1]));
-  const libc::Accesses call(caller);
+  const libc::Accesses call{caller};
   for (const pollfd& request : given) call.read(&request, offsetof(pollfd, revents));
   int ready = 0;
   {

@@ -42,7 +42,7 @@ void declare_growing_line(Accesses call, const libc::Words& words, long length) 
 
 // The statements that follow `stream` declare the call's accesses, as in AFTER_REAL.
 #define READS_FILE(name, stream, ...)                                   \
-  FORWARD(name, [[maybe_unused]] const Accesses call(CALLER);           \
+  FORWARD(name, [[maybe_unused]] const Accesses call{CALLER};           \
           const host::StreamCall held(reinterpret_cast<FILE*>(stream)); \
           const long result = real(); __VA_ARGS__; return result)
 // Headers choose among these names, by the version of the language.

@@ -126,14 +126,14 @@ long get_working_folder(const Words& words) {
 
 // Returns the result, or the negated error number.
 long simulate_system_call(long number, Words words) {
-  if (number == SYS_faccessat || number == SYS_fchmodat)
-    words[3] = 0;  // These have no flags.
-                   // clang-format off
+  // These two have no flags.
+  if (number == SYS_faccessat || number == SYS_fchmodat) words[3] = 0;
+  // clang-format off
   switch (number) {
     // Paths
     INT_CALL(open) INT_CALL(openat) INT_CALL(creat) INT_CALL(truncate) INT_CALL(stat)
     INT_CALL(lstat) CALL_AS(int, newfstatat, fstatat) INT_CALL(statx) INT_CALL(statfs)
-    INT_CALL(access) INT_CALL(faccessat) CALL_AS(int, faccessat2, faccessat) LONG_CALL(readlink)
+    INT_CALL(access) INT_CALL(faccessat) LONG_CALL(readlink) CALL_AS(int, faccessat2, faccessat)
     LONG_CALL(readlinkat) INT_CALL(chdir) INT_CALL(mkdir) INT_CALL(mkdirat) INT_CALL(mknod)
     INT_CALL(mknodat) INT_CALL(rmdir) INT_CALL(unlink) INT_CALL(unlinkat) INT_CALL(rename)
     INT_CALL(renameat) INT_CALL(renameat2) INT_CALL(link) INT_CALL(linkat) INT_CALL(symlink)
@@ -161,8 +161,8 @@ long simulate_system_call(long number, Words words) {
     INT_CALL(getegid) INT_CALL(getcpu) INT_CALL(sched_yield) INT_CALL(sched_setaffinity)
     LONG_CALL(getrandom) INT_CALL(uname) INT_CALL(sysinfo) INT_CALL(getrlimit) INT_CALL(umask)
     INT_CALL(kill) INT_CALL(fork) INT_CALL(execve) INT_CALL(wait4) CALL_AS(int, exit_group, _exit)
-        // clang-format on
-        case SYS_futex : return futex(words);
+    case SYS_futex:
+      return futex(words);
     case SYS_sched_getaffinity:
       return get_affinity(words);
     case SYS_rt_sigprocmask:
@@ -186,6 +186,7 @@ long simulate_system_call(long number, Words words) {
     default:
       refuse_system_call(number);
   }
+  // clang-format on
 }
 
 // The loader's calls always come here, and the C library's while one of its functions that walk

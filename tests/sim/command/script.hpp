@@ -10,8 +10,7 @@ namespace heddle::test {
 
 // Each test has a folder of its own.
 inline std::filesystem::path test_folder() {
-  const auto folder =
-      scratch_folder() / testing::UnitTest::GetInstance()->current_test_info()->name();
+  auto folder = scratch_folder() / testing::UnitTest::GetInstance()->current_test_info()->name();
   std::filesystem::create_directories(folder);
   return folder;
 }

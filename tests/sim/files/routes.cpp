@@ -45,7 +45,8 @@ template <typename Call>
 void change_with_system_calls(Call call) {
   make_a_choice();
   REQUIRE(call(SYS_write, call(SYS_openat, AT_FDCWD, "kept", O_WRONLY), "new", 3) == 3);
-  REQUIRE(call(SYS_unlink, "doomed") == 0 && call(SYS_unlink, "doomed") < 0);
+  REQUIRE(call(SYS_unlink, "doomed") == 0);
+  REQUIRE(call(SYS_unlink, "doomed") < 0);
   require_changed();
 }
 

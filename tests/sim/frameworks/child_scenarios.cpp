@@ -99,7 +99,8 @@ CORRECT(a_child_leaves_data_in_pipes_and_files, "") {
           }) == 0);
   close(ends[1]);
   char bytes[2];
-  REQUIRE(read(ends[0], bytes, 2) == 1 && read(ends[0], bytes, 2) == 0);
+  REQUIRE(read(ends[0], bytes, 2) == 1);
+  REQUIRE(read(ends[0], bytes, 2) == 0);
   REQUIRE(access("made-by-a-child", F_OK) == 0);
 }
 

@@ -54,7 +54,7 @@ TEST(Plain, Passes) {}
 
 TEST(Deaths, AreAsExpected) {
   EXPECT_DEATH(assert(environment_counts), "Assertion `environment_counts' failed");
-  ASSERT_DEATH([]() noexcept { std::vector<int>().at(1); }(), "out_of_range");
+  ASSERT_DEATH([]() noexcept { return std::vector<int>().at(1); }(), "out_of_range");
   EXPECT_EXIT(std::exit(3), testing::ExitedWithCode(3), "");
   EXPECT_EXIT(std::raise(SIGTERM), testing::KilledBySignal(SIGTERM), "");
   EXPECT_DEBUG_DEATH(std::abort(), "");

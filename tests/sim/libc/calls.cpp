@@ -31,7 +31,8 @@ struct Call {
 
 template <typename T>
 void keep(T value) {
-  kept = (long)value;  // NOLINT(google-readability-casting): pointers and numbers alike.
+  // NOLINTNEXTLINE(google-readability-casting,bugprone-signed-char-misuse): pointers and numbers.
+  kept = (long)value;
 }
 
 #define CALL(name, touched, written, ...)                       \

@@ -236,8 +236,8 @@ SCENARIO(a_job_without_end, "") {
 
 SCENARIO(a_job_that_sometimes_has_no_end, "") {
   const pthread_t other = start([] { done = true; });
-  for (const bool is_endless = done; is_endless;) ++items;
-  join(other);
+  if (!done) return join(other);
+  for (;;) ++items;
 }
 
 // Long time-outs

@@ -177,7 +177,7 @@ BUGGY(a_block_is_published_unordered, "race", "between its allocation by the mai
 
 CORRECT(unwritten_bytes_are_copied, "") {
   std::vector<std::optional<Padded>> items;
-  for (int index = 0; index < 20; ++index) items.emplace_back();
+  while (items.size() < 20) items.emplace_back();  // Growing copies them.
   items[3] = Padded{'a', 1, 2};
   const auto copies = *opaque(&items);
   std::string text;
