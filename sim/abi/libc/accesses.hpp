@@ -61,8 +61,9 @@ T* pointer(long word) {
 
 // Defines `name` to run the statements and then the real function, so that an overrun is reported
 // before it does harm. They may use `call`, which is an Accesses, and `words`.
-#define BEFORE_REAL(name, ...) \
-  FORWARD(name, const ::heddle::sim::libc::Accesses call{CALLER}; __VA_ARGS__; return real())
+#define BEFORE_REAL(name, ...)                                                                  \
+  FORWARD(name, [[maybe_unused]] const ::heddle::sim::libc::Accesses call{CALLER}; __VA_ARGS__; \
+          return real())
 // The same the other way round, for accesses that depend on the real function's `result`.
 #define AFTER_REAL(name, ...)                                                                 \
   FORWARD(name, const ::heddle::sim::libc::Accesses call{CALLER}; const long result = real(); \
