@@ -1,6 +1,7 @@
 // Hangs on the device, beside a thread that keeps ticking.
 #include <unistd.h>
 
+#include <atomic>
 #include <thread>
 
 #include "tests/cases/scenarios/cuda_helpers.hpp"
@@ -13,10 +14,13 @@ __global__ void spin_until_set(const volatile int* flag) {
 BUGGY(a_kernel_spins_beside_a_heartbeat, "deadlock|livelock", "", "--max-polls 200k") {
   static int ticks = 0;
   const Buffer flag;
-  const std::jthread heartbeat([](const std::stop_token& stop) {
-    for (; !stop.stop_requested(); ++ticks) usleep(100'000);
+  static std::atomic<bool> stop;
+  std::thread heartbeat([] {
+    for (; !stop; ++ticks) usleep(100'000);
   });
   if (!bug) fill(flag, 1);
   spin_until_set<<<1, 1>>>(flag);
   CHECK(cudaDeviceSynchronize());
+  stop = true;
+  heartbeat.join();
 }
