@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "sim/host/sync_object.hpp"
+#include "sim/process/heap.hpp"
 #include "sim/process/modules.hpp"
 
 namespace heddle::sim::host {
@@ -41,24 +43,33 @@ void report_unlock_by_other(const Mutex& mutex, const volatile void* object) {
   }
 }
 
+bool names_try_lock(const LoadedModule& module) {
+  constexpr std::array kCalls = {"pthread_mutex_trylock",
+                                 "pthread_mutex_timedlock",
+                                 "pthread_mutex_clocklock",
+                                 "pthread_spin_trylock",
+                                 "mtx_trylock",
+                                 "mtx_timedlock",
+                                 "ftrylockfile",
+                                 "omp_test_lock"};
+  return std::ranges::any_of(kCalls, [&](std::string_view call) {
+    return memmem(module.symbol_names.data(), module.symbol_names.size(), call.data(),
+                  call.size()) != nullptr;
+  });
+}
+
 }  // namespace
 
+// Searching takes longer than many an execution, and every twin comes here again.
 void look_for_try_locks() {
+  auto& known = persistent<std::map<std::string, bool>>(PersistentRoot::kModulesThatTryLocks);
   state<MutexUse>().can_try_locks =
-      std::ranges::any_of(loaded_modules(), [](const LoadedModule& module) {
+      std::ranges::any_of(loaded_modules(), [&](const LoadedModule& module) {
         if (module.extent == own_module() || module.path.ends_with("/libc.so.6")) return false;
-        constexpr std::array kCalls = {"pthread_mutex_trylock",
-                                       "pthread_mutex_timedlock",
-                                       "pthread_mutex_clocklock",
-                                       "pthread_spin_trylock",
-                                       "mtx_trylock",
-                                       "mtx_timedlock",
-                                       "ftrylockfile",
-                                       "omp_test_lock"};
-        return std::ranges::any_of(kCalls, [&](std::string_view call) {
-          return memmem(module.symbol_names.data(), module.symbol_names.size(), call.data(),
-                        call.size()) != nullptr;
-        });
+        const PersistentScope scope;
+        const auto [entry, is_new] = known.try_emplace(module.path);
+        if (is_new) entry->second = names_try_lock(module);
+        return entry->second;
       });
 }
 

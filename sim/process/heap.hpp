@@ -37,6 +37,7 @@ enum class PersistentRoot : uint8_t {
   kModules,
   kLibraries,
   kModuleFiles,
+  kModulesThatTryLocks,
   kCount
 };
 void*& persistent_root(PersistentRoot root);
