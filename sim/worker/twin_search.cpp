@@ -25,7 +25,8 @@ enum class Cost : uint8_t { kLight, kMedium, kHeavy };
 Cost cost_of(const Execution& execution, const HostTrace& host) {
   const Statistics& counts = execution.statistics;
   const uint64_t nanoseconds = 300 * counts.steps + 100 * counts.device_accesses +
-                               5 * host.access_count + uint64_t{200} * host.fill.blocks;
+                               5 * host.access_count + uint64_t{200} * host.fill.blocks +
+                               2 * counts.peak_device_bytes;
   if (nanoseconds < 2'000'000) return Cost::kLight;
   return nanoseconds < 200'000'000 ? Cost::kMedium : Cost::kHeavy;
 }
@@ -105,7 +106,8 @@ void TwinSearch::follow(Execution& execution, uint64_t index, const OutputRedire
   const std::optional<Behavior> known =
       output != nullptr ? std::optional(twins_.behavior_of(original, *output)) : std::nullopt;
   constexpr uint32_t kFills = host::kFills.size() - 1;
-  const uint32_t fills = index == 0 ? kFills : ends_search || follows_all_ ? 2 : 1;
+  uint32_t fills = ends_search || follows_all_ ? 2 : 1;
+  if (index == 0 && cost != Cost::kHeavy) fills = cost == Cost::kLight ? kFills : 2;
   std::optional<Execution> found;
   for (uint32_t turn = 0; turn < fills && !found; ++turn) {
     const uint32_t fill = 1 + (scramble(index) % kFills + turn) % kFills;
