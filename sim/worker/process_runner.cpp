@@ -106,6 +106,7 @@ Execution& ProcessRunner::run(Chooser& chooser, Mode mode) {
   rewind();
   dirty_ = true;
   ++executions_;
+  execution_time_ = {};
   status_.pulse = status_.pulse + 1;
   recorder_.reset(chooser, std::move(mode.recording));
   if (mode.output != nullptr) mode.output->apply();
@@ -133,11 +134,10 @@ Execution& ProcessRunner::run(Chooser& chooser, Mode mode) {
 }
 
 bool ProcessRunner::proceed(const Mode& mode) {
-  const Stopwatch stopwatch;
   const ProcessorLimit limit(mode.processor_seconds);
   if (finish_execution(hooks_.serve_check) == Request::kRemapping) return false;
   if (mode.output != nullptr) fflush(stdout);
-  host_trace_ = HostTrace::collect(stopwatch.seconds());
+  host_trace_ = HostTrace::collect(execution_time_.seconds());
   result_.collect();
   return true;
 }

@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 
+#include "sim/base/stopwatch.hpp"
 #include "sim/host/files.hpp"
 #include "sim/process/checkpoint.hpp"
 #include "sim/process/controller.hpp"
@@ -75,6 +76,7 @@ class ProcessRunner final : public Runner {
   uint64_t mapped_pages_ = 0;
   Execution result_;
   HostTrace host_trace_;
+  Stopwatch execution_time_;  // An execution may begin in one process and end in another.
   Recorder recorder_{result_};
   bool child_finished_ = false;
 };
