@@ -31,14 +31,16 @@ void Recorder::reset(Chooser& chooser, Mode mode) {
   mode_ = std::move(mode);
   expected_run_ = 0;
   positions_ = {};
+  fill_deviations_ = 0;
   execution_.choices = 0;
   execution_.preemptions = 0;
   execution_.script.deviations.clear();
   execution_.steps.clear();
 }
 
+// A twin's fill does not count, since the twin must follow its original to the end.
 bool Recorder::is_full() const {
-  return execution_.script.deviations.size() >= kMaxDeviations;
+  return execution_.script.deviations.size() - fill_deviations_ >= kMaxDeviations;
 }
 
 Agent& Recorder::pick(std::span<Agent* const> candidates, const Agent& last) {
@@ -60,6 +62,7 @@ uint32_t Recorder::choose(Choice choice, uint32_t options, Address subject) {
   const uint32_t option = is_full() ? 0 : chooser_->choose(choice, options, subject);
   const uint8_t series = series_of(choice);
   if (option != 0) execution_.script.deviations.push_back({positions_[series], option, series});
+  if (option != 0 && choice == Choice::kFill) ++fill_deviations_;
   ++positions_[series];
   ++execution_.choices;
   return option;

@@ -41,6 +41,7 @@ class Recorder final : public Chooser {
   void compare(const Agent& agent);
 
   Execution& execution_;
+  size_t fill_deviations_ = 0;
   Chooser* chooser_ = nullptr;
   bool watched_ = false;  // Whether `chooser_` wants to hear of steps.
   Mode mode_;

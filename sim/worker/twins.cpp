@@ -178,7 +178,12 @@ std::optional<Execution> Twins::examine(const Script& schedule, uint32_t fill,
   hooks_.on_difference();
   learn_noise();
   // The device takes bytes that equal the fill for undefined, and the program's own data may.
-  if (differs({.fill = fill, .first_block = kNoBlock})) plan_.hides_from_device = 1;
+  if (differs({.fill = fill, .first_block = kNoBlock})) {
+    plan_.hides_from_device = 1;
+    // A difference that needs no filled block says nothing about memory.
+    if (differs({.fill = fill, .first_block = kNoBlock, .hides_from_device = 1}))
+      return std::nullopt;
+  }
   if (!differs(plan_)) return std::nullopt;
   if (job_.shrink && !schedule_.deviations.empty()) shrink_schedule();
 

@@ -300,6 +300,17 @@ SCENARIO(a_bare_spin, "livelock") {
   }));
 }
 
+// It switches more often than a seed can record.
+CORRECT(millions_of_switches, "--runs 1 --strategy random") {
+  const auto add = [] {
+    for (int round = 0; round < 4'500'000; ++round) ++ticks;
+  };
+  const pthread_t other = start(add);
+  add();
+  join(other);
+  std::free(opaque(std::malloc(1)));
+}
+
 CORRECT(a_long_spin_that_counts, "--runs 2") {
   for (int round = 0; round < 100'000 && !stop; ++round) opaque(round);
 }
