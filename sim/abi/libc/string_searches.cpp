@@ -21,6 +21,7 @@ enum class Case : bool { kMatters, kIgnored };
 template <typename Char, Case kCase = Case::kMatters>
 void compares(Accesses call, const libc::Words& words, size_t limit = libc::kNoLimit) {
   const auto letter = [](long text, size_t index) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): it takes wchar_t for a signed char.
     const auto value = static_cast<std::make_unsigned_t<Char>>(pointer<Char>(text)[index]);
     return kCase == Case::kIgnored ? std::tolower(static_cast<int>(value))
                                    : static_cast<int>(value);
