@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,7 +21,7 @@
 #include "sim/host/processes.hpp"
 #include "sim/host/thread.hpp"
 #include "sim/process/heap.hpp"
-#include "sim/process/system_call_trap.hpp"
+#include "sim/worker/after_fork.hpp"
 #include "sim/worker/results.hpp"
 
 namespace heddle::sim::worker {
@@ -78,8 +77,7 @@ class AskParent final : public Chooser {
 }
 
 void enter_child(int id, int socket) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  system_call_trap::arm();
+  settle_after_fork();
   own_heap::share_persistent(false);
   detach_from_results();
   const Link& link = *state<Children>().link;

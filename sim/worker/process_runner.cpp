@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,7 +17,7 @@
 #include "sim/process/heap.hpp"
 #include "sim/process/modules.hpp"
 #include "sim/process/stacks.hpp"
-#include "sim/process/system_call_trap.hpp"
+#include "sim/worker/after_fork.hpp"
 #include "sim/worker/observations.hpp"
 #include "sim/worker/processor_limit.hpp"
 #include "sim/worker/restart.hpp"
@@ -148,8 +147,7 @@ void ProcessRunner::run_in_child(const std::function<void()>& body, int shared) 
   // Not the library's fork, which would run the program's own fork handlers.
   const long child = system_call(SYS_clone, shared | SIGCHLD);
   if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    system_call_trap::arm();
+    settle_after_fork();
     status_.process = getpid();
     body();
     child_finished_ = true;
@@ -174,10 +172,7 @@ long ProcessRunner::fork_copy() {
   own_heap::share_persistent(false);
   // With no signal at its end, it is no child that the program could wait for.
   const long copy = system_call(SYS_clone, 0, 0, 0, 0, 0);
-  if (copy == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    system_call_trap::arm();
-  }
+  if (copy == 0) settle_after_fork();
   own_heap::share_persistent(memory_ == nullptr);
   return copy;
 }

@@ -94,9 +94,7 @@ void collect_results(Link& link, const ResultSources& sources) {
   const PersistentScope persistent;
   auto* collector = new Collector{link, sources};
   if (!sources.host.empty()) {
-    const int file = memfd_create("results", 0);
-    collector->stream = fcntl(file, F_DUPFD, host::kFirstOwnDescriptor);
-    close(file);
+    collector->stream = host::move_to_own_number(memfd_create("results", 0));
   }
   state<Collection>().collector = collector;
   host::set_exit_judge(judge_exit);

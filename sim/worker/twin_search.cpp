@@ -1,6 +1,5 @@
 #include "sim/worker/twin_search.hpp"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -129,7 +128,7 @@ void TwinSearch::stay_at_start() {
   runner_.rewind();  // The last execution may have left no descriptor free.
   std::array<int, 2> ends{};
   HEDDLE_ASSERT(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0);
-  for (int& end : ends) close(std::exchange(end, fcntl(end, F_DUPFD, host::kFirstOwnDescriptor)));
+  for (int& end : ends) end = host::move_to_own_number(end);
   copy_ = runner_.fork_copy();
   channel_ = Channel(ends[copy_ == 0 ? 1 : 0]);
   close(ends[copy_ == 0 ? 0 : 1]);

@@ -99,9 +99,9 @@ RawFinding leak_of(const Blocks& blocks, Cause cause, std::string message, std::
           blocks.size() == 1 ? object_of(*blocks.front()) : Object{}};
 }
 
-std::vector<const Allocation*> unreachable_allocations() {
+Blocks unreachable_allocations() {
   std::vector<host::LeakCandidate> candidates;
-  std::vector<const Allocation*> allocations;
+  Blocks allocations;
   for (const auto& [address, allocation] : machine().memory.held()) {
     if (allocation->kind == device::MemoryKind::kRegistered) continue;
     const Range contents =
@@ -113,7 +113,7 @@ std::vector<const Allocation*> unreachable_allocations() {
   if (std::ranges::all_of(candidates, &host::LeakCandidate::root)) return {};
 
   const std::vector<bool> reachable = host::find_reachable(candidates);
-  std::vector<const Allocation*> lost;
+  Blocks lost;
   for (size_t index = 0; index < allocations.size(); ++index) {
     if (!reachable[index]) lost.push_back(allocations[index]);
   }
@@ -128,7 +128,8 @@ std::vector<const Allocation*> unreachable_allocations() {
 void note_memory_lost_before_reset(const device::Device& device) {
   if (!settings().wants(Kind::kLeak) || device.failure != cudaSuccess) return;
   std::map<host::CallChain, Blocks> by_origin;
-  for (const Allocation* allocation : unreachable_allocations()) {
+  for (const MemoryBlock* block : unreachable_allocations()) {
+    const Allocation* allocation = block->allocation;
     if (allocation->device == device.ordinal && allocation->context == nullptr &&
         !allocation->outlives_its_context()) {
       by_origin[allocation->origin].push_back(allocation);
@@ -156,8 +157,7 @@ void report_unreachable_memory() {
                                summary(lost)),
                    "never freed"));
   }
-  const std::vector<const Allocation*> unreachable = unreachable_allocations();
-  const Blocks lost(unreachable.begin(), unreachable.end());
+  const Blocks lost = unreachable_allocations();
   if (lost.empty()) return;
   report(
       leak_of(lost, Cause::kDeviceMemoryUnreachable,
