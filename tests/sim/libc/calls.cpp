@@ -102,6 +102,7 @@ const Call kCalls[] = {
 
     CALL(strtok, 0, 0, keep(strtok(own, " "))),
     CALL(setenv, 0, 0, setenv("NAME", "value", 1)),
+    CALL(drand48, 0, 0, keep(drand48())),
     CALL(localtime, 0, 0, keep(localtime(&moment))),
     CALL(gmtime, 0, 0, keep(gmtime(&moment))),
     CALL(ctime, 0, 0, keep(ctime(&moment))),

@@ -39,7 +39,8 @@ TEST_P(LibraryCalls, TouchTheirBytesAndNoOthers) {
 }
 
 TEST_P(LibraryCalls, RaceOnTheirHiddenState) {
-  for (const char* call : {"strtok", "localtime", "gmtime", "ctime", "asctime", "setenv"}) {
+  for (const char* call :
+       {"strtok", "localtime", "gmtime", "ctime", "asctime", "setenv", "drand48"}) {
     const Result result = run({call, "twice"});
     ASSERT_EQ(result.report.findings.size(), 1) << call;
     EXPECT_EQ(result.report.findings[0].kind, "race");
