@@ -59,7 +59,7 @@ Workspace filter_copy(const Problem& problem) {
 // What the algorithms that work on transformed tiles all need.
 bool can_transform(const Problem& problem, int64_t stride = 1) {
   const auto& [input, filter, output, sliding] = problem.convolution;
-  return !problem.channels_last && sliding.stride == std::array{stride, stride} &&
+  return !problem.channels_last && sliding.stride == Extents{stride, stride} &&
          sliding.dilation == Sliding().dilation && sliding.padding[0] < filter[2] &&
          sliding.padding[1] < filter[3] && problem.element != Element::kDouble;
 }

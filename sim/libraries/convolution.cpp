@@ -1,12 +1,40 @@
 #include "sim/libraries/convolution.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "sim/libraries/products.hpp"
 
 namespace heddle::sim::libraries {
 namespace {
+
+// The sizes of the image's axes in a tensor.
+int64_t area_of(const Extents& sizes) {
+  return product_of(Extents(sizes.begin() + 2, sizes.end()));
+}
+
+// One axis of the image. An image with fewer than three has outer ones of size one.
+struct ImageAxis {
+  int64_t inputs = 1;
+  int64_t taps = 1;
+  int64_t outputs = 1;
+  int64_t padding = 0;
+  int64_t stride = 1;
+  int64_t dilation = 1;
+};
+
+std::array<ImageAxis, 3> axes_of(const Convolution& convolution) {
+  const auto& [input, filter, output, sliding] = convolution;
+  std::array<ImageAxis, 3> axes;
+  const size_t count = sliding.stride.size();
+  for (size_t axis = 0; axis < count; ++axis) {
+    axes[axes.size() - count + axis] = {input[2 + axis],      filter[2 + axis],
+                                        output[2 + axis],     sliding.padding[axis],
+                                        sliding.stride[axis], sliding.dilation[axis]};
+  }
+  return axes;
+}
 
 // The outputs along one axis for which a tap of the filter falls inside the image.
 struct Reach {
@@ -15,40 +43,36 @@ struct Reach {
   int64_t offset;  // The input of output 0.
 };
 
-Reach reach_of(const Convolution& convolution, int axis, int64_t tap) {
-  const Sliding& sliding = convolution.sliding;
-  if (sliding.flipped) tap = convolution.filter[2 + axis] - 1 - tap;
-  const int64_t offset = tap * sliding.dilation[axis] - sliding.padding[axis];
+Reach reach_of(const ImageAxis& axis, int64_t tap, bool flipped) {
+  const int64_t offset = (flipped ? axis.taps - 1 - tap : tap) * axis.dilation - axis.padding;
   const auto outputs_before = [&](int64_t input) {
-    const int64_t stride = sliding.stride[axis];
-    return std::clamp<int64_t>((input - offset + stride - 1) / stride, 0,
-                               convolution.output[2 + axis]);
+    return std::clamp<int64_t>((input - offset + axis.stride - 1) / axis.stride, 0, axis.outputs);
   };
-  return {outputs_before(0), outputs_before(convolution.input[2 + axis]), offset};
+  return {outputs_before(0), outputs_before(axis.inputs), offset};
 }
 
 // The windows of one group of one image form a matrix, with a row for each weight of a filter and a
 // column for each output. Calls `visit(cell, pixel)` for each cell that is not padding.
 template <typename Visit>
 void for_each_cell(const Convolution& convolution, const Visit& visit) {
-  const auto [filters, channels, filter_height, filter_width] = convolution.filter;
-  const int64_t height = convolution.input[2];
-  const int64_t width = convolution.input[3];
-  const int64_t down_stride = convolution.sliding.stride[0];
-  const int64_t across_stride = convolution.sliding.stride[1];
-  const int64_t output_width = convolution.output[3];
-  const int64_t outputs = convolution.output[2] * output_width;
-  for (int64_t tap = 0; tap < filter_height * filter_width; ++tap) {
-    const Reach down = reach_of(convolution, 0, tap / filter_width);
-    const Reach across = reach_of(convolution, 1, tap % filter_width);
-    for (int64_t channel = 0; channel < channels; ++channel) {
-      for (int64_t y = down.first; y < down.end; ++y) {
-        const int64_t cells =
-            (channel * filter_height * filter_width + tap) * outputs + y * output_width;
-        const int64_t pixels =
-            (channel * height + y * down_stride + down.offset) * width + across.offset;
-        for (int64_t x = across.first; x < across.end; ++x) {
-          visit(cells + x, pixels + x * across_stride);
+  const auto [depth, height, width] = axes_of(convolution);
+  const bool flipped = convolution.sliding.flipped;
+  const int64_t taps = depth.taps * height.taps * width.taps;
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    const Reach back = reach_of(depth, tap / width.taps / height.taps, flipped);
+    const Reach down = reach_of(height, tap / width.taps % height.taps, flipped);
+    const Reach across = reach_of(width, tap % width.taps, flipped);
+    for (int64_t channel = 0; channel < convolution.filter[1]; ++channel) {
+      for (int64_t z = back.first; z < back.end; ++z) {
+        const int64_t cell_rows = ((channel * taps + tap) * depth.outputs + z) * height.outputs;
+        const int64_t pixel_rows =
+            (channel * depth.inputs + z * depth.stride + back.offset) * height.inputs + down.offset;
+        for (int64_t y = down.first; y < down.end; ++y) {
+          const int64_t cells = (cell_rows + y) * width.outputs;
+          const int64_t pixels = (pixel_rows + y * height.stride) * width.inputs + across.offset;
+          for (int64_t x = across.first; x < across.end; ++x) {
+            visit(cells + x, pixels + x * width.stride);
+          }
         }
       }
     }
@@ -57,19 +81,19 @@ void for_each_cell(const Convolution& convolution, const Visit& visit) {
 
 // With a 1 x 1 filter that visits every pixel once, the image is its own matrix of windows.
 bool is_pointwise(const Convolution& convolution) {
-  const Sliding plain;
-  return convolution.filter[2] == 1 && convolution.filter[3] == 1 &&
-         convolution.sliding.stride == plain.stride && convolution.sliding.padding == plain.padding;
+  return std::ranges::all_of(axes_of(convolution), [](const ImageAxis& axis) {
+    return axis.taps == 1 && axis.stride == 1 && axis.padding == 0 && axis.inputs == axis.outputs;
+  });
 }
 
 }  // namespace
 
 Extents Sliding::output_sizes(const Extents& input, const Extents& filter) const {
   Extents output = {input[0], filter[0]};
-  for (size_t axis = 0; axis < 2; ++axis) {
-    const int64_t slack =
-        input[2 + axis] + 2 * padding[axis] - ((filter[2 + axis] - 1) * dilation[axis] + 1);
-    output[2 + axis] = slack < 0 ? 0 : slack / stride[axis] + 1;
+  for (size_t axis = 0; axis < stride.size(); ++axis) {
+    const int64_t slack = input[2 + axis] + padding[axis] + padding_after[axis] -
+                          ((filter[2 + axis] - 1) * dilation[axis] + 1);
+    output.push_back(slack < 0 ? 0 : slack / stride[axis] + 1);
   }
   return output;
 }
@@ -79,9 +103,9 @@ void convolve(Pass pass, const Convolution& convolution, std::span<const T> firs
               std::span<const T> second, std::span<T> result) {
   const int64_t groups = convolution.sliding.groups;
   const int64_t filters = convolution.filter[0] / groups;
-  const int64_t weights = convolution.filter[1] * convolution.filter[2] * convolution.filter[3];
-  const int64_t pixels = convolution.filter[1] * convolution.input[2] * convolution.input[3];
-  const int64_t outputs = convolution.output[2] * convolution.output[3];
+  const int64_t weights = convolution.filter[1] * area_of(convolution.filter);
+  const int64_t pixels = convolution.filter[1] * area_of(convolution.input);
+  const int64_t outputs = area_of(convolution.output);
   const bool pointwise = is_pointwise(convolution);
   std::vector<T> windows(pointwise ? 0 : weights * outputs);
   const auto unfold = [&](const T* image) -> const T* {

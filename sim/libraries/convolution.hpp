@@ -1,10 +1,9 @@
-// Two-dimensional convolution and its two gradients, on packed NCHW tensors.
+// Convolution in one to three dimensions and its two gradients, on packed NCHW tensors.
 //
 // Each is a matrix product for every image and group, over the input's unfolded windows. All of
 // cuDNN's algorithms come here: they differ only in their workspace.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 
@@ -14,22 +13,23 @@ namespace heddle::sim::libraries {
 
 enum class Pass : uint8_t { kForward, kDataGradient, kFilterGradient };
 
-// How the filter moves over the image. The pairs are height, then width.
+// How the filter moves over the image, along each of its axes.
 struct Sliding {
-  std::array<int64_t, 2> padding = {0, 0};
-  std::array<int64_t, 2> stride = {1, 1};
-  std::array<int64_t, 2> dilation = {1, 1};
+  Extents padding = {0, 0};  // Before the image.
+  Extents padding_after = {0, 0};
+  Extents stride = {1, 1};
+  Extents dilation = {1, 1};
   int64_t groups = 1;
   bool flipped = false;  // True convolution, as against cross-correlation.
 
-  // The output's sizes. The height or width is zero if the filter does not fit the image.
+  // The output's sizes. One of them is zero if the filter does not fit the image.
   Extents output_sizes(const Extents& input, const Extents& filter) const;
   bool operator==(const Sliding&) const = default;
 };
 
 struct Convolution {
   Extents input;
-  Extents filter;  // Output channels, input channels of a group, height, width.
+  Extents filter;  // Output channels, input channels of a group, and the image's axes.
   Extents output;
   Sliding sliding;
 

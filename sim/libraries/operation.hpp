@@ -1,4 +1,4 @@
-// The one shape that all work of cuDNN and cuBLAS takes on a stream:
+// The shape that most work of cuDNN and cuBLAS takes on a stream, as a shorter form of a task:
 //
 //   output = alpha * arithmetic(inputs) + beta * output
 //
@@ -10,21 +10,9 @@
 #include <span>
 #include <vector>
 
-#include "sim/device/stream.hpp"
-#include "sim/libraries/view.hpp"
+#include "sim/libraries/task.hpp"
 
 namespace heddle::sim::libraries {
-
-// Alpha or beta: its value or, if `address` is not zero, where on the device the stream reads it.
-struct Scalar {
-  double value = 0;
-  Address address = 0;
-  Element element = Element::kFloat;
-};
-
-// These access the program's host memory at once, as the running thread.
-Scalar read_host_scalar(const void* pointer, Element element);
-void write_host_scalar(void* pointer, Element element, double value);
 
 template <typename T>
 using Inputs = std::span<const std::span<const T>>;

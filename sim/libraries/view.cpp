@@ -2,9 +2,13 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
+#include <numeric>
 #include <type_traits>
 
 namespace heddle::sim::libraries {
@@ -13,6 +17,14 @@ namespace {
 template <typename Visit>
 void with_type(Element element, const Visit& visit) {
   switch (element) {
+    case Element::kInt8:
+      return visit(int8_t{});
+    case Element::kUint8:
+      return visit(uint8_t{});
+    case Element::kFloat8E4M3:
+      return visit(__nv_fp8_e4m3{});
+    case Element::kFloat8E5M2:
+      return visit(__nv_fp8_e5m2{});
     case Element::kHalf:
       return visit(__half{});
     case Element::kBfloat16:
@@ -28,11 +40,16 @@ void with_type(Element element, const Visit& visit) {
   }
 }
 
-// The 16-bit types convert only through float.
+// The narrow floats convert only through float.
 template <typename To, typename From>
 To convert(From value) {
   if constexpr (std::is_class_v<To> || std::is_class_v<From>) {
     return static_cast<To>(static_cast<float>(value));
+  } else if constexpr (std::is_integral_v<To>) {
+    using Limits = std::numeric_limits<To>;
+    if (value >= static_cast<From>(Limits::max())) return Limits::max();
+    if (value <= static_cast<From>(Limits::min())) return Limits::min();
+    return std::isnan(value) ? 0 : static_cast<To>(std::nearbyint(value));
   } else {
     return static_cast<To>(value);
   }
@@ -42,14 +59,16 @@ To convert(From value) {
 template <typename Visit>
 void for_each_row(const View& view, const Visit& visit) {
   if (view.is_packed()) return visit(0, 0, view.count(), 1);
-  const Extents& sizes = view.sizes;
-  const Extents& strides = view.strides;
-  int64_t index = 0;
-  for (int64_t a = 0; a < sizes[0]; ++a) {
-    for (int64_t b = 0; b < sizes[1]; ++b) {
-      for (int64_t c = 0; c < sizes[2]; ++c, index += sizes[3]) {
-        visit(a * strides[0] + b * strides[1] + c * strides[2], index, sizes[3], strides[3]);
-      }
+  const int64_t count = view.count();
+  Extents position(view.sizes.size() - 1, 0);
+  int64_t offset = 0;
+  for (int64_t index = 0; index < count; index += view.sizes.back()) {
+    visit(offset, index, view.sizes.back(), view.strides.back());
+    for (size_t axis = position.size(); axis-- > 0;) {
+      offset += view.strides[axis];
+      if (++position[axis] < view.sizes[axis]) break;
+      offset -= view.strides[axis] * position[axis];
+      position[axis] = 0;
     }
   }
 }
@@ -60,6 +79,16 @@ struct Axis {
 };
 
 }  // namespace
+
+int64_t product_of(const Extents& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies());
+}
+
+Extents packed_strides(const Extents& sizes) {
+  Extents strides(sizes.size(), 1);
+  for (size_t axis = sizes.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * sizes[axis];
+  return strides;
+}
 
 bool View::is_packed() const {
   const Extents packed = packed_strides(sizes);
@@ -90,13 +119,16 @@ std::vector<device::Box> View::boxes() const {
       joined.push_back(axis);
     }
   }
-  joined.resize(sizes.size() + 1, {0, 1});
+  joined.resize(std::max<size_t>(joined.size(), 3), {0, 1});
 
-  std::vector<device::Box> boxes;
-  for (uint64_t outer = 0; outer < joined[4].size; ++outer) {
-    for (uint64_t inner = 0; inner < joined[3].size; ++inner) {
-      boxes.push_back({lowest + outer * joined[4].stride + inner * joined[3].stride, joined[0].size,
-                       joined[1].size, joined[2].size, joined[1].stride, joined[2].stride});
+  // A box has three axes. Each further one repeats the boxes so far.
+  std::vector<device::Box> boxes = {
+      {lowest, joined[0].size, joined[1].size, joined[2].size, joined[1].stride, joined[2].stride}};
+  for (const Axis& axis : std::span(joined).subspan(3)) {
+    const size_t inner = boxes.size();
+    for (size_t index = inner; index < inner * axis.size; ++index) {
+      boxes.push_back(boxes[index - inner]);
+      boxes.back().begin += axis.stride;
     }
   }
   return boxes;

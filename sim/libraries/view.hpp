@@ -1,10 +1,11 @@
-// A vector, matrix or tensor as a library call describes it: four dimensions with any strides.
+// A vector, matrix or tensor as a library call describes it: up to eight dimensions, any strides.
 //
 // Arithmetic never sees strides or storage types. It gets its inputs packed in row-major order, as
 // float or double, and gives its result the same way.
 #pragma once
 
 #include <array>
+#include <boost/container/static_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -14,28 +15,46 @@
 
 namespace heddle::sim::libraries {
 
-enum class Element : uint8_t { kHalf, kBfloat16, kFloat, kDouble, kInt32, kInt64 };
+// Float holds every value of the types up to kFloat.
+enum class Element : uint8_t {
+  kInt8,
+  kUint8,
+  kFloat8E4M3,
+  kFloat8E5M2,
+  kHalf,
+  kBfloat16,
+  kFloat,
+  kDouble,
+  kInt32,
+  kInt64,
+};
 
 constexpr int64_t size_of(Element element) {
-  constexpr std::array kSizes = {2, 2, 4, 8, 4, 8};
+  constexpr std::array kSizes = {1, 1, 1, 1, 2, 2, 4, 8, 4, 8};
   return kSizes[static_cast<size_t>(element)];
 }
 
-using Extents = std::array<int64_t, 4>;
+// One number for each dimension, the outermost first.
+using Extents = boost::container::static_vector<int64_t, 8>;
 
-constexpr int64_t product_of(const Extents& sizes) {
-  return sizes[0] * sizes[1] * sizes[2] * sizes[3];
-}
-
-constexpr Extents packed_strides(const Extents& sizes) {
-  return {sizes[1] * sizes[2] * sizes[3], sizes[2] * sizes[3], sizes[3], 1};
-}
+int64_t product_of(const Extents& sizes);
+Extents packed_strides(const Extents& sizes);
 
 struct View {
   Address address = 0;  // Of the element whose indices are all zero.
   Element element = Element::kFloat;
-  Extents sizes = {1, 1, 1, 1};
-  Extents strides{};  // In elements. Zero repeats one, and a negative one runs backwards.
+  Extents sizes;    // With none, the view is one element.
+  Extents strides;  // In elements. Zero repeats one, and a negative one runs backwards.
+
+  static View vector(const void* pointer, Element element, int64_t count) {
+    return {reinterpret_cast<Address>(pointer), element, {count}, {1}};
+  }
+  static View bytes(const void* pointer, int64_t count) {
+    return vector(pointer, Element::kUint8, count);
+  }
+  static View bytes(const device::Box& row) {
+    return {row.begin, Element::kUint8, {static_cast<int64_t>(row.width)}, {1}};
+  }
 
   int64_t count() const { return product_of(sizes); }
   View at(const void* pointer) const {
@@ -52,7 +71,8 @@ struct View {
 template <typename T>
 std::span<const T> gather(const View& view, const std::byte* data, std::vector<T>& room);
 
-// element = alpha * value + beta * element. With a beta of zero the element is not read.
+// element = alpha * value + beta * element. With a beta of zero the element is not read. Integers
+// are rounded to the nearest, and they and 8-bit floats saturate.
 template <typename T>
 void blend(const View& view, std::byte* data, std::span<const T> values, T alpha, T beta);
 

@@ -70,7 +70,10 @@ Layout packed(cudnnDataType_t type, cudnnTensorFormat_t format, int rank, const 
   if (format == CUDNN_TENSOR_NCHW_VECT_C) refuse_option("CUDNN_TENSOR_NCHW_VECT_C");
   require(format == CUDNN_TENSOR_NCHW || format == CUDNN_TENSOR_NHWC, "there is no such format");
   Layout layout = {type, rank, format, {0, element_of(type), extents_of(rank, sizes)}};
-  const auto [n, c, h, w] = layout.view.sizes;
+  const int64_t n = layout.view.sizes[0];
+  const int64_t c = layout.view.sizes[1];
+  const int64_t h = layout.view.sizes[2];
+  const int64_t w = layout.view.sizes[3];
   require(static_cast<double>(n * c) * static_cast<double>(h * w) <= INT32_MAX,
           "the tensor has 2^31 elements or more", kNotSupported);
   layout.view.strides = format == CUDNN_TENSOR_NCHW ? packed_strides(layout.view.sizes)
@@ -79,13 +82,13 @@ Layout packed(cudnnDataType_t type, cudnnTensorFormat_t format, int rank, const 
 }
 
 // Writes each value to the output argument in the same position.
-void write_values(std::span<const int64_t> values, std::initializer_list<int*> places) {
+void write_values(const Extents& values, std::initializer_list<int*> places) {
   for (size_t index = 0; index < places.size(); ++index) {
     required(places.begin()[index]) = static_cast<int>(values[index]);
   }
 }
 
-void write_values(std::span<const int64_t> values, int count, int* array) {
+void write_values(const Extents& values, int count, int* array) {
   std::copy_n(values.begin(), std::clamp<int>(count, 0, values.size()), &required(array));
 }
 
@@ -94,12 +97,12 @@ void set_convolution(ConvolutionSettings& settings, const int* padding, const in
   const auto pair = [](const int* values, int least) {
     require(values != nullptr && values[0] >= least && values[1] >= least,
             "a padding is negative, or a stride or dilation is not positive");
-    return std::array<int64_t, 2>{values[0], values[1]};
+    return Extents{values[0], values[1]};
   };
   require(mode == CUDNN_CONVOLUTION || mode == CUDNN_CROSS_CORRELATION, "there is no such mode");
   element_of(type);  // Refuses a type that is not modelled.
-  settings.sliding = {pair(padding, 0), pair(stride, 1), pair(dilation, 1), settings.sliding.groups,
-                      mode == CUDNN_CONVOLUTION};
+  settings.sliding = {pair(padding, 0),  pair(padding, 0),        pair(stride, 1),
+                      pair(dilation, 1), settings.sliding.groups, mode == CUDNN_CONVOLUTION};
   settings.compute_type = type;
   settings.is_set = true;
 }
