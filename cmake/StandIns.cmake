@@ -14,6 +14,12 @@ function(heddle_read_stand_ins sonames driver_sonames)
   set(${driver_sonames} ${drivers} PARENT_SCOPE)
 endfunction()
 
+# Sets PATH to the kept list of exports, which all versions of a library share.
+function(heddle_exports_of soname path)
+  cmake_path(GET soname STEM stem)
+  set(${path} "${PROJECT_SOURCE_DIR}/sim/abi/exports/${stem}.txt" PARENT_SCOPE)
+endfunction()
+
 # The target heddle_stand_ins. Each stand-in refuses the functions in its kept list of exports that
 # heddle_simulator does not define.
 function(heddle_add_stand_ins)
@@ -21,7 +27,8 @@ function(heddle_add_stand_ins)
   heddle_read_stand_ins(sonames driver_sonames)
   set(script "${PROJECT_SOURCE_DIR}/cmake/WriteStandIn.cmake")
   foreach(soname IN LISTS sonames)
-    set(exports "${PROJECT_SOURCE_DIR}/sim/abi/exports/${soname}.txt")
+    heddle_exports_of(${soname} exports)
+    string(REGEX MATCH "[0-9]+$" number ${soname})
     if(NOT EXISTS "${exports}")
       message(FATAL_ERROR "${soname} has no list of exports. Write one with: "
                           "python3 tools/list_exports.py /path/to/${soname} ${exports}")
@@ -33,8 +40,8 @@ function(heddle_add_stand_ins)
     set(stem "${CMAKE_CURRENT_BINARY_DIR}/${soname}")
     add_custom_command(OUTPUT "${HEDDLE_LIBRARY_DIR}/${soname}" BYPRODUCTS "${stem}.s" "${stem}.map"
       COMMAND "${CMAKE_COMMAND}" "-DEXPORTS=${exports}" "-DSYMBOL_VERSION=${symbol_version}"
-              "-DSTEM=${stem}" "-DNM=${CMAKE_NM}" "-DSIMULATOR=$<TARGET_FILE:heddle_simulator>"
-              -P "${script}"
+              "-DNUMBER=${number}" "-DSTEM=${stem}" "-DNM=${CMAKE_NM}"
+              "-DSIMULATOR=$<TARGET_FILE:heddle_simulator>" -P "${script}"
       COMMAND "${CMAKE_C_COMPILER}" -shared -nostdlib "${stem}.s" "$<TARGET_FILE:heddle_simulator>"
               "-Wl,--version-script=${stem}.map,-soname,${soname},-z,now"
               -o "${HEDDLE_LIBRARY_DIR}/${soname}"

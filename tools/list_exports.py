@@ -4,8 +4,8 @@
     list_exports.py SOURCE LIST --check   fail if LIST lacks any of them
 
 SOURCE is a real shared library. For the driver, which a toolkit does not include, it is cuda.h.
-LIST is sim/abi/exports/SONAME.txt: sorted names, one a line. Names are only ever added, so that one
-list serves every release with that soname.
+LIST is a file such as sim/abi/exports/libcufft.txt: sorted names, one a line. Names are only ever
+added, so that one list serves every release.
 """
 
 import argparse
@@ -19,7 +19,7 @@ SKIPPED = 77  # The status by which CTest knows a skipped test.
 
 def functions_of_library(path: Path) -> set[str]:
     listing = subprocess.check_output(["nm", "--dynamic", "--defined-only", path], text=True)
-    return set(re.findall(r" T (\w+)", listing)) - {"_init", "_fini"}
+    return set(re.findall(r" (?:T |W (?!_))(\w+)", listing)) - {"_init", "_fini"}
 
 
 def functions_of_driver_header(path: Path) -> set[str]:

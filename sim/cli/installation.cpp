@@ -41,7 +41,7 @@ fs::path include_folder() {
 std::string preloaded_libraries() {
   std::string names = kSimulatorLibrary;
   for (const StandIn& library : kStandIns) {
-    for (const char* soname : library.versions) names.append(" ").append(soname);
+    for (const char* soname : library.versions) names.insert(0, soname + std::string(" "));
   }
   return names;
 }

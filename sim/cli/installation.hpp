@@ -15,8 +15,9 @@ std::filesystem::path own_executable();
 // missing, or if the loader could not search it.
 std::filesystem::path library_folder();
 std::filesystem::path include_folder();
-// The value of LD_PRELOAD for a checked program: the simulator, then each stand-in. They are bare
-// names, to be found in the library folder, since LD_PRELOAD cannot hold a path with a space.
+// The value of LD_PRELOAD for a checked program: the stand-ins, newest version first, and then the
+// simulator, whose functions a stand-in may replace for its own version. They are bare names, to be
+// found in the library folder, since LD_PRELOAD cannot hold a path with a space.
 std::string preloaded_libraries();
 
 // Finds a command as a shell would.

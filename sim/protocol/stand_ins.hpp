@@ -4,9 +4,9 @@
 // are defined in the simulator; the stand-in defines all the others, as stubs that refuse the call.
 // The build, the preloading, `doctor`, dlopen and the check of a program all read this table.
 //
-// To add a library, add a row. For each of its versions, write the list of its functions to
-// sim/abi/exports/SONAME.txt with tools/list_exports.py. cmake/StandIns.cmake reads `.versions` and
-// `.is_driver` from this file's text, so spell them as the other rows do.
+// To add a library, add a row, and write the list of its functions to sim/abi/exports/ with
+// tools/list_exports.py. cmake/StandIns.cmake reads `.versions` and `.is_driver` from this file's
+// text, so spell them as the other rows do. NVIDIA's other libraries are in nvidia_libraries.hpp.
 #pragma once
 
 #include <initializer_list>
@@ -35,7 +35,8 @@ struct StatusCodes {
 
 struct StandIn {
   std::string_view name;
-  // The soname of each version that is modelled, the newest last.
+  // The soname of each version that is modelled, the newest last. Where a function differs in an
+  // older one, the simulator also defines it with that number, as in `cudaMemAdvise_so12`.
   std::initializer_list<const char*> versions;
   // The driver has no symbol versions, and its file is numbered by the driver's release.
   bool is_driver = false;
@@ -52,30 +53,33 @@ struct StandIn {
   }
 };
 
-// They are preloaded in this order.
+inline constexpr StatusCodes kCublasStatuses = {
+    .invalid_value = {7, "CUBLAS_STATUS_INVALID_VALUE"},
+    .not_supported = {15, "CUBLAS_STATUS_NOT_SUPPORTED"},
+    .bad_handle = {1, "CUBLAS_STATUS_NOT_INITIALIZED"},
+    .bad_stream = {13, "CUBLAS_STATUS_EXECUTION_FAILED"},
+    .out_of_memory = {3, "CUBLAS_STATUS_ALLOC_FAILED"},
+    .copy_failed = {11, "CUBLAS_STATUS_MAPPING_ERROR"},
+    .execution_failed = {13, "CUBLAS_STATUS_EXECUTION_FAILED"},
+    .internal_error = {14, "CUBLAS_STATUS_INTERNAL_ERROR"}};
+
 inline constexpr StandIn kStandIns[] = {
     {.name = "CUDA runtime",
-     .versions = {"libcudart.so.13"},
-     .release = "CUDA 13",
+     .versions = {"libcudart.so.12", "libcudart.so.13"},
+     .release = "CUDA 12 and 13",
      .prefix = "cuda"},
 
     {.name = "cuBLAS",
-     .versions = {"libcublas.so.13"},
-     .release = "CUDA 13",
+     .versions = {"libcublas.so.12", "libcublas.so.13"},
+     .release = "CUDA 12 and 13",
      .prefix = "cublas",
-     .statuses = {.invalid_value = {7, "CUBLAS_STATUS_INVALID_VALUE"},
-                  .not_supported = {15, "CUBLAS_STATUS_NOT_SUPPORTED"},
-                  .bad_handle = {1, "CUBLAS_STATUS_NOT_INITIALIZED"},
-                  .bad_stream = {13, "CUBLAS_STATUS_EXECUTION_FAILED"},
-                  .out_of_memory = {3, "CUBLAS_STATUS_ALLOC_FAILED"},
-                  .copy_failed = {11, "CUBLAS_STATUS_MAPPING_ERROR"},
-                  .execution_failed = {13, "CUBLAS_STATUS_EXECUTION_FAILED"},
-                  .internal_error = {14, "CUBLAS_STATUS_INTERNAL_ERROR"}}},
+     .statuses = kCublasStatuses},
 
     {.name = "cuBLASLt",
-     .versions = {"libcublasLt.so.13"},
-     .release = "CUDA 13",
-     .prefix = "cublasLt"},
+     .versions = {"libcublasLt.so.12", "libcublasLt.so.13"},
+     .release = "CUDA 12 and 13",
+     .prefix = "cublasLt",
+     .statuses = kCublasStatuses},
 
     {.name = "cuDNN",
      .versions = {"libcudnn.so.9"},
@@ -90,10 +94,75 @@ inline constexpr StandIn kStandIns[] = {
                   .execution_failed = {5003, "CUDNN_STATUS_EXECUTION_FAILED_CUDART"},
                   .internal_error = {4000, "CUDNN_STATUS_INTERNAL_ERROR"}}},
 
+    {.name = "NCCL",
+     .versions = {"libnccl.so.2"},
+     .release = "NCCL 2",
+     .prefix = "nccl",
+     .statuses = {.invalid_value = {4, "ncclInvalidArgument"},
+                  .not_supported = {5, "ncclInvalidUsage"},
+                  .bad_handle = {4, "ncclInvalidArgument"},
+                  .bad_stream = {1, "ncclUnhandledCudaError"},
+                  .out_of_memory = {1, "ncclUnhandledCudaError"},
+                  .copy_failed = {1, "ncclUnhandledCudaError"},
+                  .execution_failed = {1, "ncclUnhandledCudaError"},
+                  .internal_error = {3, "ncclInternalError"}}},
+
+    {.name = "cuRAND",
+     .versions = {"libcurand.so.10"},
+     .release = "CUDA 12 and 13",
+     .prefix = "curand",
+     .statuses = {.invalid_value = {104, "CURAND_STATUS_OUT_OF_RANGE"},
+                  .not_supported = {103, "CURAND_STATUS_TYPE_ERROR"},
+                  .bad_handle = {101, "CURAND_STATUS_NOT_INITIALIZED"},
+                  .bad_stream = {201, "CURAND_STATUS_LAUNCH_FAILURE"},
+                  .out_of_memory = {102, "CURAND_STATUS_ALLOCATION_FAILED"},
+                  .copy_failed = {201, "CURAND_STATUS_LAUNCH_FAILURE"},
+                  .execution_failed = {201, "CURAND_STATUS_LAUNCH_FAILURE"},
+                  .internal_error = {999, "CURAND_STATUS_INTERNAL_ERROR"}}},
+
+    {.name = "cuFFT",
+     .versions = {"libcufft.so.11", "libcufft.so.12"},
+     .release = "CUDA 12 and 13",
+     .prefix = "cufft",
+     .statuses = {.invalid_value = {4, "CUFFT_INVALID_VALUE"},
+                  .not_supported = {16, "CUFFT_NOT_SUPPORTED"},
+                  .bad_handle = {1, "CUFFT_INVALID_PLAN"},
+                  .bad_stream = {6, "CUFFT_EXEC_FAILED"},
+                  .out_of_memory = {2, "CUFFT_ALLOC_FAILED"},
+                  .copy_failed = {6, "CUFFT_EXEC_FAILED"},
+                  .execution_failed = {6, "CUFFT_EXEC_FAILED"},
+                  .internal_error = {5, "CUFFT_INTERNAL_ERROR"}}},
+
+    {.name = "cuSOLVER",
+     .versions = {"libcusolver.so.11", "libcusolver.so.12"},
+     .release = "CUDA 12 and 13",
+     .prefix = "cusolver",
+     .statuses = {.invalid_value = {3, "CUSOLVER_STATUS_INVALID_VALUE"},
+                  .not_supported = {9, "CUSOLVER_STATUS_NOT_SUPPORTED"},
+                  .bad_handle = {1, "CUSOLVER_STATUS_NOT_INITIALIZED"},
+                  .bad_stream = {6, "CUSOLVER_STATUS_EXECUTION_FAILED"},
+                  .out_of_memory = {2, "CUSOLVER_STATUS_ALLOC_FAILED"},
+                  .copy_failed = {5, "CUSOLVER_STATUS_MAPPING_ERROR"},
+                  .execution_failed = {6, "CUSOLVER_STATUS_EXECUTION_FAILED"},
+                  .internal_error = {7, "CUSOLVER_STATUS_INTERNAL_ERROR"}}},
+
+    {.name = "cuSPARSE",
+     .versions = {"libcusparse.so.12"},
+     .release = "CUDA 12 and 13",
+     .prefix = "cusparse",
+     .statuses = {.invalid_value = {3, "CUSPARSE_STATUS_INVALID_VALUE"},
+                  .not_supported = {10, "CUSPARSE_STATUS_NOT_SUPPORTED"},
+                  .bad_handle = {1, "CUSPARSE_STATUS_NOT_INITIALIZED"},
+                  .bad_stream = {6, "CUSPARSE_STATUS_EXECUTION_FAILED"},
+                  .out_of_memory = {2, "CUSPARSE_STATUS_ALLOC_FAILED"},
+                  .copy_failed = {5, "CUSPARSE_STATUS_MAPPING_ERROR"},
+                  .execution_failed = {6, "CUSPARSE_STATUS_EXECUTION_FAILED"},
+                  .internal_error = {7, "CUSPARSE_STATUS_INTERNAL_ERROR"}}},
+
     {.name = "CUDA driver",
      .versions = {"libcuda.so.1"},
      .is_driver = true,
-     .release = "CUDA 13",
+     .release = "CUDA 12 and 13",
      .prefix = "cu"},
 };
 

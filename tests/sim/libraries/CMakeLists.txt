@@ -26,8 +26,9 @@ foreach(soname IN LISTS sonames)
     find_library(HEDDLE_REAL_${soname} ${soname} HINTS "${CUDAToolkit_LIBRARY_DIR}" "${cudnn_folder}")
     set(real "${HEDDLE_REAL_${soname}}")
   endif()
+  heddle_exports_of(${soname} exports)
   add_test(NAME kept_exports_cover_${soname} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-    COMMAND Python3::Interpreter tools/list_exports.py "${real}" sim/abi/exports/${soname}.txt --check)
+    COMMAND Python3::Interpreter tools/list_exports.py "${real}" "${exports}" --check)
   set_tests_properties(kept_exports_cover_${soname} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 

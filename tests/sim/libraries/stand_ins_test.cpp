@@ -21,7 +21,8 @@ std::string in_library_folder(const std::string& name) {
 }
 
 Words kept_exports(const std::string& soname) {
-  std::istringstream text(read_file(source_file("sim/abi/exports/" + soname + ".txt")));
+  const std::string stem = soname.substr(0, soname.find('.'));
+  std::istringstream text(read_file(source_file("sim/abi/exports/" + stem + ".txt")));
   return {std::istream_iterator<std::string>(text), {}};
 }
 
@@ -45,6 +46,7 @@ TEST(StandInLibraries, EachKeptNameIsEitherModelledOrRefused) {
           << soname << " is not sorted, or has a name twice";
       const auto refused = sim::read_elf(in_library_folder(soname)).value().exports;
       for (const std::string& name : kept) {
+        if (modelled.contains(name + "_newest")) continue;
         EXPECT_NE(modelled.contains(name), refused.contains(name)) << name;
       }
     }
@@ -53,14 +55,14 @@ TEST(StandInLibraries, EachKeptNameIsEitherModelledOrRefused) {
 
 TEST(StandInLibraries, RefuseACallByName) {
   const std::string program = program_linked_with(
-      "libcublasLt.so.13", "int cublasLtMatmul(void); int main(void) { return cublasLtMatmul(); }");
+      "libcusparse.so.12", "int cusparseSpMV(void); int main(void) { return cusparseSpMV(); }");
   const Result result = run_heddle({"check", "--", program});
   EXPECT_EQ(result.status, 3);
   const Finding& obstacle = result.report.obstacles.at(0);
   EXPECT_TRUE(sim::has_cause(obstacle, sim::Cause::kUnmodelledCall)) << obstacle.cause;
-  EXPECT_THAT(obstacle.message, testing::HasSubstr("cublasLtMatmul"));
+  EXPECT_THAT(obstacle.message, testing::HasSubstr("cusparseSpMV"));
   EXPECT_THAT(run_command({built("bin/heddle"), "doctor", program}).output,
-              testing::HasSubstr("calls cublasLtMatmul"));
+              testing::HasSubstr("calls cusparseSpMV"));
 }
 
 TEST(StandInLibraries, TheDriversPrivateTablesHaveTheirOwnCause) {
