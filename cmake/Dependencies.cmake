@@ -16,6 +16,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
+find_path(KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 
 if(NOT HEDDLE_SIMULATOR_ONLY)
   find_package(CUDAToolkit 13 REQUIRED)

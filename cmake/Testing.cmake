@@ -2,6 +2,11 @@
 
 include(GoogleTest)
 
+# CMake has no module for NCCL.
+find_library(NCCL_LIBRARY NAMES nccl libnccl.so.2 HINTS "${CUDAToolkit_LIBRARY_DIR}" REQUIRED)
+add_library(heddle_nccl INTERFACE IMPORTED)
+target_link_libraries(heddle_nccl INTERFACE "${NCCL_LIBRARY}" heddle_cuda_headers)
+
 # heddle_unit_test(NAME SOURCES ... LIBRARIES ...): a GoogleTest binary that CTest starts directly.
 function(heddle_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")

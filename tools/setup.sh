@@ -23,7 +23,7 @@ install_build_packages() {
   install_packages g++ make cmake ninja-build ccache pkg-config python3 gdb \
     libboost-fiber-dev libboost-context-dev librapidcheck-dev libgtest-dev libgmock-dev \
     libbenchmark-dev nlohmann-json3-dev libcli11-dev libfmt-dev libdw-dev libelf-dev libzstd-dev \
-    liblz4-dev libopenblas-dev
+    liblz4-dev libopenblas-dev libkissfft-dev
 }
 
 # The tests of the HTML page, of mpirun, of Catch2 and of doctest skip themselves without these.
