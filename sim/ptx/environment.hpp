@@ -18,6 +18,8 @@
 
 namespace heddle::sim::ptx {
 
+struct Texture;
+
 struct Dim3 {
   uint32_t x = 1;
   uint32_t y = 1;
@@ -99,6 +101,9 @@ class Environment {
   // An undefined value is about to decide a branch or an address. Called at once, whereas the
   // fault may be held back.
   virtual void on_undefined_steering() {}
+
+  // The texture or surface object that a thread uses. Null if the handle names none.
+  virtual const Texture* texture(uint64_t /*handle*/, const Origin& /*origin*/) { return nullptr; }
 
   // Device-side malloc and free. The address is 0 when the device heap is exhausted.
   virtual Address allocate(uint64_t bytes, const Origin& origin) = 0;

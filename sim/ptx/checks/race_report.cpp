@@ -40,7 +40,8 @@ std::string message_of(const KernelRace& race) {
                                 "cache may still hold the old value"
                               : ""));
     case Cause::kKernelReadOnlyLoad:
-      return "A kernel loads through the read-only cache (ld.global.nc) what it has written "
+      return "A kernel loads through the read-only cache (ld.global.nc, a texture or a surface) "
+             "what it has written "
              "itself. No barrier or fence refreshes that cache, so the old value may come back.";
     case Cause::kKernelProxyRace:
       return fmt::format(
