@@ -169,6 +169,11 @@ void Stream::trigger_dependents() {
   if (head()->trigger != nullptr && !head()->trigger->done) complete(*head()->trigger);
 }
 
+void Stream::attribute_work_to(std::string_view call, SiteId site) {
+  queue_.front().work.name = call;
+  queue_.front().work.site = site;
+}
+
 Progress Stream::hand_work_to(const Agent& thread) {
   delegate_ = thread.id();
   return Progress::kElsewhere;

@@ -120,6 +120,8 @@ class Stream final : public Agent, public Handled {
 
   // An access by the work that is running.
   AccessRecord access_record(Access access) const;
+  // For running work that does the jobs of several calls: its next accesses are those of this one.
+  void attribute_work_to(std::string_view call, SiteId site);
   // The running work returns this to leave its rest to `thread`, which calls `finish_work`.
   Progress hand_work_to(const Agent& thread);
   void finish_work();
