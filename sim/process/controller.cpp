@@ -14,6 +14,7 @@ constinit Fiber* requester = nullptr;
 constinit Request pending = Request::kEnded;
 constinit bool pausing = false;
 constinit bool announcing = false;
+constinit bool done_irreversibly = false;
 
 }  // namespace
 
@@ -61,7 +62,12 @@ void will_use_files() {
 
 void will_do_irreversibly() {
   if (pausing) request(Request::kPaused);
+  done_irreversibly = true;
   will_use_files();
+}
+
+bool has_done_irreversibly() {
+  return done_irreversibly;
 }
 
 void will_change_mappings(bool is_special) {

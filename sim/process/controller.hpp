@@ -49,6 +49,8 @@ void will_use_files();
 // It makes something that later executions could change and no checkpoint can restore, such as a
 // written file or a pipe. The start that executions share must end here.
 void will_do_irreversibly();
+// Whether it has done so in this execution. If not, no other process has learnt anything from it.
+bool has_done_irreversibly();
 // It has the system map, unmap or protect memory. A checkpoint cannot be restored over that.
 void will_change_mappings(bool is_special);
 
