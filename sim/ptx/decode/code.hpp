@@ -56,9 +56,10 @@ enum class Flow : uint8_t {
 
 // Where a load from global memory may find its value.
 enum class Cache : uint8_t {
-  kCoherent,  // Only where all multiprocessors see the same.
-  kOwn,       // In its multiprocessor's cache, which a fence empties.
-  kReadOnly,  // In the cache of ld.global.nc, which nothing refreshes while the kernel runs.
+  kCoherent,   // Only where all multiprocessors see the same.
+  kOwn,        // In its multiprocessor's cache, which a fence empties.
+  kReadOnly,   // In the cache of ld.global.nc, which nothing refreshes while the kernel runs.
+  kTensorMap,  // In the cache of tensor maps, which has fences of its own.
 };
 
 // How an instruction touches memory.
@@ -79,6 +80,8 @@ struct MemoryUse {
   bool is_data : 1 = false;    // It is stored, asserted, or used in an address.
   bool decides : 1 = false;    // It is compared. For a volatile store: so is a load of its address.
   bool is_polled : 1 = false;  // It decides whether the thread reads it again.
+  bool is_mbarrier : 1 = false;
+  bool is_own_block : 1 = false;  // It names .shared::cta, and so cannot reach another block.
   Cache cache = Cache::kCoherent;
   MemoryOrder order = MemoryOrder::kRelaxed;
   Scope scope = Scope::kDevice;
@@ -161,6 +164,11 @@ struct Preset {
     kBlockSize,
     kBlockIndex,
     kGridSize,
+    kClusterIndex,  // These four take an axis too. For the last two, 3 asks for the linear value.
+    kClusterCount,
+    kIndexInCluster,
+    kClusterSize,
+    kIsExplicitCluster,
     kLane,
     kLaneMask,  // Bits 0 to 2 of `argument` ask for the lanes below, this one, and those above.
     kWarp,
@@ -232,7 +240,9 @@ struct ModelUse {
   bool has_library_copies =
       false;  // As cuda::memcpy_async makes them: the wait is announced apart.
   bool has_read_only_loads = false;
-  bool frees = false;  // It calls free.
+  bool frees = false;            // It calls free.
+  bool reaches_cluster = false;  // It can name the shared memory of another block.
+  bool has_cluster_barriers = false;
 };
 
 struct Code {

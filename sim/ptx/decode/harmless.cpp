@@ -26,7 +26,9 @@ constexpr auto kHarmlessRows = std::to_array<HarmlessRow>({
      ".L2::evict_normal .L2::evict_unchanged .L2::evict_first .L2::evict_last .L2::cache_hint"},
     // A policy is only ever such a hint, and a prefetch moves no value and never faults.
     {"createpolicy", ".range .fractional .cvt .global .L2 .b64"},
-    {"prefetch prefetchu", ".global .local .const .param .L1 .L2"},
+    {"prefetch prefetchu", ".global .local .const .param .L1 .L2 .tensormap"},
+    // The default mode of a tensor copy.
+    {"cp", ".tile"},
     // The default: an access that is not strong.
     {"ld st", ".weak"},
     // It comes with .relaxed.sys, and forbids only what the interpreter never does: to merge,
@@ -34,7 +36,7 @@ constexpr auto kHarmlessRows = std::to_array<HarmlessRow>({
     {"ld st", ".mmio"},
     // The compiler's promise that all lanes go the same way.
     {"bra brx call ret", ".uni"},
-    // The only barriers that are modelled are a block's.
+    // The default: a barrier of the block.
     {"bar barrier", ".cta"},
     // Atomic sums of half-precision values always keep subnormal numbers.
     {"atom red", ".noftz"},

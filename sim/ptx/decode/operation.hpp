@@ -22,6 +22,7 @@ enum class Op : uint8_t {
   kToGeneric,      // Inputs: an offset, and the address of its window.
   kFromGeneric,    // Inputs: a generic address, and that of the window that it should be in.
   kIsInWindow,     // Inputs: a generic address, and that of a window or 0 for global memory.
+                   // The window has `shift` bits.
   kConvert,        // From `source_type`. Of two inputs, the first goes to the upper half.
   kUnpackFloat,    // The value of `source_type` at bit `shift`, as an f32.
   kToTensorFloat,  // cvt.rna.tf32.f32
@@ -44,6 +45,7 @@ enum class Op : uint8_t {
   kAbsolute,
   kAddDifference,  // sad
   kDotProduct,     // Of elements of `type` and of `source_type`, the latter from bit `shift` up.
+  kVideo,          // vadd, vadd4 and the like. `immediate` holds a VideoForm (video.hpp).
 
   // Floating point.
   kFloatAdd,
@@ -106,12 +108,30 @@ enum class Op : uint8_t {
   kFence,       // No operands. Its order and scope are in `memory`.
   kProxyFence,  // No operands. It is for `memory.space`, or for both spaces if that is generic.
 
+  // Textures and surfaces. texture_form.hpp describes their operands and their `immediate`.
+  kFetchTexture,
+  kLocateInSurface,
+  kQueryTexture,
+
   // Asynchronous copies of kind `copies`. Loads and stores move the bytes; these say when that
   // ends.
   kCommitCopies,
   kWaitForCopies,     // Input: how many of the newest groups may stay in flight.
   kTrackCopies,       // The mbarrier at the input plus `immediate` now tracks the thread's copies.
-  kEndTrackedCopies,  // That mbarrier has been tested.
+  kEndTrackedCopies,  // That mbarrier has been tested. Second input: whether the test passed.
+
+  // Bulk and tensor copies. decode/opcodes/bulk_copy.cpp gives their operands.
+  kCheckCopySize,
+  kTensorPiece,
+  kRoundLoadedWord,
+  kReduceBytes,
+  kTensorMapFence,  // No operands. It releases or acquires, by `memory.order`.
+
+  // Thread block clusters.
+  kMapToBlock,      // mapa
+  kRankOfAddress,   // getctarank
+  kMbarrierFence,   // fence.mbarrier_init
+  kClaimRegisters,  // Output: whether the block has them to spare. Input: how many a thread.
 
   // Arithmetic on the 64-bit state of an mbarrier.
   kMbarrierInitialState,  // Input: the count.
@@ -138,6 +158,8 @@ enum class Op : uint8_t {
   // A block's barriers. Inputs: its number, how many threads it waits for (0: all), a predicate.
   kBarrier,
   kBarrierArrive,  // It does not wait.
+  kClusterArrive,  // This and the next are for the cluster's barrier, and have no operands.
+  kClusterWait,    // For both, `memory.order` says whether they order memory.
   kBarrierCount,   // This and the next two give a reduction of the predicate.
   kBarrierAll,
   kBarrierAny,
@@ -192,8 +214,8 @@ enum class Permutation : uint8_t {
   kReplicateHalf,
 };
 
-// The asynchronous copies: cp.async, and cp.async.bulk in either direction.
-enum class CopyKind : uint8_t { kNone, kSmall, kBulkToShared, kBulkToGlobal };
+// The asynchronous copies: cp.async, st.async and red.async, and cp.async.bulk in either direction.
+enum class CopyKind : uint8_t { kNone, kSmall, kStore, kBulkToShared, kBulkToGlobal };
 
 // A modifier that means nothing to `op` is ignored.
 struct Operation {

@@ -181,6 +181,7 @@ class RouteTracer {
       case Op::kMultiplyAdd:
         return sources_of(instruction.input(2));
       case Op::kPack:
+      case Op::kLocateInSurface:
         return loaded_;
       case Op::kInsertField:
         return code_.uses_workspace ? only(kWorkspace) : loaded_;

@@ -16,6 +16,7 @@ constexpr uint64_t kMaxSharedBytes = uint64_t{1} << 24;
 constexpr uint64_t kMaxParameterBytes = uint64_t{1} << 20;
 // Code that relies on more alignment than it declares works on a GPU, for the first variable.
 constexpr uint32_t kSharedAlignment = 128;
+// The longest pattern of a swizzle, which works on addresses. Static tiles are aligned to it too.
 constexpr uint32_t kDynamicSharedAlignment = 1024;
 constexpr std::string_view kReservedName = "scratch space of cooperative groups";
 constexpr uint32_t kReservedBytes = 288;
@@ -102,7 +103,8 @@ uint32_t Translator::place_shared(std::string_view name, uint64_t size, uint32_t
   if (const auto known = shared_offsets_.find(name.data()); known != shared_offsets_.end()) {
     return known->second;
   }
-  const uint32_t offset = round_up(shared_end_ + kSharedGap, std::max(alignment, kSharedAlignment));
+  const uint32_t usual = size >= 2 * kSharedAlignment ? kDynamicSharedAlignment : kSharedAlignment;
+  const uint32_t offset = round_up(shared_end_ + kSharedGap, std::max(alignment, usual));
   if (offset + size > kMaxSharedBytes) Decoder::refuse("its shared memory is too big");
   shared_end_ = offset + size;
   code_.shared_variables.push_back(

@@ -17,6 +17,10 @@ inline constexpr Address kFunctionWindow = 0x0100'0004'0000'0000;
 // Holds the counter that cooperative groups use for a grid-wide barrier.
 inline constexpr Address kGridWorkspace = 0x0100'0005'0000'0000;
 
+// An address in shared memory has an offset in its low bits. Above them is 0 for the thread's own
+// block, or one more than the rank of another block of its cluster.
+inline constexpr int kSharedOffsetBits = 24;
+
 // The value of a pointer to the program's `index`th function.
 constexpr Address function_address(uint32_t index) {
   return kFunctionWindow + index;

@@ -80,7 +80,7 @@ inline constexpr Names<Space, 10> kSpaceNames = {{
     {".const", Space::kConstant},
     {".shared", Space::kShared},
     {".shared::cta", Space::kShared},
-    {".shared::cluster", Space::kShared},  // Every cluster is one block.
+    {".shared::cluster", Space::kShared},  // See address_windows.hpp.
     {".local", Space::kLocal},
     {".param", Space::kParameter},
     {".param::entry", Space::kParameter},

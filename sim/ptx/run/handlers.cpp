@@ -19,9 +19,10 @@ void choose_handler(Instruction& instruction) {
 
 Handler handler_for(const Instruction& instruction) {
   if (const Handler handler = move_handler(instruction)) return handler;
-  for (const auto family : {integer_handler, memory_handler, bit_handler, comparison_handler,
-                            float_handler, conversion_handler, atomic_handler, copy_handler,
-                            mbarrier_handler, warp_handler, control_handler, builtin_handler}) {
+  for (const auto family :
+       {integer_handler, video_handler, texture_handler, memory_handler, bit_handler,
+        comparison_handler, float_handler, conversion_handler, atomic_handler, copy_handler,
+        mbarrier_handler, warp_handler, control_handler, builtin_handler}) {
     if (const Handler handler = family(instruction.operation)) return handler;
   }
   return nullptr;

@@ -19,6 +19,8 @@ Handler handler_for(const Instruction& instruction);
 Handler move_handler(const Instruction& instruction);
 Handler conversion_handler(const Operation& operation);
 Handler integer_handler(const Operation& operation);
+Handler video_handler(const Operation& operation);
+Handler texture_handler(const Operation& operation);
 Handler float_handler(const Operation& operation);
 Handler bit_handler(const Operation& operation);
 Handler comparison_handler(const Operation& operation);

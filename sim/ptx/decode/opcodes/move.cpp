@@ -88,9 +88,11 @@ void decode_convert_address(Decoder& decoder) {
 }
 
 void decode_is_space(Decoder& decoder) {
+  const bool is_own_block = decoder.has(".shared") || decoder.has(".shared::cta");
+  const uint8_t bits = is_own_block ? kSharedOffsetBits : 32;
   const Space space = decoder.take_space();
   Decoder::require(space != Space::kConstant);
-  decoder.emit({Op::kIsInWindow, kU64}, {decoder.output(0, kPred)},
+  decoder.emit({.op = Op::kIsInWindow, .type = kU64, .shift = bits}, {decoder.output(0, kPred)},
                {decoder.input(1, kU64), decoder.constant(window_of(space), kU64)});
 }
 

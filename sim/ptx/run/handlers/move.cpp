@@ -51,9 +51,9 @@ uint64_t from_window(uint64_t address, uint64_t window) {
 }
 
 // 0 stands for global memory, which is everything outside the executor's windows.
-bool is_in_window(uint64_t address, uint64_t window) {
+bool is_in_window(const Operation& operation, uint64_t address, uint64_t window) {
   if (window == 0) return address < kSharedWindow;
-  return address >> 32 == window >> 32;
+  return address >> operation.shift == window >> operation.shift;
 }
 
 Handler cell_copier(Storage to, Storage from, bool is_signed) {
