@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -51,7 +52,7 @@ enum class Flow : uint8_t {
   kOr,        // A defined input of ones decides the result alone.
   kSelect,    // The third input picks the first or the second.
   kAccess,    // The first input is an address; the memory's own state decides the rest.
-  kExchange,  // The first input goes to other lanes; the handler passes its state on.
+  kExchange,  // Inputs go to other lanes; the handler passes their state on.
 };
 
 // Where a load from global memory may find its value.
@@ -81,7 +82,9 @@ struct MemoryUse {
   bool decides : 1 = false;    // It is compared. For a volatile store: so is a load of its address.
   bool is_polled : 1 = false;  // It decides whether the thread reads it again.
   bool is_mbarrier : 1 = false;
-  bool is_own_block : 1 = false;  // It names .shared::cta, and so cannot reach another block.
+  bool is_own_block : 1 = false;   // It names .shared::cta, and so cannot reach another block.
+  bool is_collective : 1 = false;  // A lane loads for its whole warp, as in ldmatrix.
+  bool is_operand : 1 = false;     // A wgmma reads it, through the asynchronous proxy.
   Cache cache = Cache::kCoherent;
   MemoryOrder order = MemoryOrder::kRelaxed;
   Scope scope = Scope::kDevice;
@@ -98,6 +101,7 @@ struct MemoryUse {
 
 struct Warp;
 struct Instruction;
+struct MatrixPlan;
 // Carries out an instruction in the given lanes of a warp.
 using Handler = void (*)(Warp&, const Instruction&, Mask);
 
@@ -115,6 +119,9 @@ struct Instruction {
   MemoryUse memory;
   const SourceLine* source = nullptr;
   std::string_view opcode;  // Of the PTX statement that it is a part of.
+  // If it touches a register that a wgmma may have in flight, `run` checks that and calls this.
+  Handler run_unwatched = nullptr;
+  bool is_watched = false;
 
   bool is_guarded() const { return guard.storage != Storage::kNone; }
   std::span<const Operand> outputs() const { return {operands.data(), output_count}; }
@@ -250,6 +257,7 @@ struct Code {
   std::vector<const Function*> by_symbol;  // For calls through pointers; some are null.
   std::vector<Call> calls;
   std::vector<Refusal> refusals;
+  std::vector<std::shared_ptr<const MatrixPlan>> matrix_plans;
   std::vector<const Instruction*> sites;  // Every instruction that touches memory.
   std::vector<Route> routes;
   ModelUse model;

@@ -29,6 +29,7 @@ std::span<const Opcode> memory_opcodes();
 std::span<const Opcode> texture_opcodes();
 std::span<const Opcode> atomic_opcodes();
 std::span<const Opcode> warp_opcodes();
+std::span<const Opcode> matrix_opcodes();
 std::span<const Opcode> control_opcodes();
 
 // A function that the device's own library provides, so that the program has no PTX for it.

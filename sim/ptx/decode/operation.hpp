@@ -26,6 +26,7 @@ enum class Op : uint8_t {
   kConvert,        // From `source_type`. Of two inputs, the first goes to the upper half.
   kUnpackFloat,    // The value of `source_type` at bit `shift`, as an f32.
   kToTensorFloat,  // cvt.rna.tf32.f32
+  kPackClamped,    // cvt.pack, to integers of `shift` bits with the sign of `type`.
 
   // Integers. Where high bits matter, inputs of 16 bits have been through kExtend.
   kAdd,
@@ -133,6 +134,17 @@ enum class Op : uint8_t {
   kMbarrierFence,   // fence.mbarrier_init
   kClaimRegisters,  // Output: whether the block has them to spare. Input: how many a thread.
 
+  // Tensor cores. A whole warp runs each, after kConverge. matrix_plan.hpp describes the operands
+  // of
+  // the first four, whose `immediate` is an index in Code::matrix_plans.
+  kLocateRows,
+  kLocateTile,
+  kRearrange,
+  kMultiplyMatrices,
+  kFenceProducts,
+  kCommitProducts,
+  kAwaitProducts,  // Output: whether it must try again. Input: as for kWaitForCopies.
+
   // Arithmetic on the 64-bit state of an mbarrier.
   kMbarrierInitialState,  // Input: the count.
   kMbarrierArrival,       // The operand of Combine::kArrive, from count, whether it drops, bytes.
@@ -152,6 +164,7 @@ enum class Op : uint8_t {
   kMatchAny,
   kReduce,  // By `combine`.
   kElect,
+  kConverge,  // It only waits, and orders no access.
   kWarpBarrier,
   kActiveMask,
 

@@ -9,7 +9,17 @@
 
 namespace heddle::sim::ptx {
 
-enum class Family : uint8_t { kBits, kUnsigned, kSigned, kFloat, kBrainFloat, kPredicate };
+enum class Family : uint8_t {
+  kBits,
+  kUnsigned,
+  kSigned,
+  kFloat,
+  kBrainFloat,
+  kTensorFloat,  // This and the next two are only for conversions and tensor cores.
+  kE4M3,
+  kE5M2,
+  kPredicate
+};
 
 struct Type {
   Family family = Family::kBits;
@@ -19,7 +29,7 @@ struct Type {
   constexpr bool is_signed() const { return family == Family::kSigned; }
   constexpr bool is_integer() const { return family <= Family::kSigned; }
   constexpr bool is_float() const {
-    return family == Family::kFloat || family == Family::kBrainFloat;
+    return family >= Family::kFloat && family < Family::kPredicate;
   }
   constexpr int bits() const { return bytes * 8; }
   constexpr Type element() const { return packed ? Type{family, 2} : *this; }
@@ -36,6 +46,9 @@ inline constexpr Type kF16 = {Family::kFloat, 2};
 inline constexpr Type kF32 = {Family::kFloat, 4};
 inline constexpr Type kF64 = {Family::kFloat, 8};
 inline constexpr Type kBF16 = {Family::kBrainFloat, 2};
+inline constexpr Type kTF32 = {Family::kTensorFloat, 4};
+inline constexpr Type kE4M3 = {Family::kE4M3, 1};
+inline constexpr Type kE5M2 = {Family::kE5M2, 1};
 
 template <class Value, size_t Count>
 using Names = std::array<std::pair<std::string_view, Value>, Count>;

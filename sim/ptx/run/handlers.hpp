@@ -29,6 +29,7 @@ Handler atomic_handler(const Operation& operation);
 Handler copy_handler(const Operation& operation);
 Handler mbarrier_handler(const Operation& operation);
 Handler warp_handler(const Operation& operation);
+Handler matrix_handler(const Operation& operation);
 Handler control_handler(const Operation& operation);
 Handler builtin_handler(const Operation& operation);
 
