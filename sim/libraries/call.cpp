@@ -11,8 +11,9 @@ namespace heddle::sim::libraries {
 namespace {
 
 struct Rejection {
-  FailureKind kind;
+  FailureKind kind;  // If it is null, `status` is returned.
   const char* why;
+  StatusCode status;
 };
 
 FailureKind failure_kind_of(cudaError_t code) {
@@ -34,6 +35,10 @@ void reject(const char* why, FailureKind kind) {
   throw Rejection{kind, why};
 }
 
+void reject(const char* why, const StatusCode& status) {
+  throw Rejection{nullptr, why, status};
+}
+
 void refuse_option(std::string_view option, Cause cause) {
   refuse(cause, fmt::format("{} with {}", device::this_thread().call, option));
 }
@@ -53,7 +58,8 @@ int run_library_call(const StandIn& library, std::string_view name, CallType typ
     invoke(body);
     return 0;
   } catch (const Rejection& rejection) {
-    const StatusCode& status = status_for(library, rejection.kind);
+    const StatusCode& status =
+        rejection.kind == nullptr ? rejection.status : status_for(library, rejection.kind);
     // A query is the usual way to learn whether something is supported, so "no" deserves no note.
     if (rejection.kind != kNotSupported || type == CallType::kDevice) {
       note(fmt::format("{} returned {}, because {}.", name, status.name, rejection.why));

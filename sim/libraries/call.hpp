@@ -32,6 +32,13 @@ inline void require(bool condition, const char* why, FailureKind kind = kInvalid
   if (!condition) reject(why, kind);
 }
 
+// The same with a status that only one library has, and so has no column.
+[[noreturn]] void reject(const char* why, const StatusCode& status);
+
+inline void require(bool condition, const char* why, const StatusCode& status) {
+  if (!condition) reject(why, status);
+}
+
 // What an argument points to. Null fails the call.
 template <typename T>
 T& required(T* pointer, const char* why = "a pointer is null") {

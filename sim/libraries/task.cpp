@@ -80,8 +80,8 @@ bool is_read(Use use) {
   return use == Use::kRead || use == Use::kReadUnchecked;
 }
 
-// An input with no values may be one that another agent has yet to write. Letting that agent go
-// first reports the race, which is the cause, and not the uninitialised read.
+}  // namespace
+
 bool should_let_others_go(const Stream& stream, const std::vector<View>& inputs) {
   const auto is_unwritten = [](const View& view) {
     const std::vector<Box> boxes = view.boxes();
@@ -90,8 +90,6 @@ bool should_let_others_go(const Stream& stream, const std::vector<View>& inputs)
   return !settings().footprint && std::ranges::any_of(inputs, is_unwritten) &&
          device::others_can_move(stream);
 }
-
-}  // namespace
 
 Scalar read_host_scalar(const void* pointer, Element element) {
   access_host(pointer, element, Access::kRead);

@@ -93,6 +93,10 @@ void write_host_scalar(void* pointer, Element element, double value);
 
 // The functions from here on are for use within work that `stream` is running.
 
+// An input with no values may be one that another agent has yet to write. Letting that agent go
+// first reports the race, which is the cause, and not the uninitialised read.
+bool should_let_others_go(const device::Stream& stream, const std::vector<View>& inputs);
+
 // Returns false if the device has faulted, now or before.
 bool run_now(device::Stream& stream, const Task& task);
 
