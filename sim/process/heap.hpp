@@ -35,7 +35,7 @@ enum class PersistentRoot : uint8_t {
   kSideEffects,
   kCheckpoint,
   kModules,
-  kLibraries,
+  kCompilations,
   kModuleFiles,
   kModulesThatTryLocks,
   kCount
