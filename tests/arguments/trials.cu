@@ -1,8 +1,12 @@
 // Runs one trial of the table in sim/abi/arguments, and prints what its call returned.
+#include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cuda_runtime.h>
 #include <cudnn.h>
+#include <cufftXt.h>
+#include <curand.h>
+#include <nccl.h>
 
 #include <cstdio>
 #include <cstdlib>

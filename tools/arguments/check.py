@@ -118,8 +118,8 @@ class Check:
 
 def simulator_source(root: Path) -> str:
     """The code behind the calls, without its comments."""
-    folders = [*(f"abi/{front}" for front in declarations.FRONTS), "device", "libraries"]
-    files = [file for folder in folders for file in (root / "sim" / folder).rglob("*.*")]
+    folders = [*declarations.front_folders(root), root / "sim/device", root / "sim/libraries"]
+    files = [file for folder in folders for file in folder.rglob("*.*")]
     return re.sub(r"//.*", "", "".join(file.read_text() for file in files))
 
 

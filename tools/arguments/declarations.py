@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-FRONTS = ["cudart", "driver", "cublas", "cudnn"]
-HEADERS = r"(cuda|cuda_runtime_api|cublas_api|cudnn\w*|driver_types|library_types)\.h"
+FRONTS = r"driver|cudart|cublas\w*|cudnn\w*|nccl|curand|cufft"
+HEADERS = (r"(cuda|cuda_runtime_api|cublas_api|cublasLt|cudnn\w*|nccl|curand|cufft|cufftXt"
+           r"|(driver|library|texture|surface)_types)\.h")
+# CUDA 12's forms of calls only pass their arguments on, and the newest headers may lack them.
+OLDER_FORMS = "cuda12"
 EXPORT = 'extern "C" __attribute__((visibility("default")))'
 # Words that end a parameter which has no name.
 TYPE_WORDS = {"int", "unsigned", "long", "short", "char", "float", "double", "void", "const"}
@@ -142,13 +145,14 @@ def read_headers(text: str, found: Declarations) -> None:
             found.structs[name] = list(fields_of(body))
     for target, alias in re.findall(r"typedef\s+(?:enum|struct|union)?\s*(\w+)\s+(\w+)\s*;", text):
         found.aliases[alias] = target
-    for name, listed in re.findall(r"[\w*](?<!return)\s+\**(cu\w+)\s*\(([^;{}()]*)\)\s*;", text):
+    prototype = r"[\w*](?<!return)\s+\**((?:cu|nccl)\w+)\s*\(([^;{}()]*)\)\s*;"
+    for name, listed in re.findall(prototype, text):
         found.calls.setdefault(base_name(name), []).append(parameters_of(listed))
 
 
 def read_definitions(text: str, found: Declarations) -> None:
     text = without_attributes(text.replace(EXPORT, "@"))
-    for start in re.finditer(r"@[^(]*?\b(cu\w+)\s*\(", text):
+    for start in re.finditer(r"@[^(]*?\b((?:cu|nccl)\w+)\s*\(", text):
         end = closing(text, start.end() - 1)
         if not text[end + 1 :].lstrip().startswith("{"):
             continue
@@ -159,21 +163,28 @@ def read_definitions(text: str, found: Declarations) -> None:
         found.defined.setdefault(base_name(start[1]), []).append((len(parameters), unused))
 
 
+def front_folders(root: Path) -> list[Path]:
+    return sorted(at for at in (root / "sim/abi").iterdir() if re.fullmatch(FRONTS, at.name))
+
+
 def read(root: Path, compiler: str, includes: list[str]) -> Declarations:
     """`includes` are the folders of NVIDIA's headers."""
-    folders = [root / "sim/abi" / front for front in FRONTS]
-    unit = "".join(f'#include "{path}"\n' for at in folders for path in sorted(at.glob("*.cpp")))
+    files = [path for at in front_folders(root) for path in sorted(at.glob("*.cpp"))]
+    unit = "".join(f'#include "{path}"\n' for path in files)
     flags = [f"-I{root}", f"-I{root}/sim/include", *(f"-I{folder}" for folder in includes)]
     command = [compiler, "-std=c++20", "-w", "-E", "-dD", "-xc++", *flags, "-"]
     output = subprocess.check_output(command, input=unit, text=True)
-    headers, fronts = [], []
+    headers, fronts, older = [], [], []
     pieces = re.split(r'^# \d+ "(.*)".*$', output, flags=re.M)
     for origin, text in zip(pieces[1::2], pieces[2::2]):
         if origin.startswith(f"{root}/sim/abi/"):
-            fronts.append(re.sub(r"^#.*$", "", text, flags=re.M))
+            parts = older if Path(origin).name.startswith(OLDER_FORMS) else fronts
+            parts.append(re.sub(r"^#.*$", "", text, flags=re.M))
         elif re.fullmatch(HEADERS, Path(origin).name):
             headers.append(text)
     found = Declarations()
     read_headers("".join(headers), found)
+    read_definitions("".join(older), found)
+    found.defined = {name: forms for name, forms in found.defined.items() if name in found.calls}
     read_definitions("".join(fronts), found)
     return found
