@@ -26,6 +26,10 @@ enum class HandleKind : uint8_t {
   kGraphNode,
   kExecutableGraph,
   kContext,
+  kArray,
+  kMipmappedArray,
+  kTexture,
+  kSurface,
   kFirstFree,  // For the libraries above the device.
 };
 

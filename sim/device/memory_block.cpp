@@ -18,11 +18,11 @@ bool MemoryBlock::is_usable() const {
 }
 
 std::string MemoryBlock::description() const {
-  static constexpr std::array kNouns = {"device allocation",      "stream-ordered allocation",
-                                        "device heap block",      "device variable",
-                                        "reserved address range", "physical allocation",
-                                        "managed allocation",     "managed variable",
-                                        "pinned allocation",      "registered range"};
+  static constexpr std::array kNouns = {
+      "device allocation", "stream-ordered allocation", "device heap block",
+      "device variable",   "reserved address range",    "physical allocation",
+      "CUDA array",        "managed allocation",        "managed variable",
+      "pinned allocation", "registered range"};
   const char* noun = allocation == this ? kNouns[static_cast<size_t>(allocation->kind)]
                      : parent != nullptr && parent->is_reservation() ? "mapping"
                                                                      : "pool block";

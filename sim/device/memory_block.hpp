@@ -61,6 +61,7 @@ enum class MemoryKind : uint8_t {
   kVariable,
   kReserved,  // Addresses from cuMemAddressReserve.
   kPhysical,  // Memory from cuMemCreate.
+  kArray,     // The texels of a CUDA array.
   kManaged,
   kManagedVariable,
   kPinned,
@@ -72,12 +73,15 @@ struct Allocation : MemoryBlock {
   int device = 0;
   unsigned flags = 0;
   uint64_t charge = 0;  // How much of the device's memory it takes.
+  Address handle = 0;   // For an array: what the program holds instead of its address.
   MemoryPool* pool = nullptr;
   Context* context = nullptr;  // Null for the primary one.
   int mappings = 0;            // How often physical memory is mapped.
   bool in_graph = false;       // It begins a new life at each launch of its graph.
-  host::CallChain origin;      // For the leak check at a reset.
-  bool synchronizes = false;   // Some kernel has released through an atomic in it.
+  // The program reaches it through a library's handle, so it is no leak at exit.
+  bool is_held_by_library = false;
+  host::CallChain origin;     // For the leak check at a reset.
+  bool synchronizes = false;  // Some kernel has released through an atomic in it.
 
   // Only for memory that the host cannot touch. The host's model keeps and checks the rest.
   std::optional<Contents> contents;

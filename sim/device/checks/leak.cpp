@@ -106,7 +106,8 @@ Blocks unreachable_allocations() {
     if (allocation->kind == device::MemoryKind::kRegistered) continue;
     const Range contents =
         allocation->contents ? allocation->contents->backing() : allocation->range;
-    const bool is_root = allocation->is_variable() || allocation->mappings > 0;
+    const bool is_root =
+        allocation->is_variable() || allocation->mappings > 0 || allocation->is_held_by_library;
     candidates.push_back({allocation->range, contents, is_root});
     allocations.push_back(allocation);
   }
