@@ -32,6 +32,7 @@ namespace heddle::sim::ptx {
 
 struct ThreadBlock;
 struct Grid;
+class Warpgroups;
 
 // The sticky errors with which a GPU stops a kernel.
 inline constexpr int kIllegalAddress = 700;
@@ -244,6 +245,7 @@ struct ThreadBlock {
   CopiesInFlight copies;
   GlobalCopies global_copies;
   SharedProxies proxies;
+  std::shared_ptr<Warpgroups> warpgroups;  // Null until the block uses a wgmma.
 };
 
 struct Grid {

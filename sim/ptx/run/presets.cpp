@@ -66,6 +66,8 @@ uint64_t value_of(const Preset& preset, const ThreadPosition& position) {
       return parameter_value(preset, config.parameters);
     case Preset::Source::kVariable:
       return config.variable_addresses[preset.argument];
+    default:  // Nothing decodes to a cluster's presets yet.
+      break;
   }
   __builtin_unreachable();
 }

@@ -44,6 +44,7 @@ void ThreadBlock::start(uint64_t linear_index, bool shuffles_warps) {
   races.forget();
   copies.forget();
   if (grid.code.model.has_bulk_copies) proxies.forget(shared.data.size());
+  warpgroups.reset();
   exits.clear();
   next_warp = 0;
   live_warps = kAllLanes >> (kLanes - warps.size());
