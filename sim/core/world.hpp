@@ -46,7 +46,7 @@ class World {
   Scheduler scheduler;
 
  private:
-  static constexpr size_t kMaxStates = 64;
+  static constexpr size_t kMaxStates = 128;
 
   struct StateType {
     void* (*make)();
