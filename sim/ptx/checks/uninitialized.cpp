@@ -131,7 +131,7 @@ Taint result_of(Warp& warp, const Instruction& instruction, Mask lanes) {
                       UndefinedUse::kAddress);
       return {};
     case Flow::kExchange:
-      return {};
+      break;
   }
   return {};
 }
@@ -145,6 +145,12 @@ Fault fault_of(const Warp& warp, const Taint& taint, Cause cause, std::string_vi
                         "an undefined value. The kernel {}.",
                         use),
             {{origin, fmt::format("shuffles from lane {}", taint.address)}}};
+  }
+  if (taint.load->operation.op == Op::kLeaveUndefined) {
+    return {cause,
+            fmt::format(
+                "A kernel adds to an accumulator that has never been given a value, and {}.", use),
+            {{origin, "adds to the accumulator"}}};
   }
   const std::string_view memory = taint.space == Space::kShared  ? "shared"
                                   : taint.space == Space::kLocal ? "local"
@@ -199,9 +205,8 @@ void follow_undefined(Warp& warp, const Instruction& instruction, Mask active, M
     require_defined(warp, instruction, any_input(warp, instruction, lanes), lanes,
                     UndefinedUse::kControlOperand);
   }
-  // A rendezvous reads its first input and writes its outputs only when the other lanes have
-  // arrived.
-  if (instruction.control == Control::kRendezvous) return;
+  // Its handler reads the inputs' states, and writes those of the outputs.
+  if (instruction.flow == Flow::kExchange) return;
   if (instruction.memory.reads && instruction.memory.writes) {
     require_defined(warp, instruction, any_input(warp, instruction, lanes), lanes,
                     UndefinedUse::kAtomicOperand);

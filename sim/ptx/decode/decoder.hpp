@@ -38,6 +38,7 @@ class Decoder {
 
   // Modifiers. To take one is to say that it is modelled; those named `need` refuse without one.
   bool has(std::string_view modifier) const;
+  std::span<const std::string_view> modifiers_left() const { return modifiers_; }
   [[nodiscard]] bool take(std::string_view modifier);
   // The position in `choices` of the one that is there.
   [[nodiscard]] std::optional<uint8_t> take_one(std::initializer_list<std::string_view> choices);

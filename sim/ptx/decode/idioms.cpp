@@ -86,7 +86,7 @@ ModelUse model_use_of(const Code& code) {
       model.awaits_flags |= is_flag && use.reads && (use.decides || !use.legacy);
       model.has_volatile |= use.is_volatile();
       model.may_miss_acquire |= is_legacy_read && use.is_polled;
-      model.has_bulk_copies |= use.is_bulk();
+      model.has_bulk_copies |= use.is_bulk() || use.is_operand;
       model.has_read_only_loads |= use.cache == Cache::kReadOnly;
       model.frees |= instruction.operation.op == Op::kFree;
     }

@@ -24,6 +24,7 @@ constexpr auto kGroups = std::to_array<Group>({
     {"Textures and surfaces", texture_opcodes},
     {"Atomics and fences", atomic_opcodes},
     {"Warps", warp_opcodes},
+    {"Tensor cores", matrix_opcodes},
     {"Control", control_opcodes},
 });
 

@@ -143,7 +143,9 @@ enum class Op : uint8_t {
   kMultiplyMatrices,
   kFenceProducts,
   kCommitProducts,
-  kAwaitProducts,  // Output: whether it must try again. Input: as for kWaitForCopies.
+  kAwaitProducts,   // Output: whether it must try again. Input: as for kWaitForCopies.
+  kAwaitFence,      // Output: whether another warp of the warpgroup has yet to reach the fence.
+  kLeaveUndefined,  // Outputs: accumulators that have no value yet.
 
   // Arithmetic on the 64-bit state of an mbarrier.
   kMbarrierInitialState,  // Input: the count.

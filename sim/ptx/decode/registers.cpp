@@ -3,6 +3,8 @@
 #include <optional>
 #include <utility>
 
+#include "sim/ptx/decode/watched_registers.hpp"
+
 namespace heddle::sim::ptx {
 namespace {
 
@@ -109,11 +111,15 @@ std::vector<LiveRange> find_live_ranges(std::vector<Instruction>& instructions,
 
 }  // namespace
 
-void assign_rows(Function& function) {
+void assign_rows(const Code& code, Function& function) {
   const uint32_t register_count = function.registers;
   drop_copies_of_constants(function.instructions, register_count);
   replace_branches_to_exits(function.instructions);
   std::vector<LiveRange> ranges = find_live_ranges(function.instructions, register_count);
+  // A wgmma goes on using its registers after its own instruction.
+  for (size_t index = 0; const bool is_watched : watch_registers(code, function)) {
+    ranges[index++].is_temporary &= !is_watched;
+  }
   ranges[0].row = 0;
   function.rows = 2;
   // Diverged lanes use one row for different registers at once, so a row keeps its storage.

@@ -9,6 +9,6 @@
 
 namespace heddle::sim::ptx {
 
-void assign_rows(Function& function);
+void assign_rows(const Code& code, Function& function);
 
 }  // namespace heddle::sim::ptx

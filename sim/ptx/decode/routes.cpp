@@ -28,7 +28,7 @@ bool has_base(const Sources& sources) {
   return (sources >> kStack).any();
 }
 
-// These are not modelled, and are known to leave global memory alone.
+// Even the forms of these that are not modelled leave global memory alone.
 constexpr std::array<std::string_view, 4> kHarmless = {"mma", "ldmatrix", "stmatrix", "movmatrix"};
 
 class RouteTracer {

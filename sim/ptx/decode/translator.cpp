@@ -7,6 +7,7 @@
 #include "sim/ptx/decode/idioms.hpp"
 #include "sim/ptx/decode/registers.hpp"
 #include "sim/ptx/decode/routes.hpp"
+#include "sim/ptx/decode/unset_accumulators.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -68,7 +69,8 @@ void Translator::translate(const Symbol& entry) {
   code_.routes = trace_routes(code_, kernel_);
   classify_atomics(code_);
   for (Function& function : code_.functions) {
-    assign_rows(function);
+    mark_unset_accumulators(code_, function);
+    assign_rows(code_, function);
     for (Instruction& instruction : function.instructions) {
       if (instruction.memory.elements != 0) add_site(code_, instruction);
       if (is_builtin(instruction.operation.op)) add_builtin_loads(code_, instruction);

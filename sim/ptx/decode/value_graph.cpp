@@ -9,6 +9,8 @@ namespace {
 
 // Under -G, a failed assertion calls a function that calls the builtin.
 constexpr int kDeepestAssertion = 2;
+// A tensor core's instruction has too many operands for an edge between each two.
+constexpr size_t kMostSeparateOutputs = 8;
 
 bool accumulates(Op op) {
   return op == Op::kAdd || op == Op::kMultiplyAdd || op == Op::kFloatAdd ||
@@ -182,6 +184,12 @@ ValueGraph::Nodes ValueGraph::add_access(const Function& function, const Instruc
 ValueGraph::Nodes ValueGraph::add_computation(const Function& function,
                                               const Instruction& instruction) {
   Nodes outputs = registers_among(function, instruction.outputs());
+  if (outputs.size() > kMostSeparateOutputs) {
+    const Nodes hub = {size_++};
+    connect(registers_among(function, instruction.inputs()), hub);
+    connect(hub, outputs);
+    return outputs;
+  }
   for (size_t index = 0; index < outputs.size(); ++index) {
     const bool is_predicate = instruction.output(index).storage == Storage::kPredicate;
     if (is_predicate) predicates_.push_back(outputs[index]);

@@ -15,6 +15,27 @@
 
 namespace heddle::sim::ptx {
 
+struct FloatFormat {
+  constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
+  constexpr uint64_t sign() const { return uint64_t{1} << (fraction_bits + exponent_bits); }
+  constexpr uint64_t least_normal() const { return uint64_t{1} << fraction_bits; }
+  constexpr uint64_t infinity() const { return sign() - least_normal(); }
+  constexpr uint64_t least_not_finite() const { return has_infinity ? infinity() : sign() - 1; }
+
+  int fraction_bits = 0;
+  int exponent_bits = 0;
+  int unused_bits = 0;  // Below the fraction. The functions above do not count them.
+  bool has_infinity = true;
+};
+
+constexpr FloatFormat format_of(Type type) {
+  if (type.bytes == 2)
+    return type.family == Family::kBrainFloat ? FloatFormat{7, 8} : FloatFormat{10, 5};
+  if (type.bytes == 1) return type == kE4M3 ? FloatFormat{3, 4, 0, false} : FloatFormat{2, 5};
+  if (type.bytes == 4) return type == kTF32 ? FloatFormat{10, 8, 13} : FloatFormat{23, 8};
+  return {52, 11};
+}
+
 // `type` is not packed. With `flush`, a denormal number becomes a zero of its sign.
 double widen(uint64_t bits, Type type, bool flush = false);
 // Applies the operation's rounding, .ftz, .sat, .relu and .satfinite.

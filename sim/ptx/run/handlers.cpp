@@ -1,6 +1,9 @@
 #include "sim/ptx/run/handlers.hpp"
 
+#include <utility>
+
 #include "sim/base/assert.hpp"
+#include "sim/ptx/checks/wgmma_registers.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -13,6 +16,8 @@ void choose_handler(Instruction& instruction) {
   if (instruction.control != Control::kNone && instruction.control != Control::kRendezvous) return;
   instruction.run = handler_for(instruction);
   HEDDLE_ASSERT(instruction.run != nullptr);
+  if (instruction.is_watched)
+    instruction.run_unwatched = std::exchange(instruction.run, run_watched);
 }
 
 }  // namespace
@@ -22,7 +27,7 @@ Handler handler_for(const Instruction& instruction) {
   for (const auto family :
        {integer_handler, video_handler, texture_handler, memory_handler, bit_handler,
         comparison_handler, float_handler, conversion_handler, atomic_handler, copy_handler,
-        mbarrier_handler, warp_handler, control_handler, builtin_handler}) {
+        mbarrier_handler, warp_handler, matrix_handler, control_handler, builtin_handler}) {
     if (const Handler handler = family(instruction.operation)) return handler;
   }
   return nullptr;

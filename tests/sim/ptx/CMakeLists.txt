@@ -20,6 +20,8 @@ foreach(name memory_model operands)
   compile_device_code(${name}.debug.ptx ${name}.cu -ptx -arch=sm_90 -G)
   compile_device_code(${name}.newest.ptx ${name}.cu -ptx -arch=sm_120 -lineinfo)
 endforeach()
+compile_device_code(tensor_cores.optimized.ptx tensor_cores.cu -ptx -arch=sm_90a -lineinfo)
+compile_device_code(tensor_cores.debug.ptx tensor_cores.cu -ptx -arch=sm_90a -G)
 compile_device_code(zstd.fatbin pointers.cu -fatbin -arch=compute_80)
 compile_device_code(lz4.fatbin pointers.cu -fatbin -arch=compute_80 --compress-mode=speed)
 compile_device_code(plain.fatbin pointers.cu -fatbin -arch=compute_120 --no-compress)
@@ -34,7 +36,8 @@ add_dependencies(ptx_test_bench ptx_device_code)
 heddle_glob(sources *_test.cpp)
 heddle_unit_test(ptx_test SOURCES ${sources} LIBRARIES ptx_test_bench)
 
-add_library(ptx_test_operations STATIC operations.cpp operation_cases.cpp)
+add_library(ptx_test_operations STATIC operations.cpp operation_cases.cpp matrix_cases.cpp
+            matrix_inputs.cpp)
 target_compile_options(ptx_test_operations PRIVATE -O1)
 target_link_libraries(ptx_test PRIVATE ptx_test_operations)
 target_compile_definitions(ptx_test PRIVATE CUDA_HEADERS="${CUDAToolkit_TARGET_DIR}/include/"

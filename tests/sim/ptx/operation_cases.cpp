@@ -149,9 +149,13 @@ std::vector<uint64_t> OperationCase::summary(const std::vector<uint64_t>& answer
     }
     return result;
   }
+  return {hash_of(answers)};
+}
+
+uint64_t hash_of(const std::vector<uint64_t>& answers) {
   uint64_t hash = 0;
   for (const uint64_t answer : answers) hash = scramble(hash + answer + 1);
-  return {hash};
+  return hash;
 }
 
 }  // namespace heddle::sim::ptx

@@ -100,7 +100,13 @@ std::vector<Pattern> patterns() {
       {"cvt.sat.T.T", "f32 f64", "T T"},
       {"cvt.<f32|f64>.T", "f16 bf16", "- T"},
       {"cvt<.rn|.rz><|.relu><|.satfinite>.<f16x2|bf16x2>.T", "f32", "- T T"},
-      {"cvt.rna.tf32.T", "f32", "T T"},
+      {"cvt.rna<|.satfinite>.tf32.T", "f32", "T T"},
+      {"cvt<.rn|.rz><|.relu>.tf32.T", "f32", "T T"},
+      {"cvt.rn.satfinite<|.relu>.<e4m3x2|e5m2x2>.T", "f32", "b16 T T"},
+      {"cvt.rn.satfinite<|.relu>.<e4m3x2|e5m2x2>.T", "f16x2", "b16 T"},
+      {"cvt.rn<|.relu>.T.<e4m3x2|e5m2x2>", "f16x2", "T b16"},
+      {"cvt.pack.sat.<u16|s16>.T", "s32", "T T T"},
+      {"cvt.pack.sat.<u8|s8|u4|s4|u2|s2>.T.b32", "s32", "T T T T"},
       {"shfl.sync.<up|down|bfly|idx>.T d|p, a, b, c, -1; @p not.T d, d;", "b32", "T T T T"},
       {"vote.sync.<all|any|uni>.T d, !a, -1;", "pred", "T T"},
       {"vote.sync.ballot.T d, a, -1;", "b32", "T pred"},
@@ -125,26 +131,6 @@ std::vector<Pattern> patterns() {
   };
 }
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text + separator);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
-std::vector<std::string> expand(const std::string& pattern) {
-  const size_t open = pattern.find('<');
-  if (open == std::string::npos) return {pattern};
-  const size_t close = pattern.find('>');
-  std::vector<std::string> result;
-  for (const std::string& choice : split(pattern.substr(open + 1, close - open - 1), '|')) {
-    for (const std::string& rest : expand(pattern.substr(close + 1))) {
-      result.push_back(pattern.substr(0, open).append(choice).append(rest));
-    }
-  }
-  return result;
-}
-
 Type type_named(const std::string& name) {
   return named(kTypeNames, "." + name).value_or(kU32);
 }
@@ -166,6 +152,26 @@ OperationCase instantiate(const Pattern& pattern, std::string code, const std::s
 }
 
 }  // namespace
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text + separator);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+std::vector<std::string> expand(const std::string& pattern) {
+  const size_t open = pattern.find('<');
+  if (open == std::string::npos) return {pattern};
+  const size_t close = pattern.find('>');
+  std::vector<std::string> result;
+  for (const std::string& choice : split(pattern.substr(open + 1, close - open - 1), '|')) {
+    for (const std::string& rest : expand(pattern.substr(close + 1))) {
+      result.push_back(pattern.substr(0, open).append(choice).append(rest));
+    }
+  }
+  return result;
+}
 
 std::vector<OperationCase> operations() {
   std::vector<OperationCase> result;

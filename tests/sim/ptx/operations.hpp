@@ -30,4 +30,9 @@ struct OperationCase {
 
 std::vector<OperationCase> operations();
 
+std::vector<std::string> split(const std::string& text, char separator);
+// In `pattern`, <x|y> stands for each alternative in turn.
+std::vector<std::string> expand(const std::string& pattern);
+uint64_t hash_of(const std::vector<uint64_t>& answers);
+
 }  // namespace heddle::sim::ptx

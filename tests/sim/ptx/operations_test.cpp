@@ -9,6 +9,7 @@
 
 #include "sim/ptx/run/float_format.hpp"
 #include "tests/sim/ptx/bench.hpp"
+#include "tests/sim/ptx/matrix_cases.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -60,6 +61,19 @@ TEST(Operations, AgreeWithARealGpu) {
       EXPECT_TRUE(is_within_error(operation, got[index], wanted[index]))
           << "sample " << index << std::hex << " is " << got[index] << ", not " << wanted[index];
     }
+  }
+}
+
+TEST(Operations, OnMatricesAgreeWithARealGpu) {
+  const auto recorded = recorded_summaries();
+  for (const MatrixCase& matrix : matrix_cases()) {
+    SCOPED_TRACE(matrix.name);
+    ASSERT_TRUE(recorded.contains(matrix.name)) << "run ptx_record_answers on a GPU";
+    Bench bench(matrix.module());
+    uint64_t* answers = bench.array(std::vector<uint64_t>(matrix.answer_count()));
+    bench.run("operation", matrix.blocks(), matrix.threads, bench.array(matrix.inputs()), answers);
+    EXPECT_EQ(bench.findings(), "");
+    EXPECT_EQ(hash_of({answers, answers + matrix.answer_count()}), recorded.at(matrix.name).at(0));
   }
 }
 

@@ -6,10 +6,12 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "tests/sim/ptx/matrix_cases.hpp"
 #include "tests/sim/ptx/operations.hpp"
 
 namespace {
 
+using heddle::sim::ptx::MatrixCase;
 using heddle::sim::ptx::OperationCase;
 
 void check(cudaError_t status, const std::string& doing) {
@@ -18,10 +20,11 @@ void check(cudaError_t status, const std::string& doing) {
   std::exit(1);
 }
 
-std::vector<uint64_t> answers_of(const OperationCase& operation) {
+template <class Case>
+std::vector<uint64_t> answers_of(const Case& operation, const std::string& name, size_t count,
+                                 uint32_t blocks, uint32_t threads) {
   const std::vector<uint64_t> inputs = operation.inputs();
-  std::vector<uint64_t> answers(OperationCase::kCases);
-  const std::string& name = operation.code;
+  std::vector<uint64_t> answers(count);
   cudaLibrary_t library = nullptr;
   cudaKernel_t kernel = nullptr;
   check(cudaLibraryLoadData(&library, operation.module().c_str(), nullptr, nullptr, 0, nullptr,
@@ -35,13 +38,18 @@ std::vector<uint64_t> answers_of(const OperationCase& operation) {
   check(cudaMemcpy(source, inputs.data(), inputs.size() * 8, cudaMemcpyDefault), name);
   check(cudaMemset(target, 0, answers.size() * 8), name);
   std::array<void*, 2> arguments = {&source, &target};
-  check(cudaLaunchKernel(kernel, OperationCase::kCases / 256, 256, arguments.data(), 0, nullptr),
-        name);
+  check(cudaLaunchKernel(kernel, blocks, threads, arguments.data(), 0, nullptr), name);
   check(cudaMemcpy(answers.data(), target, answers.size() * 8, cudaMemcpyDefault), name);
   check(cudaFree(source), name);
   check(cudaFree(target), name);
   check(cudaLibraryUnload(library), name);
   return answers;
+}
+
+void print(const std::string& name, const std::vector<uint64_t>& values) {
+  std::printf("%s =", name.c_str());
+  for (const uint64_t value : values) std::printf(" %" PRIx64, value);
+  std::printf("\n");
 }
 
 }  // namespace
@@ -52,11 +60,13 @@ int main(int argc, char** argv) {
   check(cudaGetDeviceProperties(&device, 0), "looking for a GPU");
   std::printf("# Written by ptx_record_answers on an %s.\n", device.name);
   for (const OperationCase& operation : heddle::sim::ptx::operations()) {
-    const std::vector<uint64_t> answers = answers_of(operation);
-    std::printf("%s =", operation.code.c_str());
-    for (const uint64_t value : prints_all ? answers : operation.summary(answers)) {
-      std::printf(" %" PRIx64, value);
-    }
-    std::printf("\n");
+    const std::vector<uint64_t> answers = answers_of(
+        operation, operation.code, OperationCase::kCases, OperationCase::kCases / 256, 256);
+    print(operation.code, prints_all ? answers : operation.summary(answers));
+  }
+  for (const MatrixCase& matrix : heddle::sim::ptx::matrix_cases()) {
+    const std::vector<uint64_t> answers =
+        answers_of(matrix, matrix.name, matrix.answer_count(), matrix.blocks(), matrix.threads);
+    print(matrix.name, prints_all ? answers : std::vector{heddle::sim::ptx::hash_of(answers)});
   }
 }

@@ -1,5 +1,7 @@
 // Moves between registers, conversions between types, and conversions between the addresses of a
 // state space and generic ones.
+#include <algorithm>
+
 #include "sim/ptx/decode/opcodes/common.hpp"
 
 namespace heddle::sim::ptx {
@@ -47,11 +49,64 @@ void emit_integer_cast(Decoder& decoder, Type to, Type from) {
   decoder.move(decoder.output(0, to), value, from);
 }
 
-void decode_conversion(Decoder& decoder) {
-  if (decoder.take(".tf32")) {
-    Decoder::require(decoder.take(".rna") && decoder.take(".f32"));
-    return decoder.simple({Op::kToTensorFloat}, kU32, {kF32});
+void decode_to_tensor_float(Decoder& decoder) {
+  Decoder::require(decoder.take(".f32"));
+  const uint8_t rounding = decoder.need_one({".rn", ".rz", ".rna"});
+  Operation conversion{.op = Op::kToTensorFloat, .finite = decoder.take(".satfinite")};
+  if (rounding != 2) {
+    conversion = {.op = Op::kConvert,
+                  .type = kTF32,
+                  .source_type = kF32,
+                  .rounding = Rounding{rounding},
+                  .rectify = decoder.take(".relu"),
+                  .finite = conversion.finite};
   }
+  decoder.simple(conversion, kU32, {kF32});
+}
+
+// Two 8-bit floats come from two floats or two halves, or become two halves.
+void decode_byte_floats(Decoder& decoder) {
+  const auto is_result = [&](std::string_view name) {
+    const auto modifiers = decoder.modifiers_left();
+    return std::ranges::find(modifiers, name) < std::ranges::find(modifiers, ".f16x2");
+  };
+  const bool narrows = is_result(".e4m3x2") || is_result(".e5m2x2");
+  const Type byte = decoder.need_one({".e4m3x2", ".e5m2x2"}) == 0 ? kE4M3 : kE5M2;
+  const Type other = decoder.take_type();
+  Decoder::require(decoder.take(".rn") && (!narrows || decoder.take(".satfinite")));
+  const Operation conversion{.op = Op::kConvert,
+                             .type = narrows ? byte : other,
+                             .source_type = kF32,
+                             .rectify = decoder.take(".relu"),
+                             .finite = narrows};
+  if (other == kF32) return decoder.simple(conversion, kU16, {kF32, kF32});
+  Decoder::require(other.packed && other.element() == kF16);
+  const Operand pair = decoder.input(1, kU32);
+  const Operand high = decoder.temporary(kF32);
+  const Operand low = decoder.temporary(kF32);
+  Operation unpack{.op = Op::kUnpackFloat, .type = kF32, .source_type = narrows ? kF16 : byte};
+  decoder.emit(unpack, {low}, {pair});
+  unpack.shift = unpack.source_type.bits();
+  decoder.emit(unpack, {high}, {pair});
+  decoder.emit(conversion, {decoder.output(0, kU32)}, {high, low});
+}
+
+void decode_packing(Decoder& decoder) {
+  const uint8_t choice =
+      decoder.need_one({".u2", ".s2", ".u4", ".s4", ".u8", ".s8", ".u16", ".s16"});
+  const auto bits = static_cast<uint8_t>(2 << choice / 2);
+  Decoder::require(decoder.take(".sat") && decoder.take(".s32"));
+  Decoder::require(bits == 16 || decoder.take(".b32"));
+  const Operand rest = bits == 16 ? decoder.constant(0, kU32) : decoder.input(3, kU32);
+  decoder.emit({.op = Op::kPackClamped, .type = choice % 2 == 0 ? kU32 : kS32, .shift = bits},
+               {decoder.output(0, kU32)}, {decoder.input(1, kS32), decoder.input(2, kS32), rest},
+               Flow::kMerge);
+}
+
+void decode_conversion(Decoder& decoder) {
+  if (decoder.take(".tf32")) return decode_to_tensor_float(decoder);
+  if (decoder.take(".pack")) return decode_packing(decoder);
+  if (decoder.has(".e4m3x2") || decoder.has(".e5m2x2")) return decode_byte_floats(decoder);
   Operation conversion = take_float_modifiers(decoder, Op::kConvert);
   if (const auto rounding = decoder.take_one({".rni", ".rzi", ".rmi", ".rpi"})) {
     conversion.rounding = Rounding{*rounding};

@@ -90,10 +90,11 @@ uint64_t convert(Operation operation, uint64_t cell) {
 
 // With two inputs, the first goes to the upper half of the result.
 void run_conversion(Warp& warp, const Instruction& instruction, Mask lanes) {
+  const int half = instruction.operation.type.bytes == 1 ? 8 : 16;
   for (const uint32_t lane : each(lanes)) {
     uint64_t result = 0;
     for (const Operand& input : instruction.inputs()) {
-      result = result << 16 | convert(instruction.operation, warp.get(input, lane));
+      result = result << half | convert(instruction.operation, warp.get(input, lane));
     }
     warp.set(instruction.output(0), lane, result);
   }
@@ -104,9 +105,21 @@ float unpack_float(const Operation& operation, uint32_t cell) {
 }
 
 // Rounds to ten binary digits after the point, with ties away from zero.
-uint32_t to_tensor_float(uint32_t bits) {
+uint32_t to_tensor_float(const Operation& operation, uint32_t bits) {
   constexpr uint32_t kDropped = 0x1fff;
-  return (std::isfinite(std::bit_cast<float>(bits)) ? bits + kDropped / 2 + 1 : bits) & ~kDropped;
+  const auto is_finite = [](uint32_t value) { return std::isfinite(std::bit_cast<float>(value)); };
+  const uint32_t result = (is_finite(bits) ? bits + kDropped / 2 + 1 : bits) & ~kDropped;
+  return operation.finite && !is_finite(result) ? result - kDropped - 1 : result;
+}
+
+uint32_t pack_clamped(const Operation& operation, int32_t high, int32_t low, uint32_t rest) {
+  const int32_t ones = (1 << operation.shift) - 1;
+  const int32_t least = operation.type.is_signed() ? -(ones + 1) / 2 : 0;
+  uint64_t result = rest;
+  for (const int32_t value : {high, low}) {
+    result = result << operation.shift | (std::clamp(value, least, least + ones) & ones);
+  }
+  return static_cast<uint32_t>(result);
 }
 
 // Null unless the conversion is common enough to have code of its own.
@@ -144,6 +157,8 @@ Handler conversion_handler(const Operation& operation) {
       return lanewise<unpack_float>();
     case Op::kToTensorFloat:
       return lanewise<to_tensor_float>();
+    case Op::kPackClamped:
+      return lanewise<pack_clamped>();
     default:
       return nullptr;
   }
