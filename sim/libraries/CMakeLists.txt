@@ -4,4 +4,4 @@ target_link_libraries(heddle_libraries PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(products.cpp view.cpp convolution.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 # NVIDIA's header for it defines many short macros.
-set_source_files_properties(random/sequences.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(curand/sequence.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -42,8 +42,9 @@ void access_host(const void* pointer, Element element, Access access) {
 }
 
 // A misaligned view is a finding, and faults the device.
-bool check_alignment(Stream& stream, const View& view, Access access) {
-  if (view.address % size_of(view.element) == 0 || view.count() == 0) return true;
+bool check_alignment(Stream& stream, const View& view, int64_t least, Access access) {
+  const int64_t alignment = std::max(least, size_of(view.element));
+  if (view.address % alignment == 0 || view.count() == 0) return true;
   const device::AccessRecord record = stream.access_record(access);
   Party runner = party(stream, Role::kActs, fmt::format("runs {}", record.name), record.site);
   runner.access = access;
@@ -51,7 +52,7 @@ bool check_alignment(Stream& stream, const View& view, Access access) {
           .message = fmt::format(
               "{} is given an array of {}-byte elements at an address that is no multiple "
               "of {}.",
-              record.name, size_of(view.element), size_of(view.element)),
+              record.name, size_of(view.element), alignment),
           .parties = {std::move(runner)},
           .object = block_at(view.address)});
   stream.device().failure = cudaErrorMisalignedAddress;
@@ -126,8 +127,9 @@ bool run_now(Stream& stream, const Task& task) {
   if (!works()) return false;
   std::vector<device::Operand> boxes;
   std::vector<size_t> first_boxes;
-  for (const auto& [view, use] : task.operands) {
-    if (!check_alignment(stream, view, is_read(use) ? Access::kRead : Access::kWrite)) return false;
+  for (const auto& [view, use, alignment] : task.operands) {
+    const Access access = is_read(use) ? Access::kRead : Access::kWrite;
+    if (!check_alignment(stream, view, alignment, access)) return false;
     first_boxes.push_back(boxes.size());
     for (const Box& box : view.boxes()) boxes.push_back({box, use});
     if (boxes.size() == first_boxes.back()) boxes.emplace_back();
@@ -160,8 +162,8 @@ void enqueue_deferred(Stream& stream, std::vector<View> inputs, std::function<vo
 
 void enqueue(Stream& stream, Task task) {
   std::vector<View> inputs;
-  for (const auto& [view, use] : task.operands) {
-    if (use == Use::kRead || use == Use::kUpdate) inputs.push_back(view);
+  for (const Operand& operand : task.operands) {
+    if (operand.use == Use::kRead || operand.use == Use::kUpdate) inputs.push_back(operand.view);
   }
   enqueue_deferred(stream, std::move(inputs),
                    [task = std::move(task)](Stream& runner) { run_now(runner, task); });

@@ -26,6 +26,7 @@ using device::Use;
 struct Operand {
   View view;  // It may be empty.
   Use use = Use::kRead;
+  int64_t alignment = 1;  // In bytes, where the library needs more than an element's size.
 };
 
 // The memory of a task's operands while it runs. Operands are named by their index.
