@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/ptx/run/machine.hpp"
+#include "sim/ptx/checks/address_space.hpp"
+#include "sim/ptx/run/addressing.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -48,9 +49,16 @@ uint64_t agreed_value(Warp& warp, const Instruction& instruction, const Operand&
   return value;
 }
 
-void check_rows_aligned(Warp& warp, const Instruction& instruction, Mask lanes, Address address,
-                        int64_t stride) {
+void check_rows(Warp& warp, const Instruction& instruction, Mask lanes, Address address,
+                int64_t stride) {
   const auto& plan = plan_of<RowsPlan>(warp.grid.code, instruction);
+  if (plan.space == Space::kLocal || detail::space_of(address) == Space::kLocal) {
+    return report_wrong_space(
+        warp, instruction, first_lane(lanes),
+        "gives a local variable to load_matrix_sync or store_matrix_sync. Those "
+        "work in global and shared memory only",
+        kInvalidAddressSpace);
+  }
   const uint32_t alignment = std::min(kRowAlignment, plan.row_bytes);
   const bool is_stride_aligned = stride * plan.element_bits % (alignment * 8) == 0;
   if (address % alignment == 0 && is_stride_aligned) return;

@@ -14,9 +14,10 @@ void check_whole_warp(Warp& warp, const Instruction& instruction, Mask lanes);
 uint64_t agreed_value(Warp& warp, const Instruction& instruction, const Operand& operand,
                       Mask lanes, std::string_view what);
 
-// `misaligned` unless each row of a matrix of wmma begins at a multiple of 16 bytes.
-void check_rows_aligned(Warp& warp, const Instruction& instruction, Mask lanes, Address address,
-                        int64_t stride);
+// For a matrix of wmma: `out-of-bounds` if it is in local memory, and `misaligned` unless each of
+// its rows begins at a multiple of 16 bytes.
+void check_rows(Warp& warp, const Instruction& instruction, Mask lanes, Address address,
+                int64_t stride);
 
 // `api-misuse` for metadata that PTX gives no meaning, unless its part of A is all zeros.
 void check_metadata(Warp& warp, const Instruction& instruction, Mask lanes, const Matrix& metadata,

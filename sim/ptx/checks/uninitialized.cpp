@@ -48,6 +48,17 @@ void add_partial(Taint& result, const Warp& warp, const Instruction& instruction
   }
 }
 
+// A tensor core's result may end in padding at an odd column, which is then converted along with
+// its neighbour. That pair is a field and its padding.
+void spare_padded_pairs(Taint& result, const Warp& warp, const Instruction& instruction) {
+  if (instruction.operation.op != Op::kConvert || instruction.inputs().size() != 2 ||
+      warp.grid.code.matrix_plans.empty()) {
+    return;
+  }
+  result.partial = result.undefined & ~taint_of(warp, instruction.input(1)).undefined;
+  result.undefined &= ~result.partial;
+}
+
 Taint any_input(const Warp& warp, const Instruction& instruction, Mask lanes) {
   Taint result;
   for (const Operand& input : instruction.inputs()) add_taint(result, taint_of(warp, input), lanes);
@@ -213,6 +224,7 @@ void follow_undefined(Warp& warp, const Instruction& instruction, Mask active, M
   }
   Taint result = result_of(warp, instruction, lanes);
   add_partial(result, warp, instruction, lanes);
+  spare_padded_pairs(result, warp, instruction);
   if (result.undefined != 0)
     result.undefined &= ~follow_unknowns(warp, instruction, result.undefined);
   if (guard.undefined != 0) add_taint(result, guard, active);

@@ -83,7 +83,9 @@ bool Warpgroups::have_all_arrived(Warp& warp, const Instruction& wait,
   const uint32_t first = warp.index / kWarpgroupWarps * kWarpgroupWarps;
   for (uint32_t other = first; other < first + kWarpgroupWarps; ++other) {
     if (has_arrived(warps_[other])) continue;
-    const std::string_view absence = reason_for_absence(warp.block, other);
+    const bool is_ahead = warps_[other].fence_times.size() > warps_[warp.index].fence_times.size();
+    const std::string_view absence =
+        is_ahead ? "has gone on to the next wgmma.fence" : reason_for_absence(warp.block, other);
     if (absence.empty()) return false;
     warp.grid.raise(
         warp, wait,

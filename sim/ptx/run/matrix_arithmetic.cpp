@@ -14,31 +14,57 @@ namespace {
 constexpr uint32_t kColumnsAtOnce = 8;
 using FloatColumns = float __attribute__((vector_size(4 * kColumnsAtOnce)));
 using IntegerColumns = int32_t __attribute__((vector_size(4 * kColumnsAtOnce)));
+using WideColumns = uint64_t __attribute__((vector_size(8 * kColumnsAtOnce)));
 
 constexpr int kFusedPlaces = 25;
 constexpr int kNarrowPlaces = 13;
 constexpr int32_t kExponentOfZero = -1000;
 constexpr int32_t kLeastSumExponent = -133;
 
+template <class Columns, class Value>
+void read_columns(Columns& columns, const std::vector<Value>& values, size_t first) {
+  std::memcpy(&columns, &values[first], sizeof(columns));
+}
+
+// As `narrow` gives it, but quickly for a normal number.
+uint64_t nearest_half(double value) {
+  static constexpr Operation kToNearest;
+  if (std::fabs(value) < 0x1p-14 || std::fabs(value) >= 0x1p16)
+    return narrow(value, kF16, kToNearest);
+  constexpr int kDropped = 42;
+  const auto bits = std::bit_cast<uint64_t>(std::fabs(value));
+  const uint64_t kept =
+      (bits + (uint64_t{1} << (kDropped - 1)) - 1 + (bits >> kDropped & 1)) >> kDropped;
+  return (kept - ((1023 - 15) << 10)) | (std::signbit(value) ? 0x8000 : 0);
+}
+
 // Each float as `digits` times 2 to the `exponent`. The digits of a subnormal number are below one.
 struct SplitMatrix {
   SplitMatrix(const Matrix& matrix, Type type) : digits(matrix.size()), exponents(matrix.size()) {
     const FloatFormat format = format_of(type);
     const float unit = 1.0F / static_cast<float>(format.least_normal());
-    const auto sign = static_cast<uint32_t>(format.sign());
-    const auto least_normal = static_cast<uint32_t>(format.least_normal());
-    uint32_t largest = 0;
-    for (size_t index = 0; index < matrix.size(); ++index) {
-      const uint32_t bits = static_cast<uint32_t>(matrix[index]) >> format.unused_bits;
-      const uint32_t magnitude = bits & (sign - 1);
-      const auto field = static_cast<int32_t>(magnitude >> format.fraction_bits);
-      const auto whole =
-          static_cast<int32_t>((magnitude & (least_normal - 1)) | (field != 0 ? least_normal : 0));
-      digits[index] = static_cast<float>((bits & sign) != 0 ? -whole : whole) * unit;
-      exponents[index] = magnitude == 0 ? kExponentOfZero : std::max(field, 1) - format.bias();
-      largest = std::max(largest, magnitude);
+    const auto sign = static_cast<int32_t>(format.sign());
+    const auto magnitudes = static_cast<int32_t>(format.sign() - 1);
+    const auto least_normal = static_cast<int32_t>(format.least_normal());
+    IntegerColumns largest{};
+    for (size_t first = 0; first + kColumnsAtOnce <= matrix.size(); first += kColumnsAtOnce) {
+      WideColumns cells;
+      read_columns(cells, matrix, first);
+      const auto bits = __builtin_convertvector(cells, IntegerColumns) >> format.unused_bits;
+      const IntegerColumns magnitude = bits & magnitudes;
+      const IntegerColumns field = magnitude >> format.fraction_bits;
+      const IntegerColumns whole = (bits & (least_normal - 1)) | ((field != 0) & least_normal);
+      const FloatColumns value =
+          __builtin_convertvector((bits & sign) != 0 ? -whole : whole, FloatColumns) * unit;
+      const IntegerColumns exponent =
+          magnitude == 0 ? kExponentOfZero : (field > 1 ? field : 1) - format.bias();
+      std::memcpy(&digits[first], &value, sizeof(value));
+      std::memcpy(&exponents[first], &exponent, sizeof(exponent));
+      largest = magnitude > largest ? magnitude : largest;
     }
-    is_finite = largest < format.least_not_finite();
+    for (uint32_t index = 0; index < kColumnsAtOnce; ++index) {
+      is_finite = is_finite && largest[index] < static_cast<int32_t>(format.least_not_finite());
+    }
   }
 
   std::vector<float> digits;
@@ -82,49 +108,47 @@ class FloatProduct {
   }
 
  private:
-  template <class Columns, class Value>
-  static void read(Columns& columns, const std::vector<Value>& values, size_t first) {
-    std::memcpy(&columns, &values[first], sizeof(columns));
-  }
-
   std::array<double, kColumnsAtOnce> fused_sums(const SplitMatrix& c, uint32_t row, uint32_t first,
                                                 Pass pass) const {
     const uint8_t* partners = &operands_.partners[size_t{row} * depth_];
     FloatColumns digits;
     IntegerColumns exponents;
-    read(exponents, c.exponents, row * width_ + first);
+    read_columns(exponents, c.exponents, row * width_ + first);
     IntegerColumns largest = exponents > kLeastSumExponent ? exponents : kLeastSumExponent;
     for (uint32_t column = 0; column < depth_; ++column) {
       if (!pass.takes(column)) continue;
-      read(exponents, b_.exponents, partners[column] * width_ + first);
+      read_columns(exponents, b_.exponents, partners[column] * width_ + first);
       exponents += a_.exponents[row * depth_ + column];
       largest = exponents > largest ? exponents : largest;
     }
+    // Two totals take turns, since one could overflow.
+    IntegerColumns total{};
+    IntegerColumns other{};
     // Adds `digits` times 2 to the `exponents`, in units of the last place that counts.
     const IntegerColumns bias = 127 + places_ - largest;
-    const auto add_term = [&](IntegerColumns& total) {
+    const auto add_term = [&] {
+      const IntegerColumns last = total;
       exponents += bias;
       exponents = (exponents > 64 ? exponents : 64) << 23;
-      total += __builtin_convertvector(digits * reinterpret_cast<FloatColumns>(exponents),
-                                       IntegerColumns);
+      total = other + __builtin_convertvector(digits * reinterpret_cast<FloatColumns>(exponents),
+                                              IntegerColumns);
+      other = last;
     };
-    // There are two totals, since one could overflow.
-    std::array<IntegerColumns, 2> totals{};
-    read(digits, c.digits, row * width_ + first);
-    read(exponents, c.exponents, row * width_ + first);
-    add_term(totals[0]);
+    read_columns(digits, c.digits, row * width_ + first);
+    read_columns(exponents, c.exponents, row * width_ + first);
+    add_term();
     for (uint32_t column = 0; column < depth_; ++column) {
       if (!pass.takes(column)) continue;
-      read(digits, b_.digits, partners[column] * width_ + first);
-      read(exponents, b_.exponents, partners[column] * width_ + first);
+      read_columns(digits, b_.digits, partners[column] * width_ + first);
+      read_columns(exponents, b_.exponents, partners[column] * width_ + first);
       digits *= a_.digits[row * depth_ + column];
       exponents += a_.exponents[row * depth_ + column];
-      add_term(totals[column % 2]);
+      add_term();
     }
     std::array<double, kColumnsAtOnce> values;
     for (uint32_t index = 0; index < kColumnsAtOnce; ++index) {
       const auto unit = std::bit_cast<double>(int64_t{largest[index] - places_ + 1023} << 52);
-      values[index] = (static_cast<double>(totals[0][index]) + totals[1][index]) * unit;
+      values[index] = (static_cast<double>(total[index]) + other[index]) * unit;
     }
     return values;
   }
@@ -142,14 +166,15 @@ class FloatProduct {
 
   // A zero is always positive.
   uint64_t rounded(double value, Type type) const {
+    if (value == 0) return 0;
     const uint64_t bits = rounded_with_sign(value, type);
-    return bits == format_of(type).sign() ? 0 : bits;
+    return bits == uint64_t{1} << (type.bits() - 1) ? 0 : bits;
   }
 
   uint64_t rounded_with_sign(double value, Type type) const {
-    if (type == kF16) return narrow(value, type, {});
+    if (type == kF16) return nearest_half(value);
     const int kept = plan_.is_narrow ? kNarrowPlaces : 23;
-    if (value != 0 && std::fabs(value) < 0x1p-126) {
+    if (std::fabs(value) < 0x1p-126) {
       return narrow(value, type, {.rounding = Rounding::kZero}) >> (23 - kept) << (23 - kept);
     }
     const uint64_t cut = std::bit_cast<uint64_t>(value) >> (52 - kept) << (52 - kept);

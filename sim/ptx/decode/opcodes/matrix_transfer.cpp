@@ -34,6 +34,16 @@ void emit_rearrangement(Decoder& decoder, const Operands& outputs, const Operand
   emit_planned(decoder, {Op::kRearrange, type}, outputs, inputs, {std::move(plan)});
 }
 
+// An access through it is reported if the generic address was of any other memory.
+Decoder::Pointer in_shared_memory(Decoder& decoder, const Decoder::Pointer& generic) {
+  const Operand offset = decoder.temporary(kU64);
+  const Operand narrow = decoder.temporary(kU32);
+  decoder.emit({Op::kFromGeneric, kU64}, {offset},
+               {generic.base, decoder.constant(kSharedWindow, kU64)}, Flow::kExtract);
+  decoder.move(narrow, offset, kU32);
+  return {narrow, generic.offset, Space::kShared};
+}
+
 // What ldmatrix and stmatrix have in common. Lanes 0 to 7 name the rows of the first matrix, and so
 // on. The matrices count as one, of 8 rows for each.
 struct RowTransfer {
@@ -53,6 +63,7 @@ struct RowTransfer {
     }
     emit_meeting(decoder);
     pointer = decoder.address(decoder.term(address), space);
+    if (pointer.space == Space::kGeneric) pointer = in_shared_memory(decoder, pointer);
     values = temporaries(decoder, columns, type);
     if (count == 4) return;
     gives_row = decoder.temporary(kPred);

@@ -53,7 +53,7 @@ void locate_rows(Warp& warp, const Instruction& instruction, Mask lanes) {
       agreed_value(warp, instruction, instruction.input(0), lanes, "address") + plan.offset;
   const int64_t stride =
       static_cast<int32_t>(agreed_value(warp, instruction, instruction.input(1), lanes, "stride"));
-  check_rows_aligned(warp, instruction, lanes, start, stride);
+  check_rows(warp, instruction, lanes, start, stride);
   const int64_t stride_bytes = stride * plan.element_bits / 8;
   const int row_shift = std::countr_zero(plan.row_bytes);
   for (uint32_t access = 0; access < instruction.output_count; ++access) {

@@ -73,6 +73,20 @@ KERNEL(padding_of_halves_used) {
   use_padded_product<half>(zeros, 11, 5 + 2 * bug);
 }
 
+KERNEL(padding_converted_in_pairs) {
+  __shared__ __align__(32) half a[256], b[256];
+  __shared__ __align__(32) float c[256];
+  if (!is_first_warp()) return;
+  fill_corner(a, 16, 16);
+  fill_corner(b, 16, 5);
+  multiply_tiles(a, b, c);
+  __syncwarp();
+  for (int pair = threadIdx.x; pair < 128; pair += 32) {
+    reinterpret_cast<half2*>(a)[pair] = __floats2half2_rn(c[2 * pair], c[2 * pair + 1]);
+  }
+  copy_corner(zeros, a, 16, 5 + 2 * bug);
+}
+
 KERNEL(padding_stored_and_used) {
   __shared__ __align__(32) half a[256], b[256];
   if (!is_first_warp()) return;
@@ -133,6 +147,22 @@ KERNEL(tile_for_each_lane) {
 KERNEL(tile_past_shared_rows) {
   __shared__ __align__(32) float rows[24 * 16];
   if (is_first_warp()) copy_tile(rows + (bug ? 16 : 8) * 16, zeros, 16);
+}
+
+KERNEL(tile_in_local_memory) {
+  __align__(32) float own[256] = {};
+  float* volatile tile = bug ? own : zeros;
+  if (is_first_warp()) copy_tile(undefined, tile, 16);
+}
+
+KERNEL(rows_in_global_memory) {
+  __shared__ __align__(16) float tile[128];
+  uint32_t pair = 0;
+  if (!is_first_warp()) return;
+  asm volatile(
+      "stmatrix.sync.aligned.m8n8.x1.b16 [%0], {%1};" ::"l"((bug ? zeros : tile) + threadIdx.x * 4),
+      "r"(pair)
+      : "memory");
 }
 
 KERNEL(tiles_of_warps_overlap) {
@@ -384,6 +414,15 @@ KERNEL(warp_skips_product) {
     product.wait();
   }
   __syncthreads();
+}
+
+KERNEL(warp_skips_one_product) {
+  PREPARE_PRODUCT();
+  for (int step = 0; step < gridDim.x; ++step) {
+    product.fence();
+    if (!bug || step != 1 || threadIdx.x < 96) product.add(a, b);
+    product.wait();
+  }
 }
 
 // The last 24 rows of A are never written.
