@@ -62,6 +62,12 @@ int multiply(cublasOperation_t operation, cudaDataType type, cublasComputeType_t
                       host, managed, type, 1, compute, CUBLAS_GEMM_DEFAULT);
 }
 
+ncclComm_t one_rank() {
+  ncclComm_t comm = nullptr;
+  ncclCommInitAll(&comm, 1, nullptr);
+  return comm;
+}
+
 struct Trial {
   std::string_view name;
   int (*run)();
