@@ -23,7 +23,7 @@ bool Context::close() const {
   return owner.failure != cudaSuccess && !device::this_process().unloaded;
 }
 
-device::Stream& Context::stream() const {
+device::Stream& Context::stream(cudaStream_t handle) const {
   const int current = device::current_device().ordinal;
   if (current != device_->ordinal) {
     checks::report_misuse(
@@ -31,7 +31,7 @@ device::Stream& Context::stream() const {
         fmt::format("is given a handle that was made on device {}, while the current device is {}",
                     device_->ordinal, current));
   }
-  device::Stream& stream = device::stream_named(stream_handle);
+  device::Stream& stream = device::stream_named(handle);
   device::require(stream.device().ordinal == current, cudaErrorInvalidResourceHandle);
   return stream;
 }

@@ -41,6 +41,9 @@ class HandleType {
 
   Value& get(Handle handle) const { return std::any_cast<Value&>(entry_of(handle).value); }
 
+  // Whether it is, or once was, a handle of this type.
+  bool knows(const void* handle) const { return entries_of(this, noun_).find(handle) != nullptr; }
+
   // Returns the value that the handle had.
   Value& destroy(Handle handle) const {
     HandleEntry& entry = entry_of(handle);

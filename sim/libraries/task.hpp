@@ -29,6 +29,13 @@ struct Operand {
   int64_t alignment = 1;  // In bytes, where the library needs more than an element's size.
 };
 
+// A result that becomes alpha * value + beta * what it held.
+struct Blended {
+  View view;
+  double alpha = 1;
+  double beta = 0;
+};
+
 // The memory of a task's operands while it runs. Operands are named by their index.
 class Arrays {
  public:
@@ -69,6 +76,9 @@ struct Task {
   size_t add(const View& view, Use use) {
     operands.push_back({view, use});
     return operands.size() - 1;
+  }
+  size_t add(const Blended& result) {
+    return add(result.view, result.beta == 0 ? Use::kWrite : Use::kUpdate);
   }
 };
 

@@ -46,6 +46,7 @@ struct View {
   Extents sizes;    // With none, the view is one element.
   Extents strides;  // In elements. Zero repeats one, and a negative one runs backwards.
 
+  static View none() { return vector(nullptr, Element::kUint8, 0); }
   static View vector(const void* pointer, Element element, int64_t count) {
     return {reinterpret_cast<Address>(pointer), element, {count}, {1}};
   }

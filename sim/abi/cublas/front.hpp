@@ -5,6 +5,7 @@
 #define CUBLASAPI
 #include <cublas_api.h>
 
+#include <optional>
 #include <string_view>
 
 #include "sim/abi/export.hpp"
@@ -40,6 +41,11 @@ template <typename Body>
 cublasStatus_t call(std::string_view name, cublasHandle_t handle, const Body& body) {
   return run_call(name, CallType::kDevice, [&] { body(kHandles.get(handle)); });
 }
+
+// Refuses all but the real types of 16, 32 and 64 bits.
+Element element_of(cudaDataType type);
+// The type in which cuBLAS computes, or nothing for integers and for numbers that name no type.
+std::optional<Element> arithmetic_of(cublasComputeType_t compute);
 
 // A vector as BLAS lays it out: with a negative step, `pointer` is the address of its last element.
 inline View vector_at(const void* pointer, Element element, int64_t count, int64_t step) {

@@ -19,8 +19,7 @@ Problem problem_of(Pass pass, const Layout& x, const Layout& w, const Convolutio
       "the channels of the input and the filter do not match the groups");
   require(y.view.sizes == sliding.output_sizes(x.view.sizes, w.view.sizes),
           "the output's sizes do not follow from those of the input and the filter");
-  require(settings.compute_type == (x.type == CUDNN_DATA_DOUBLE ? x.type : CUDNN_DATA_FLOAT) ||
-              (settings.compute_type == CUDNN_DATA_HALF && x.type == CUDNN_DATA_HALF),
+  require(can_compute_in(settings.compute_type, x.view.element),
           "the type of the arithmetic does not suit the tensors'", kNotSupported);
   return {pass,
           {x.view.sizes, w.view.sizes, y.view.sizes, sliding},
@@ -46,6 +45,11 @@ device::Box checked_workspace(const DescribedPass& pass, int algorithm, void* wo
 }
 
 }  // namespace
+
+bool can_compute_in(cudnnDataType_t arithmetic, Element element) {
+  return arithmetic == (element == Element::kDouble ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT) ||
+         (arithmetic == CUDNN_DATA_HALF && element == Element::kHalf);
+}
 
 DescribedPass describe(cudnnTensorDescriptor_t x, cudnnFilterDescriptor_t w,
                        cudnnConvolutionDescriptor_t convolution, cudnnTensorDescriptor_t y) {

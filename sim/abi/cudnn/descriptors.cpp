@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "sim/abi/cudnn/front.hpp"
 
@@ -41,19 +42,11 @@ constexpr const char* kTypeNames[] = {
     "FP8_E8M0",     "FP4_E2M1",    "INT4",     "UINT4",    "UINT32",
     "COMPLEX_FP32", "COMPLEX_FP64"};
 
-Element element_of(cudnnDataType_t type) {
-  if (type == CUDNN_DATA_FLOAT) return Element::kFloat;
-  if (type == CUDNN_DATA_DOUBLE) return Element::kDouble;
-  if (type == CUDNN_DATA_HALF) return Element::kHalf;
-  if (type == CUDNN_DATA_BFLOAT16) return Element::kBfloat16;
-  refuse_option(type_name("CUDNN_DATA_", kTypeNames, type));
-}
-
 Extents extents_of(int rank, const int* values) {
   require(rank >= 2 && rank <= CUDNN_DIM_MAX, "the number of dimensions is out of range",
           rank > CUDNN_DIM_MAX ? kNotSupported : kInvalidValue);
-  if (rank > 4) refuse_option("more than four dimensions");
-  Extents extents = {1, 1, 1, 1};
+  if (rank > 5) refuse_option("more than five dimensions");
+  Extents extents(std::max(rank, 4), 1);
   std::copy_n(&required(values), rank, extents.begin());
   require(std::ranges::min(extents) > 0, "a size or a stride is not positive");
   return extents;
@@ -70,26 +63,15 @@ Layout packed(cudnnDataType_t type, cudnnTensorFormat_t format, int rank, const 
   if (format == CUDNN_TENSOR_NCHW_VECT_C) refuse_option("CUDNN_TENSOR_NCHW_VECT_C");
   require(format == CUDNN_TENSOR_NCHW || format == CUDNN_TENSOR_NHWC, "there is no such format");
   Layout layout = {type, rank, format, {0, element_of(type), extents_of(rank, sizes)}};
-  const int64_t n = layout.view.sizes[0];
-  const int64_t c = layout.view.sizes[1];
-  const int64_t h = layout.view.sizes[2];
-  const int64_t w = layout.view.sizes[3];
-  require(static_cast<double>(n * c) * static_cast<double>(h * w) <= INT32_MAX,
+  Extents order = layout.view.sizes;
+  require(std::accumulate(order.begin(), order.end(), 1.0, std::multiplies<double>()) <= INT32_MAX,
           "the tensor has 2^31 elements or more", kNotSupported);
-  layout.view.strides = format == CUDNN_TENSOR_NCHW ? packed_strides(layout.view.sizes)
-                                                    : Extents{h * w * c, 1, w * c, c};
+  // With the channels last in memory, their stride is the innermost.
+  const bool channels_last = format == CUDNN_TENSOR_NHWC;
+  if (channels_last) std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  Extents& strides = layout.view.strides = packed_strides(order);
+  if (channels_last) std::rotate(strides.begin() + 1, strides.end() - 1, strides.end());
   return layout;
-}
-
-// Writes each value to the output argument in the same position.
-void write_values(const Extents& values, std::initializer_list<int*> places) {
-  for (size_t index = 0; index < places.size(); ++index) {
-    required(places.begin()[index]) = static_cast<int>(values[index]);
-  }
-}
-
-void write_values(const Extents& values, int count, int* array) {
-  std::copy_n(values.begin(), std::clamp<int>(count, 0, values.size()), &required(array));
 }
 
 void set_convolution(ConvolutionSettings& settings, const int* padding, const int* stride,
@@ -112,6 +94,7 @@ Extents output_sizes(cudnnConvolutionDescriptor_t convolution, cudnnTensorDescri
   const Sliding& sliding = described(convolution).sliding;
   const Extents& x = described(input).view.sizes;
   const Extents& w = described(filter).view.sizes;
+  require(x.size() == 4 && w.size() == 4, "a tensor does not have four dimensions");
   require(x[1] == w[1] * sliding.groups, "the input and the filter differ in their channels");
   const Extents sizes = sliding.output_sizes(x, w);
   require(product_of(sizes) > 0, "the filter is larger than the padded image");
@@ -124,6 +107,25 @@ const Layout& filled_in(const Layout& layout) {
 }
 
 }  // namespace
+
+Element element_of(cudnnDataType_t type) {
+  if (type == CUDNN_DATA_FLOAT) return Element::kFloat;
+  if (type == CUDNN_DATA_DOUBLE) return Element::kDouble;
+  if (type == CUDNN_DATA_HALF) return Element::kHalf;
+  if (type == CUDNN_DATA_BFLOAT16) return Element::kBfloat16;
+  refuse_option(type_name("CUDNN_DATA_", kTypeNames, type));
+}
+
+void write_values(const Extents& values, std::initializer_list<int*> places) {
+  require(places.size() <= values.size(), "the descriptor has too few dimensions");
+  for (size_t index = 0; index < places.size(); ++index) {
+    required(places.begin()[index]) = static_cast<int>(values[index]);
+  }
+}
+
+void write_values(const Extents& values, int count, int* array) {
+  std::copy_n(values.begin(), std::clamp<int>(count, 0, values.size()), &required(array));
+}
 
 const Layout& described(cudnnTensorDescriptor_t descriptor) {
   return filled_in(value_of(descriptor));
@@ -143,24 +145,6 @@ const Activation& described(cudnnActivationDescriptor_t descriptor) {
 }
 
 }  // namespace heddle::sim::cudnn
-
-#define HEDDLE_PASSIVE(name, work, ...)           \
-  HEDDLE_EXPORT cudnnStatus_t name(__VA_ARGS__) { \
-    return call(#name, [&] { work; });            \
-  }
-
-#define HEDDLE_DESCRIPTOR(Kind)                                                                  \
-  HEDDLE_EXPORT cudnnStatus_t cudnnCreate##Kind##Descriptor(cudnn##Kind##Descriptor_t* result) { \
-    return call("cudnnCreate" #Kind "Descriptor", [&] {                                          \
-      auto& place = required(result);                                                            \
-      place = k##Kind##s.create();                                                               \
-    });                                                                                          \
-  }                                                                                              \
-  HEDDLE_EXPORT cudnnStatus_t cudnnDestroy##Kind##Descriptor(cudnn##Kind##Descriptor_t self) {   \
-    return call("cudnnDestroy" #Kind "Descriptor", [&] {                                         \
-      if (self != nullptr) k##Kind##s.destroy(self);                                             \
-    });                                                                                          \
-  }
 
 HEDDLE_DESCRIPTOR(Tensor)
 HEDDLE_DESCRIPTOR(Filter)
@@ -309,4 +293,11 @@ HEDDLE_EXPORT cudnnStatus_t cudnnSetActivationDescriptor(cudnnActivationDescript
     require(static_cast<unsigned>(propagation) <= CUDNN_PROPAGATE_NAN, "there is no such option");
     value_of(self) = {mode, propagation, coefficient};
   });
+}
+
+HEDDLE_EXPORT cudnnStatus_t cudnnDeriveBNTensorDescriptor(cudnnTensorDescriptor_t self,
+                                                          cudnnTensorDescriptor_t input,
+                                                          cudnnBatchNormMode_t mode) {
+  return call("cudnnDeriveBNTensorDescriptor",
+              [&] { value_of(self) = parameters_of(described(input), mode); });
 }

@@ -41,7 +41,7 @@ cudnnStatus_t call(std::string_view name, cudnnHandle_t handle, const Body& body
 // Describes a tensor or a filter.
 struct Layout {
   cudnnDataType_t type = CUDNN_DATA_FLOAT;
-  int rank = 0;  // Zero until it is set. `view` has four dimensions whatever the rank.
+  int rank = 0;  // Zero until it is set. `view` has at least four dimensions.
   cudnnTensorFormat_t format = CUDNN_TENSOR_NCHW;
   View view;
 
@@ -75,6 +75,18 @@ const Layout& described(cudnnFilterDescriptor_t descriptor);
 const ConvolutionSettings& described(cudnnConvolutionDescriptor_t descriptor);
 const Activation& described(cudnnActivationDescriptor_t descriptor);
 
+// Refuses all but the real types of 16, 32 and 64 bits.
+Element element_of(cudnnDataType_t type);
+// Whether a convolution of such elements can have this type for its arithmetic.
+bool can_compute_in(cudnnDataType_t arithmetic, Element element);
+
+// The layout of a batch norm's parameters and statistics.
+Layout parameters_of(const Layout& x, cudnnBatchNormMode_t mode);
+
+// Writes each value to the output argument in the same position, or up to `count` to an array.
+void write_values(const Extents& values, std::initializer_list<int*> places);
+void write_values(const Extents& values, int count, int* array);
+
 // `small` with each dimension of size one repeated to match `sizes`.
 View broadcast(View small, const Extents& sizes);
 
@@ -83,3 +95,23 @@ View broadcast(View small, const Extents& sizes);
 // The exported functions are at global scope.
 using namespace heddle::sim;
 using namespace heddle::sim::cudnn;
+
+// A call that only reads or fills in descriptors, whose parameters follow `work`.
+#define HEDDLE_PASSIVE(name, work, ...)           \
+  HEDDLE_EXPORT cudnnStatus_t name(__VA_ARGS__) { \
+    return call(#name, [&] { work; });            \
+  }
+
+// The calls that make and destroy a descriptor whose type of handle is kKINDs.
+#define HEDDLE_DESCRIPTOR(Kind)                                                                  \
+  HEDDLE_EXPORT cudnnStatus_t cudnnCreate##Kind##Descriptor(cudnn##Kind##Descriptor_t* result) { \
+    return call("cudnnCreate" #Kind "Descriptor", [&] {                                          \
+      auto& place = required(result);                                                            \
+      place = k##Kind##s.create();                                                               \
+    });                                                                                          \
+  }                                                                                              \
+  HEDDLE_EXPORT cudnnStatus_t cudnnDestroy##Kind##Descriptor(cudnn##Kind##Descriptor_t self) {   \
+    return call("cudnnDestroy" #Kind "Descriptor", [&] {                                         \
+      if (self != nullptr) k##Kind##s.destroy(self);                                             \
+    });                                                                                          \
+  }

@@ -22,6 +22,8 @@ constexpr std::array kStatuses = {
     HEDDLE_STATUS(BAD_PARAM),
     HEDDLE_STATUS(BAD_PARAM_NULL_POINTER),
     HEDDLE_STATUS(BAD_PARAM_MISALIGNED_POINTER),
+    HEDDLE_STATUS(BAD_PARAM_NOT_FINALIZED),
+    HEDDLE_STATUS(BAD_PARAM_ATTRIBUTE_TYPE),
     HEDDLE_STATUS(BAD_PARAM_OUT_OF_BOUND),
     HEDDLE_STATUS(BAD_PARAM_SIZE_INSUFFICIENT),
     HEDDLE_STATUS(BAD_PARAM_STREAM_MISMATCH),
@@ -76,6 +78,11 @@ HEDDLE_EXPORT const char* cudnnGetErrorString(cudnnStatus_t status) {
     if (known == status) return name;
   }
   return "CUDNN_UNKNOWN_STATUS";
+}
+
+// cudnn-frontend asks after every failure. The reasons are in the report's notes.
+HEDDLE_EXPORT void cudnnGetLastErrorString(char* message, size_t room) {
+  if (message != nullptr && room > 0) *message = '\0';
 }
 
 HEDDLE_EXPORT size_t cudnnGetVersion() {

@@ -7,6 +7,9 @@
 namespace heddle::sim::cudnn {
 
 View broadcast(View small, const Extents& sizes) {
+  require(small.sizes.size() <= sizes.size(), "a tensor has more dimensions than the result");
+  small.sizes.resize(sizes.size(), 1);
+  small.strides.resize(sizes.size(), 1);
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     if (small.sizes[axis] == sizes[axis]) continue;
     require(small.sizes[axis] == 1, "a tensor cannot be broadcast to the result's sizes");
@@ -94,9 +97,10 @@ HEDDLE_EXPORT cudnnStatus_t cudnnConvolutionBackwardBias(cudnnHandle_t handle, c
   return call("cudnnConvolutionBackwardBias", handle, [&](Context& self) {
     const View input = described(dy_layout).at(dy);
     const Layout& bias = described(db_layout);
-    require(bias.view.sizes == Extents{1, input.sizes[1], 1, 1},
+    require(bias.view.sizes[1] == input.sizes[1] && bias.view.count() == input.sizes[1],
             "the bias does not have one element for each channel");
-    const auto sum = [pixels = input.sizes[2] * input.sizes[3]](auto inputs, auto result) {
+    const auto sum = [pixels = input.count() / input.sizes[0] / input.sizes[1]](auto inputs,
+                                                                                auto result) {
       for (size_t index = 0; index < inputs[0].size(); ++index) {
         result[index / pixels % result.size()] += inputs[0][index];
       }

@@ -1,16 +1,17 @@
-foreach(program transcript workspaces)
+foreach(program transcript lt_transcript layers_transcript workspaces)
   heddle_test_program(library_${program} SOURCES ${program}.cpp PLAIN
-                      LIBRARIES CUDA::cudart CUDA::cublas heddle_cudnn)
+                      LIBRARIES CUDA::cudart CUDA::cublas CUDA::cublasLt heddle_cudnn)
   target_compile_options(library_${program} PRIVATE -O0)
 endforeach()
-heddle_test_program(library_scenarios SOURCES scenarios.cu arithmetic.cpp
-                    LIBRARIES CUDA::cudart CUDA::cublas heddle_cudnn)
+heddle_test_program(library_scenarios SOURCES scenarios.cu arithmetic.cpp fused_scenarios.cpp
+                    LIBRARIES CUDA::cudart CUDA::cublas CUDA::cublasLt heddle_cudnn)
 target_compile_options(library_scenarios PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 heddle_unit_test(libraries_test SOURCES libraries_test.cpp stand_ins_test.cpp
                  LIBRARIES heddle_test_support heddle_cli)
 set_target_properties(libraries_test PROPERTIES UNITY_BUILD ON)
-add_dependencies(libraries_test library_transcript library_workspaces library_scenarios)
+add_dependencies(libraries_test library_transcript library_lt_transcript library_layers_transcript
+                 library_workspaces library_scenarios)
 
 heddle_unit_test(library_model_test SOURCES model_test.cpp LIBRARIES heddle_libraries heddle_test_world)
 
