@@ -46,6 +46,11 @@ bool Dispatch::account_for(Stream& stream, const ptx::Slice& slice) {
     if (polls && room_ < demand_.blocks) {
       stream.set_hindrance(device.residency.explain(stream, demand_));
     }
+    if (polls && !slice.hindrance.empty()) {
+      stream.set_hindrance(
+          {fmt::format("runs {}, which {}", describe_work(Activity::kKernel, stream.work().name),
+                       slice.hindrance)});
+    }
     return false;
   }
 

@@ -29,10 +29,6 @@ constexpr uint64_t kLargestEagerWindow = 16 * Contents::kLarge;
 // What the heap keeps for itself, at least. Of 8 MiB, an H200 hands out 7,674,032 bytes.
 constexpr uint64_t kHeapOverhead = 700'000;
 
-uint64_t volume(ptx::Dim3 size) {
-  return uint64_t{size.x} * size.y * size.z;
-}
-
 std::string coordinates(uint64_t index, ptx::Dim3 size) {
   if (size.y == 1 && size.z == 1) return std::to_string(index);
   return fmt::format("({},{},{})", index % size.x, index / size.x % size.y,
@@ -56,7 +52,8 @@ class KernelRun final : public ptx::Environment {
         grid_(config.grid),
         block_(config.block),
         accesses_(stream) {
-    if (volume(grid_) > 1 || std::cmp_greater(volume(block_), machine().gpu.warp_size)) {
+    if (ptx::volume_of(grid_) > 1 ||
+        std::cmp_greater(ptx::volume_of(block_), machine().gpu.warp_size)) {
       const bool matters = kernel.sees_order || !settings().wants(Kind::kRace);
       config.order = scheduler().choose(Choice::kKernelOrder, kKernelOrders, matters ? 1 : 0);
     }

@@ -88,7 +88,9 @@ Demand demand_of(const KernelLaunch& launch, const Function& function, const Dev
   const Demand demand = {
       .occupancy = occupancy_of(function, device, threads, launch.shared_bytes, launch.carveout),
       .blocks = volume_of(launch.grid),
-      .together = launch.cooperative ? volume_of(launch.grid) : cluster_blocks(launch, function)};
+      .together = launch.cooperative
+                      ? volume_of(launch.grid)
+                      : std::max<uint64_t>(volume_of(cluster_of(launch, function)), 1)};
   const uint64_t room = uint64_t{1} * machine().gpu.multiprocessors * demand.occupancy.blocks;
   require(!launch.cooperative || demand.blocks <= room, cudaErrorCooperativeLaunchTooLarge);
   if (room == 0) {
@@ -125,6 +127,10 @@ Work kernel_work(const KernelLaunch& launch, Device& device) {
                            .cooperative = launch.cooperative,
                            .parameters = std::vector<std::byte>(kernel.parameter_bytes),
                            .variable_addresses = load_variables(*function.binary, device)};
+  if (const dim3 cluster = cluster_of(launch, function); volume_of(cluster) != 0) {
+    config.cluster = {cluster.x, cluster.y, cluster.z};
+    config.is_explicit_cluster = true;
+  }
   config.multiprocessors = gpu.multiprocessors;
   config.warps_per_multiprocessor = gpu.max_threads_per_multiprocessor / GpuProfile::warp_size;
   for (size_t index = 0; index < kernel.parameters.size(); ++index) {

@@ -15,17 +15,9 @@ namespace {
 constexpr uint64_t kLargestPortableCluster = 8;
 constexpr uint64_t kLargestCluster = 16;
 
-bool is_given(dim3 size) {
-  return (size.x | size.y | size.z) != 0;
-}
-
 bool divides(dim3 part, dim3 whole) {
   return volume_of(part) != 0 && whole.x % part.x == 0 && whole.y % part.y == 0 &&
          whole.z % part.z == 0;
-}
-
-dim3 cluster_of(const KernelLaunch& launch, const Function& function) {
-  return is_given(launch.cluster) ? launch.cluster : required_cluster(function);
 }
 
 void check_window(const cudaAccessPolicyWindow& window) {
@@ -94,13 +86,18 @@ dim3 required_cluster(const Function& function) {
   return declared ? dim3(declared->x, declared->y, declared->z) : function.required_cluster;
 }
 
-uint64_t cluster_blocks(const KernelLaunch& launch, const Function& function) {
-  return std::max<uint64_t>(volume_of(cluster_of(launch, function)), 1);
+dim3 cluster_of(const KernelLaunch& launch, const Function& function) {
+  return is_given(launch.cluster) ? launch.cluster : required_cluster(function);
+}
+
+uint64_t largest_cluster(const Function& function) {
+  if (settled_gpu().major < 9) return 1;
+  const uint64_t most = function.allows_large_clusters ? kLargestCluster : kLargestPortableCluster;
+  const uint64_t declared = function.kernel->rules.max_cluster_blocks;
+  return declared != 0 ? std::min(most, declared) : most;
 }
 
 std::string broken_cluster_rule(const KernelLaunch& launch, const Function& function) {
-  const GpuProfile& gpu = settled_gpu();
-  if (gpu.is_idealized) return "";
   const ptx::LaunchRules& rules = function.kernel->rules;
   if (rules.grid_counts_clusters) refuse("a kernel whose grid counts thread block clusters");
   const dim3 cluster = cluster_of(launch, function);
@@ -120,15 +117,9 @@ std::string broken_cluster_rule(const KernelLaunch& launch, const Function& func
     return fmt::format("its grid of {} x {} x {} blocks is no multiple of its cluster of {}",
                        launch.grid.x, launch.grid.y, launch.grid.z, size);
   }
-  uint64_t most = function.allows_large_clusters ? kLargestCluster : kLargestPortableCluster;
-  if (gpu.major < 9) most = 1;
-  if (rules.max_cluster_blocks != 0) most = std::min<uint64_t>(most, rules.max_cluster_blocks);
+  const uint64_t most = largest_cluster(function);
   if (volume_of(cluster) > most) {
     return fmt::format("a cluster of {} blocks exceeds the limit of {}", size, most);
-  }
-  // The instructions and registers of clusters are refused where a thread reaches them.
-  if (volume_of(cluster) > 1 && function.kernel->resources.uses_cluster_scope) {
-    refuse("a launch in thread block clusters of a kernel that synchronizes at cluster scope");
   }
   return "";
 }

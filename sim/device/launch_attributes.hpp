@@ -1,7 +1,4 @@
 // The attributes of cudaLaunchKernelEx, and the rules for a launch's thread block clusters.
-//
-// Of clusters only this is modelled: their blocks start together. A kernel that could tell any more
-// is refused.
 #pragma once
 
 #include <driver_types.h>
@@ -12,14 +9,20 @@
 
 namespace heddle::sim::device {
 
+inline bool is_given(dim3 size) {
+  return (size.x | size.y | size.z) != 0;
+}
+
 // Fails the call if the attribute is invalid, and refuses it if it is not modelled.
 void apply_attribute(const cudaLaunchAttribute& attribute, KernelLaunch& launch);
 
 // The size that the kernel demands of its clusters, in its source or by cudaFuncSetAttribute. All
 // zero if it demands none.
 dim3 required_cluster(const Function& function);
-// How many blocks each cluster of the launch has; 1 if it has no clusters.
-uint64_t cluster_blocks(const KernelLaunch& launch, const Function& function);
+// The size of the launch's clusters. All zero if it has none.
+dim3 cluster_of(const KernelLaunch& launch, const Function& function);
+// The most blocks that a cluster of the kernel may have.
+uint64_t largest_cluster(const Function& function);
 // Empty if the launch keeps every rule for clusters.
 std::string broken_cluster_rule(const KernelLaunch& launch, const Function& function);
 

@@ -25,6 +25,11 @@ inline constexpr uint32_t kKeysPerBlock = 2 * kMaxBlockThreads;
 // Its "time" is the number of the latest import from outside the launch.
 inline constexpr uint64_t kImportKey = uint64_t{kKeysPerBlock} << 32;
 
+// Its "time" is how many of the copies that signal an mbarrier are known to have ended.
+constexpr uint64_t mbarrier_key(uint32_t block, uint32_t offset) {
+  return uint64_t{1} << 60 | uint64_t{block} << 24 | offset;
+}
+
 constexpr uint64_t thread_key(uint32_t block, uint32_t thread) {
   return uint64_t{block} * kKeysPerBlock + thread;
 }

@@ -54,7 +54,7 @@ void BlockOrder::gather(WarpOrder& warp, uint32_t since, ByScope<SparseClock>& f
   warp.lanes_differ = false;
   for (ThreadOrder& thread : warp.threads) {
     acquired.join(std::exchange(thread.acquired, {}));
-    for (const Scope scope : {Scope::kDevice, Scope::kSystem}) {
+    for (const Scope scope : kScopesBeyondBlock) {
       const SnapshotPointer& fence = thread.fences[scope];
       if (fence && fence->moment_.time > since) fence->add_to(fenced[scope]);
     }
@@ -122,6 +122,7 @@ void WarpView::share_pair_times(LaneMask lanes, uint32_t time) {
 void WarpView::share_fences(LaneMask lanes, uint32_t since, uint32_t time) {
   warp_.newly_fenced &= ~lanes;
   for (const Scope scope : kScopes) {
+    if (scope == Scope::kCluster && block_.cluster == nullptr) continue;
     bool is_new = false;
     for_each_lane(lanes, [&](uint32_t lane) {
       const SnapshotPointer& fence = warp_.threads[lane].fences[scope];
@@ -140,7 +141,7 @@ void WarpView::share_fences(LaneMask lanes, uint32_t since, uint32_t time) {
 
 void WarpView::add_fences(uint32_t lane, Released& released) const {
   if (warp_.threads.empty()) return;
-  for (const Scope scope : {Scope::kDevice, Scope::kSystem}) {
+  for (const Scope scope : kScopesBeyondBlock) {
     if (const SnapshotPointer& own = warp_.threads[lane].fences[scope]) {
       own->add_to(released.fenced[scope]);
     }
@@ -148,7 +149,7 @@ void WarpView::add_fences(uint32_t lane, Released& released) const {
 }
 
 void WarpView::take_fences(uint32_t lane, const Released& released) {
-  for (const Scope scope : {Scope::kDevice, Scope::kSystem}) {
+  for (const Scope scope : kScopesBeyondBlock) {
     if (released.fenced[scope].empty()) continue;
     SnapshotPointer& own = thread_order(lane).fences[scope];
     SparseClock all;
@@ -219,6 +220,7 @@ void WarpView::fence(LaneMask lanes, LaneMask live, MemoryOrder order, Scope sco
     snapshot->is_of_whole_warp_ = lanes == live;
     warp_.newly_fenced |= lanes;
     for (const Scope served : kScopes) {
+      if (served == Scope::kCluster && block_.cluster == nullptr) continue;
       if (served <= scope) thread_order(lane).fences[served] = snapshot;
     }
   });
@@ -234,7 +236,7 @@ void WarpView::receive(uint32_t lane, const StrongAccess& access, const Acquired
     return own.acquired.join(released);
   }
   own.last_relaxed_read = access.bytes.begin;
-  own.acquired.join({{}, released.seen, released.loaded, released.pending});
+  own.acquired.join({{}, released.seen, released.loaded, released.pending, released.executed});
   own.acquired.pending[scope].join(released.ordered);
   if (access.is_trusted) own.acquired.seen.join(released.ordered);
 }
@@ -250,7 +252,8 @@ void WarpView::strong_read(uint32_t lane, const StrongAccess& access, const Rele
     receive(lane, access, location.released, Scope::kBlock);
     take_fences(lane, location.released);
   });
-  if (access.scope == Scope::kBlock) return;
+  if (block_.cluster != nullptr) read_in_cluster(lane, access, launch);
+  if (access.scope < Scope::kDevice) return;
   launch.for_each_overlapping(access.bytes, [&](const Releases::Location& location) {
     receive(lane, access, location.released, Scope::kDevice);
   });
@@ -297,6 +300,7 @@ void WarpView::strong_write(uint32_t lane, const StrongAccess& access, Releases&
     own.released.Acquired::join(snapshot.to_block());
     if (access.is_shared) add_fences(lane, own.released);
   });
+  if (block_.cluster != nullptr) write_in_cluster(lane, access, launch);
   for_each_release(lane, access, Scope::kDevice, [&](Snapshot& snapshot) {
     launch.at(access.bytes).released.ordered.join(snapshot.to_device());
   });
@@ -326,7 +330,7 @@ Released WarpView::release(LaneMask lanes, LaneMask live) {
 }
 
 void WarpView::acquire(LaneMask lanes, const Released& released) {
-  if (released.ordered.empty()) return;
+  if (released.ordered.empty() && released.executed.empty()) return;
   warp_.lanes_differ = warp_.lanes_differ || lanes != ~LaneMask{0};
   for_each_lane(lanes, [&](uint32_t lane) {
     thread_order(lane).acquired.join(released);

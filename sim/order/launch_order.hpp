@@ -2,14 +2,12 @@
 //
 // The rules of the PTX ISA's chapter 8, "Memory Consistency Model", and where each one is:
 //   8.4  Strong operations  Atomics, and loads and stores that are volatile or name an order.
-//   8.5  Scope              Scope. Without clusters, each block is a cluster of its own.
+//   8.5  Scope              Scope. In a cluster of one block, cluster scope is block scope.
 //   8.6  Proxies            ptx/checks/proxies.hpp, with the clock that `past_of` gives.
 //   8.7  Morally strong     ptx/checks/race.hpp. Here, each of the fence, the write, the read and
-//   the
-//                           second fence must have a scope that holds the other thread.
+//                           the second fence must have a scope that holds the other thread.
 //   8.8  Release patterns   `for_each_release`: the write itself releases, or its thread has
-//   fenced,
-//                           or has released that location before.
+//                           fenced, or has released that location before.
 //   8.8  Acquire patterns   `receive` and `fence`: the read itself acquires, or its thread then
 //                           fences, or acquires that location. A reduction reads nothing.
 //   8.9.2 Observation       `strong_write`: an update continues a location's release sequence, and
@@ -17,7 +15,8 @@
 //   8.9.3 Fence-SC order    Its order in one execution proves nothing. But a barrier that lies
 //                           between a fence and a flag forces it, so that fence serves all threads
 //                           that pass the barrier, on either side of the flag.
-//   8.9.4 Barriers          `pass_barrier`, `synchronize`, `release` and `acquire`.
+//   8.9.4 Barriers          `pass_barrier`, `synchronize`, `release`, `release_to_cluster` and
+//                           `acquire`.
 //   8.9.4 Other launches    And the host: ptx/run/outside_order.hpp, through `import`.
 //
 // There are three allowances for code that is correct on every GPU:
@@ -28,6 +27,9 @@
 //     say that its bytes may be overwritten. Within a warp, a shuffle or a vote says that too.
 // CUB and cooperative groups count on the first and the last.
 //
+// A relaxed cluster barrier, or a strong write to another block's shared memory at any scope, gives
+// no such order. It still shows what has been executed, which `has_executed` tells.
+//
 // A launch has too many threads for a vector clock each. Instead each thread block has a logical
 // time, which rises whenever any of its threads synchronises. An access at time t happens before
 // what a thread does now if one of these holds a time after t:
@@ -36,6 +38,7 @@
 //     part of a block. Barriers pass it on to the other threads that take part.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -118,6 +121,14 @@ struct WarpOrder {
   std::vector<ThreadOrder> threads;
 };
 
+// For a cluster of several blocks.
+struct ClusterOrder {
+  bool holds(uint32_t block) const { return std::ranges::count(blocks, block) != 0; }
+
+  std::vector<uint32_t> blocks;
+  Releases releases;  // To its own threads, through shared or global memory.
+};
+
 struct BlockOrder {
   // A barrier for the whole block. order_of(warp) gives the WarpOrder of each of `warps`.
   template <typename Warps, typename OrderOf>
@@ -137,6 +148,7 @@ struct BlockOrder {
   Acquired acquired;                // By any of the block's threads before the last barrier.
   ByScope<SnapshotPointer> fences;  // All that its threads made before the last barrier.
   Releases releases;                // To its own threads, through shared or global memory.
+  ClusterOrder* cluster = nullptr;  // Null if the block is alone in its cluster.
 
  private:
   void gather(WarpOrder& warp, uint32_t since, ByScope<SparseClock>& fenced);
@@ -147,10 +159,16 @@ struct BlockOrder {
 struct StrongAccess {
   Range bytes;
   MemoryOrder order = MemoryOrder::kRelaxed;
-  Scope scope = Scope::kDevice;  // In shared memory, always the block.
+  Scope scope = Scope::kDevice;  // In shared memory, no wider than the threads that can reach it.
   bool reads = false;
   bool is_trusted = false;  // The source names no memory order, and GPUs' habits count.
   bool is_shared = false;
+  bool is_mbarrier = false;
+  // For shared memory that other blocks can reach: what all of them call `bytes`. In another
+  // block's memory the two are equal.
+  Range cluster_bytes;
+
+  bool is_remote() const { return bytes == cluster_bytes; }
 };
 
 // The latest import that a thread is ordered after, and the latest that it has at least seen.
@@ -190,6 +208,14 @@ class WarpView {
   }
   // Whether a load had its value before what `lane` does now, by the third allowance.
   bool has_loaded(Moment load, uint32_t lane) const;
+  // Whether a signal from the cluster has shown the lane that `moment` has been executed.
+  bool has_executed(Moment moment, uint32_t lane) const {
+    return holds(&Acquired::executed, moment, lane);
+  }
+  // Whether it knows in any way that something in `block` has been.
+  bool has_heard_of(uint32_t block, uint32_t lane) const;
+  // Whether it knows of `time` or a later one for a key that is no thread's.
+  bool has_reached(uint64_t key, uint32_t time, uint32_t lane) const;
   // Whether `moment` would happen before that if the lane made a fence.
   bool lacks_only_fence(Moment moment, uint32_t lane) const;
   // All that happens before what any of `lanes` does next.
@@ -237,8 +263,15 @@ class WarpView {
   // acquired since the last barrier of the whole block, and so is of use only within the block.
   Released release(LaneMask lanes, LaneMask live);
   void acquire(LaneMask lanes, const Released& released);
+  // An arrival at the cluster's barrier.
+  Released release_to_cluster(LaneMask lanes, LaneMask live, MemoryOrder order);
 
  private:
+  template <typename IsEnough>
+  bool has_any(uint32_t lane, IsEnough is_enough) const {
+    return block_.acquired.has_any(is_enough) ||
+           (!warp_.threads.empty() && warp_.threads[lane].acquired.has_any(is_enough));
+  }
   bool holds(SparseClock Acquired::*clock, Moment moment, uint32_t lane) const {
     return covers(block_.acquired.*clock, moment) ||
            (!warp_.threads.empty() && covers(warp_.threads[lane].acquired.*clock, moment));
@@ -247,6 +280,8 @@ class WarpView {
   ThreadOrder& thread_order(uint32_t lane);
   Snapshot take_snapshot(uint32_t lane, uint32_t time) const;
   void receive(uint32_t lane, const StrongAccess& access, const Acquired& released, Scope scope);
+  void read_in_cluster(uint32_t lane, const StrongAccess& access, const Releases& launch);
+  void write_in_cluster(uint32_t lane, const StrongAccess& access, Releases& launch);
   void add_fences(uint32_t lane, Released& released) const;
   void take_fences(uint32_t lane, const Released& released);
   void acquire_pending(uint32_t lane, Scope scope);

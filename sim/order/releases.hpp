@@ -2,6 +2,7 @@
 // the rules.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -12,8 +13,10 @@
 namespace heddle::sim::order {
 
 // The threads that a fence or an atomic access can synchronise with. Each includes the one before.
-enum class Scope : uint8_t { kBlock, kDevice, kSystem };
-inline constexpr std::array kScopes = {Scope::kBlock, Scope::kDevice, Scope::kSystem};
+enum class Scope : uint8_t { kBlock, kCluster, kDevice, kSystem };
+inline constexpr std::array kScopes = {Scope::kBlock, Scope::kCluster, Scope::kDevice,
+                                       Scope::kSystem};
+inline constexpr std::array kScopesBeyondBlock = {Scope::kCluster, Scope::kDevice, Scope::kSystem};
 
 template <typename T>
 struct ByScope : std::array<T, kScopes.size()> {
@@ -28,6 +31,14 @@ struct Acquired {
     seen.join(other.seen);
     loaded.join(other.loaded);
     for (const Scope scope : kScopes) pending[scope].join(other.pending[scope]);
+    executed.join(other.executed);
+  }
+
+  // Whether is_enough(clock) for any clock that shows its accesses to have been carried out.
+  template <typename IsEnough>
+  bool has_any(IsEnough is_enough) const {
+    return is_enough(ordered) || is_enough(seen) || is_enough(executed) ||
+           std::ranges::any_of(pending, is_enough);
   }
 
   SparseClock ordered;  // By the rules of PTX.
@@ -36,6 +47,8 @@ struct Acquired {
   SparseClock loaded;
   // Their flag was seen by a relaxed read, so a fence of this scope or a wider one orders them.
   ByScope<SparseClock> pending;
+  // Within a cluster: they came before a signal that releases nothing to other blocks.
+  SparseClock executed;
 };
 
 struct Released : Acquired {

@@ -26,6 +26,10 @@ struct Dim3 {
   uint32_t z = 1;
 };
 
+constexpr uint64_t volume_of(Dim3 size) {
+  return uint64_t{size.x} * size.y * size.z;
+}
+
 // A place in device source. It lives at least as long as the launch that names it.
 struct SourceLine {
   std::string_view function;  // Mangled, as in the PTX.

@@ -2,14 +2,16 @@
 //
 // Blocks run one after another, or a few at a time in a shuffled order, since a block that runs
 // alone stays in the host's caches. More are let in only when the resident ones wait for something.
+// The blocks of a cluster come and go together, so here a cluster counts as one block.
 #include "sim/ptx/launch.hpp"
 
 #include <xmmintrin.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "sim/base/assert.hpp"
-#include "sim/ptx/run/machine.hpp"
+#include "sim/ptx/run/cluster.hpp"
 #include "sim/ptx/run/presets.hpp"
 
 namespace heddle::sim::ptx {
@@ -29,6 +31,7 @@ constexpr uint64_t kMostInterleavedBlocks = 3;
 constexpr uint32_t kBlocksPerMultiprocessor = 32;
 // A spin whose registers change may be bounded, so it is hurried along.
 constexpr uint64_t kCountingCheckPeriod = 256;
+constexpr uint64_t kIdleSlicesBeforeFreezing = 8;
 constexpr uint64_t kMostIdleRounds = 4096;
 
 // The program may have changed the rounding mode or asked to flush denormal numbers.
@@ -43,8 +46,7 @@ class DefaultFloatMode {
 
 // A hash of the registers and the stack of each warp's first lane, to tell whether a spin is
 // counting.
-uint64_t fingerprint(const ThreadBlock& block) {
-  uint64_t hash = 0;
+uint64_t fingerprint(const ThreadBlock& block, uint64_t hash) {
   for (const auto& warp : block.warps) {
     for (const Path& path : warp->paths) {
       for (const Row& row : path.frame->rows) hash = scramble(hash + row.cells[0]);
@@ -56,21 +58,41 @@ uint64_t fingerprint(const ThreadBlock& block) {
   return hash;
 }
 
+// A hash of all that the block's threads hold, and of where they are.
+uint64_t whole_state(const ThreadBlock& block, uint64_t hash) {
+  for (const auto& warp : block.warps) {
+    for (const Path& path : warp->paths) {
+      hash = scramble(hash + (path.next - path.frame->function->instructions.data()));
+      for (const Frame* frame = path.frame; frame != nullptr; frame = frame->caller) {
+        for (const Row& row : frame->rows) {
+          for (const uint32_t cell : row.cells) hash = scramble(hash + cell);
+        }
+      }
+    }
+    for (const std::byte byte : warp->stacks.data)
+      hash = scramble(hash + static_cast<uint8_t>(byte));
+  }
+  return hash;
+}
+
 class GridLaunch final : public Launch {
  public:
   GridLaunch(const Kernel& kernel, LaunchConfig config)
       : grid_(kernel, std::move(config)),
-        blocks_(uint64_t{grid_.config.grid.x} * grid_.config.grid.y * grid_.config.grid.z) {
+        cluster_size_(volume_of(grid_.config.cluster)),
+        blocks_(volume_of(grid_.config.grid) / cluster_size_) {
     const uint32_t warps = (grid_.threads_per_block + kLanes - 1) / kLanes;
     capacity_ = uint64_t{grid_.config.multiprocessors} *
                 std::min(kBlocksPerMultiprocessor, grid_.config.warps_per_multiprocessor / warps);
+    capacity_ = std::max<uint64_t>(capacity_ / cluster_size_, 1);
     if (grid_.config.order != 0) usual_residents_ += grid_.random.below(kMostInterleavedBlocks);
     if (grid_.config.cooperative) capacity_ = std::max(capacity_, blocks_);
-    grid_.dependency.untriggered_blocks = blocks_;
+    grid_.dependency.untriggered_blocks = blocks_ * cluster_size_;
   }
 
   void allow(const Allowance& allowance) override {
-    room_ = allowance.resident_blocks;
+    const uint64_t room = allowance.resident_blocks / cluster_size_;
+    if (std::exchange(room_, room) != room) frozen_.reset();
     GridDependency& dependency = grid_.dependency;
     dependency.has_dependents = allowance.has_dependents;
     dependency.import = allowance.dependency_import;
@@ -79,6 +101,7 @@ class GridLaunch final : public Launch {
   }
 
   Slice run(Environment& environment) override {
+    if (frozen_) return *frozen_;
     const DefaultFloatMode float_mode;
     grid_.enter(environment);
     const uint64_t now = environment.now_nanoseconds();
@@ -89,13 +112,18 @@ class GridLaunch final : public Launch {
     if (end != SliceEnd::kPaused || grid_.executed - grid_.deferred_at > kLongestDeferral) {
       grid_.report_deferred();
     }
-    return {.end = end,
-            .nanoseconds = std::max<uint64_t>(grid_.now() - start, 1),
-            .cuda_error = grid_.error,
-            .origin = grid_.spinner,
-            .unfinished_blocks = blocks_ - next_wave_ + wave_.size() + residents_.size(),
-            .has_triggered = grid_.dependency.untriggered_blocks == 0,
-            .awaits_dependency = grid_.dependency.is_awaited};
+    const Slice slice = {
+        .end = end,
+        .nanoseconds = std::max<uint64_t>(grid_.now() - start, 1),
+        .cuda_error = grid_.error,
+        .origin = grid_.spinner,
+        .unfinished_blocks =
+            (blocks_ - next_wave_ + wave_.size() + residents_.size()) * cluster_size_,
+        .has_triggered = grid_.dependency.untriggered_blocks == 0,
+        .awaits_dependency = grid_.dependency.is_awaited,
+        .hindrance = grid_.hindrance};
+    if (end == SliceEnd::kPolling && is_frozen()) frozen_ = slice;
+    return slice;
   }
 
  private:
@@ -117,11 +145,10 @@ class GridLaunch final : public Launch {
         grid_.config.order != 0 && (next_wave_ <= kWaveBlocks || next_wave_ == blocks_);
     const auto chosen =
         wave_.end() - 1 - (shuffles && !lowest ? grid_.random.below(wave_.size()) : 0);
-    if (spare_.empty()) spare_.push_back(std::make_unique<ThreadBlock>(grid_));
+    if (spare_.empty()) spare_.push_back(std::make_unique<Cluster>(grid_));
     residents_.push_back(std::move(spare_.back()));
     spare_.pop_back();
     residents_.back()->start(*chosen, shuffles);
-    residents_.back()->has_triggered = false;
     wave_.erase(chosen);
     ++grid_.changes;
     return true;
@@ -136,7 +163,6 @@ class GridLaunch final : public Launch {
       const uint64_t executed = grid_.executed;
       const Turn turn = residents_[cursor_]->take_turn();
       if (turn == Turn::kFinished) {
-        trigger_dependents(*residents_[cursor_]);
         spare_.push_back(std::move(residents_[cursor_]));
         residents_.erase(residents_.begin() + cursor_);
         polled_for_ = 0;
@@ -191,25 +217,43 @@ class GridLaunch final : public Launch {
 
   SliceEnd end_idle_slice() {
     if (++idle_slices_ % kCountingCheckPeriod == 0) {
-      const uint64_t current = fingerprint(*residents_[0]);
+      uint64_t current = 0;
+      for (const auto& block : residents_[0]->blocks) current = fingerprint(*block, current);
       counts_ = std::exchange(fingerprint_, current) != current && !grid_.clock_was_read;
     }
     return SliceEnd::kPolling;
   }
 
+  // Whether the threads wait only for shared memory, and have gone round without any change. Every
+  // further slice would then be the same, and it takes thousands of them to make a hang.
+  bool is_frozen() {
+    if (idle_slices_ - kIdleSlicesBeforeFreezing > 1 || grid_.has_polled_outside ||
+        grid_.clock_was_read || grid_.dependency.is_awaited || grid_.hindrance.empty()) {
+      return false;
+    }
+    uint64_t state = 0;
+    for (const auto& cluster : residents_) {
+      for (const auto& block : cluster->blocks) state = whole_state(*block, state);
+    }
+    return std::exchange(idle_state_, state) == state && idle_slices_ > kIdleSlicesBeforeFreezing;
+  }
+
   Grid grid_;
+  const uint64_t cluster_size_;
   const uint64_t blocks_;
   uint64_t capacity_ = 0;       // How many blocks the device has threads for.
   uint64_t room_ = UINT64_MAX;  // How many of those places it has given to this launch.
   uint64_t usual_residents_ = 1;
   uint64_t next_wave_ = 0;
   std::vector<uint64_t> wave_;  // Blocks that have not started, highest first.
-  std::vector<std::unique_ptr<ThreadBlock>> residents_;
-  std::vector<std::unique_ptr<ThreadBlock>> spare_;
+  std::vector<std::unique_ptr<Cluster>> residents_;
+  std::vector<std::unique_ptr<Cluster>> spare_;
   size_t cursor_ = 0;        // The resident block whose turn is next.
   uint64_t polled_for_ = 0;  // Instructions in turns that polled, since a block last finished.
   uint64_t waited_ = 0;      // Nanoseconds that the clock has jumped since anything changed.
   uint64_t idle_slices_ = 0;
+  uint64_t idle_state_ = 0;
+  std::optional<Slice> frozen_;
   uint64_t fingerprint_ = 0;
   bool counts_ = false;  // Whether the registers of the spinning threads keep changing.
 };

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "sim/ptx/environment.hpp"
@@ -22,6 +23,8 @@ struct LaunchConfig {
   uint32_t multiprocessors = 108;  // For %smid, and for how many blocks can wait for each other.
   uint32_t warps_per_multiprocessor = 64;
   uint32_t stack_limit = UINT32_MAX;  // cudaLimitStackSize
+  Dim3 cluster;                       // In blocks. It divides `grid`.
+  bool is_explicit_cluster = false;
 };
 
 // What the device allows a launch in its next slice.
@@ -47,6 +50,7 @@ struct Slice {
   uint64_t unfinished_blocks = 0;
   bool has_triggered = false;      // Each block has ended, or run griddepcontrol.launch_dependents.
   bool awaits_dependency = false;  // A thread is held at griddepcontrol.wait.
+  std::string hindrance;           // If it is polling: what it waits for, where that is known.
 };
 
 class Launch {

@@ -47,7 +47,6 @@ struct Resources {
   std::vector<uint32_t> frame_bytes;  // What a call of each of its functions takes, by index.
   bool prints = false;                // It has a printf or an assert.
   bool allocates = false;             // It has a malloc or a free.
-  bool uses_cluster_scope = false;    // In an atomic access or a fence.
 };
 
 struct Code;

@@ -31,7 +31,6 @@ void note_use(Resources& resources, const Instruction& instruction) {
   const Op op = instruction.operation.op;
   resources.prints |= op == Op::kPrint || op == Op::kFailAssertion;
   resources.allocates |= op == Op::kAllocate || op == Op::kFree;
-  resources.uses_cluster_scope |= instruction.memory.scope == Scope::kCluster;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "sim/device/kernels.hpp"
 
 #include "sim/abi/cudart/front.hpp"
+#include "sim/device/cluster_occupancy.hpp"
 #include "sim/device/kernel_attributes.hpp"
 #include "sim/device/launch_attributes.hpp"
 
@@ -22,6 +23,17 @@ cudaError_t occupancy(const char* name, int* blocks, const void* function, int t
     required(blocks) =
         occupancy_of(loaded(function), current_device(), threads, shared_bytes).blocks;
   });
+}
+
+KernelLaunch request_of(const cudaLaunchConfig_t& config, const void* function,
+                        void** arguments = nullptr) {
+  require(config.attrs != nullptr || config.numAttrs == 0);
+  KernelLaunch request = {function, config.gridDim, config.blockDim, config.dynamicSmemBytes,
+                          arguments};
+  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    apply_attribute(attribute, request);
+  }
+  return request;
 }
 
 }  // namespace
@@ -132,12 +144,7 @@ HEDDLE_PER_THREAD(cudaLaunchCooperativeKernel,
 HEDDLE_EXPORT cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config,
                                               const void* function, void** arguments) {
   return call(__func__, [&] {
-    require(required(config).attrs != nullptr || config->numAttrs == 0);
-    KernelLaunch request = {function, config->gridDim, config->blockDim, config->dynamicSmemBytes,
-                            arguments};
-    for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
-      apply_attribute(attribute, request);
-    }
+    const KernelLaunch request = request_of(required(config), function, arguments);
     launch_kernel(request, stream_named(config->stream));
   });
 }
@@ -214,5 +221,21 @@ HEDDLE_EXPORT cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* byte
                                                                     int blocks, int threads) {
   return call(__func__, [&] {
     required(bytes) = available_shared_bytes(loaded(function), current_device(), blocks, threads);
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* function,
+                                                         const cudaLaunchConfig_t* config) {
+  return call(__func__, [&] {
+    required(clusters) =
+        most_active_clusters(request_of(required(config), function), current_device());
+  });
+}
+
+HEDDLE_EXPORT cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* function,
+                                                               const cudaLaunchConfig_t* config) {
+  return call(__func__, [&] {
+    required(blocks) =
+        largest_potential_cluster(request_of(required(config), function), current_device());
   });
 }

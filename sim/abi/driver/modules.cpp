@@ -10,6 +10,7 @@
 
 #include "sim/abi/driver/front.hpp"
 #include "sim/device/capture.hpp"
+#include "sim/device/cluster_occupancy.hpp"
 #include "sim/device/hidden_waits.hpp"
 #include "sim/device/kernel_attributes.hpp"
 #include "sim/device/launch_attributes.hpp"
@@ -157,22 +158,27 @@ std::vector<void*> arguments_in(void** extra, const ptx::Kernel& kernel) {
   return arguments;
 }
 
-void launch_with(const CUlaunchConfig& config, CUfunction function, void** arguments,
-                 void** extra) {
+KernelLaunch request_of(const CUlaunchConfig& config, CUfunction function) {
   KernelLaunch launch = {function,
                          {config.gridDimX, config.gridDimY, config.gridDimZ},
                          {config.blockDimX, config.blockDimY, config.blockDimZ},
-                         config.sharedMemBytes,
-                         arguments};
+                         config.sharedMemBytes};
+  require(config.attrs != nullptr || config.numAttrs == 0);
+  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    apply_attribute(std::bit_cast<cudaLaunchAttribute>(attribute), launch);
+  }
+  return launch;
+}
+
+void launch_with(const CUlaunchConfig& config, CUfunction function, void** arguments,
+                 void** extra) {
+  KernelLaunch launch = request_of(config, function);
+  launch.arguments = arguments;
   std::vector<void*> unpacked;
   if (extra != nullptr) {
     require(arguments == nullptr);
     unpacked = arguments_in(extra, *function_named(function).kernel);
     launch.arguments = unpacked.data();
-  }
-  require(config.attrs != nullptr || config.numAttrs == 0);
-  for (const CUlaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    apply_attribute(std::bit_cast<cudaLaunchAttribute>(attribute), launch);
   }
   launch_kernel(launch, stream_named(config.hStream));
 }
@@ -313,6 +319,22 @@ HEDDLE_EXPORT CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, 
   return driver_call(__func__, kInit, [&] {
     required(blocks) =
         occupancy_of(function_named(function), current_device(), threads, shared).blocks;
+  });
+}
+
+HEDDLE_EXPORT CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction function,
+                                                    const CUlaunchConfig* config) {
+  return driver_call(__func__, kContext, [&] {
+    required(clusters) =
+        most_active_clusters(request_of(required(config), function), current_device());
+  });
+}
+
+HEDDLE_EXPORT CUresult cuOccupancyMaxPotentialClusterSize(int* blocks, CUfunction function,
+                                                          const CUlaunchConfig* config) {
+  return driver_call(__func__, kContext, [&] {
+    required(blocks) =
+        largest_potential_cluster(request_of(required(config), function), current_device());
   });
 }
 

@@ -22,6 +22,11 @@ bool check_global_space(Warp& warp, const Instruction& instruction, uint32_t lan
   if (space == Space::kParameter) {
     report_wrong_space(warp, instruction, lane,
                        "writes to the kernel's arguments, which are constant", 0);
+  } else if (space != Space::kGlobal && instruction.memory.cache == Cache::kTensorMap) {
+    report_wrong_space(warp, instruction, lane,
+                       "uses a tensor map that is in shared or local memory. As an argument of a "
+                       "kernel, a map must be const and __grid_constant__",
+                       kIllegalAddress);
   } else if (space != Space::kGlobal) {
     const std::string mistake = fmt::format(
         "gives an address in {} memory to an access that is for global memory only, "

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/base/assert.hpp"
+#include "sim/ptx/run/cluster.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -25,6 +26,7 @@ Fault::Party waiting_party(const Origin& origin, std::string what) {
 
 std::string describe_wait(const Warp& warp, const Path& path) {
   if (path.state == Path::State::kAtBarrier) return "waits at a barrier of the block";
+  if (path.state == Path::State::kAtClusterBarrier) return "waits at the cluster's barrier";
   const Mask members = warp.exchange.members[first_lane(path.lanes)];
   const std::string call = path.next->operation.op == Op::kWarpBarrier
                                ? "__syncwarp"
@@ -77,25 +79,45 @@ bool ends_merged_code(const Function& kernel, const Instruction* exit) {
   return !last.file.empty() && last.line == 0;
 }
 
-void check_exit(Warp& warp, const Path& path, const ThreadExit& thread_exit) {
-  const Instruction* barrier = place_in_kernel(path.frame, path.next);
-  if (!warp.grid.checked_exits.emplace(barrier, thread_exit.place).second) return;
+// `arrival` is where in the kernel a thread has come to the barrier `instruction`.
+void check_exit(Warp& warp, const Instruction& instruction, const ThreadExit& arrival,
+                const ThreadExit& thread_exit) {
+  if (!warp.grid.checked_exits.emplace(arrival.place, thread_exit.place).second) return;
   const Function& kernel = warp.grid.code.functions[0];
-  if (!is_common_end(kernel, barrier, thread_exit.place) ||
+  if (!is_common_end(kernel, arrival.place, thread_exit.place) ||
       ends_merged_code(kernel, thread_exit.place)) {
     return;
   }
-  warp.grid.raise(warp, *path.next,
+  warp.grid.raise(warp, instruction,
                   {Cause::kBarrierSkipped,
-                   "Some threads of a block skip a __syncthreads() at which others wait.",
-                   {waiting_party(warp.origin(path), "waits at the barrier"),
+                   instruction.operation.op == Op::kClusterArrive
+                       ? "Some threads of a cluster skip a cluster barrier at which others wait."
+                       : "Some threads of a block skip a __syncthreads() at which others wait.",
+                   {waiting_party(arrival.origin, "waits at the barrier"),
                     {thread_exit.origin, "has gone past it, and ends here"}}});
+}
+
+void report_stuck(std::span<const std::unique_ptr<ThreadBlock>> blocks, std::string message) {
+  Fault fault{Cause::kThreadBlockStuck, std::move(message), {}, kLaunchFailure};
+  std::vector<const Instruction*> named;
+  Warp* last = nullptr;
+  for (const auto& block : blocks) {
+    for (const auto& warp : block->warps) {
+      for (const Path& path : warp->paths) {
+        if (named.size() == kMostParties || std::ranges::count(named, path.next) != 0) continue;
+        last = warp.get();
+        named.push_back(path.next);
+        fault.parties.push_back(waiting_party(warp->origin(path), describe_wait(*warp, path)));
+      }
+    }
+  }
+  HEDDLE_ASSERT(last != nullptr);
+  last->grid.raise(*last, *named.back(), fault);
 }
 
 }  // namespace
 
-void note_exit(Warp& warp, const Instruction& exit, Mask lanes) {
-  std::vector<ThreadExit>& exits = warp.block.exits;
+void note_exit(std::vector<ThreadExit>& exits, Warp& warp, const Instruction& exit, Mask lanes) {
   const Instruction* place = place_in_kernel(warp.frame, &exit);
   if (std::ranges::count(exits, place, &ThreadExit::place) != 0) return;
   exits.push_back({place, warp.origin(exit, first_lane(lanes))});
@@ -105,9 +127,35 @@ void check_exits(ThreadBlock& block) {
   for (const auto& warp : block.warps) {
     const auto path = std::ranges::find(warp->paths, Path::State::kAtBarrier, &Path::state);
     if (path == warp->paths.end()) continue;
-    for (const ThreadExit& thread_exit : block.exits) check_exit(*warp, *path, thread_exit);
+    const ThreadExit arrival{place_in_kernel(path->frame, path->next), warp->origin(*path)};
+    for (const ThreadExit& other : block.exits) check_exit(*warp, *path->next, arrival, other);
     return;
   }
+}
+
+void note_cluster_arrival(Warp& warp, const Instruction& arrival, Mask lanes) {
+  ClusterBarrier& barrier = warp.block.cluster.barrier;
+  if (barrier.first != nullptr) return;
+  barrier.first = &arrival;
+  barrier.first_place = {place_in_kernel(warp.frame, &arrival),
+                         warp.origin(arrival, first_lane(lanes))};
+}
+
+void check_cluster_exits(Warp& warp) {
+  const ClusterBarrier& barrier = warp.block.cluster.barrier;
+  for (const ThreadExit& other : barrier.exits) {
+    check_exit(warp, *barrier.first, barrier.first_place, other);
+  }
+}
+
+void report_cluster_barrier_misuse(Warp& warp, const Instruction& instruction, Mask lanes) {
+  const bool arrives = instruction.operation.op == Op::kClusterArrive;
+  warp.grid.raise(warp, instruction,
+                  {Cause::kClusterBarrierMisused,
+                   arrives ? "A thread arrives at its cluster's barrier twice with no wait between."
+                           : "A thread waits at its cluster's barrier without having arrived.",
+                   {{warp.origin(instruction, first_lane(lanes)), arrives ? "arrives" : "waits"}},
+                   kLaunchFailure});
 }
 
 void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lane,
@@ -143,23 +191,15 @@ Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes) {
 }
 
 void report_stuck_block(ThreadBlock& block) {
-  Fault fault{Cause::kThreadBlockStuck,
-              "The threads of a block wait for each other for ever, at different barriers or "
-              "warp-level calls, or with different masks.",
-              {},
-              kLaunchFailure};
-  std::vector<const Instruction*> named;
-  Warp* last = nullptr;
-  for (const auto& warp : block.warps) {
-    for (const Path& path : warp->paths) {
-      if (named.size() == kMostParties || std::ranges::count(named, path.next) != 0) continue;
-      last = warp.get();
-      named.push_back(path.next);
-      fault.parties.push_back(waiting_party(warp->origin(path), describe_wait(*warp, path)));
-    }
-  }
-  HEDDLE_ASSERT(last != nullptr);
-  block.grid.raise(*last, *named.back(), fault);
+  report_stuck(std::span(block.cluster.blocks).subspan(block.rank, 1),
+               "The threads of a block wait for each other for ever, at different barriers or "
+               "warp-level calls, or with different masks.");
+}
+
+void report_stuck_cluster(Cluster& cluster) {
+  report_stuck(cluster.blocks,
+               "The threads of a cluster wait for each other for ever: some at the cluster's "
+               "barrier, and others at a block's barrier or a warp-level call.");
 }
 
 }  // namespace heddle::sim::ptx

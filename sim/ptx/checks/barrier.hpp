@@ -13,16 +13,23 @@ namespace heddle::sim::ptx {
 void check_same_barrier(Warp& warp, const Instruction& instruction, uint32_t lane,
                         const Barrier& barrier);
 
-// Remembers where threads ended, for `check_exits`.
-// Needed only in a kernel that has barriers.
-void note_exit(Warp& warp, const Instruction& exit, Mask lanes);
+// Adds where threads ended to `exits`, for the next two checks. Needed only in a kernel that has
+// barriers or can reach other blocks.
+void note_exit(std::vector<ThreadExit>& exits, Warp& warp, const Instruction& exit, Mask lanes);
 // A barrier of the whole block is complete, and some of its threads have exited.
 void check_exits(ThreadBlock& block);
+// The same for the cluster's barrier, which `warp` has completed.
+void note_cluster_arrival(Warp& warp, const Instruction& arrival, Mask lanes);
+void check_cluster_exits(Warp& warp);
+// `lanes` arrive a second time, or wait without having arrived.
+void report_cluster_barrier_misuse(Warp& warp, const Instruction& instruction, Mask lanes);
 
 // Returns those of `lanes` that are not in the member mask that they gave.
 Mask check_membership(Warp& warp, const Instruction& instruction, Mask lanes);
 
 // Every thread of the block that has not exited is waiting.
 void report_stuck_block(ThreadBlock& block);
+// Likewise, and some of them for other blocks.
+void report_stuck_cluster(Cluster& cluster);
 
 }  // namespace heddle::sim::ptx

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "sim/ptx/checks/tracked_copies.hpp"
 #include "sim/ptx/run/machine.hpp"
 
 namespace heddle::sim::ptx {
 
-Cause cause_of_early_use(CopyKind kind, bool is_tracked) {
-  if (is_tracked || kind == CopyKind::kBulkToShared) return Cause::kTrackedCopyInFlight;
+Cause cause_of_early_use(CopyKind kind, bool has_barrier) {
+  if (has_barrier || is_tracked(kind)) return Cause::kTrackedCopyInFlight;
   return kind == CopyKind::kBulkToGlobal ? Cause::kBulkCopyInFlight : Cause::kAsyncCopyInFlight;
 }
 
@@ -42,7 +43,7 @@ void CopiesInFlight::drop_finished(WarpCopies& own) {
 void CopiesInFlight::check(Warp& warp, const LaneAccess& access, Mask lanes) {
   for (const uint32_t lane : each(count_ != 0 ? lanes : 0)) check_lane(warp, access, lane);
   const CopyKind kind = access.instruction->memory.copy;
-  if (kind == CopyKind::kNone) return;
+  if (kind == CopyKind::kNone || is_tracked(kind)) return;
   bytes_.resize(warp.block.shared.data.size());
   count_users(access, lanes, 1);
   WarpCopies& own = of(warp);
@@ -66,6 +67,7 @@ void CopiesInFlight::report(Warp& warp, const LaneAccess& access, uint32_t lane,
                             Address byte) const {
   const Instruction& instruction = *access.instruction;
   if (warp.grid.reported.contains({&instruction, Kind::kRace})) return;
+  const ThreadBlock& owner = block_under(warp, access);
   const auto party_for = [&](const Origin& origin, const LaneAccess& made, uint32_t by) {
     return access_party(warp.grid, origin, *made.instruction, Space::kShared, made.address(by));
   };
@@ -74,8 +76,8 @@ void CopiesInFlight::report(Warp& warp, const LaneAccess& access, uint32_t lane,
       if (!copy.access.instruction->memory.writes && !instruction.memory.writes) continue;
       for (const uint32_t copier : each(copy.in_flight)) {
         if (!copy.access.range(copier).contains(byte)) continue;
-        const Origin began{warp.grid.sites[copy.site].source, warp.block.index,
-                           warp.block.warps[index]->thread(copier)};
+        const Origin began{warp.grid.sites[copy.site].source, owner.index,
+                           owner.warps[index]->thread(copier)};
         return warp.grid.raise(
             warp, instruction,
             {cause_of_early_use(copy.kind(), !copy.trackers.empty()),
@@ -110,12 +112,12 @@ void CopiesInFlight::wait(Warp& warp, Mask lanes, CopyKind kind, uint32_t newest
   drop_finished(own);
 }
 
-void CopiesInFlight::track(const Warp& warp, Mask lanes, CopyKind kind, uint32_t barrier) {
+void CopiesInFlight::track(const Warp& warp, Mask lanes, uint32_t barrier) {
   for (Copy& copy : of(warp).copies) {
-    Mask tracked = copy.kind() == kind ? lanes & copy.in_flight : 0;
-    // A bulk copy names one barrier, and small ones count for every later arrival of their thread.
+    Mask tracked = copy.kind() == CopyKind::kSmall ? lanes & copy.in_flight : 0;
+    // A copy counts for every later arrival of its thread.
     for (const Tracker& tracker : copy.trackers) {
-      if (kind != CopyKind::kSmall || tracker.barrier == barrier) tracked &= ~tracker.lanes;
+      if (tracker.barrier == barrier) tracked &= ~tracker.lanes;
     }
     if (tracked != 0) copy.trackers.push_back({barrier, tracked});
   }

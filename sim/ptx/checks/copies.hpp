@@ -3,6 +3,7 @@
 // The executor moves the bytes at once, with ordinary loads and stores. Here the copy stays in
 // flight until its thread waits for its group, or any thread tests an mbarrier that tracks it.
 // Until then nobody, not even that thread, may change its shared memory or read what it writes.
+// The copies that bring bytes to an mbarrier are in tracked_copies.hpp instead.
 #pragma once
 
 #include <array>
@@ -13,7 +14,7 @@
 namespace heddle::sim::ptx {
 
 // The causes differ in the wait that would have ended the copy.
-Cause cause_of_early_use(CopyKind kind, bool is_tracked);
+Cause cause_of_early_use(CopyKind kind, bool has_barrier);
 
 // The copies of one thread block.
 class CopiesInFlight {
@@ -31,8 +32,8 @@ class CopiesInFlight {
   // Ends the copies of all committed groups but the `newest`.
   void wait(Warp& warp, Mask lanes, CopyKind kind, uint32_t newest);
 
-  // A barrier is its offset in shared memory. It tracks the copies that `lanes` have begun.
-  void track(const Warp& warp, Mask lanes, CopyKind kind, uint32_t barrier);
+  // A barrier is its offset in shared memory. It tracks the small copies that `lanes` have begun.
+  void track(const Warp& warp, Mask lanes, uint32_t barrier);
   // Ends the copies that the barrier tracks.
   void test(uint32_t barrier);
 

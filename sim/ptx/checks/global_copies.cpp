@@ -57,6 +57,7 @@ void GlobalCopies::check(Warp& warp, const LaneAccess& access, Mask lanes, const
   const auto check_against = [&](const Copy& copy) {
     for (const uint32_t lane : each(copy.range.overlaps(access.hull()) ? lanes : 0)) {
       if (!copy.range.overlaps(access.range(lane))) continue;
+      if (instruction.memory.strong && copy.instruction->memory.strong) continue;
       if (!instruction.memory.reads && !changes_memory(warp, access, lane_bit(lane))) continue;
       const Site site = warp.grid.sites[copy.side.site];
       const Origin began{site.source, warp.block.index, copy.side.moment.thread};

@@ -25,6 +25,7 @@ class SharedProxies {
   struct Store {
     KernelRace::Side side;  // Its time is 0 if there is none.
     bool was_read = false;  // Then it has reached memory, and no copy into it can come first.
+    bool is_copy = false;   // A cp.async made it.
   };
 
   std::vector<Store> words_;   // The last ordinary store to each.
@@ -32,5 +33,7 @@ class SharedProxies {
 };
 
 void fence_proxies(Warp& warp, const Instruction& fence, Mask lanes);
+// Tensor maps are read through a third proxy, which needs a release and then an acquire.
+void fence_tensor_maps(Warp& warp, const Instruction& fence, Mask lanes);
 
 }  // namespace heddle::sim::ptx

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "sim/base/units.hpp"
+#include "sim/ptx/checks/tracked_copies.hpp"
+#include "sim/ptx/checks/warpgroups.hpp"
 #include "sim/ptx/run/machine.hpp"
 
 namespace heddle::sim::ptx {
@@ -18,10 +20,6 @@ constexpr size_t kLongestLog = 4096;
 constexpr uint64_t kMaxHistoryBytes = uint64_t{4} << 30;
 
 static_assert(Sites::kNumberBits <= order::WarpShadow::kSiteBits);
-
-bool has_narrow_scope(const MemoryUse& use) {
-  return use.strong && use.scope < Scope::kDevice;
-}
 
 // A compare-and-swap of a whole word stands in for an atomic on a part of it, and leaves the other
 // parts as it found them.
@@ -83,7 +81,7 @@ class CheckedAccess {
 
   bool is_wary() const {
     if (access_.space == Space::kShared || is_renewal_) return false;
-    return use_.is_bulk() || use_.cache == Cache::kReadOnly ||
+    return use_.is_bulk() || use_.cache >= Cache::kReadOnly ||
            (use_.cache == Cache::kOwn && warp_.grid.follows_caches);
   }
 
@@ -93,6 +91,10 @@ class CheckedAccess {
              !covers(warp_.grid.proxy_fenced, write.moment);
     }
     if (use_.cache == Cache::kReadOnly) return true;
+    if (use_.cache == Cache::kTensorMap) {
+      return !covers(warp_.grid.maps_released, write.moment) ||
+             !covers(warp_.block.maps_acquired, write.moment);
+    }
     return write.moment.block != warp_.block.order.block && !use_.peeks &&
            !warp().has_acquired(write.moment, lane) && warp_.grid.cached_lines.may_be_stale(byte);
   }
@@ -122,41 +124,75 @@ class CheckedAccess {
       return;
     }
     const Instruction& other = instruction_at(race.earlier.site);
+    const ThreadBlock& owner = block_under(warp_, access_);
+    if (is_ordered_by_tensor_cores(warp_, lane, use_, owner, race.earlier.moment, other.memory))
+      return;
     if (emulates_narrow_atomic(other, *access_.instruction) ||
         emulates_narrow_atomic(*access_.instruction, other)) {
       return;
     }
-    const KernelRace found{cause_of(race.earlier, lane),
-                           {race.earlier.moment, race.earlier.site},
-                           {now(lane), site_},
-                           access_.space,
-                           race.bytes.begin,
-                           warp().happens_before(race.earlier.moment, lane)};
+    if (needs_only_execution(race.earlier) && warp().has_executed(race.earlier.moment, lane)) {
+      return;
+    }
+    KernelRace found{cause_of(race.earlier, lane),
+                     {race.earlier.moment, race.earlier.site},
+                     {now(lane), site_},
+                     access_.space,
+                     race.bytes.begin,
+                     warp().happens_before(race.earlier.moment, lane)};
+    if (access_.space == Space::kShared && race.earlier.moment.block != warp_.block.order.block) {
+      found.owner = owner.rank;
+    }
     if (found.cause != Cause::kKernelVolatileRace) return raise_race(warp_, found);
     warp_.grid.volatile_races.suspect(warp_.grid, found);
   }
 
  private:
+  // Whether a signal that releases nothing is enough after `earlier`, as in CUTLASS's pipelines.
+  bool needs_only_execution(const ThreadAccess& earlier) const {
+    if (access_.space != Space::kShared) return false;
+    const MemoryUse& other = instruction_at(earlier.site).memory;
+    if (other.is_mbarrier && !other.strong) {
+      return covers(block_under(warp_, access_).mbarriers_fenced, earlier.moment);
+    }
+    // Whether such a copy has ended is for checks/tracked_copies.hpp.
+    if (other.is_mbarrier || is_tracked(other.copy)) return true;
+    return warp_.grid.trusts_gpus && (!other.writes || (use_.writes && use_.is_bulk()));
+  }
+
   Cause cause_of(const ThreadAccess& earlier, uint32_t lane) const {
     if (warp().happens_before(earlier.moment, lane)) {
       if (use_.is_bulk()) return Cause::kKernelProxyRace;
+      if (use_.cache == Cache::kTensorMap) return Cause::kTensorMapProxyRace;
       return use_.cache == Cache::kReadOnly ? Cause::kKernelReadOnlyLoad
                                             : Cause::kKernelMissingAcquire;
     }
     const MemoryUse& other = instruction_at(earlier.site).memory;
     if (other.strong && use_.strong) {
-      return lacks_scope(earlier) ? Cause::kKernelScopeRace : Cause::kKernelVolatileRace;
+      if (!lacks_scope(earlier)) return Cause::kKernelVolatileRace;
+      return is_in_cluster(earlier) ? Cause::kClusterScopeRace : Cause::kKernelScopeRace;
     }
     if (warp().lacks_only_fence(earlier.moment, lane)) return Cause::kKernelMissingAcquire;
+    if (warp().has_executed(earlier.moment, lane)) return Cause::kClusterScopeRace;
     // Of the other copies, the history has only the start.
     const bool needs_wait = other.copy == CopyKind::kBulkToGlobal ||
                             (other.copy == CopyKind::kSmall && access_.space == Space::kShared);
     return needs_wait ? Cause::kKernelUnpublishedCopy : Cause::kKernelRace;
   }
 
+  bool is_in_cluster(const ThreadAccess& earlier) const {
+    const order::ClusterOrder* cluster = warp_.block.order.cluster;
+    return cluster != nullptr && cluster->holds(earlier.moment.block);
+  }
+
+  // An mbarrier counts arrivals at any scope.
   bool lacks_scope(const ThreadAccess& earlier) const {
-    return earlier.moment.block != warp_.block.order.block &&
-           (has_narrow_scope(use_) || has_narrow_scope(instruction_at(earlier.site).memory));
+    if (earlier.moment.block == warp_.block.order.block) return false;
+    const Scope needed = is_in_cluster(earlier) ? Scope::kCluster : Scope::kDevice;
+    const auto is_narrow = [&](const MemoryUse& use) {
+      return use.strong && !use.is_mbarrier && use.scope < needed;
+    };
+    return is_narrow(use_) || is_narrow(instruction_at(earlier.site).memory);
   }
 
   bool is_on_host() const {
@@ -248,7 +284,7 @@ void SharedRaces::renew(Warp& warp, const LaneAccess& access, Mask lanes, uint32
 void SharedRaces::check(Warp& warp, const LaneAccess& access, Mask lanes) {
   const uint64_t parts = parts_of(access);
   const MemoryUse& use = access.instruction->memory;
-  if (!use.writes && !use.strong && (parts & written_parts_) == 0) {
+  if (!use.writes && !use.strong && (parts & written_parts_) == 0 && !warp.grid.is_distributed) {
     log_.emplace_back(access, &warp, warp.block.order.time, warp.site(*access.instruction));
     logged_parts_ |= parts;
     if (log_.size() == kLongestLog) replay_log();

@@ -8,14 +8,17 @@
 // A write that does happen before an access still races with it if the access is:
 //   - a load through the read-only cache;
 //   - a load that may find a stale line (cached_lines.hpp), with no fence after the flag;
-//   - a bulk copy with no proxy fence before it (proxies.hpp).
+//   - a bulk copy with no proxy fence before it (proxies.hpp);
+//   - a tensor copy's load of its map, with no fences for tensor maps before it.
 //
 // These idioms are not reported:
 //   - several threads store the same value, and perhaps read it back;
 //   - a plain load fetches the first guess for a compare-and-swap, or tests what one has
 //     written, or whether an atomic update of the same address is needed;
 //   - a thread that has seen an atomic write, such as the last to take a ticket, then treats the
-//     location as its own.
+//     location as its own;
+//   - shared memory is overwritten after a signal from its cluster that releases nothing, if it was
+//     only read, or a bulk copy overwrites it.
 #pragma once
 
 #include <vector>

@@ -19,15 +19,27 @@ std::string_view missing_order(Distance distance) {
          "__threadfence() and an atomic flag, or split the kernel in two";
 }
 
-std::string message_of(const KernelRace& race) {
+std::string message_of(const Grid& grid, const KernelRace& race) {
   const std::string_view memory = race.space == Space::kShared ? "shared" : "global";
   const auto two_threads = [&](std::string_view reason) {
-    return fmt::format("Two threads of a kernel race in {} memory: {}.", memory, reason);
+    const std::string place =
+        race.owner
+            ? fmt::format("the shared memory of their cluster's block of rank {}", *race.owner)
+            : fmt::format("{} memory", memory);
+    return fmt::format("Two threads of a kernel race in {}: {}.", place, reason);
   };
   switch (race.cause) {
     case Cause::kKernelScopeRace:
       return two_threads(
-          "threads of different blocks use an atomic operation whose scope is one block");
+          "threads of different blocks use an atomic operation whose scope is one block or one "
+          "cluster");
+    case Cause::kClusterScopeRace:
+      return two_threads(
+          "they are in different blocks of a cluster, and what should order them is relaxed or has "
+          "the scope of one block");
+    case Cause::kTensorMapProxyRace:
+      return "A tensor copy may use an old value of a tensor map that the kernel has changed. Maps "
+             "have a cache of their own, which no barrier or __threadfence() refreshes.";
     case Cause::kKernelUnpublishedCopy:
       return two_threads(
           "an asynchronous copy lasts until its thread has waited for it, and there is no barrier "
@@ -44,12 +56,17 @@ std::string message_of(const KernelRace& race) {
              "what it has written "
              "itself. No barrier or fence refreshes that cache, so the old value may come back.";
     case Cause::kKernelProxyRace:
+      if (grid.sites[race.later.site].instruction->memory.is_operand) {
+        return "A wgmma may overtake an ordinary store to shared memory. It reads through the "
+               "asynchronous proxy, which a barrier alone does not order.";
+      }
       return fmt::format(
           "A bulk copy, such as cuda::memcpy_async makes from compute capability 9.0 on, may "
           "overtake an ordinary store to {} memory. Such copies use the "
           "asynchronous proxy, which a barrier or __threadfence() alone does not order.",
           memory);
     default:
+      if (race.owner) return two_threads("there is no cluster.sync() between them");
       return two_threads(missing_order(distance_between(race.earlier.moment, race.later.moment)));
   }
 }
@@ -63,7 +80,7 @@ Fault fault_of(const Grid& grid, const KernelRace& race) {
     return access_party(grid, {site.source, side.moment.block, side.moment.thread},
                         *site.instruction, race.space, start);
   };
-  return {race.cause, message_of(race), {party_of(race.earlier), party_of(race.later)}};
+  return {race.cause, message_of(grid, race), {party_of(race.earlier), party_of(race.later)}};
 }
 
 void raise_race(Warp& warp, const KernelRace& race) {

@@ -1,6 +1,8 @@
 // A race between two accesses of one launch, and its words.
 #pragma once
 
+#include <optional>
+
 #include "sim/order/launch_clock.hpp"
 #include "sim/ptx/run/lane_access.hpp"
 
@@ -18,6 +20,14 @@ struct KernelRace {
   Space space = Space::kGlobal;
   Address byte = 0;  // One that both touch.
   bool has_stale_line = false;
+  // In shared memory that several blocks use: the rank of the block that it belongs to.
+  std::optional<uint32_t> owner;
+};
+
+// An access to shared memory, as a check remembers it.
+struct SharedUse {
+  KernelRace::Side side;
+  uint32_t offset = 0;
 };
 
 Fault fault_of(const Grid& grid, const KernelRace& race);

@@ -17,6 +17,7 @@ bool follows_some_lane(Warp& warp, uint32_t lane, order::Moment moment) {
   for (uint32_t turn = 0; turn < kLanes; ++turn) {
     moment.thread = first + (lane + turn) % kLanes;
     if (view_of(warp).happens_before(moment, lane)) return true;
+    if (warp.grid.trusts_gpus && view_of(warp).has_executed(moment, lane)) return true;
   }
   return false;
 }

@@ -8,6 +8,7 @@ struct SpecialRegister {
   Bank bank;
   Preset::Source source;
   uint32_t argument = 0;
+  Storage storage = Storage::kNarrow;
 };
 
 constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
@@ -15,6 +16,14 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
     {"%ntid.", Bank::kLaunch, Preset::Source::kBlockSize},
     {"%ctaid.", Bank::kBlock, Preset::Source::kBlockIndex},
     {"%nctaid.", Bank::kLaunch, Preset::Source::kGridSize},
+    {"%clusterid.", Bank::kBlock, Preset::Source::kClusterIndex},
+    {"%nclusterid.", Bank::kLaunch, Preset::Source::kClusterCount},
+    {"%cluster_ctaid.", Bank::kBlock, Preset::Source::kIndexInCluster},
+    {"%cluster_nctaid.", Bank::kLaunch, Preset::Source::kClusterSize},
+    {"%cluster_ctarank", Bank::kBlock, Preset::Source::kIndexInCluster, 3},
+    {"%cluster_nctarank", Bank::kLaunch, Preset::Source::kClusterSize, 3},
+    {"%is_explicit_cluster", Bank::kLaunch, Preset::Source::kIsExplicitCluster, 0,
+     Storage::kPredicate},
     {"%laneid", Bank::kWarp, Preset::Source::kLane},
     {"%warpid", Bank::kWarp, Preset::Source::kWarp},
     {"%nwarpid", Bank::kLaunch, Preset::Source::kWarpSlots},
@@ -52,7 +61,7 @@ std::optional<Operand> special_register(Decoder& decoder, std::string_view name)
     return result;
   }
   for (const SpecialRegister& special : kSpecialRegisters) {
-    Preset preset{special.source, special.argument};
+    Preset preset{special.source, special.argument, special.storage};
     if (special.name.ends_with('.') && name.substr(0, name.size() - 1) == special.name) {
       preset.argument = name.back() - 'x';
       Decoder::require(preset.argument < 3);

@@ -70,6 +70,10 @@ inline Backing back_with_owned_memory(Warp& warp, LaneAccess& access) {
   return {nullptr, owned.states.data(), access.space == Space::kLocal ? warp.stack_stride : 0};
 }
 
+// For an access to shared memory with an address beyond the block's own. Narrows it to the lanes
+// that name one block of the cluster, and backs it. False if the launch has been stopped.
+bool back_with_cluster(Warp& warp, LaneAccess& access, Backing& backing);
+
 // Narrows an access to the lanes that are within `span` bytes after its base.
 inline void keep_lanes_near_base(LaneAccess& access, const std::array<Address, kLanes>& addresses,
                                  uint32_t span) {
@@ -135,20 +139,21 @@ void for_each_region(Warp& warp, const Instruction& instruction, Mask lanes, Vis
   // A copy, since a load may overwrite its address.
   alignas(32) std::array<Address, kLanes> addresses;
   const int64_t displacement = instruction.immediate;
-  if (is_narrow) {
-    const uint32_t* bases = warp.row<uint32_t>(instruction.input(0));
-    for (uint32_t lane = 0; lane < kLanes; ++lane) {
-      access.offsets[lane] = bases[lane] + static_cast<uint32_t>(displacement);
-    }
-  } else {
+  if (!is_narrow) {
     const Address* bases = warp.row<Address>(instruction.input(0));
     for (uint32_t lane = 0; lane < kLanes; ++lane) addresses[lane] = bases[lane] + displacement;
   }
   for (; lanes != 0 && warp.grid.error == 0; lanes &= ~access.lanes) {
     access.lanes = lanes;
     access.space = use.space;
+    access.remote = nullptr;
     Backing backing;
-    if (!is_narrow) {
+    if (is_narrow) {
+      const uint32_t* bases = warp.row<uint32_t>(instruction.input(0));
+      for (uint32_t lane = 0; lane < kLanes; ++lane) {
+        access.offsets[lane] = bases[lane] + static_cast<uint32_t>(displacement);
+      }
+    } else {
       const Address first = addresses[first_lane(lanes)];
       if (use.space == Space::kGeneric) access.space = space_of(first);
       // Any load can read the arguments. A store to them is reported as it looks for its window.
@@ -172,7 +177,9 @@ void for_each_region(Warp& warp, const Instruction& instruction, Mask lanes, Vis
       keep_lanes_near_base(access, addresses, span);
     }
     summarize(access);
-    if (access.space != Space::kGlobal) {
+    if (access.space == Space::kShared && access.highest >> kSharedOffsetBits != 0) [[unlikely]] {
+      if (!back_with_cluster(warp, access, backing)) return;
+    } else if (access.space != Space::kGlobal) {
       backing = back_with_owned_memory(warp, access);
       if (!check_extent(warp, access)) return;
     }

@@ -18,6 +18,7 @@ Grid::Grid(const Kernel& kernel, LaunchConfig launch)
       threads_per_block(config.block.x * config.block.y * config.block.z),
       random(config.order),
       sites(code) {
+  is_distributed = code.model.reaches_cluster && volume_of(config.cluster) > 1;
   fill_presets(presets, Bank::kLaunch, {code, config});
 }
 
@@ -31,12 +32,15 @@ void Grid::enter(Environment& around) {
   outside = &around.outside();
   trusts_gpus = around.trusts_gpus();
   checks_races = can_race && around.wants(Kind::kRace);
+  tracks_copies = checks_races && (model.has_bulk_copies || model.reaches_cluster);
   checks_definedness = around.wants(Kind::kUninitialized);
   keeps_order = checks_races || model.has_flags || dependency.import != 0;
   follows_caches = model.may_miss_acquire && trusts_gpus && around.wants(Kind::kRace);
   // An access must be on record before the kernel frees its memory.
   holds_accesses =
       (model.releases || model.signals_system) && !model.frees && around.wants(Kind::kRace);
+  hindrance.clear();
+  has_polled_outside = false;
   global.forget();
 }
 

@@ -11,8 +11,9 @@
 namespace heddle::sim::ptx {
 
 struct Grid;
+struct ThreadBlock;
 
-// It has no default values, since it is filled in anew for every access.
+// Most members have no default value, since it is filled in anew for every access.
 struct LaneAccess {
   Address address(uint32_t lane) const { return base + offsets[lane]; }
   Range range(uint32_t lane) const { return Range::sized(address(lane), bytes); }
@@ -42,9 +43,10 @@ struct LaneAccess {
   uint32_t bytes;   // For each lane.
   uint32_t lowest;  // The least and the greatest of the offsets.
   uint32_t highest;
-  bool contiguous;  // Neighbouring lanes, each just after the one before.
-  Address base;     // 0 in shared and local memory.
-  std::byte* data;  // What backs `base`.
+  bool contiguous;                // Neighbouring lanes, each just after the one before.
+  Address base;                   // 0 in shared and local memory.
+  std::byte* data;                // What backs `base`.
+  ThreadBlock* remote = nullptr;  // The other block whose shared memory this is, if any.
 };
 
 // Byte `index` of what a lane of a store instruction stores.

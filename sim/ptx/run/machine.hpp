@@ -31,12 +31,14 @@
 namespace heddle::sim::ptx {
 
 struct ThreadBlock;
+struct Cluster;
 struct Grid;
 class Warpgroups;
 
 // The sticky errors with which a GPU stops a kernel.
 inline constexpr int kIllegalAddress = 700;
 inline constexpr int kAssertionFailed = 710;
+inline constexpr int kIllegalInstruction = 715;
 inline constexpr int kMisalignedAddress = 716;
 inline constexpr int kInvalidAddressSpace = 717;
 inline constexpr int kInvalidProgramCounter = 718;
@@ -71,7 +73,7 @@ struct Frame {
 // Some of a warp's lanes, all at one place in the code.
 struct Path {
   // A deferred path has yielded, and is ready again in the warp's next turn.
-  enum class State : uint8_t { kReady, kDeferred, kAtBarrier, kAtRendezvous };
+  enum class State : uint8_t { kReady, kDeferred, kAtBarrier, kAtClusterBarrier, kAtRendezvous };
 
   const Instruction* next = nullptr;  // The instruction that it runs next, or at which it waits.
   Frame* frame = nullptr;
@@ -188,6 +190,12 @@ struct Warp {
   std::vector<Path> paths;  // All but the one that is running.
   Mask at_rendezvous = 0;
   std::array<Mask, 16> at_barrier{};
+  // The lanes that have arrived at the cluster's barrier and not waited since. Those of them whose
+  // phase is not complete. And the lanes that have ever waited there.
+  Mask owes_cluster_wait = 0;
+  Mask in_cluster_phase = 0;
+  Mask has_met_cluster = 0;
+  uint32_t claimed_registers = 0;  // For each thread, by setmaxnreg; 0 before that.
   SpinDetector spin;
   uint64_t idle_since = 0;  // The grid's `changes` when it was last found spinning.
   uint64_t interrupted_at =
@@ -223,13 +231,16 @@ struct ThreadExit {
 };
 
 struct ThreadBlock {
-  explicit ThreadBlock(Grid& grid);
+  ThreadBlock(Grid& grid, Cluster& cluster, uint32_t rank);
 
   void start(uint64_t linear_index, bool shuffles_warps);
   Turn take_turn();
 
   Grid& grid;
+  Cluster& cluster;
+  const uint32_t rank;  // Within the cluster.
   uint64_t index = 0;
+  bool has_ended = false;
   std::vector<std::unique_ptr<Warp>> warps;
   std::vector<uint8_t> warp_order;
   uint32_t next_warp = 0;      // A place in `warp_order`.
@@ -246,6 +257,8 @@ struct ThreadBlock {
   GlobalCopies global_copies;
   SharedProxies proxies;
   std::shared_ptr<Warpgroups> warpgroups;  // Null until the block uses a wgmma.
+  order::SparseClock maps_acquired;  // All that happens before a fence that acquires tensor maps.
+  order::SparseClock mbarriers_fenced;  // All that happens before a fence.mbarrier_init.
 };
 
 struct Grid {
@@ -276,6 +289,8 @@ struct Grid {
   bool checks_races = false;
   bool follows_caches = false;
   bool checks_definedness = false;
+  bool is_distributed = false;  // The blocks of a cluster can reach each other's shared memory.
+  bool tracks_copies = false;   // See checks/tracked_copies.hpp.
 
   // For outside_order.hpp.
   bool holds_accesses = false;
@@ -292,7 +307,9 @@ struct Grid {
   bool wants_pause = false;
   uint64_t clock_base = 0;
   bool clock_was_read = false;
-  Origin spinner;  // The thread that was last found spinning.
+  bool has_polled_outside = false;  // In this slice, by a strong access to global memory.
+  Origin spinner;                   // The thread that was last found spinning.
+  std::string hindrance;  // What a thread has waited for in this slice, where that is known.
   Random random;
   GridDependency dependency;
 
@@ -302,7 +319,8 @@ struct Grid {
   GlobalRaces races;
   VolatileRaces volatile_races;
   CachedLines cached_lines;
-  order::SparseClock proxy_fenced;  // All that happens before a proxy fence for global memory.
+  order::SparseClock proxy_fenced;   // All that happens before a proxy fence for global memory.
+  order::SparseClock maps_released;  // All that happens before a fence that releases tensor maps.
   order::Releases releases;
   uint64_t unknowns = 0;                         // How many have been made.
   std::vector<std::unique_ptr<Frame>> frames;    // Owns the frames of all calls.
@@ -315,6 +333,11 @@ struct Grid {
 
 inline order::WarpView view_of(Warp& warp) {
   return {warp.block.order, warp.order, warp.index};
+}
+
+// Whose shared memory an access is to.
+inline ThreadBlock& block_under(const Warp& warp, const LaneAccess& access) {
+  return access.remote != nullptr ? *access.remote : warp.block;
 }
 
 // The kernel's own function is the common case, and needs no looking up.

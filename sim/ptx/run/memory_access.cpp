@@ -1,6 +1,8 @@
 #include "sim/ptx/run/memory_access.hpp"
 
 #include "sim/ptx/checks/address_space.hpp"
+#include "sim/ptx/checks/warpgroups.hpp"
+#include "sim/ptx/run/cluster.hpp"
 
 namespace heddle::sim::ptx::detail {
 namespace {
@@ -39,7 +41,7 @@ bool is_ordered_by_thread(const Grid& grid) {
 }
 
 OwnedMemory& owner_of(Warp& warp, const LaneAccess& access) {
-  return access.space == Space::kShared ? warp.block.shared : warp.stacks;
+  return access.space == Space::kShared ? block_under(warp, access).shared : warp.stacks;
 }
 
 void check_global_races(Warp& warp, const LaneAccess& access, Mask lanes, const Window& window) {
@@ -104,7 +106,7 @@ void order_and_check(Warp& warp, const LaneAccess& access, const Window* window,
   if (grid.keeps_order && use.reads && (!use.discards || acquires(use.order))) {
     view_of(warp).strong_read(lane, strong, grid.releases);
     if (window != nullptr) acquire_from_outside(warp, access, lane, *window);
-    if (grid.code.model.has_volatile) grid.volatile_races.note_read(use, strong.bytes);
+    if (grid.code.model.has_volatile) grid.volatile_races.note_read(use, access.range(lane));
   }
   if (window == nullptr) {
     check_shared_races(warp, access, lane_bit(lane));
@@ -159,6 +161,7 @@ bool transfer_lane(Warp& warp, const CheckedLanes& memory, Transfer transfer) {
   std::memcpy(before.data(), data, access.bytes);
   transfer(warp, memory, access.data);
   if (access.space == Space::kLocal) return false;
+  warp.grid.has_polled_outside |= access.space == Space::kGlobal;
   const size_t size = instruction.operation.type.bytes;
   const size_t observed = instruction.memory.discards ? 0 : instruction.output_count;
   for (size_t element = 0; element < observed; ++element) {
@@ -208,6 +211,16 @@ void store_states(Warp& warp, const LaneAccess& access, const Backing& backing, 
     std::memcpy(&memory.unknowns[backing.index(access, lane) + element * size],
                 &unknowns_of(warp, value)[lane], size);
   }
+}
+
+void check_against_tracked_copies(Warp& warp, const LaneAccess& access, Mask lanes) {
+  ThreadBlock& block = block_under(warp, access);
+  block.cluster.copies.check(warp, access, lanes);
+  if (access.instruction->memory.writes && block.warpgroups != nullptr) {
+    check_operands_in_flight(warp, block, access, lanes);
+  }
+  block.races.check(warp, access, lanes);
+  if (warp.grid.code.model.has_bulk_copies) block.proxies.check(warp, access, lanes);
 }
 
 void check_global_load(Warp& warp, const LaneAccess& access, const KnownWindow& window) {

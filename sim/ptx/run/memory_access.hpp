@@ -116,16 +116,19 @@ void define_states(Warp& warp, const LaneAccess& access, const Backing& backing,
   }
 }
 
+// In a kernel with bulk copies or st.async.
+void check_against_tracked_copies(Warp& warp, const LaneAccess& access, Mask lanes);
+
 inline void check_shared_races(Warp& warp, const LaneAccess& access, Mask lanes) {
-  ThreadBlock& block = warp.block;
+  ThreadBlock& block = block_under(warp, access);
   if (block.copies.concern(access)) [[unlikely]] {
     block.copies.check(warp, access, lanes);
   }
   if (!warp.grid.checks_races) return;
-  block.races.check(warp, access, lanes);
-  if (warp.grid.code.model.has_bulk_copies) [[unlikely]] {
-    block.proxies.check(warp, access, lanes);
+  if (warp.grid.tracks_copies) [[unlikely]] {
+    return check_against_tracked_copies(warp, access, lanes);
   }
+  block.races.check(warp, access, lanes);
 }
 
 template <bool kStores, class Element>

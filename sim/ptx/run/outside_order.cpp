@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/ptx/run/machine.hpp"
+#include "sim/ptx/run/cluster.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -102,14 +102,15 @@ void record_lanes(Warp& warp, const LaneAccess& access, Mask lanes, const Window
   });
 }
 
-// Other blocks' accesses that the snapshot covers were recorded when those blocks released them.
+// Other clusters' accesses that the snapshot covers were recorded when they released them.
 uint32_t publish(Warp& warp, order::Snapshot& snapshot) {
   if (snapshot.outside_tick != 0) return snapshot.outside_tick;
-  ThreadBlock& block = warp.block;
-  order::for_each_group(snapshot.to_device(), block.order.block, block.warps.size(),
-                        [&](uint32_t index, Mask lanes, uint32_t time) {
-                          record_before(*block.warps[index], lanes, time);
-                        });
+  for (const auto& block : warp.block.cluster.blocks) {
+    order::for_each_group(snapshot.to_device(), block->order.block, block->warps.size(),
+                          [&](uint32_t index, Mask lanes, uint32_t time) {
+                            record_before(*block->warps[index], lanes, time);
+                          });
+  }
   warp.grid.has_open_tick = true;
   return snapshot.outside_tick = warp.grid.outside->tick();
 }

@@ -2,8 +2,8 @@
 // ptx/outside.hpp.
 //
 // A release covers only what happens before it. So a kernel that can release holds each access back
-// until one does, or until the access's block ends. And an access comes after an import only if its
-// own thread does.
+// until one does, or until the access's cluster ends. And an access comes after an import only if
+// its own thread does.
 #pragma once
 
 #include <vector>

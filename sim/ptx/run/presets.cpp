@@ -5,6 +5,8 @@
 namespace heddle::sim::ptx {
 namespace {
 
+constexpr uint32_t kLinearAxis = 3;
+
 uint64_t along(Dim3 value, uint32_t axis) {
   return axis == 0 ? value.x : axis == 1 ? value.y : value.z;
 }
@@ -15,6 +17,21 @@ Dim3 coordinates(uint64_t index, Dim3 extent) {
   const uint64_t row = index / extent.x;
   return {static_cast<uint32_t>(index % extent.x), static_cast<uint32_t>(row % extent.y),
           static_cast<uint32_t>(row / extent.y)};
+}
+
+uint64_t linear_index(Dim3 place, Dim3 extent) {
+  return (uint64_t{place.z} * extent.y + place.y) * extent.x + place.x;
+}
+
+Dim3 quotient(Dim3 whole, Dim3 part) {
+  return {whole.x / part.x, whole.y / part.y, whole.z / part.z};
+}
+
+uint64_t index_in_cluster(const LaunchConfig& config, uint64_t block, uint32_t axis) {
+  const Dim3 size = config.cluster;
+  const Dim3 place = coordinates(block, config.grid);
+  const Dim3 within = {place.x % size.x, place.y % size.y, place.z % size.z};
+  return axis == kLinearAxis ? linear_index(within, size) : along(within, axis);
 }
 
 Mask lane_mask(uint32_t lane, uint32_t parts) {
@@ -44,6 +61,18 @@ uint64_t value_of(const Preset& preset, const ThreadPosition& position) {
       return along(coordinates(position.block, config.grid), preset.argument);
     case Preset::Source::kGridSize:
       return along(config.grid, preset.argument);
+    case Preset::Source::kClusterIndex:
+      return along(quotient(coordinates(position.block, config.grid), config.cluster),
+                   preset.argument);
+    case Preset::Source::kClusterCount:
+      return along(quotient(config.grid, config.cluster), preset.argument);
+    case Preset::Source::kIndexInCluster:
+      return index_in_cluster(config, position.block, preset.argument);
+    case Preset::Source::kClusterSize:
+      if (preset.argument == kLinearAxis) return volume_of(config.cluster);
+      return along(config.cluster, preset.argument);
+    case Preset::Source::kIsExplicitCluster:
+      return config.is_explicit_cluster ? kAllLanes : 0;
     case Preset::Source::kLane:
       return position.thread % kLanes;
     case Preset::Source::kLaneMask:
@@ -66,10 +95,17 @@ uint64_t value_of(const Preset& preset, const ThreadPosition& position) {
       return parameter_value(preset, config.parameters);
     case Preset::Source::kVariable:
       return config.variable_addresses[preset.argument];
-    default:  // Nothing decodes to a cluster's presets yet.
-      break;
   }
   __builtin_unreachable();
+}
+
+uint64_t block_of_cluster(const LaunchConfig& config, uint64_t cluster, uint32_t rank) {
+  const Dim3 size = config.cluster;
+  const Dim3 outer = coordinates(cluster, quotient(config.grid, size));
+  const Dim3 inner = coordinates(rank, size);
+  return linear_index(
+      {outer.x * size.x + inner.x, outer.y * size.y + inner.y, outer.z * size.z + inner.z},
+      config.grid);
 }
 
 void fill_presets(std::vector<Row>& rows, Bank bank, ThreadPosition position) {

@@ -19,6 +19,9 @@ struct ThreadPosition {
 
 uint64_t value_of(const Preset& preset, const ThreadPosition& position);
 
+// The linear index of the block that has `rank` in a cluster, whose own index is linear too.
+uint64_t block_of_cluster(const LaunchConfig& config, uint64_t cluster, uint32_t rank);
+
 // Works out a bank's rows. For a warp's, `position` is that of its first lane.
 void fill_presets(std::vector<Row>& rows, Bank bank, ThreadPosition position);
 

@@ -5,6 +5,7 @@
 #include "sim/base/assert.hpp"
 #include "sim/ptx/checks/barrier.hpp"
 #include "sim/ptx/run/calls.hpp"
+#include "sim/ptx/run/cluster.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -132,12 +133,15 @@ bool deposit(Warp& warp, const Instruction& instruction, Mask lanes) {
 }  // namespace
 
 void arrive_at_barrier(Warp& warp, const Instruction& instruction, Mask lanes) {
+  const Op op = instruction.operation.op;
+  if (op == Op::kClusterArrive) return arrive_in_cluster(warp, instruction, lanes);
+  if (op == Op::kClusterWait) return wait_in_cluster(warp, instruction, lanes);
   ThreadBlock& block = warp.block;
   const uint32_t lane = first_lane(lanes);
   const uint32_t number = warp.get(instruction.input(0), lane) % block.barriers.size();
   Barrier& barrier = block.barriers[number];
   uint32_t threads = warp.get(instruction.input(1), lane);
-  const bool waits = instruction.operation.op != Op::kBarrierArrive;
+  const bool waits = op != Op::kBarrierArrive;
   if (barrier.first == nullptr) {
     barrier.first = &instruction;
     barrier.first_origin = warp.origin(instruction, lane);
@@ -179,7 +183,9 @@ void arrive_at_rendezvous(Warp& warp, const Instruction& instruction, Mask lanes
 
 void exit_threads(Warp& warp, const Instruction& instruction, Mask lanes) {
   HEDDLE_ASSERT((lanes & ~warp.live) == 0);
-  if (warp.grid.code.has_barriers) note_exit(warp, instruction, lanes);
+  if (warp.grid.code.has_barriers || warp.grid.is_distributed)
+    note_exit(warp.block.exits, warp, instruction, lanes);
+  if (warp.grid.code.model.has_cluster_barriers) leave_cluster(warp, instruction, lanes);
   abandon_frames(warp, lanes);
   warp.live &= ~lanes;
   ++warp.grid.changes;

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/ptx/checks/barrier.hpp"
 #include "sim/ptx/run/machine.hpp"
 #include "sim/ptx/run/presets.hpp"
 
@@ -14,7 +13,8 @@ constexpr uint64_t kBlockQuantum = 1 << 17;
 
 }  // namespace
 
-ThreadBlock::ThreadBlock(Grid& grid) : grid(grid) {
+ThreadBlock::ThreadBlock(Grid& grid, Cluster& cluster, uint32_t rank)
+    : grid(grid), cluster(cluster), rank(rank) {
   const Code& code = grid.code;
   presets.resize(code.presets[static_cast<size_t>(Bank::kBlock)].size() * 2);
   warp_order.resize((grid.threads_per_block + kLanes - 1) / kLanes);
@@ -31,6 +31,8 @@ ThreadBlock::ThreadBlock(Grid& grid) : grid(grid) {
 
 void ThreadBlock::start(uint64_t linear_index, bool shuffles_warps) {
   index = linear_index;
+  has_ended = has_triggered = false;
+  maps_acquired = mbarriers_fenced = {};
   fill_presets(presets, Bank::kBlock, {grid.code, grid.config, index});
   const auto clear = [&](const SharedVariable& variable) {
     if (variable.size == 0) return;
@@ -75,16 +77,11 @@ Turn ThreadBlock::take_turn() {
     }
     passed = 0;
   }
-  if (live_warps == 0) {
-    global_copies.finish(*this);
-    if (grid.holds_accesses) record_held_accesses(*this);
-    return Turn::kFinished;
-  }
+  if (live_warps == 0) return Turn::kFinished;
   const auto can_run = [](const auto& warp) {
     return std::ranges::count(warp->paths, Path::State::kReady, &Path::state) != 0;
   };
   if (std::ranges::any_of(warps, can_run)) return spinning ? Turn::kSpinning : Turn::kPreempted;
-  report_stuck_block(*this);
   return Turn::kWaiting;
 }
 

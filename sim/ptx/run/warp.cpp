@@ -169,6 +169,8 @@ void Warp::start() {
   live = threads >= kLanes ? kAllLanes : lane_bit(threads) - 1;
   spin = {};
   idle_since = 0;
+  owes_cluster_wait = in_cluster_phase = has_met_cluster = 0;
+  claimed_registers = 0;
   order.reset();
   loads_recorded_at = 0;
   enter_kernel(*this);

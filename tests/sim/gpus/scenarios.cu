@@ -291,11 +291,11 @@ static __global__ void count_in_cluster(int* count) {
   asm volatile("red.relaxed.cluster.global.add.s32 [%0], 1;" : : "l"(count) : "memory");
 }
 
-BUGGY(cluster_scope_is_refused, "not-modelled") {
+BUGGY(cluster_scope_is_for_one_cluster, "race") {
   const Bench bench;
   cudaLaunchAttribute attribute{};
   attribute.id = cudaLaunchAttributeClusterDimension;
   attribute.val.clusterDim = {2, 1, 1};
-  const cudaLaunchConfig_t config = {2, 1, 0, nullptr, &attribute, 1};
-  REQUIRE(cudaLaunchKernelEx(&config, bug ? count_in_cluster : fill, bench.words) == cudaSuccess);
+  const cudaLaunchConfig_t config = {bug ? 4U : 2U, 1, 0, nullptr, &attribute, 1};
+  REQUIRE(cudaLaunchKernelEx(&config, count_in_cluster, bench.words) == cudaSuccess);
 }

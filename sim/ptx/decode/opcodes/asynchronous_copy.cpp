@@ -1,41 +1,9 @@
-// cp.async, and cp.async.bulk without tensors. The thread that asks moves the bytes at once, with
-// plain loads and stores. Commits and waits matter only to checks/copies.hpp.
-#include "sim/ptx/decode/opcodes/common.hpp"
+// cp.async, and the commits and waits of all copies. The thread that asks moves the bytes at once,
+// with plain loads and stores. Commits and waits matter only to checks/copies.hpp.
+#include "sim/ptx/decode/opcodes/cluster.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
-
-constexpr uint32_t kBulkStep = 16;  // Sizes and addresses are multiples of it.
-
-Decoder::Pointer advanced(Decoder& decoder, Decoder::Pointer pointer, Operand done) {
-  const Type type = pointer.space == Space::kShared ? kU32 : kU64;
-  const Operand distance = decoder.temporary(type);
-  const Operand sum = decoder.temporary(type);
-  decoder.move(distance, done, type);
-  decoder.emit({Op::kAdd, type}, {sum}, {pointer.base, distance});
-  pointer.base = sum;
-  return pointer;
-}
-
-void emit_copy_loop(Decoder& decoder, const Decoder::Pointer& to, const Decoder::Pointer& from,
-                    Operand bytes) {
-  const Operand done = decoder.temporary(kU32);
-  const Operand more = decoder.temporary(kPred);
-  std::vector<Operand> words(kBulkStep / 4);
-  for (Operand& word : words) word = decoder.temporary(kU32);
-  const auto count = static_cast<uint8_t>(words.size());
-  const auto kind = to.space == Space::kShared ? CopyKind::kBulkToShared : CopyKind::kBulkToGlobal;
-  const MemoryUse load{.elements = count, .reads = true, .copy = kind};
-  const MemoryUse store{.elements = count, .writes = true, .copy = kind};
-
-  decoder.move(done, decoder.constant(0, kU32), kU32);
-  const size_t top = decoder.next_instruction();
-  decoder.emit({Op::kLess, kU32}, {more}, {done, bytes});
-  emit_access(decoder, advanced(decoder, from, done), load, kU32, words).guard = more;
-  emit_access(decoder, advanced(decoder, to, done), store, kU32, words).guard = more;
-  decoder.emit({Op::kAdd, kU32}, {done}, {done, decoder.constant(kBulkStep, kU32)});
-  decoder.branch_back(top).guard = more;
-}
 
 // Returns whether the statement commits or waits.
 bool decode_group(Decoder& decoder, CopyKind kind) {
@@ -50,19 +18,6 @@ bool decode_group(Decoder& decoder, CopyKind kind) {
                  {newest});
   }
   return commits || waits;
-}
-
-void decode_bulk_copy(Decoder& decoder) {
-  if (decode_group(decoder, CopyKind::kBulkToGlobal)) return;
-  Decoder::require(decoder.take(".global"));
-  if (decoder.take(".prefetch")) return Decoder::require(decoder.take(".L2"));
-  const bool to_shared = decoder.need_one({".bulk_group", ".mbarrier::complete_tx::bytes"}) == 1;
-  Decoder::require(decoder.take_space() == Space::kShared);
-  const Operand bytes = decoder.input(2, kU32);
-  emit_copy_loop(
-      decoder, decoder.address(decoder.term(0), to_shared ? Space::kShared : Space::kGlobal),
-      decoder.address(decoder.term(1), to_shared ? Space::kGlobal : Space::kShared), bytes);
-  if (to_shared) emit_bytes_arrived(decoder, decoder.term(3), bytes);
 }
 
 // Part of a cp.async. What is not loaded is stored as zeros.
@@ -130,7 +85,10 @@ void decode_small_copy(Decoder& decoder) {
 
 void decode_asynchronous_copy(Decoder& decoder) {
   Decoder::require(decoder.take(".async"));
-  if (decoder.take(".bulk")) return decode_bulk_copy(decoder);
+  if (decoder.take(".bulk")) {
+    if (decode_group(decoder, CopyKind::kBulkToGlobal)) return;
+    return decode_bulk_copy(decoder, decoder.take(".reduce"));
+  }
   if (decoder.take(".mbarrier")) return decode_arrival_of_copies(decoder);
   if (!decode_group(decoder, CopyKind::kSmall)) decode_small_copy(decoder);
 }

@@ -1,7 +1,7 @@
 // Atomic updates and fences.
 #include <algorithm>
 
-#include "sim/ptx/decode/opcodes/common.hpp"
+#include "sim/ptx/decode/opcodes/cluster.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -11,7 +11,8 @@ constexpr uint32_t kLargestUpdate = 16;
 
 template <bool kReturns>
 void decode_update(Decoder& decoder) {
-  MemoryUse use{.space = decoder.take_space(), .reads = true, .writes = true, .strong = true};
+  MemoryUse use = take_accessed_space(decoder);
+  use.reads = use.writes = use.strong = true;
   // From compute_100 on, atomicCAS names the order .relaxed. Unlike cuda::atomic, it has no scope.
   const bool has_scope = std::ranges::any_of(std::array{".cta", ".cluster", ".gpu", ".sys"},
                                              [&](const char* scope) { return decoder.has(scope); });
@@ -43,18 +44,21 @@ void decode_update(Decoder& decoder) {
                                           outputs, inputs, Flow::kAccess);
   instruction.immediate = pointer.offset;
   instruction.memory = use;
+  if (!kReturns && decoder.take(".async")) emit_store_completion(decoder, instruction);
 }
 
 void decode_fence(Decoder& decoder) {
   if (decoder.take(".proxy")) {
-    Decoder::require(decoder.take(".async"));
+    if (!decoder.take(".async")) return decode_tensor_map_fence(decoder);
     const Space space = decoder.take_space();
     decoder.emit({Op::kProxyFence}, {}, {}).memory.space = space;
     return;
   }
   // It publishes the setting up of mbarriers to the rest of a cluster, and nothing else.
   if (decoder.take(".mbarrier_init")) {
-    return Decoder::require(decoder.take(".release") && decoder.take(".cluster"));
+    Decoder::require(decoder.take(".release") && decoder.take(".cluster"));
+    decoder.emit({Op::kMbarrierFence}, {}, {});
+    return;
   }
   MemoryUse use{.order = MemoryOrder::kAcquireRelease};
   take_ordering(decoder, use);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sim/ptx/decode/opcodes/common.hpp"
+#include "sim/ptx/decode/opcodes/cluster.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -75,6 +75,7 @@ void decode_return(Decoder& decoder) {
 template <bool kAligned>
 void decode_barrier(Decoder& decoder) {
   if (decoder.take(".warp")) return decode_warp_barrier(decoder);
+  if (decoder.take(".cluster")) return decode_cluster_barrier(decoder);
   const bool reduces = decoder.take(".red");
   constexpr std::array kOps = {Op::kBarrierCount, Op::kBarrierAll, Op::kBarrierAny, Op::kBarrier,
                                Op::kBarrierArrive};
@@ -125,6 +126,7 @@ constexpr auto kControlOpcodes = std::to_array<Opcode>({
     {"brkpt", decode_trap},
     {"nanosleep", decode_sleep},
     {"griddepcontrol", decode_grid_dependency},
+    {"setmaxnreg", decode_register_claim},
     {"pmevent", decode_profiler_event},
 });
 

@@ -1,11 +1,11 @@
 // Loads and stores.
-#include "sim/ptx/decode/opcodes/common.hpp"
+#include "sim/ptx/decode/opcodes/cluster.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
 
 MemoryUse take_access_modifiers(Decoder& decoder) {
-  MemoryUse use{.space = decoder.take_space()};
+  MemoryUse use = take_accessed_space(decoder);
   use.elements = take_vector_length(decoder);
   use.legacy = decoder.take(".volatile");
   use.strong = take_ordering(decoder, use) || use.legacy;
@@ -57,7 +57,8 @@ void decode_store(Decoder& decoder) {
   for (const Term& term : elements_of(decoder.term(1), use)) {
     values.push_back(decoder.input(term, type));
   }
-  emit_access(decoder, decoder.term(0), 0, use, type, values);
+  Instruction& store = emit_access(decoder, decoder.term(0), 0, use, type, values);
+  if (decoder.take(".async")) emit_store_completion(decoder, store);
 }
 
 void decode_prefetch(Decoder&) {}
@@ -72,6 +73,9 @@ constexpr auto kMemoryOpcodes = std::to_array<Opcode>({
     {"ldu", decode_load<true>},
     {"st", decode_store},
     {"cp", decode_asynchronous_copy},
+    {"tensormap", decode_tensor_map},
+    {"mapa", decode_map_address},
+    {"getctarank", decode_rank_of_address},
     {"prefetch", decode_prefetch},
     {"prefetchu", decode_prefetch},
     {"createpolicy", decode_cache_policy},

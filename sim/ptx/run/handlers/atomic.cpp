@@ -4,15 +4,15 @@
 
 #include "sim/ptx/run/float_format.hpp"
 #include "sim/ptx/run/handlers.hpp"
+#include "sim/ptx/run/handlers/bulk_copy.hpp"
 #include "sim/ptx/run/handlers/mbarrier.hpp"
 #include "sim/ptx/run/memory_access.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
 
-uint64_t add_floats(uint64_t old, uint64_t operand, Type type, Space space) {
-  // Global memory has its own adder, which flushes floats and passes NaNs on untouched.
-  const bool flush = type == kF32 && space == Space::kGlobal;
+// Global memory has its own adder, which passes NaNs on untouched.
+uint64_t add_floats(uint64_t old, uint64_t operand, Type type, Space space, bool flush) {
   if (type == kF64) {
     const auto is_nan = [](uint64_t bits) { return std::isnan(widen(bits, kF64)); };
     if (space == Space::kGlobal && is_nan(operand)) return operand;
@@ -28,17 +28,23 @@ uint64_t add_floats(uint64_t old, uint64_t operand, Type type, Space space) {
   return result;
 }
 
-uint64_t updated(const Warp& warp, const LaneAccess& access, uint32_t lane, uint32_t element,
-                 uint64_t old) {
-  const Instruction& instruction = *access.instruction;
-  const Type type = instruction.operation.type;
-  const uint64_t operand = warp.get(instruction.input(1 + element), lane);
+// A NaN loses against a number, and a negative zero is less than a positive one.
+uint64_t extreme_float(uint64_t old, uint64_t operand, Type type, bool is_max) {
+  const double present = widen(old, type);
+  const double given = widen(operand, type);
+  if (std::isnan(present)) return std::isnan(given) ? narrow(given, type, {}) : operand;
+  if (std::isnan(given)) return old;
+  const bool is_less = given < present || (given == present && std::signbit(given));
+  return is_less != is_max ? operand : old;
+}
+
+// For every way to combine two integers but a compare-and-swap.
+uint64_t combined(Combine combine, Type type, uint64_t old, uint64_t operand) {
   const auto present = integer_value(old, type);
   const auto given = integer_value(operand, type);
-  switch (instruction.operation.combine) {
+  switch (combine) {
     case Combine::kAdd:
-      if (!type.is_float()) return old + operand;
-      return add_floats(old, operand, type, access.space);
+      return old + operand;
     case Combine::kMin:
       return given < present ? operand : old;
     case Combine::kMax:
@@ -55,12 +61,23 @@ uint64_t updated(const Warp& warp, const LaneAccess& access, uint32_t lane, uint
       return present == 0 || present > given ? operand : old - 1;
     case Combine::kArrive:
       return after_arrival(old, operand);
-    case Combine::kCompareAndSwap:
-      return present == given ? warp.get(instruction.input(2), lane) : old;
-    case Combine::kExchange:
-      break;
+    default:
+      return operand;
   }
-  return operand;
+}
+
+uint64_t updated(const Warp& warp, const LaneAccess& access, uint32_t lane, uint32_t element,
+                 uint64_t old) {
+  const Instruction& instruction = *access.instruction;
+  const Type type = instruction.operation.type;
+  const uint64_t operand = warp.get(instruction.input(1 + element), lane);
+  if (instruction.memory.swaps) {
+    const bool is_equal = integer_value(old, type) == integer_value(operand, type);
+    return is_equal ? warp.get(instruction.input(2), lane) : old;
+  }
+  if (!type.is_float()) return combined(instruction.operation.combine, type, old, operand);
+  return add_floats(old, operand, type, access.space,
+                    type == kF32 && access.space == Space::kGlobal);
 }
 
 void update(Warp& warp, const CheckedLanes& memory, std::byte* region) {
@@ -83,6 +100,12 @@ void run_fence(Warp& warp, const Instruction& instruction, Mask lanes) {
 }
 
 }  // namespace
+
+uint64_t reduced(Combine combine, Type type, uint64_t old, uint64_t operand, bool flush) {
+  if (!type.is_float()) return combined(combine, type, old, operand);
+  if (combine == Combine::kAdd) return add_floats(old, operand, type, Space::kGlobal, flush);
+  return extreme_float(old, operand, type, combine == Combine::kMax);
+}
 
 Handler atomic_handler(const Operation& operation) {
   switch (operation.op) {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/ptx/run/cluster.hpp"
 #include "sim/ptx/run/handlers.hpp"
-#include "sim/ptx/run/machine.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -60,7 +60,7 @@ Handler control_handler(const Operation& operation) {
     case Op::kRefuse:
       return refuse;
     default:
-      return nullptr;
+      return cluster_handler(operation);
   }
 }
 

@@ -67,4 +67,12 @@ uint64_t after_arrival(uint64_t word, uint64_t operand) {
   return std::bit_cast<uint64_t>(state);
 }
 
+uint32_t bytes_awaited(uint64_t word) {
+  return state_of(word).pending == 0 ? state_of(word).bytes : 0;
+}
+
+uint64_t after_bytes(uint64_t word, uint32_t bytes) {
+  return after_arrival(word, arrival_operand(0, 0, -bytes));
+}
+
 }  // namespace heddle::sim::ptx
