@@ -153,6 +153,12 @@ void free_pinned_memory(void* pointer) {
   free_now(pointer, {MemoryKind::kPinned});
 }
 
+void free_array_memory(const Allocation& array) {
+  void* pointer = reinterpret_cast<void*>(array.range.begin);
+  require_runtime_to_free(pointer);
+  free_now(pointer, {MemoryKind::kArray});
+}
+
 void register_host_memory(void* pointer, uint64_t bytes, unsigned flags) {
   forbid_unsafe_call();
   require(!checks::check_size(bytes) && pointer != nullptr && bytes > 0 &&

@@ -21,6 +21,7 @@ void allocate_rows(void** pointer, size_t& pitch, uint64_t width, uint64_t heigh
 
 void free_device_memory(void* pointer);
 void free_pinned_memory(void* pointer);
+void free_array_memory(const Allocation& array);
 
 void register_host_memory(void* pointer, uint64_t bytes, unsigned flags);
 void unregister_host_memory(void* pointer);

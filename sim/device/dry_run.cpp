@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/core/world.hpp"
+#include "sim/device/textures.hpp"
 
 namespace heddle::sim::device {
 namespace {
@@ -87,6 +88,13 @@ void DryRun::on_undefined_steering() {
 
 void DryRun::report(const ptx::Fault& fault) {
   if (fault.kind() != Kind::kUninitialized) give_up("it stops: " + fault.message);
+}
+
+const ptx::Texture* DryRun::texture(uint64_t handle, const ptx::Origin& /*origin*/) {
+  const TextureObject* object = find_texture(handle);
+  if (object == nullptr) return nullptr;
+  textures_.insert(handle);
+  return &object->texture;
 }
 
 Address DryRun::allocate(uint64_t /*bytes*/, const ptx::Origin& /*origin*/) {

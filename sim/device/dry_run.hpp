@@ -8,6 +8,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "sim/ptx/launch.hpp"
@@ -27,6 +28,8 @@ class DryRun final : private ptx::Environment, private ptx::Outside {
   // Why it stopped short of the end, completing "because ..."; empty if it has not.
   const std::string& obstacle() const { return obstacle_; }
   const Runs& touched(Access access) const { return touched_[static_cast<size_t>(access)]; }
+  // The handles of the texture and surface objects that it has used.
+  const std::set<uint64_t>& textures() const { return textures_; }
 
  private:
   ptx::Window resolve(Range range, Access access, const ptx::Origin& origin) override;
@@ -35,6 +38,7 @@ class DryRun final : private ptx::Environment, private ptx::Outside {
   void record(const ptx::GlobalAccess& access) override;
   void on_undefined_steering() override;
   void report(const ptx::Fault& fault) override;
+  const ptx::Texture* texture(uint64_t handle, const ptx::Origin& origin) override;
   Address allocate(uint64_t bytes, const ptx::Origin& origin) override;
 
   ptx::Outside& outside() override { return *this; }
@@ -54,6 +58,7 @@ class DryRun final : private ptx::Environment, private ptx::Outside {
   ptx::LaunchConfig config_;
   std::unique_ptr<ptx::Launch> launch_;
   std::array<Runs, 4> touched_;
+  std::set<uint64_t> textures_;
   uint64_t effort_ = 0;
   bool ended_ = false;
   std::string obstacle_;

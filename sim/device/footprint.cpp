@@ -9,6 +9,7 @@
 #include "sim/device/dry_run.hpp"
 #include "sim/device/machine.hpp"
 #include "sim/device/process.hpp"
+#include "sim/device/textures.hpp"
 #include "sim/ptx/footprint.hpp"
 
 namespace heddle::sim::device {
@@ -137,10 +138,14 @@ void add_possible(Stream& stream, MemoryBlock& block, Candidate candidate) {
   possible_accesses()[&allocation][stream.id()].push_back(std::move(candidate));
 }
 
-// The block of device memory that stands for a pointer, or null if only a dry run can tell.
+// The block of device memory that stands for a pointer or a texture object, or null if only a dry
+// run can tell.
 MemoryBlock* block_for(const Stream& stream, Address pointer) {
   MemoryBlock* block = live_block(Range::sized(pointer, 1));
   if (block == nullptr) block = live_block(Range::sized(pointer - 1, 1));  // The end of an array.
+  if (const TextureObject* texture = find_texture(pointer); texture && !texture->destroyed()) {
+    block = live_block(texture->memory);
+  }
   const bool usable =
       block != nullptr && !block->allocation->on_host() &&
       permitted_range(stream.device(), *block->allocation, block->range, Access::kWrite)
@@ -161,6 +166,9 @@ void account_exactly(Stream& stream, const Candidate& candidate, const std::stri
   if (std::ranges::none_of(kAccesses, has_invalid_run)) {
     while (dry_run.advance()) {
     }
+  }
+  for (const uint64_t handle : dry_run.textures()) {
+    use_texture(handle, stream, stream.access_record(Access::kRead));
   }
   for (const Access access : kAccesses) {
     for (const auto& [begin, end] : dry_run.touched(access)) {
@@ -202,7 +210,8 @@ void account_for_launch(Stream& stream, const ptx::Kernel& kernel,
   observe_launch(kernel.name);
   scheduler().spend(kNanosecondsOfLaunch);
   const ptx::Footprint footprint = ptx::footprint_of(kernel, config, [](Address value) {
-    return address_map::kDeviceAddresses.contains(value) || machine().memory.find(value) != nullptr;
+    return address_map::kDeviceAddresses.contains(value) ||
+           machine().memory.find(value) != nullptr || find_texture(value) != nullptr;
   });
   const auto dry_run = std::make_shared<DryRun>(kernel, config);
   const auto candidate_of = [&](const ptx::Touch& touch, Range range = {}) {
@@ -221,6 +230,7 @@ void account_for_launch(Stream& stream, const ptx::Kernel& kernel,
   }
   for (const ptx::Touch& touch : footprint.touches) {
     MemoryBlock& block = *block_for(stream, touch.pointer);
+    use_texture(touch.pointer, stream, candidate_of(touch).record);
     add_possible(stream, block, candidate_of(touch, block.range));
   }
   statistics().device_accesses += footprint.touches.size();

@@ -60,7 +60,8 @@ Allocation* Memory::allocate(MemoryKind kind, int device, uint64_t bytes,
   // Variables and the device heap are part of the context, which the device's size leaves out.
   const bool charged = kind == MemoryKind::kDevice || kind == MemoryKind::kStreamOrdered ||
                        kind == MemoryKind::kPhysical || kind == MemoryKind::kArray;
-  const uint64_t step = kind == MemoryKind::kDevice ? step_for(bytes) : kSmallStep;
+  const uint64_t step =
+      kind == MemoryKind::kDevice || kind == MemoryKind::kArray ? step_for(bytes) : kSmallStep;
   const uint64_t cost = charged ? round_up(bytes, step) : 0;
   if (cost > free_bytes(device)) return nullptr;
   Allocation& allocation = add(kind, device, take_addresses(bytes), origin);

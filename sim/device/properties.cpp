@@ -67,10 +67,8 @@ constexpr std::pair<cudaDeviceAttr, int> kFixedAttributes[] = {
     {cudaDevAttrClockRate, 1'000'000},  // In kilohertz: a kernel's clock ticks once a nanosecond.
 };
 
-// A GPU that is not idealized has these too. Textures and surfaces are not modelled, but a program
-// that finds them missing would skip its use of them, and pass, when it should be refused.
-constexpr std::pair<cudaDeviceAttr, int> kAttributesOfRealGpus[] = {
-    {cudaDevAttrHostRegisterReadOnlySupported, 1},
+// Those of textures and surfaces are the same for every GPU too.
+constexpr std::pair<cudaDeviceAttr, int> kTextureAttributes[] = {
     {cudaDevAttrMaxTexture1DWidth, 131'072},
     {cudaDevAttrMaxTexture2DWidth, 131'072},
     {cudaDevAttrMaxTexture2DHeight, 65'536},
@@ -126,6 +124,7 @@ int attribute_of(const Device& device, cudaDeviceAttr attribute) {
   if (attribute == cudaDevAttrPciBusId) return bus_of(device);
   if (attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin) return gpu.shared_bytes_after_opt_in();
   if (attribute == cudaDevAttrClusterLaunch) return has_hopper_features ? 1 : 0;
+  if (attribute == cudaDevAttrHostRegisterReadOnlySupported) return gpu.is_idealized ? 0 : 1;
   if (attribute == cudaDevAttrMemSyncDomainCount) return has_hopper_features ? 4 : 1;
   for (const auto& [id, member] : kAttributesOfProfile) {
     if (id == attribute) return gpu.*member;
@@ -133,8 +132,8 @@ int attribute_of(const Device& device, cudaDeviceAttr attribute) {
   for (const auto& [id, value] : kFixedAttributes) {
     if (id == attribute) return value;
   }
-  for (const auto& [id, value] : kAttributesOfRealGpus) {
-    if (id == attribute && !gpu.is_idealized) return value;
+  for (const auto& [id, value] : kTextureAttributes) {
+    if (id == attribute) return value;
   }
   return 0;
 }

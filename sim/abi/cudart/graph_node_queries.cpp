@@ -1,5 +1,6 @@
 // Reading back what the nodes of a graph do.
 #include "sim/abi/cudart/graph_front.hpp"
+#include "sim/device/arrays.hpp"
 #include "sim/device/graph_memory.hpp"
 
 namespace {
@@ -10,13 +11,31 @@ cudaPitchedPtr pitched(const Box& box) {
           .ysize = box.depth > 1 ? box.slice_pitch / box.pitch : 0};
 }
 
+cudaMemcpy3DParms parameters_of(const Copy& copy) {
+  cudaMemcpy3DParms parameters{.extent = {copy.to.width, copy.to.height, copy.to.depth},
+                               .kind = copy.kind};
+  const auto describe = [&](const Box& box, cudaArray_t& handle, cudaPos& position,
+                            cudaPitchedPtr& memory) {
+    const Array* array = array_at(box.begin);
+    if (array == nullptr) {
+      memory = pitched(box);
+      return;
+    }
+    const ptx::TextureLevel& texels = array->texels;
+    const uint64_t offset = box.begin - texels.begin;
+    const uint32_t unit = array->shape.format.bytes();
+    handle = array->handle<cudaArray_t>();
+    position = {offset % texels.pitch / unit, offset / texels.pitch % texels.size[1],
+                offset / texels.pitch / texels.size[1]};
+    parameters.extent.width = box.width / unit;
+  };
+  describe(copy.from, parameters.srcArray, parameters.srcPos, parameters.srcPtr);
+  describe(copy.to, parameters.dstArray, parameters.dstPos, parameters.dstPtr);
+  return parameters;
+}
+
 cudaMemcpy3DParms described(const CopyCall& call) {
-  const Copy& copy = call.copy;
-  cudaMemcpy3DParms parameters = call.given.value_or(
-      cudaMemcpy3DParms{.srcPtr = pitched(copy.from),
-                        .dstPtr = pitched(copy.to),
-                        .extent = {copy.to.width, copy.to.height, copy.to.depth},
-                        .kind = copy.kind});
+  cudaMemcpy3DParms parameters = call.given ? *call.given : parameters_of(call.copy);
   // A driver has no use for the logical width, and does not keep it.
   parameters.srcPtr.xsize = parameters.dstPtr.xsize = 0;
   return parameters;

@@ -2,6 +2,7 @@
 #include "sim/device/transfers.hpp"
 
 #include "sim/abi/driver/front.hpp"
+#include "sim/device/arrays.hpp"
 #include "sim/device/copy_batch.hpp"
 
 namespace {
@@ -14,12 +15,30 @@ Fill elements_of(CUdeviceptr address, Element value, size_t count, size_t rows =
           sizeof(Element)};
 }
 
-const void* pointer_of_type(CUmemorytype type, const void* host, CUdeviceptr device) {
-  if (type == CU_MEMORYTYPE_ARRAY) refuse("a copy to or from a CUDA array");
-  require(type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE ||
-          type == CU_MEMORYTYPE_UNIFIED);
-  return type == CU_MEMORYTYPE_HOST ? host : pointer_to(device);
+const Array& copied_array(CUarray handle) {
+  require(handle != nullptr);
+  return array_named(handle);
 }
+
+// The fields of one side of a two- or three-dimensional copy.
+struct DescribedSide {
+  CUmemorytype type;
+  const void* host;
+  CUdeviceptr device;
+  CUarray array;
+  size_t pitch;
+  size_t height;
+  cudaPos position;
+
+  Corner corner(cudaExtent extent, const DescribedSide& other) const {
+    if (type == CU_MEMORYTYPE_ARRAY) return corner_in(copied_array(array), position, extent);
+    require(type == CU_MEMORYTYPE_HOST || type == CU_MEMORYTYPE_DEVICE ||
+            type == CU_MEMORYTYPE_UNIFIED);
+    const bool is_packed = pitch == 0 && other.type == CU_MEMORYTYPE_ARRAY;
+    return {type == CU_MEMORYTYPE_HOST ? host : pointer_to(device),
+            is_packed ? extent.width : pitch, height, position};
+  }
+};
 
 cudaMemcpyKind direction_of(CUmemorytype to, CUmemorytype from) {
   if (to == CU_MEMORYTYPE_UNIFIED || from == CU_MEMORYTYPE_UNIFIED) return cudaMemcpyDefault;
@@ -29,17 +48,18 @@ cudaMemcpyKind direction_of(CUmemorytype to, CUmemorytype from) {
   return to == CU_MEMORYTYPE_HOST ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice;
 }
 
+Copy described_copy(const DescribedSide& to, const DescribedSide& from, cudaExtent extent) {
+  return Copy::solid(to.corner(extent, from), from.corner(extent, to), extent,
+                     direction_of(to.type, from.type));
+}
+
 Copy plane_of(const CUDA_MEMCPY2D& copy) {
-  return Copy::solid({pointer_of_type(copy.dstMemoryType, copy.dstHost, copy.dstDevice),
-                      copy.dstPitch,
-                      0,
-                      {copy.dstXInBytes, copy.dstY, 0}},
-                     {pointer_of_type(copy.srcMemoryType, copy.srcHost, copy.srcDevice),
-                      copy.srcPitch,
-                      0,
-                      {copy.srcXInBytes, copy.srcY, 0}},
-                     {copy.WidthInBytes, copy.Height, 1},
-                     direction_of(copy.dstMemoryType, copy.srcMemoryType));
+  const cudaPos to = {copy.dstXInBytes, copy.dstY, 0};
+  const cudaPos from = {copy.srcXInBytes, copy.srcY, 0};
+  return described_copy(
+      {copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstArray, copy.dstPitch, 0, to},
+      {copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcArray, copy.srcPitch, 0, from},
+      {copy.WidthInBytes, copy.Height, 1});
 }
 
 // For CUDA_MEMCPY3D and CUDA_MEMCPY3D_PEER alike.
@@ -49,16 +69,23 @@ Copy solid_of(const Parameters& copy) {
   const auto height = [&](size_t stated, size_t first_row) {
     return stated != 0 ? stated : first_row + copy.Height;
   };
-  return Copy::solid({pointer_of_type(copy.dstMemoryType, copy.dstHost, copy.dstDevice),
-                      copy.dstPitch,
-                      height(copy.dstHeight, copy.dstY),
-                      {copy.dstXInBytes, copy.dstY, copy.dstZ}},
-                     {pointer_of_type(copy.srcMemoryType, copy.srcHost, copy.srcDevice),
-                      copy.srcPitch,
-                      height(copy.srcHeight, copy.srcY),
-                      {copy.srcXInBytes, copy.srcY, copy.srcZ}},
-                     {copy.WidthInBytes, copy.Height, copy.Depth},
-                     direction_of(copy.dstMemoryType, copy.srcMemoryType));
+  const cudaPos to = {copy.dstXInBytes, copy.dstY, copy.dstZ};
+  const cudaPos from = {copy.srcXInBytes, copy.srcY, copy.srcZ};
+  return described_copy({copy.dstMemoryType, copy.dstHost, copy.dstDevice, copy.dstArray,
+                         copy.dstPitch, height(copy.dstHeight, copy.dstY), to},
+                        {copy.srcMemoryType, copy.srcHost, copy.srcDevice, copy.srcArray,
+                         copy.srcPitch, height(copy.srcHeight, copy.srcY), from},
+                        {copy.WidthInBytes, copy.Height, copy.Depth});
+}
+
+// Where `bytes` at `offset` of an array's first row begin.
+void* in_first_row(CUarray handle, size_t offset, size_t bytes) {
+  const Corner corner = corner_in(copied_array(handle), {offset, 0, 0}, {bytes, 1, 1});
+  return pointer_to(reinterpret_cast<CUdeviceptr>(corner.pointer) + offset);
+}
+
+void copy_on_device(void* to, const void* from, size_t bytes, cudaStream_t stream) {
+  copy(Copy::linear(to, from, bytes, cudaMemcpyDeviceToDevice), stream_named(stream), Form::kPlain);
 }
 
 Copy between_contexts(Copy copy, CUcontext to, CUcontext from) {
@@ -129,6 +156,34 @@ HEDDLE_DRIVER_TRANSFER(cuMemcpyPeer, cuMemcpyPeerAsync, copy,
                                         to_context, from_context),
                        CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
                        CUcontext from_context, size_t bytes)
+
+HEDDLE_DRIVER_TRANSFER(cuMemcpyHtoA, cuMemcpyHtoAAsync, copy,
+                       Copy::linear(in_first_row(to, offset, bytes), from, bytes,
+                                    cudaMemcpyHostToDevice),
+                       CUarray to, size_t offset, const void* from, size_t bytes)
+HEDDLE_DRIVER_TRANSFER(cuMemcpyAtoH, cuMemcpyAtoHAsync, copy,
+                       Copy::linear(to, in_first_row(from, offset, bytes), bytes,
+                                    cudaMemcpyDeviceToHost),
+                       void* to, CUarray from, size_t offset, size_t bytes)
+
+// For the copies between an array and the device, which have no ...Async form.
+#define HEDDLE_DRIVER_ARRAY_COPY(name, to, from, ...)                                  \
+  HEDDLE_EXPORT CUresult name(__VA_ARGS__, size_t bytes) {                             \
+    return driver_call(#name, kContext,                                                \
+                       [&] { copy_on_device(to, from, bytes, cudaStreamLegacy); });    \
+  }                                                                                    \
+  HEDDLE_EXPORT CUresult HEDDLE_SUFFIXED(name, _ptds)(__VA_ARGS__, size_t bytes) {     \
+    return driver_call(#name, kContext,                                                \
+                       [&] { copy_on_device(to, from, bytes, cudaStreamPerThread); }); \
+  }
+
+HEDDLE_DRIVER_ARRAY_COPY(cuMemcpyDtoA, in_first_row(to, offset, bytes), pointer_to(from),
+                         CUarray to, size_t offset, CUdeviceptr from)
+HEDDLE_DRIVER_ARRAY_COPY(cuMemcpyAtoD, pointer_to(to), in_first_row(from, offset, bytes),
+                         CUdeviceptr to, CUarray from, size_t offset)
+HEDDLE_DRIVER_ARRAY_COPY(cuMemcpyAtoA, in_first_row(to, to_offset, bytes),
+                         in_first_row(from, from_offset, bytes), CUarray to, size_t to_offset,
+                         CUarray from, size_t from_offset)
 
 // The model asks no alignment of cuMemcpy2D either.
 HEDDLE_EXPORT CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* parameters) {

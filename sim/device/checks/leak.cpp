@@ -10,6 +10,7 @@
 #include "sim/device/checks/detectors.hpp"
 #include "sim/device/machine.hpp"
 #include "sim/device/process.hpp"
+#include "sim/device/textures.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::checks {
@@ -108,10 +109,17 @@ Blocks unreachable_allocations() {
         allocation->contents ? allocation->contents->backing() : allocation->range;
     const bool is_root =
         allocation->is_variable() || allocation->mappings > 0 || allocation->is_held_by_library;
-    candidates.push_back({allocation->range, contents, is_root});
+    const Range name =
+        allocation->handle != 0 ? Range::sized(allocation->handle, 1) : allocation->range;
+    candidates.push_back({name, contents, is_root});
     allocations.push_back(allocation);
   }
   if (std::ranges::all_of(candidates, &host::LeakCandidate::root)) return {};
+  // A program can ask a texture object for its memory.
+  for (const device::TextureObject* object : device::live_textures()) {
+    candidates.push_back({Range::sized(object->handle<Address>(), 1),
+                          Range::at(&object->resource, sizeof object->resource)});
+  }
 
   const std::vector<bool> reachable = host::find_reachable(candidates);
   Blocks lost;

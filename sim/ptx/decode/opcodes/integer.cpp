@@ -1,5 +1,6 @@
 // Integer arithmetic.
 #include "sim/ptx/decode/opcodes/common.hpp"
+#include "sim/ptx/decode/video.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -30,6 +31,13 @@ void decode_sum(Decoder& decoder) {
   const Type type = take_integer(decoder);
   const Operand first = decoder.input(1, type);
   emit_sum(decoder, kOp, type, first, decoder.input(2, type), kCarriesIn);
+}
+
+void decode_add(Decoder& decoder) {
+  if (!decoder.peek_type().packed) return decode_sum<Op::kAdd, false>(decoder);
+  const Type type = decoder.take_type();
+  emit_on_halves(decoder, VideoForm::Function::kAdd, type, decoder.output(0, type),
+                 decoder.input(1, type), decoder.input(2, type));
 }
 
 Operation take_product(Decoder& decoder) {
@@ -87,6 +95,26 @@ void decode_integer_pair(Decoder& decoder) {
   emit_on_extended(decoder, {kOp, type}, decoder.output(0, type));
 }
 
+template <Op kOp>
+void decode_integer_extreme(Decoder& decoder) {
+  const bool rectifies = decoder.take(".relu");
+  if (!rectifies && !decoder.peek_type().packed) return decode_integer_pair<kOp>(decoder);
+  const Type type = decoder.take_type();
+  Decoder::require(type.bytes == 4 && (type.is_signed() || !rectifies));
+  const auto emit = [&](Op op, Operand result, Operand first, Operand second) {
+    using enum VideoForm::Function;
+    if (type.packed) {
+      emit_on_halves(decoder, op == Op::kMinimum ? kMinimum : kMaximum, type, result, first,
+                     second);
+    } else {
+      decoder.emit({op, type}, {result}, {first, second});
+    }
+  };
+  const Operand result = decoder.output(0, type);
+  emit(kOp, result, decoder.input(1, type), decoder.input(2, type));
+  if (rectifies) emit(Op::kMaximum, result, result, decoder.constant(0, type));
+}
+
 void decode_negate(Decoder& decoder) {
   const Type type = take_integer(decoder);
   decoder.simple({Op::kNegate, type}, type, {type});
@@ -113,7 +141,7 @@ void decode_dot_product(Decoder& decoder) {
 }
 
 constexpr auto kIntegerOpcodes = std::to_array<Opcode>({
-    {"add", decode_sum<Op::kAdd, false>},
+    {"add", decode_add},
     {"addc", decode_sum<Op::kAdd, true>},
     {"sub", decode_sum<Op::kSubtract, false>},
     {"subc", decode_sum<Op::kSubtract, true>},
@@ -124,8 +152,8 @@ constexpr auto kIntegerOpcodes = std::to_array<Opcode>({
     {"mad24", decode_multiply_24<true>},
     {"div", decode_integer_pair<Op::kDivide>},
     {"rem", decode_integer_pair<Op::kRemainder>},
-    {"min", decode_integer_pair<Op::kMinimum>},
-    {"max", decode_integer_pair<Op::kMaximum>},
+    {"min", decode_integer_extreme<Op::kMinimum>},
+    {"max", decode_integer_extreme<Op::kMaximum>},
     {"neg", decode_negate},
     {"abs", decode_absolute},
     {"sad", decode_add_difference},
