@@ -15,6 +15,7 @@ bool only_computes(const Code& code, const Instruction& instruction, int depth) 
   if (op == Op::kBranch) return instruction.immediate > 0;
   if (op == Op::kReturn) return depth > 0;
   if (op == Op::kLoad) return !instruction.memory.strong;
+  if (op >= Op::kFetchTexture && op <= Op::kQueryTexture) return true;
   if (op == Op::kStore) return instruction.memory.may_be_stack;
   if (op != Op::kCall) return op < Op::kLoad;
   const Function* callee = code.calls[instruction.immediate].callee;

@@ -22,6 +22,8 @@ constexpr auto kHarmlessRows = std::to_array<HarmlessRow>({
     {"st",
      ".wb .wt .cg .cs .L1::evict_normal .L1::evict_unchanged .L1::evict_first "
      ".L1::evict_last .L1::no_allocate"},
+    {"suld", ".ca .cs"},
+    {"sust", ".wb .wt .cg .cs"},
     {"ld st cp atom red createpolicy prefetch",
      ".L2::evict_normal .L2::evict_unchanged .L2::evict_first .L2::evict_last .L2::cache_hint"},
     // A policy is only ever such a hint, and a prefetch moves no value and never faults.
