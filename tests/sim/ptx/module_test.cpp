@@ -112,12 +112,12 @@ TEST(Module, RefusesWhatIsNotModelledOnlyWhenItIsReached) {
       .entry k(.param .u32 reach) {
         .reg .b32 %r; .reg .pred %p;
         ld.param.u32 %r, [reach]; setp.ne.u32 %p, %r, 0;
-        @%p movmatrix.sync.aligned.m8n8.trans.b16 %r, %r;
+        @%p tcgen05.fence::before_thread_sync;
         @%p add.unheard_of.s32 %r, %r, %r;
       })");
   EXPECT_EQ(bench.run("k", 1, 32, 0).end, SliceEnd::kFinished);
   EXPECT_EQ(bench.run("k", 1, 32, 1).end, SliceEnd::kFaulted);
-  EXPECT_THAT(bench.findings(), HasSubstr("not-modelled: The PTX instruction 'movmatrix.sync."));
+  EXPECT_THAT(bench.findings(), HasSubstr("not-modelled: The PTX instruction 'tcgen05.fence"));
   const std::vector<Unmodelled> all = bench.module->unmodelled();
   ASSERT_EQ(all.size(), 2);
   EXPECT_EQ(all[1].kernel + " " + all[1].instruction, "k add.unheard_of.s32");
