@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <map>
+#include <numeric>
 
 #include "sim/abi/cufft/front.hpp"
 #include "sim/device/capture.hpp"
@@ -32,6 +33,10 @@ cufftHandle new_handle() {
 Transform with_sizes(Transform transform, const Extents& sizes, int64_t batch) {
   require(batch >= 1 && std::ranges::min(sizes) >= 1, "a size or the batch is not positive",
           kInvalidSize);
+  constexpr double kMostElements = 0x1p48;
+  require(std::accumulate(sizes.begin(), sizes.end(), static_cast<double>(batch),
+                          std::multiplies()) <= kMostElements,
+          "no memory could hold the signals", kInvalidSize);
   transform.sizes = sizes;
   transform.batch = batch;
   return transform;

@@ -38,6 +38,14 @@ View view_of(const Transform& transform, Side side, const void* pointer, bool is
   return view;
 }
 
+Range hull_of(const View& view) {
+  int64_t last = 0;
+  for (size_t axis = 0; axis < view.sizes.size(); ++axis) {
+    last += (view.sizes[axis] - 1) * view.strides[axis];
+  }
+  return Range::sized(view.address, (last + 1) * size_of(view.element));
+}
+
 // Whether a byte is in two of the boxes' rows.
 bool has_overlap(const std::vector<device::Box>& boxes) {
   std::vector<Range> rows;
@@ -77,7 +85,8 @@ void check_overlaps(const View& from, const View& to) {
     return checks::report_misuse(Cause::kLibraryArraysOverlap,
                                  "is given a plan whose layout puts two results in one place");
   }
-  if (from.address == to.address || repeats_elements(from)) return;
+  const bool may_overlap = from.address != to.address && hull_of(from).overlaps(hull_of(to));
+  if (!may_overlap || repeats_elements(from)) return;
   std::vector<device::Box> boxes = from.boxes();
   std::ranges::copy(to.boxes(), std::back_inserter(boxes));
   if (has_overlap(boxes)) {

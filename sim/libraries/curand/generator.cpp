@@ -47,7 +47,7 @@ void Generator::change() {
                device::this_thread().site);
 }
 
-// After such a change cuRAND gives other numbers on the device than on the host, and even zeros.
+// In these cases cuRAND's numbers on the device leave the Twister's sequence, and may be zeros.
 void Generator::refuse_if_twister(const char* change) const {
   if (seeding_.engine != Engine::kMtgp32 || is_on_host()) return;
   refuse(Cause::kLibraryOption,
@@ -151,6 +151,7 @@ void Generator::generate(const Request& request, void* output) {
     try_host_output(Range::at(output, request.count * request.number_bytes()));
     lanes_->sequence->generate(request, position_, static_cast<std::byte*>(output));
   } else {
+    if (stream().capture != nullptr) refuse_if_twister("the capture");
     Task task;
     const View numbers = View::vector(output, request.is_wide ? Element::kInt64 : Element::kInt32,
                                       static_cast<int64_t>(request.count));

@@ -30,9 +30,9 @@ void put_normal(const Request& request, std::byte* output, uint64_t index, T sta
   put(output, index, request.distribution == Distribution::kLogNormal ? std::exp(value) : value);
 }
 
-// The standard normal value below which lies `share` of all, by Newton's method on its logarithm.
+// The standard normal value below which lies `share` of all, which is at most a half. It uses
+// Newton's method on the logarithm.
 double normal_quantile(double share) {
-  if (share > 0.5) return -normal_quantile(1 - share);
   constexpr int kSteps = 7;
   double value = -std::sqrt(-2 * std::log(share));
   for (int step = 0; step < kSteps; ++step) {
@@ -51,11 +51,12 @@ void put_from_word(const Request& request, std::byte* output, uint64_t index, Wo
     return request.is_wide ? put(output, index, _curand_uniform_double(word))
                            : put(output, index, _curand_uniform(word));
   }
-  // The middle of the interval that the word's leading bits stand for.
+  // The middle of the interval that the word's leading bits stand for. The upper half is mirrored.
   constexpr int kWidth = 8 * sizeof word;
-  const int bits = std::min(kWidth, request.is_wide ? 52 : 32);
-  const double value =
-      normal_quantile(std::ldexp(static_cast<double>(word >> (kWidth - bits)) + 0.5, -bits));
+  const int bits = std::min(kWidth, request.is_wide ? 53 : 32);
+  const bool is_upper = word >> (kWidth - 1) != 0;
+  const auto interval = static_cast<double>((is_upper ? ~word : word) >> (kWidth - bits));
+  const double value = normal_quantile(std::ldexp(interval + 0.5, -bits)) * (is_upper ? -1 : 1);
   request.is_wide ? put_normal(request, output, index, value)
                   : put_normal(request, output, index, static_cast<float>(value));
 }

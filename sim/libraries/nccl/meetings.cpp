@@ -187,9 +187,7 @@ Job destroy_job(Rank& rank) {
     for (const Rank* member : communicator->ranks) {
       if (!member->finalized) wait_for_launches(*member, call);
     }
-    for (const Rank* member : communicator->ranks) {
-      device::wait_until_idle(*member->device, "frees NCCL's buffers");
-    }
+    device::wait_until_idle(*rank.device, "frees NCCL's buffers");
   };
   return {&rank, [] {}, finish, true};
 }

@@ -82,9 +82,14 @@ void report_hang() {
   report_and_stop(std::move(*finding));
 }
 
-// Threads that are still in a call at the end are abandoned like any others.
+// A thread that the exit cuts short might yet have made the missing call.
 void report_unfinished_launches() {
   device::let_pending_work_end();
+  const auto is_cut_short = [](const Agent* agent) {
+    return agent->is_thread() && agent != &scheduler().current() &&
+           (agent->runnable() || agent->alarm() != kNever);
+  };
+  if (std::ranges::any_of(scheduler().agents(), is_cut_short)) return;
   forget_dropped_work();
   const auto is_thread = [](const Waiter& waiter) { return waiter.agent->is_thread(); };
   std::erase_if(library().waiters, is_thread);
