@@ -235,9 +235,11 @@ HEDDLE_EXPORT cufftResult cufftDestroy(cufftHandle plan) {
     return size_call(__func__, std::nullopt, workSize, [&] { return transform; });           \
   }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): Integer is a type.
 #define HEDDLE_MANY_PARAMETERS(Integer)                                                      \
   (int rank, Integer* n, Integer* inembed, Integer istride, Integer idist, Integer* onembed, \
    Integer ostride, Integer odist, cufftType type, Integer batch)
+// NOLINTEND(bugprone-macro-parentheses)
 #define HEDDLE_MANY(typed) \
   many(typed, rank, n, {inembed, istride, idist}, {onembed, ostride, odist}, batch)
 

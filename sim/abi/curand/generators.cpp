@@ -210,6 +210,7 @@ HEDDLE_EXPORT curandStatus_t curandGenerateLongLong(curandGenerator_t generator,
 }
 
 // The calls for floats, and with `Double` after their names for doubles.
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define HEDDLE_DISTRIBUTIONS(suffix, T)                                                   \
   HEDDLE_EXPORT curandStatus_t curandGenerateUniform##suffix(curandGenerator_t generator, \
                                                              T* outputPtr, size_t num) {  \
@@ -226,6 +227,7 @@ HEDDLE_EXPORT curandStatus_t curandGenerateLongLong(curandGenerator_t generator,
     return generate(__func__, generator, outputPtr,                                       \
                     {Distribution::kLogNormal, sizeof(T) == 8, n, mean, stddev});         \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 HEDDLE_DISTRIBUTIONS(, float)
 HEDDLE_DISTRIBUTIONS(Double, double)

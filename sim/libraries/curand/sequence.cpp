@@ -226,7 +226,7 @@ class Sobol final : public Sequence {
     for (uint64_t axis = 0; axis < dimensions_; ++axis) {
       const Directions directions = directions_of(axis);
       for (uint64_t point = 0; point < points; ++point) {
-        const auto index = static_cast<Word>(position + point);
+        const Word index = position + point;
         Word word = 0;
         for (Word gray = index ^ index >> 1; gray != 0; gray &= gray - 1) {
           word ^= directions[std::countr_zero(gray)];

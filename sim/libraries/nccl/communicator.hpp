@@ -43,7 +43,9 @@ struct Route {
   static Route of(const Transfer& transfer);
   // The ranks that make those calls, among `ranks` of them.
   std::vector<int> members(int ranks) const;
-  auto operator<=>(const Route&) const = default;
+  bool operator<(const Route& other) const {
+    return std::pair(sender, receiver) < std::pair(other.sender, other.receiver);
+  }
 
   int sender = kEveryRank;
   int receiver = kEveryRank;

@@ -75,7 +75,8 @@ class Launch {
  public:
   Launch(Rank& rank, std::vector<Transfer> transfers)
       : rank_(&rank), transfers_(std::move(transfers)) {
-    std::ranges::stable_partition(transfers_, &Transfer::is_collective);
+    std::stable_partition(transfers_.begin(), transfers_.end(),
+                          std::mem_fn(&Transfer::is_collective));
   }
 
   bool has_collective() const { return transfers_.front().is_collective(); }
