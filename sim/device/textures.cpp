@@ -59,7 +59,8 @@ void lay_over_memory(TextureObject& object) {
             pitch <= texture_limit(cudaDevAttrMaxTexture2DLinearPitch) &&
             pitch % texture_limit(cudaDevAttrTexturePitchAlignment) == 0);
     texture.geometry.dimensions = 2;
-    texels.size = {std::max<uint32_t>(width, 1), std::max<uint32_t>(height, 1), 1};
+    if (width == 0 || height == 0) refuse("a texture over pitched memory with a size of 0");
+    texels.size = {static_cast<uint32_t>(width), static_cast<uint32_t>(height), 1};
     texels.pitch = pitch;
   }
   texture.levels = {texels};
@@ -122,7 +123,7 @@ void apply_description(TextureObject& object) {
     require(static_cast<unsigned>(description.addressMode[axis]) <= cudaAddressModeBorder);
     auto mode = static_cast<ptx::AddressMode>(description.addressMode[axis]);
     const bool repeats = mode == ptx::AddressMode::kWrap || mode == ptx::AddressMode::kMirror;
-    if (sampler.is_seamless || (repeats && !sampler.has_normalized_coordinates)) {
+    if (sampler.is_seamless || (repeats && description.normalizedCoords == 0)) {
       mode = ptx::AddressMode::kClamp;
     }
     sampler.address_modes[axis] = mode;

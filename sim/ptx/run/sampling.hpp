@@ -9,7 +9,7 @@
 
 namespace heddle::sim::ptx {
 
-// One thread's inputs of an Op::kFetchTexture, but for the handle.
+// One thread's inputs of an Op::kFetchTexture. The handle's place is unused.
 using FetchInputs = std::array<uint32_t, FetchInput::kCount>;
 using Channels = std::array<uint32_t, kChannels>;
 

@@ -29,6 +29,10 @@ int64_t fixed_level(double level) {
   return static_cast<int64_t>(std::clamp(level, -kFarAway, kFarAway) * kWholeWeight);
 }
 
+uint32_t share_of(uint32_t weight, uint32_t share) {
+  return (weight * share + kWholeWeight / 2) >> kFractionBits;
+}
+
 // An axis of a cube's face, or its normal: an axis of the cube, and a sign.
 struct CubeAxis {
   uint8_t axis;
@@ -160,6 +164,12 @@ class TexelChooser {
     return std::clamp<int64_t>(level, 0, (std::ssize(texture_.levels) - 1) * kWholeWeight);
   }
 
+  // A normalized coordinate has 21 bits below the point, and more in a large texture.
+  double normalized_unit() const {
+    const uint32_t longest = std::ranges::max(texture_.levels.front().size);
+    return 1 << (21 + (longest > 1 << 13 ? 1 : 0) + (longest > 1 << 16 ? 1 : 0));
+  }
+
   Span span_along(size_t axis) const {
     const uint32_t size = level_->size[axis];
     double position = point_[axis];
@@ -168,7 +178,7 @@ class TexelChooser {
       if (std::abs(position) > 2 && (mode == AddressMode::kWrap || mode == AddressMode::kMirror)) {
         position = std::isinf(position) ? 0 : std::fmod(position, 2);
       }
-      const auto unit = static_cast<double>(1 << std::max<int>(21, std::bit_width(size - 1) + 6));
+      const double unit = normalized_unit();
       position = std::floor(position * unit) / unit * size;
     }
     position = std::clamp(position, -kFarAway, kFarAway);
@@ -232,12 +242,9 @@ class TexelChooser {
   }
 
   void choose_in_square(const Span& x, const Span& y, int64_t z, uint32_t weight) {
-    const auto part = [](uint32_t whole, uint32_t share) {
-      return (whole * share + kWholeWeight / 2) >> kFractionBits;
-    };
-    const uint32_t right = part(weight, x.share);
-    const uint32_t first = part(weight - right, kWholeWeight - y.share);
-    const uint32_t last = part(right, y.share);
+    const uint32_t right = share_of(weight, x.share);
+    const uint32_t first = share_of(weight - right, kWholeWeight - y.share);
+    const uint32_t last = share_of(right, y.share);
     std::array<uint32_t, 4> weights = {first, right - last, weight - right - first, last};
     const bool crosses_edges = sampler_.is_seamless && (sampler_.interpolates || gathers());
     if (crosses_edges) share_out_corner(x, y, weights);
@@ -259,9 +266,9 @@ class TexelChooser {
     const Span y = texture_.geometry == Geometry{1, true} ? Span() : span_along(1);
     if (texture_.geometry.dimensions < 3) return choose_in_square(x, y, slice_, weight);
     const Span z = span_along(2);
-    const uint32_t farther = (weight * z.share + kWholeWeight / 2) >> kFractionBits;
-    choose_in_square(x, y, addressed(z.first, 2), weight - farther);
-    choose_in_square(x, y, addressed(z.first + 1, 2), farther);
+    const uint32_t nearer = share_of(weight, kWholeWeight - z.share);
+    choose_in_square(x, y, addressed(z.first, 2), nearer);
+    choose_in_square(x, y, addressed(z.first + 1, 2), weight - nearer);
   }
 
   const Texture& texture_;

@@ -14,21 +14,22 @@ namespace {
 
 using ChannelKind = TexelFormat::Kind;
 
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
+
 // The bits of a floating-point significand, with the least exponent as frexp gives it.
 struct Precision {
   int bits;
   int least_exponent;
 
-  int exponent_of(double value) const {
-    int exponent = least_exponent;
-    if (value != 0 && std::isfinite(value)) std::frexp(value, &exponent);
-    return std::max(exponent, least_exponent);
+  // The worth of the last of those bits in `value`.
+  double unit_of(double value) const {
+    const int exponent = static_cast<int>(std::bit_cast<uint64_t>(value) >> 52 & 0x7FF) - 1022;
+    return power_of_two((std::isfinite(value) ? std::max(exponent, least_exponent) : 0) - bits);
   }
   // Halves go away from zero.
-  double rounded(double value) const {
-    const double unit = std::ldexp(1, exponent_of(value) - bits);
-    return std::round(value / unit) * unit;
-  }
+  double rounded(double value) const { return std::round(value / unit_of(value)) * unit_of(value); }
 };
 
 constexpr Precision kOfSingle = {24, -125};
@@ -48,7 +49,7 @@ double srgb_curve(uint32_t code) {
 
 // The hardware's table has eight bits for each code, and one exponent for every eight codes.
 double srgb_unit(uint32_t code) {
-  return std::ldexp(1, kOfSrgb.exponent_of(srgb_curve(code | 7)) - kOfSrgb.bits);
+  return kOfSrgb.unit_of(srgb_curve(code | 7));
 }
 
 double from_srgb(uint32_t code) {
@@ -89,6 +90,10 @@ class ChannelReader {
   uint32_t filtered(std::span<const Tap> taps) const {
     if (format_.kind != ChannelKind::kFloat && !is_srgb_) return float_bits(sum_of_integers(taps));
     const bool is_single = type_.bytes == 4;
+    // Most programs sample at the centres of texels.
+    if (is_single && taps.size() == 1 && std::isnormal(std::bit_cast<float>(bits_of(taps[0])))) {
+      return bits_of(taps[0]);
+    }
     double sum = -0.0;
     for (auto first = taps.begin(); first != taps.end();) {
       const auto end =
@@ -131,8 +136,8 @@ class ChannelReader {
     double unit = 0;
     for (size_t index = 0; index < taps.size(); ++index) {
       values[index] = float_of(taps[index]);
-      const int exponent = precision.exponent_of(values[index]) - precision.bits - kGuardBits;
-      unit = std::max(unit, is_srgb_ ? srgb_unit(bits_of(taps[index])) : std::ldexp(1, exponent));
+      unit = std::max(unit, is_srgb_ ? srgb_unit(bits_of(taps[index]))
+                                     : precision.unit_of(values[index]) / (1 << kGuardBits));
     }
     double sum = -0.0;
     for (size_t index = 0; index < taps.size(); ++index) {
