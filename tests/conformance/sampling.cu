@@ -56,6 +56,18 @@ __global__ void use_surface(cudaSurfaceObject_t surface, uint4* out) {
                       surf3Dread<uint4>(surface, 2 * x, y, z, cudaBoundaryModeClamp).z};
 }
 
+// No function of CUDA's headers leads to these instructions.
+__global__ void ask_and_update(cudaTextureObject_t texture, cudaSurfaceObject_t surface,
+                               unsigned* out) {
+  asm volatile("sured.b.max.2d.u32.trap [%0, {4, 1}], %1;" ::"l"(surface), "r"(~threadIdx.x));
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  asm("txq.height.b32 %0, [%1];" : "=r"(out[0]) : "l"(texture));
+  asm("txq.level.width.b32 %0, [%1], 2;" : "=r"(out[1]) : "l"(texture));
+  asm("suq.width.b32 %0, [%1];" : "=r"(out[2]) : "l"(surface));
+  out[3] = surf2Dread<unsigned>(surface, 4, 1);
+}
+
 __global__ void write_at(cudaSurfaceObject_t surface, int x) {
   surf2Dwrite(1, surface, x, 0);
 }
@@ -227,6 +239,21 @@ LITMUS(textures, edges_of_a_surface) {
   use_surface<<<1, kThreads>>>(surface_of(array_of<uchar4>({12, 5, 2}, cudaArraySurfaceLoadStore)),
                                reinterpret_cast<uint4*>(fixture.pinned[0]));
   expect_digest("reads and writes", 4 * kThreads, 0x0F2DF9C7);
+}
+
+LITMUS(textures, queries_and_reductions) {
+  const cudaResourceDesc levels = mipmap();
+  const cudaTextureDesc description{};
+  cudaTextureObject_t texture = 0;
+  cudaCreateTextureObject(&texture, &levels, &description, nullptr);
+  auto* out = reinterpret_cast<unsigned*>(fixture.pinned[0]);
+  ask_and_update<<<1, 64>>>(texture,
+                            surface_of(array_of<int>({6, 3, 0}, cudaArraySurfaceLoadStore)), out);
+  EXPECT_CODE(cudaDeviceSynchronize());
+  expect_value("txq.height", out[0], 8);
+  expect_value("txq.level.width", out[1], 4);
+  expect_value("suq.width", out[2], 6);
+  expect_value("sured.max", out[3], UINT32_MAX);
 }
 
 LITMUS(surface_trap, a_write_outside_a_surface_stops_the_device) {
