@@ -8,6 +8,8 @@ namespace {
 
 // A relaxed store continues its thread's release of a location, if that is among its latest.
 constexpr size_t kMostOwnReleases = 8;
+// A wait on an mbarrier makes two.
+constexpr size_t kRememberedJoins = 2;
 
 template <typename Function>
 void for_each_lane(LaneMask lanes, Function function) {
@@ -226,6 +228,19 @@ void WarpView::fence(LaneMask lanes, LaneMask live, MemoryOrder order, Scope sco
   });
 }
 
+void WarpView::join_like_others(uint32_t lane, const Acquired& added) {
+  Acquired& own = thread_order(lane).acquired;
+  for (const WarpOrder::Join& join : warp_.joins) {
+    if (!join.before.shares_all_with(own) || !join.added.shares_all_with(added)) continue;
+    own = join.after;
+    return;
+  }
+  if (warp_.joins.size() == kRememberedJoins) warp_.joins.erase(warp_.joins.begin());
+  WarpOrder::Join& join = warp_.joins.emplace_back(WarpOrder::Join{own, added});
+  own.join(added);
+  join.after = own;
+}
+
 // The read has found `released`, from a thread that only `scope` or a wider one holds.
 void WarpView::receive(uint32_t lane, const StrongAccess& access, const Acquired& released,
                        Scope scope) {
@@ -233,7 +248,7 @@ void WarpView::receive(uint32_t lane, const StrongAccess& access, const Acquired
   warp_.lanes_differ = true;
   // The threads of a block share one cache, so between them no line is stale.
   if (acquires(access.order) || (access.is_trusted && scope == Scope::kBlock)) {
-    return own.acquired.join(released);
+    return access.is_mbarrier ? join_like_others(lane, released) : own.acquired.join(released);
   }
   own.last_relaxed_read = access.bytes.begin;
   own.acquired.join({{}, released.seen, released.loaded, released.pending, released.executed});
@@ -333,7 +348,7 @@ void WarpView::acquire(LaneMask lanes, const Released& released) {
   if (released.ordered.empty() && released.executed.empty()) return;
   warp_.lanes_differ = warp_.lanes_differ || lanes != ~LaneMask{0};
   for_each_lane(lanes, [&](uint32_t lane) {
-    thread_order(lane).acquired.join(released);
+    join_like_others(lane, released);
     take_fences(lane, released);
   });
 }

@@ -100,6 +100,12 @@ struct WarpOrder {
     uint32_t time = 0;
   };
 
+  struct Join {
+    Acquired before;
+    Acquired added;
+    Acquired after;
+  };
+
   // For the warp's next block. The vectors keep their memory.
   void reset() {
     time = 0;
@@ -108,6 +114,7 @@ struct WarpOrder {
     exchanges = {};
     pair_times.clear();
     threads.clear();
+    joins.clear();
   }
 
   uint32_t time = 0;          // Of the last __syncwarp of the whole warp.
@@ -119,6 +126,8 @@ struct WarpOrder {
   // What lane b did before pair_times[a][b] happens before what lane a does now.
   std::vector<std::array<uint32_t, kWarpLanes>> pair_times;
   std::vector<ThreadOrder> threads;
+  // The latest at barriers. Lanes that acquire the same then share the result and the work.
+  std::vector<Join> joins;
 };
 
 // For a cluster of several blocks.
@@ -280,6 +289,7 @@ class WarpView {
   ThreadOrder& thread_order(uint32_t lane);
   Snapshot take_snapshot(uint32_t lane, uint32_t time) const;
   void receive(uint32_t lane, const StrongAccess& access, const Acquired& released, Scope scope);
+  void join_like_others(uint32_t lane, const Acquired& added);
   void read_in_cluster(uint32_t lane, const StrongAccess& access, const Releases& launch);
   void write_in_cluster(uint32_t lane, const StrongAccess& access, Releases& launch);
   void add_fences(uint32_t lane, Released& released) const;

@@ -34,6 +34,13 @@ struct Acquired {
     executed.join(other.executed);
   }
 
+  // True only if the two are equal, and always for copies of one.
+  bool shares_all_with(const Acquired& other) const {
+    return ordered.shares_all_with(other.ordered) && seen.shares_all_with(other.seen) &&
+           loaded.shares_all_with(other.loaded) && executed.shares_all_with(other.executed) &&
+           std::ranges::equal(pending, other.pending, &SparseClock::shares_all_with);
+  }
+
   // Whether is_enough(clock) for any clock that shows its accesses to have been carried out.
   template <typename IsEnough>
   bool has_any(IsEnough is_enough) const {

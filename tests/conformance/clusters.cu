@@ -50,10 +50,11 @@ struct Config {
   // With a width of 0 it has no clusters.
   Config(dim3 grid, dim3 cluster, unsigned threads = 1)
       : launch{grid, threads, 0, nullptr, &attribute, cluster.x != 0 ? 1U : 0U} {
+    attribute.id = cudaLaunchAttributeClusterDimension;
     attribute.val.clusterDim = {cluster.x, cluster.y, cluster.z};
   }
 
-  cudaLaunchAttribute attribute{cudaLaunchAttributeClusterDimension};
+  cudaLaunchAttribute attribute{};
   cudaLaunchConfig_t launch;
 };
 

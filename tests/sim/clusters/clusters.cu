@@ -27,7 +27,8 @@ Matrices::~Matrices() {
 }
 
 void Matrices::launch(Kernel kernel, const CUtensorMap& map, bool bug, cudaStream_t stream) const {
-  cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
   cluster.val.clusterDim = {2, 1, 1};
   const cudaLaunchConfig_t config = {4, kThreads, 0, stream, &cluster, 1};
   REQUIRE(cudaLaunchKernelEx(&config, kernel, map, data, out, bug) == cudaSuccess);

@@ -1,6 +1,8 @@
 // Tensor maps, and the copies that use them.
 #include "tests/sim/clusters/kernel_scenario.hpp"
 // After the header above, which turns assertions on.
+#include <cooperative_groups.h>
+
 #include <cuda/barrier>
 
 CUtensorMap map_of(int* matrix, uint64_t rows) {
@@ -120,6 +122,22 @@ KERNEL_SCENARIO(tile_misaligned, "misaligned", "128 bytes") {
   await(&full);
 }
 
+// Dynamic shared memory follows the barrier, at the next multiple of 16 bytes.
+static __global__ void load_to_dynamic(const __grid_constant__ CUtensorMap map, bool bug) {
+  extern __shared__ char dynamic[];
+  __shared__ uint64_t full;
+  set_up(&full, 1);
+  __syncthreads();
+  const uint32_t skip = bug ? 0 : -shared_address(dynamic) % 128;
+  load(reinterpret_cast<int*>(dynamic + skip), &map, 0, &full);
+  await(&full);
+}
+
+BUGGY(dynamic_tile_misaligned, "misaligned", "dynamic shared memory") {
+  const Matrices matrices;
+  load_to_dynamic<<<1, kThreads, kTileBytes + 128>>>(map_of(matrices.data), bug);
+}
+
 KERNEL_SCENARIO(box_overruns_tile, "out-of-bounds", "shared memory") {
   TILE_AND_BARRIER;
   load(tile + (bug ? 32 : 0), &map, 0, &full);
@@ -130,6 +148,30 @@ KERNEL_SCENARIO(starts_between_chunks, "api-misuse", "multiple of 16 bytes") {
   TILE_AND_BARRIER;
   load(tile, &map, 0, &full, kTileBytes, bug ? 1 : 4);
   await(&full);
+}
+
+// Both blocks of a cluster add their tile to the first one's.
+KERNEL_SCENARIO(reduces_in_cluster, "race", "in flight") {
+  __shared__ alignas(16) int sums[kThreads];
+  TILE_AND_BARRIER;
+  tile[threadIdx.x] = threadIdx.x;
+  sums[threadIdx.x] = 1;
+  ptx::fence_proxy_async();
+  const auto cluster = cooperative_groups::this_cluster();
+  cluster.sync();
+  if (threadIdx.x == 0) {
+    ptx::cp_reduce_async_bulk(ptx::space_cluster, ptx::space_shared, ptx::op_add,
+                              cluster.map_shared_rank(&sums[0], 0), tile, kTileBytes,
+                              cluster.map_shared_rank(&full, 0));
+  }
+  if (cluster.block_rank() == 0) {
+    if (threadIdx.x == 0) expect(&full, 2 * kTileBytes);
+    await(&full);
+    assert(sums[threadIdx.x] == 2 * threadIdx.x + 1);
+  }
+  bug ? __syncthreads() : cluster.sync();
+  tile[threadIdx.x] = -1;
+  cluster.sync();
 }
 
 // Stores

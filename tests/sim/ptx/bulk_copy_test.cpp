@@ -25,7 +25,10 @@ constexpr const char* kRoundTrip = R"(.version 9.0
   @leads cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [tile], [values], 32, [full];
   ld.param.u32 word, [waits_in];
   setp.ne.and.u32 waits, word, 0, leads;
+again:
   @waits mbarrier.try_wait.parity.shared.b64 done, [full], 0;
+  and.pred waits, waits, !done;
+  @waits bra again;
   @leads cp.async.bulk.global.shared::cta.bulk_group [values+32], [tile], 32;
   cp.async.bulk.commit_group;
   ld.param.u32 word, [waits_out];

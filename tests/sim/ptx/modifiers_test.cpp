@@ -27,10 +27,12 @@ const std::set<std::string> kDefaults = {
 };
 
 // Addresses of global and constant memory, and of arguments, are generic ones here. And the space
-// of an mbarrier that is given up does not matter.
+// of an mbarrier that is given up does not matter. Both forms of a shared address name their block
+// alike.
 bool names_needless_space(const std::string& opcode, const std::string& modifier,
                           const std::string& spelling) {
   if (modifier == ".param" || spelling.starts_with("mbarrier.inval")) return true;
+  if (opcode == "mapa" || opcode == "getctarank") return modifier == ".shared::cluster";
   return (opcode == "cvta" || opcode == "isspacep") && spelling.find(".shared") == spelling.npos &&
          spelling.find(".local") == spelling.npos;
 }
@@ -141,7 +143,7 @@ TEST(Modifiers, EachIsHonouredHarmlessOrRefused) {
 TEST(Modifiers, AnUnknownHintIsRefused) {
   EXPECT_TRUE(meaning_of("ld.global.L2::128B.u32 r, [r]"));
   for (const char* statement : {"ld.global.L2::new_hint.u32 r, [r]", "st.global.nc.u32 [r], r",
-                                "createpolicy.other.b64 r", "prefetch.tensormap [r]"}) {
+                                "createpolicy.other.b64 r", "prefetch.other [r]"}) {
     EXPECT_FALSE(meaning_of(statement)) << statement;
   }
 }

@@ -4,9 +4,12 @@
 #include <cstddef>
 
 #include "sim/ptx/decode/opcodes/cluster.hpp"
+#include "sim/ptx/load/directives.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
+
+constexpr int kFirstVersionWithByteStrides = 85;
 
 struct MapField {
   uint32_t offset = 0;
@@ -37,6 +40,12 @@ MapField take_map_field(Decoder& decoder) {
 void decode_replacement(Decoder& decoder) {
   Decoder::require(decoder.take(".tile") && decoder.take(".b1024"));
   const MapField field = take_map_field(decoder);
+  if (field.offset == offsetof(TensorMap, strides)) {
+    Lexer lexer(decoder.unit().text, 0);
+    if (read_header(lexer).version < kFirstVersionWithByteStrides) {
+      Decoder::refuse("before CUDA 12.5 its stride has another unit");
+    }
+  }
   MemoryUse use = take_accessed_space(decoder);
   use.elements = 1;
   use.writes = true;
