@@ -16,6 +16,7 @@
 #include "sim/device/ordering.hpp"
 #include "sim/device/process.hpp"
 #include "sim/device/properties.hpp"
+#include "sim/device/textures.hpp"
 #include "sim/host/services.hpp"
 
 namespace heddle::sim::device {
@@ -157,6 +158,10 @@ class KernelRun final : public ptx::Environment {
       return;
     }
     if (!deferred_ || may_go_on_after_findings()) sim::report(std::move(finding));
+  }
+
+  const ptx::Texture* texture(uint64_t handle, const ptx::Origin& origin) override {
+    return use_texture(handle, stream_, accesses_.record_at(Access::kRead, origin.source));
   }
 
   Address allocate(uint64_t bytes, const ptx::Origin& origin) override {
