@@ -16,31 +16,36 @@ bool is_integer_arithmetic(int32_t compute) {
   return compute == CUBLAS_COMPUTE_32I || compute == CUBLAS_COMPUTE_32I_PEDANTIC;
 }
 
-// Whether this arithmetic can multiply such factors.
-bool multiplies(int32_t compute, Element a, Element b) {
-  if (is_integer_arithmetic(compute)) return a == Element::kInt8 && b == a;
-  if (compute < CUBLAS_COMPUTE_16F) return false;
-  const std::optional<Element> sum = arithmetic_of(static_cast<cublasComputeType_t>(compute));
-  if (sum != Element::kFloat) return sum == a && sum == b;
-  if (!is_float8(a) || !is_float8(b)) return a == b && a <= Element::kFloat;
-  constexpr int kFirstWithFloat8 = 89;
-  return (a == Element::kFloat8E4M3 || b == Element::kFloat8E4M3) &&
+bool has_float8_kernels(int32_t compute, const LtTypes& types) {
+  constexpr int kFirstArchitecture = 89;
+  const auto [a, b, c, d] = types;
+  const bool is_narrow = c == Element::kHalf || c == Element::kBfloat16;
+  return is_float8(b) && (a == Element::kFloat8E4M3 || b == Element::kFloat8E4M3) &&
+         (is_float8(d) ? is_narrow && (d == a || d == b) : is_narrow || c == Element::kFloat) &&
          compute != CUBLAS_COMPUTE_32F_PEDANTIC &&
-         device::machine().gpu.architecture() >= kFirstWithFloat8;
+         device::machine().gpu.architecture() >= kFirstArchitecture;
 }
 
-bool results_suit(int32_t compute, int32_t scale_type, const LtTypes& types) {
+// cuBLASLt looks for kernels by the arithmetic and the types of A and D.
+bool has_family(int32_t compute, const LtTypes& types) {
   const auto [a, b, c, d] = types;
-  if (is_integer_arithmetic(compute)) {
-    return c == d && (d == Element::kInt8 ? scale_type == CUDA_R_32F
-                                          : d == Element::kInt32 && scale_type == CUDA_R_32I);
-  }
-  const Element sum = *arithmetic_of(static_cast<cublasComputeType_t>(compute));
-  if (lt_element_of(scale_type) != sum) return false;
-  if (!is_float8(a)) return c == d && (d == sum || (d == a && a != Element::kInt8));
-  const bool is_narrow = c == Element::kHalf || c == Element::kBfloat16;
-  if (is_float8(d)) return is_narrow && (d == a || d == b);
-  return c == d && (is_narrow || c == Element::kFloat);
+  if (is_integer_arithmetic(compute))
+    return a == Element::kInt8 && (d == a || d == Element::kInt32);
+  if (compute < CUBLAS_COMPUTE_16F) return false;
+  const std::optional<Element> sum = arithmetic_of(static_cast<cublasComputeType_t>(compute));
+  if (sum != Element::kFloat) return sum == a && sum == d;
+  if (is_float8(a)) return has_float8_kernels(compute, types);
+  return a <= Element::kFloat && (d == Element::kFloat || (d == a && a != Element::kInt8));
+}
+
+// Whether the other types are the ones that go with those.
+bool suits_family(int32_t compute, int32_t scale_type, const LtTypes& types) {
+  const auto [a, b, c, d] = types;
+  const Element scale = !is_integer_arithmetic(compute)
+                            ? *arithmetic_of(static_cast<cublasComputeType_t>(compute))
+                        : d == Element::kInt8 ? Element::kFloat
+                                              : Element::kInt32;
+  return lt_element_of(scale_type) == scale && (a == b || is_float8(a)) && (c == d || is_float8(d));
 }
 
 void check_scales(const LtProduct& settings, const FusedProduct& product) {
@@ -101,8 +106,7 @@ void check_epilogue(const LtProduct& settings, const FusedProduct& product) {
 }  // namespace
 
 bool has_kernels_for(int32_t compute_type, int32_t scale_type, const LtTypes& types) {
-  return multiplies(compute_type, types[0], types[1]) &&
-         results_suit(compute_type, scale_type, types);
+  return has_family(compute_type, types) && suits_family(compute_type, scale_type, types);
 }
 
 Element usual_bias_element(const FusedProduct& product) {
@@ -116,10 +120,10 @@ LtAlignments check_support(const LtProblem& problem) {
   const LtProduct& settings = problem.settings;
   const FusedProduct& product = problem.product;
   const LtTypes types = problem.types();
-  require(multiplies(settings.compute_type, types[0], types[1]),
+  require(has_family(settings.compute_type, types),
           "cuBLASLt cannot multiply these types with this arithmetic", kNotSupported);
-  require(results_suit(settings.compute_type, settings.scale_type, types),
-          "the types of the result and of alpha do not suit those of the factors");
+  require(suits_family(settings.compute_type, settings.scale_type, types),
+          "the types of B, C and alpha do not go with those of A and D");
   check_scales(settings, product);
   check_epilogue(settings, product);
 
@@ -131,8 +135,10 @@ LtAlignments check_support(const LtProblem& problem) {
               (gives_bytes &&
                settings.pointer_mode == CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST),
           "no kernel for these types has this pointer mode", kNotSupported);
-  require((product.a.strides[1] == 1 && product.b.strides[2] == 1) ||
-              !((gives_bytes && product.d.strides[2] == 1) || is_float8(types[0])),
+  // By cuBLAS's manual, compute capability 10 takes 8-bit floats in any layout.
+  const bool sums_along_memory = is_float8(types[0]) ? device::machine().gpu.major != 10
+                                                     : gives_bytes && product.d.strides[2] == 1;
+  require(!sums_along_memory || (product.a.strides[1] == 1 && product.b.strides[2] == 1),
           "these types need A transposed and B untransposed", kNotSupported);
 
   if (is_float8(types[0])) return {16, 16, 16, 16};

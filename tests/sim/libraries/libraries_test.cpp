@@ -30,16 +30,31 @@ INSTANTIATE_TEST_SUITE_P(All, LibraryScenarios,
                          testing::ValuesIn(scenarios_of("library_scenarios")),
                          testing::PrintToStringParamName());
 
-// What the program printed on an H200, with cuBLAS 13.1 and cuDNN 9.19.
+// What the program printed on an H200, with cuBLAS 13.1 and cuDNN 9.14 or 9.19.
 Words recorded(const std::string& name) {
   return lines_of(read_file(source_file("tests/sim/libraries/gpu_" + name + ".txt")));
 }
 
-TEST(LibraryTranscript, IsWhatAGpuPrinted) {
-  const Result result = run_heddle({"run", "--", test_program("library_transcript")});
+class LibraryTranscript : public testing::TestWithParam<std::string> {};
+
+TEST_P(LibraryTranscript, IsWhatAGpuPrinted) {
+  const Result result = run_heddle({"run", "--", test_program("library_" + GetParam())});
   EXPECT_EQ(result.status, 0) << result.output;
-  EXPECT_THAT(lines_of(result.output, "= "), testing::ElementsAreArray(recorded("transcript")));
+  EXPECT_THAT(lines_of(result.output, "= "), testing::ElementsAreArray(recorded(GetParam())));
 }
+
+TEST_P(LibraryTranscript, IsTheSameOnAGpu) {
+  const std::string program = test_program("library_" + GetParam());
+  const Result real = run_command({program});
+  if (real.status == 77) GTEST_SKIP() << "there is no GPU";
+  const Result simulated = run_heddle({"run", "--", program});
+  EXPECT_THAT(lines_of(simulated.output, "= "),
+              testing::ElementsAreArray(lines_of(real.output, "= ")));
+}
+
+INSTANTIATE_TEST_SUITE_P(All, LibraryTranscript,
+                         testing::Values("transcript", "lt_transcript", "layers_transcript"),
+                         [](const auto& test) { return test.param; });
 
 // Of one line of library_workspaces: the implicit GEMM, algorithm 0 of each gradient, and
 // non-fused Winograd in each pass.
@@ -69,14 +84,6 @@ TEST(LibraryWorkspaces, TheSameAlgorithmsApplyAsOnAGpu) {
     EXPECT_EQ(without_numbers(simulated[index]), without_numbers(real[index])) << real[index];
     EXPECT_EQ(exact_sizes_in(simulated[index]), exact_sizes_in(real[index])) << real[index];
   }
-}
-
-TEST(LibraryTranscript, IsTheSameOnAGpu) {
-  const Result real = run_command({test_program("library_transcript")});
-  if (real.status == 77) GTEST_SKIP() << "there is no GPU";
-  const Result simulated = run_heddle({"run", "--", test_program("library_transcript")});
-  EXPECT_THAT(lines_of(simulated.output, "= "),
-              testing::ElementsAreArray(lines_of(real.output, "= ")));
 }
 
 }  // namespace

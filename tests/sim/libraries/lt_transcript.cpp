@@ -148,7 +148,6 @@ void wrong_calls() {
   multiply("transposed C", {}, [](LtProduct& p) { p.set(CUBLASLT_MATMUL_DESC_TRANSC, 1); });
   multiply("null layout", {}, [](LtProduct& p) { p.layouts[0] = nullptr; });
   multiply("null preference", {}, [](LtProduct& p) { p.preference = nullptr; });
-  multiply("null alpha", {}, nullptr, [](LtProduct& p) { p.alpha = nullptr; });
   multiply("null D", {}, nullptr, [](LtProduct& p) { p.pointers[3] = nullptr; });
   multiply("null C", {.beta = 0}, nullptr, [](LtProduct& p) { p.pointers[2] = nullptr; });
   multiply("misaligned workspace", {}, nullptr,

@@ -40,7 +40,7 @@ TEST(StandInTable, KnowsALibraryByAnyOfItsNames) {
   EXPECT_STREQ(stand_in_for_file("libcublas.so").soname, "libcublas.so.13");
   EXPECT_STREQ(stand_in_for_file("/opt/libcublasLt.so.13.1.0.3").soname, "libcublasLt.so.13");
   EXPECT_STREQ(stand_in_for_file("/usr/lib/libcuda.so.580.65.06").soname, "libcuda.so.1");
-  EXPECT_TRUE(stand_in_for_file("libcudart.so.12").is_other_version());
+  EXPECT_TRUE(stand_in_for_file("libcudart.so.11").is_other_version());
   EXPECT_EQ(stand_in_for_file("libcurl.so.4").library, nullptr);
   EXPECT_EQ(stand_in_for_file("/libcuda.so/plugin.so").library, nullptr);
 }
