@@ -38,6 +38,7 @@ struct FusedProduct {
   // What a forward epilogue keeps for its gradient. For GELU it is the function's input. For ReLU
   // it is a bit for each element, in bytes: {batch, n, m / 8}.
   View kept = View::none();
+  int64_t kept_alignment = 1;
 
   View a_scale = View::none();  // {m}, and the next {n}. The others are single numbers.
   View b_scale = View::none();

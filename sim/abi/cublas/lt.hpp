@@ -136,6 +136,9 @@ LtProblem describe_product(cublasLtMatmulDesc_t product, cublasLtMatrixLayout_t 
 bool check_algorithm(const cublasLtMatmulAlgo_t* algorithm, const LtProblem& problem,
                      size_t workspace_bytes);
 
+// What the kernel needs of the auxiliary matrix's pointer. cuBLASLt does not check it.
+int64_t aux_alignment(const LtProblem& problem);
+
 inline constexpr const StandIn& kLtLibrary = stand_in_named("cuBLASLt");
 
 const Context& context_of(cublasLtHandle_t handle);

@@ -173,6 +173,14 @@ Fixed capability_of(const LtAlgorithm& algorithm, int attribute) {
 
 }  // namespace
 
+int64_t aux_alignment(const LtProblem& problem) {
+  const FusedProduct& product = problem.product;
+  const bool is_wide = size_of(product.kept.element) == 2 &&
+                       problem.settings.scale_type == CUDA_R_32F &&
+                       std::ranges::min(alignments_in(product)) == kWidestAccess;
+  return is_wide ? kWidestAccess : 1;
+}
+
 bool check_algorithm(const cublasLtMatmulAlgo_t* stored, const LtProblem& problem,
                      size_t workspace_bytes) {
   const LtAlignments present = alignments_in(problem.product);

@@ -128,6 +128,7 @@ HEDDLE_EXPORT cublasStatus_t cublasLtMatmul(
     if (check_algorithm(algorithm, problem, workspace_bytes)) product.workspace = room;
     require(product.d.count() != 0 && described(d_layout).batch != 0, "the result is empty",
             &StatusCodes::execution_failed);
+    product.kept_alignment = aux_alignment(problem);
     enqueue(context.stream(stream), std::move(product));
   });
 }

@@ -162,12 +162,12 @@ size_t place_in(TensorGraph& graph, const GraphTensor& tensor) {
   return found - graph.tensors.begin();
 }
 
-// cuDNN's prebuilt fusion, which takes any layout: a convolution, one or two sums, and perhaps
-// ReLU.
+// The fusion that takes any layout: a convolution, one or two sums, and perhaps ReLU.
 bool is_prebuilt(std::span<const LooseStep> steps) {
   const int64_t last = steps.back().mode;
-  if (last == CUDNN_POINTWISE_RELU_FWD || last == CUDNN_POINTWISE_IDENTITY)
+  if (last == CUDNN_POINTWISE_RELU_FWD || last == CUDNN_POINTWISE_IDENTITY) {
     steps = steps.first(steps.size() - 1);
+  }
   const auto is_sum = [](const LooseStep& loose) {
     return loose.mode == CUDNN_POINTWISE_ADD && loose.step.alpha == 1;
   };

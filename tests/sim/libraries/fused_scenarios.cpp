@@ -126,6 +126,14 @@ SCENARIO(lt_beta_reads_an_unwritten_c, "uninitialized") {
   cudaDeviceSynchronize();
 }
 
+SCENARIO(lt_gelu_input_of_halves_off_16_bytes, "misaligned", "no multiple of 16") {
+  LtShape shape = {lt_types(CUDA_R_16F, CUDA_R_16F), CUBLASLT_EPILOGUE_GELU_AUX};
+  shape.offsets[5] = 8;
+  LtProduct product(shape);
+  REQUIRE(product.run(new_lt()) == 0);
+  cudaDeviceSynchronize();
+}
+
 SCENARIO(lt_layout_after_its_destruction, "api-misuse", "matrix layout") {
   LtProduct product({});
   cublasLtMatrixLayoutDestroy(product.layouts[1]);
