@@ -96,7 +96,7 @@ Extents output_sizes(cudnnConvolutionDescriptor_t convolution, cudnnTensorDescri
   const Extents& w = described(filter).view.sizes;
   require(x.size() == 4 && w.size() == 4, "a tensor does not have four dimensions");
   require(x[1] == w[1] * sliding.groups, "the input and the filter differ in their channels");
-  const Extents sizes = sliding.output_sizes(x, w);
+  Extents sizes = sliding.output_sizes(x, w);
   require(product_of(sizes) > 0, "the filter is larger than the padded image");
   return sizes;
 }
