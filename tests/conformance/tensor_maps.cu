@@ -169,6 +169,7 @@ LITMUS(tensor_maps, encoding) {
   EXPECT_MAP(SUCCESS, c.rank = 5);
   EXPECT_DRIVER(SUCCESS, cuTensorMapReplaceAddress, &map, fixture.device[1] + 16);
   EXPECT_DRIVER(ERROR_INVALID_VALUE, cuTensorMapReplaceAddress, &map, fixture.device[1] + 8);
+  EXPECT_DRIVER(ERROR_INVALID_VALUE, cuTensorMapReplaceAddress, &map, nullptr);
 }
 
 LITMUS(tensor_maps, loads) {

@@ -151,6 +151,7 @@ HEDDLE_EXPORT CUresult cuTensorMapEncodeIm2col(
 HEDDLE_EXPORT CUresult cuTensorMapReplaceAddress(CUtensorMap* map, void* address) {
   return driver_call(__func__, kContext, CallType::kLocal, [&] {
     check_place_of(map);
+    require(address != nullptr);
     map->opaque[offsetof(TensorMap, address) / sizeof(uint64_t)] = checked_tensor_address(address);
   });
 }
