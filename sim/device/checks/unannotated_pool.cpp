@@ -43,7 +43,7 @@ bool are_equal_chunks(const std::set<Address>& starts, Range range) {
 
 void watch_for_pool(const device::Allocation& allocation, Range range) {
   if (allocation.range.size() < kSmallestPool || allocation.is_pool || allocation.is_variable() ||
-      range.begin % kBlockAlignment != 0) {
+      allocation.kind == device::MemoryKind::kArray || range.begin % kBlockAlignment != 0) {
     return;
   }
   Uses& uses = state<PossiblePools>().uses_by_allocation[allocation.range.begin];
