@@ -24,5 +24,18 @@ if(NOT CUDNN_INCLUDE_DIR)
   message(FATAL_ERROR "cudnn.h was not found. Set CUDNN_INCLUDE_DIR to cuDNN 9's headers.")
 endif()
 
+# The folders of sim/ that need one of these headers are left out without it.
+set(HEDDLE_LEFT_OUT "")
+foreach(library nccl curand cufft)
+  string(TOUPPER ${library}_INCLUDE_DIR folder)
+  find_path(${folder} ${library}.h HINTS ${cuda_folders})
+  if(${folder})
+    list(APPEND cuda_folders "${${folder}}")
+  else()
+    message(WARNING "${library}.h was not found, so Heddle will refuse that library. Set ${folder}.")
+    list(APPEND HEDDLE_LEFT_OUT ${library})
+  endif()
+endforeach()
+
 add_library(heddle_cuda_headers INTERFACE)
 target_include_directories(heddle_cuda_headers SYSTEM INTERFACE ${cuda_folders} "${CUDNN_INCLUDE_DIR}")

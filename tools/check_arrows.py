@@ -36,7 +36,9 @@ ARROWS: Arrows = {
     "tests": ["properties", "sim/abi", "sim/client", "sim/cli"],
 }
 # Each of these folders of sim/abi stands in for one library, and may not call another of them.
-FRONTS = ["cublas", "cudart", "cudnn", "driver", "nvtx", "openmp"]
+FRONTS = [
+    "cublas", "cudart", "cudnn", "cufft", "curand", "driver", "nccl", "nvtx", "openmp", "unmodelled"
+]
 
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".cu", ".cuh", ".c", ".h", ".def"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(?:"([^"]+)"|<(heddle/[^>]+)>)', re.MULTILINE)

@@ -33,6 +33,14 @@ install_test_tools() {
   if grep -qs '^ID=debian' /etc/os-release; then install_packages chromium; fi
 }
 
+# For the tests of programs that are built with CUDA 12, whose nvcc only conda-forge packages.
+install_cuda12() {
+  [[ -n ${CUDA12:-} || -x build/cuda12/bin/nvcc ]] && return
+  command -v micromamba >/dev/null || return 0
+  echo "Installing CUDA 12's compiler into build/cuda12" >&2
+  micromamba create -qy -p "$PWD/build/cuda12" -c conda-forge cuda-nvcc-impl=12.9 cuda-cudart-dev=12.9 >&2
+}
+
 # Runs pip from a virtual environment under build/.
 own_pip() {
   if [[ ! -x build/venv/bin/pip ]]; then
@@ -57,23 +65,28 @@ install_peers() {
 }
 
 is_whole_toolkit() {
+  local header
   "$1/bin/nvcc" --version 2>/dev/null | grep -q 'release 13\.' &&
-    [[ -e $1/include/cublas_v2.h ]] &&
-    [[ -e $1/include/cudnn.h || -e /usr/include/cudnn.h || -e /usr/include/x86_64-linux-gnu/cudnn.h ]]
+    for header in cublas_v2.h cudnn.h cufft.h curand.h nccl.h nvrtc.h nvJitLink.h; do
+      [[ -e $1/include/$header || -e /usr/include/$header ||
+        -e /usr/include/x86_64-linux-gnu/$header ]] || return
+    done
 }
 
-# NVIDIA's own Python packages hold all that we need of CUDA 13 and cuDNN 9, in about 1 GB.
+# NVIDIA's own Python packages hold all that we need of CUDA 13, cuDNN 9 and NCCL, in about 2 GB.
 install_toolkit() {
   local packages=$PWD/build/cuda-packages library
-  echo "Installing CUDA 13 and cuDNN 9 into build/cuda" >&2
+  echo "Installing CUDA 13, cuDNN 9 and NCCL into build/cuda" >&2
   own_pip install -q --no-deps --upgrade --target "$packages" \
     nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 \
     nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-culibos==13.0.85 \
-    nvidia-nvtx==13.0.85 nvidia-cublas==13.1.0.3 nvidia-cudnn-cu13==9.19.0.56 || return
+    nvidia-nvtx==13.0.85 nvidia-cublas==13.1.0.3 nvidia-cudnn-cu13==9.19.0.56 \
+    nvidia-cufft==12.0.0.61 nvidia-curand==10.4.0.35 nvidia-nccl-cu13==2.28.9 \
+    nvidia-cuda-nvrtc==13.0.88 nvidia-nvjitlink==13.0.88 || return
   rm -rf build/cuda
   mv "$packages/nvidia/cu13" build/cuda
-  mv "$packages"/nvidia/cudnn/include/*.h build/cuda/include/
-  mv "$packages"/nvidia/cudnn/lib/*.so.* build/cuda/lib/
+  mv "$packages"/nvidia/{cudnn,nccl}/include/*.h build/cuda/include/
+  mv "$packages"/nvidia/{cudnn,nccl}/lib/*.so.* build/cuda/lib/
   rm -rf "$packages"
   chmod +x build/cuda/bin/* build/cuda/nvvm/bin/*
   ln -s lib build/cuda/lib64
@@ -82,7 +95,7 @@ install_toolkit() {
   done
 }
 
-# Prints the folder of a CUDA 13 toolkit with cuBLAS and cuDNN. HEDDLE_OWN_CUDA=1 passes over the
+# Prints the folder of a CUDA 13 toolkit with those libraries. HEDDLE_OWN_CUDA=1 passes over the
 # machine's own.
 find_or_install_toolkit() {
   local candidates=("$PWD/build/cuda") folder nvcc

@@ -3,12 +3,16 @@
 
 #include "sim/abi/export.hpp"
 #include "sim/core/world.hpp"
+#include "sim/process/module_functions.hpp"
 
 using namespace heddle::sim;
 
 HEDDLE_EXPORT void heddle_refuse_call(const char* function) {
   const SimulatorScope simulator;
   // NVIDIA's own libraries begin by asking the driver for its private tables. Nobody else does.
-  const bool is_private = std::string_view(function) == "cuGetExportTable";
-  refuse(is_private ? Cause::kExportTable : Cause::kUnmodelledCall, function);
+  if (!std::string_view(function).ends_with("GetExportTable"))
+    refuse(Cause::kUnmodelledCall, function);
+  const auto caller = module_at(reinterpret_cast<Address>(__builtin_return_address(0)));
+  refuse(Cause::kExportTable,
+         caller ? std::string(function) + " from " + file_name_of(*caller) : function);
 }

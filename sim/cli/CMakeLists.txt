@@ -8,7 +8,14 @@ target_compile_options(heddle_cli PRIVATE -O0)
 
 add_executable(heddle main.cpp)
 target_link_libraries(heddle PRIVATE heddle_cli)
-add_dependencies(heddle heddle_simulator heddle_stand_ins heddle_probes)
+
+# The simulator starts this, from beside itself, to run NVRTC and nvJitLink.
+add_executable(heddle-compile compile/main.cpp)
+target_link_libraries(heddle-compile PRIVATE heddle_protocol ${CMAKE_DL_LIBS})
+target_compile_options(heddle-compile PRIVATE -O0)
+set_target_properties(heddle-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${HEDDLE_LIBRARY_DIR}")
+
+add_dependencies(heddle heddle-compile heddle_simulator heddle_stand_ins heddle_probes)
 
 foreach(wrapper nvcc c++ cc)
   file(MAKE_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -22,11 +22,12 @@ struct ElfFile {
   // The source files in its symbol table, and whether each was compiled with probes.
   std::vector<std::pair<std::string, bool>> sources;
 
-  bool has_static_cuda_runtime() const {
+  // Whether it has the CUDA runtime linked in, but not the symbols by which to redirect it.
+  bool has_stripped_cuda_runtime() const {
     // What nvcc links has the section even with no kernels, and then only unregisters.
     const bool imports_runtime = imports.contains("__cudaRegisterFatBinary") ||
                                  imports.contains("__cudaUnregisterFatBinary");
-    return defines_cuda_runtime || (sections.contains(".nvFatBinSegment") && !imports_runtime);
+    return sections.contains(".nvFatBinSegment") && !imports_runtime && !defines_cuda_runtime;
   }
 };
 

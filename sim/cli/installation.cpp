@@ -73,6 +73,14 @@ void prepend_to_variable(const char* name, const std::string& folder) {
   setenv(name, with_folder_first(name, folder).c_str(), 1);
 }
 
+std::optional<std::string> output_of_shell(const std::string& command) {
+  FILE* pipe = popen(command.c_str(), "r");
+  if (pipe == nullptr) return std::nullopt;
+  std::string output;
+  for (int letter = 0; (letter = fgetc(pipe)) != EOF;) output += static_cast<char>(letter);
+  return pclose(pipe) == 0 ? std::optional(output) : std::nullopt;
+}
+
 void execute(const std::vector<std::string>& command, const char* file) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);

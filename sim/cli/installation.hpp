@@ -29,6 +29,9 @@ std::string environment_variable(const char* name);
 std::string with_folder_first(const char* name, const std::string& folder);
 void prepend_to_variable(const char* name, const std::string& folder);
 
+// What a shell's command line prints. Nothing if it fails.
+std::optional<std::string> output_of_shell(const std::string& command);
+
 // Replaces this process with `command`. `file`, if given, is run in place of its first word. Throws
 // an InputError if it cannot.
 [[noreturn]] void execute(const std::vector<std::string>& command, const char* file = nullptr);

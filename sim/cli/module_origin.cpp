@@ -5,6 +5,8 @@
 #include <string_view>
 
 #include "sim/cli/installation.hpp"
+#include "sim/protocol/nvidia_libraries.hpp"
+#include "sim/protocol/stand_ins.hpp"
 
 namespace heddle::sim {
 namespace {
@@ -26,13 +28,8 @@ bool is_platform_library(const fs::path& module) {
 }
 
 bool is_nvidia_library(const fs::path& module) {
-  const std::string name = module.filename();
-  return starts_with_any(
-      name, {"libcufft.so",     "libcufftw.so",   "libcufftMp.so", "libcurand.so", "libcusolver",
-             "libcusparse",     "libcutensor",    "libcudss",      "libcufile",    "libcupti.so",
-             "libcudnn_",       "libnccl.so",     "libnpp",        "libnvblas.so", "libnvrtc",
-             "libnvJitLink.so", "libnvfatbin.so", "libnvvm.so",    "libnvjpeg",    "libnvinfer",
-             "libnvshmem",      "libnvidia-"});
+  return use_of_nvidia_library(module.native()) ||
+         stand_in_for_file(module.native()).library != nullptr;
 }
 
 bool is_installed(const fs::path& module) {

@@ -12,6 +12,7 @@
 #include "sim/device/machine.hpp"
 #include "sim/device/process.hpp"
 #include "sim/process/heap.hpp"
+#include "sim/ptx/load/cubin.hpp"
 #include "sim/ptx/load/directives.hpp"
 #include "sim/ptx/load/image_choice.hpp"
 
@@ -103,12 +104,30 @@ ptx::Module& module_of(FatBinary& binary) {
   return *binary.module;
 }
 
-// Fails the call if the driver does not know its version.
-ptx::FatBinary images_in_text(const char* text) {
-  const ptx::Header header = or_refuse([&] {
+ptx::Header header_of(const char* text) {
+  return or_refuse([&] {
     ptx::Lexer lexer(text, 0);
     return ptx::read_header(lexer);
   });
+}
+
+ptx::DeviceCode code_in_cubin(std::string_view cubin) {
+  ptx::DeviceCode code = {ptx::ptx_in_cubin(cubin), std::string(cubin),
+                          ptx::architecture_of_cubin(cubin)};
+  if (code.texts.empty()) refuse(Cause::kModuleOfMachineCode, "a module of machine code");
+  return code;
+}
+
+// Machine code runs only on GPUs of its own major version, whatever its PTX could do.
+ptx::FatBinary images_of_cubin(const ptx::DeviceCode& code) {
+  const auto variant =
+      std::max(header_of(code.texts[0].c_str()).target.variant, ptx::Target::Variant::kFamily);
+  return {.objects = {{{.is_ptx = true, .target = {code.machine_architecture, variant}}}}};
+}
+
+// Fails the call if the driver does not know its version.
+ptx::FatBinary images_in_text(const char* text) {
+  const ptx::Header header = header_of(text);
   if (!machine().gpu.is_idealized) {
     require(header.version <= kNewestPtxVersion, cudaErrorUnsupportedPtxVersion);
     require(header.version >= ptx::first_version_with(header.target), cudaErrorInvalidPtx);
@@ -169,23 +188,30 @@ FatBinary& register_binary(const void* image) {
 
 FatBinary& load_image(const void* image) {
   const char* bytes = static_cast<const char*>(image);
+  ptx::DeviceCode code;
   if (has_magic(bytes, kElfMagic)) {
-    refuse(Cause::kModuleOfMachineCode, "a module of machine code");
+    code = code_in_cubin(ptx::cubin_at(bytes));
+    gpu_to_load(images_of_cubin(code), cudaErrorNoKernelImageForDevice);
+  } else if (has_magic(bytes, kFatBinaryMagic) || has_magic(bytes, kWrapperMagic)) {
+    const ptx::FatBinary images = images_at(image);
+    const GpuProfile& gpu = gpu_to_load(images, cudaErrorNoKernelImageForDevice);
+    code = or_refuse([&] { return ptx::device_code_for(images, gpu); });
+  } else {
+    gpu_to_load(images_in_text(bytes), cudaErrorInvalidPtx);
+    code.texts = {bytes};
   }
-  const bool is_fat = has_magic(bytes, kFatBinaryMagic) || has_magic(bytes, kWrapperMagic);
-  const ptx::FatBinary images = is_fat ? images_at(image) : images_in_text(bytes);
-  const GpuProfile& gpu =
-      gpu_to_load(images, is_fat ? cudaErrorNoKernelImageForDevice : cudaErrorInvalidPtx);
   FatBinary& binary = register_binary(nullptr);
   binary.module = in_persistent_memory([&] {
-    const ptx::DeviceCode code =
-        is_fat ? ptx::device_code_for(images, gpu) : ptx::DeviceCode{.texts = {bytes}};
     std::unique_ptr<ptx::Module>& module =
         persistent<ParsedModules>(PersistentRoot::kModules).loaded[code];
     if (module == nullptr) module = ptx::Module::load(code);
     return module.get();
   });
   return binary;
+}
+
+std::vector<std::string> ptx_to_link(const std::string& input, int architecture) {
+  return or_refuse([&] { return ptx::ptx_in_link_input(input, architecture); });
 }
 
 FatBinary& binary_named(const void* handle) {

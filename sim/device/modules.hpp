@@ -46,9 +46,11 @@ struct Function : Handled {
 };
 
 FatBinary& register_binary(const void* image);
-// For the driver: PTX text or a fat binary, which need not outlive the call. Fails the call if the
-// GPU cannot run it.
+// For the driver: PTX text, a fat binary or a cubin, which need not outlive the call. Fails the
+// call if the GPU cannot run it.
 FatBinary& load_image(const void* image);
+// See ptx::ptx_in_link_input.
+std::vector<std::string> ptx_to_link(const std::string& input, int architecture);
 FatBinary& binary_named(const void* handle);
 // Destroys a module that the program has loaded, with its variables.
 void unload_image(FatBinary& binary);

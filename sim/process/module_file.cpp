@@ -1,39 +1,13 @@
 #include "sim/process/module_file.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 
-#include "sim/base/system_call.hpp"
 #include "sim/process/heap.hpp"
 #include "sim/process/module_readers.hpp"
+#include "sim/process/open_module.hpp"
 
 namespace heddle::sim {
 namespace {
-
-// An execution must leave no descriptor or mapping behind, so a file is open only while it is read.
-class OpenModule {
- public:
-  explicit OpenModule(const std::string& path)
-      : file_(static_cast<int>(system_call(SYS_open, path.c_str(), O_RDONLY | O_CLOEXEC))) {
-    elf_version(EV_CURRENT);
-    if (file_ >= 0) elf_ = elf_begin(file_, ELF_C_READ_MMAP, nullptr);
-  }
-  OpenModule(const OpenModule&) = delete;
-  OpenModule& operator=(const OpenModule&) = delete;
-  ~OpenModule() {
-    elf_end(elf_);
-    if (file_ >= 0) system_call(SYS_close, file_);
-    errno = programs_error_;
-  }
-
-  Elf* elf() const { return elf_; }
-
- private:
-  int programs_error_ = errno;
-  int file_;
-  Elf* elf_ = nullptr;
-};
 
 bool any_holds(const std::vector<Range>& ranges, Address address) {
   return std::ranges::any_of(ranges, [&](Range range) { return range.contains(address); });
@@ -45,7 +19,7 @@ ModuleFile& ModuleFile::at(const std::string& path) {
   const PersistentScope scope;
   ModuleFile& file =
       persistent<std::map<std::string, ModuleFile>>(PersistentRoot::kModuleFiles)[path];
-  if (file.path_.empty()) file.path_ = path.empty() ? "/proc/self/exe" : path;
+  if (file.path_.empty()) file.path_ = path;
   return file;
 }
 

@@ -9,6 +9,7 @@
 // text, so spell them as the other rows do. NVIDIA's other libraries are in nvidia_libraries.hpp.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <stdexcept>
 #include <string_view>
@@ -46,10 +47,10 @@ struct StandIn {
   StatusCodes statuses;
 
   constexpr const char* newest() const { return *(versions.end() - 1); }
-  // As in "libcudart.so".
-  constexpr std::string_view unversioned() const {
+  // As in "libcudart".
+  constexpr std::string_view stem() const {
     const std::string_view soname = newest();
-    return soname.substr(0, soname.rfind('.'));
+    return soname.substr(0, soname.find('.'));
   }
 };
 
@@ -182,13 +183,24 @@ struct StandInMatch {
 };
 
 // Which stand-in answers for a library's file name or path, such as "/opt/libcublas.so.13.1.0.3".
+// A wheel's copy has eight digits of a hash in its name, as in "libcudart-9335f6a2.so.12".
 constexpr StandInMatch stand_in_for_file(std::string_view path) {
   const std::string_view file = path.substr(path.rfind('/') + 1);
+  const size_t ending = file.find(".so");
+  if (ending == std::string_view::npos) return {};
+  std::string_view stem = file.substr(0, ending);
+  constexpr size_t kHashDigits = 8;
+  const size_t before_hash = stem.find_last_not_of("0123456789abcdef");
+  if (before_hash + 1 + kHashDigits == stem.size()) stem = stem.substr(0, before_hash);
+  // "13" or "".
+  std::string_view number = file.substr(std::min(ending + sizeof ".so", file.size()));
+  number = number.substr(0, number.find('.'));
+
   for (const StandIn& library : kStandIns) {
-    if (!file.starts_with(library.unversioned())) continue;
-    if (library.is_driver || file == library.unversioned()) return {&library, library.newest()};
-    for (const char* soname : library.versions) {
-      if (file.starts_with(soname)) return {&library, soname};
+    if (stem != library.stem()) continue;
+    if (library.is_driver || number.empty()) return {&library, library.newest()};
+    for (const std::string_view soname : library.versions) {
+      if (soname.substr(soname.rfind('.') + 1) == number) return {&library, soname.data()};
     }
     return {&library, nullptr};
   }

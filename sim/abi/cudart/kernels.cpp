@@ -8,8 +8,13 @@
 
 namespace {
 
-cudaError_t launch(const char* name, const KernelLaunch& launch, cudaStream_t stream) {
-  return call(name, [&] { launch_kernel(launch, stream_named(stream)); });
+// The code that a compiler makes of <<<>>> pops a configuration, launches through one of two calls,
+// and drops the status.
+cudaError_t launch(const char* name, KernelLaunch launch, cudaStream_t stream) {
+  const SimulatorScope scope;
+  launch.unchecked = std::exchange(this_thread().popped_configuration, false);
+  return call(launch.unchecked ? "a kernel launch" : name,
+              [&] { launch_kernel(launch, stream_named(stream)); });
 }
 
 Function& loaded(const void* function) {
@@ -92,6 +97,7 @@ HEDDLE_EXPORT cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, si
     *shared_bytes = configurations.back().shared_bytes;
     *stream = configurations.back().stream;
     configurations.pop_back();
+    this_thread().popped_configuration = true;
   });
 }
 
@@ -113,9 +119,7 @@ HEDDLE_EXPORT cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const vo
 
 HEDDLE_EXPORT cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
                                              void** arguments, size_t shared, cudaStream_t stream) {
-  KernelLaunch request = {kernel, grid, block, shared, arguments};
-  request.unchecked = true;
-  return launch("a kernel launch", request, stream);
+  return launch(__func__, {kernel, grid, block, shared, arguments}, stream);
 }
 HEDDLE_PER_THREAD(__cudaLaunchKernel,
                   (cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments, size_t shared,

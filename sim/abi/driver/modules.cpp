@@ -1,76 +1,26 @@
 // Modules and libraries, their kernels, and launches. A module is a library that is bound to one
 // context, and a function and a kernel are the same thing.
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <unistd.h>
-
 #include <array>
 #include <bit>
 #include <span>
 
 #include "sim/abi/driver/front.hpp"
+#include "sim/abi/program_file.hpp"
 #include "sim/device/capture.hpp"
 #include "sim/device/cluster_occupancy.hpp"
 #include "sim/device/hidden_waits.hpp"
+#include "sim/device/jit_options.hpp"
 #include "sim/device/kernel_attributes.hpp"
 #include "sim/device/launch_attributes.hpp"
 
 namespace {
-
-// What a program passes beside an image.
-struct LoadOptions {
-  unsigned count = 0;
-  const CUjit_option* options = nullptr;
-  void** values = nullptr;
-  unsigned library_count = 0;
-  const CUlibraryOption* library_options = nullptr;
-};
-
-// No compiler runs, so its logs are empty and it takes no time. Most options only tune it.
-void apply_option(CUjit_option option, void*& value) {
-  switch (option) {
-    case CU_JIT_INFO_LOG_BUFFER:
-    case CU_JIT_ERROR_LOG_BUFFER:
-      if (value != nullptr) *static_cast<char*>(value) = '\0';
-      return;
-    case CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES:
-    case CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES:
-    case CU_JIT_WALL_TIME:
-      value = nullptr;
-      return;
-    case CU_JIT_TARGET:
-    case CU_JIT_FALLBACK_STRATEGY:
-    case CU_JIT_GLOBAL_SYMBOL_NAMES:
-    case CU_JIT_GLOBAL_SYMBOL_ADDRESSES:
-    case CU_JIT_GLOBAL_SYMBOL_COUNT:
-    case CU_JIT_MAX_THREADS_PER_BLOCK:
-    case CU_JIT_OVERRIDE_DIRECTIVE_VALUES:
-      refuse(fmt::format("the CUjit_option {}", static_cast<int>(option)));
-    default:
-      require(static_cast<unsigned>(option) < CU_JIT_NUM_OPTIONS);
-  }
-}
-
-void apply_options(const LoadOptions& given) {
-  require(given.count == 0 || (given.options != nullptr && given.values != nullptr));
-  require(given.library_count == 0 || given.library_options != nullptr);
-  for (unsigned index = 0; index < given.count; ++index) {
-    apply_option(given.options[index], given.values[index]);
-  }
-  for (const CUlibraryOption option : std::span(given.library_options, given.library_count)) {
-    if (option == CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE) {
-      refuse("CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE");
-    }
-    require(option == CU_LIBRARY_BINARY_IS_PRESERVED);
-  }
-}
 
 template <typename Handle>
 CUresult load(const char* name, Needs needs, Handle* module, const void* image,
               const LoadOptions& options = {}) {
   return driver_call(name, needs, [&] {
     require(module != nullptr && image != nullptr);
-    apply_options(options);
+    apply_load_options(options);
     FatBinary& binary = load_image(image);
     if (needs.context) {
       binary.context = current_context();
@@ -83,17 +33,10 @@ CUresult load(const char* name, Needs needs, Handle* module, const void* image,
 template <typename Handle>
 CUresult load_file(const char* name, Needs needs, Handle* module, const char* path,
                    const LoadOptions& options = {}) {
-  // As the program, so that it sees a file that this execution wrote.
-  const int file = path != nullptr ? open(path, O_RDONLY) : -1;
-  if (file < 0) return driver_call(name, needs, [] { fail(cudaErrorFileNotFound); });
   const SimulatorScope scope;
-  std::string image;
-  std::array<char, 4096> buffer;
-  for (ssize_t count = 0; (count = read(file, buffer.data(), buffer.size())) > 0;) {
-    image.append(buffer.data(), count);
-  }
-  close(file);
-  return load(name, needs, module, image.c_str(), options);
+  const std::optional<std::string> image = path != nullptr ? contents_of_file(path) : std::nullopt;
+  if (!image) return driver_call(name, needs, [] { fail(cudaErrorFileNotFound); });
+  return load(name, needs, module, image->c_str(), options);
 }
 
 template <typename Handle>

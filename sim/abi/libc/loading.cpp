@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <iconv.h>
 
+#include <filesystem>
 #include <string_view>
 
 #include "sim/abi/libc/call_from.hpp"
@@ -25,9 +26,14 @@ const char* library_to_load(const char* name) {
   if (path.substr(path.rfind('/') + 1).starts_with("libnvidia-")) {
     return "libnvidia-absent-under-heddle.so";
   }
-  const StandInMatch match = stand_in_for_file(path);
-  if (match.is_other_version()) return "libcuda-of-another-version-under-heddle.so";
-  return match.library != nullptr ? match.soname : name;
+  // A path without a number is usually a link to the file that has one.
+  std::error_code error;
+  const bool may_be_link = path.ends_with(".so") && path.find('/') != std::string_view::npos;
+  const std::string file =
+      may_be_link ? std::filesystem::weakly_canonical(path, error).string() : name;
+  // Another version loads if it exists, and loader/new_modules.cpp then refuses it.
+  const char* stand_in = stand_in_for_file(file).soname;
+  return stand_in != nullptr ? stand_in : name;
 }
 
 // REAL looks functions up with dlsym, so it cannot find this one.

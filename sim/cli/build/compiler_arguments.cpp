@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <ranges>
 #include <regex>
 #include <set>
 #include <sstream>
@@ -22,12 +23,6 @@ using Words = std::vector<std::string>;
 
 constexpr const StandIn& kRuntime = stand_in_named("CUDA runtime");
 constexpr const char* kNativeArchitecture = "sm_90";  // The virtual device's.
-// What -arch=all and -arch=all-major mean in CUDA 13.
-constexpr const char* kAllArchitectures =
-    "compute_75 compute_80 compute_86 compute_87 compute_88 compute_89 compute_90 compute_100 "
-    "compute_103 compute_110 compute_120 compute_121";
-constexpr const char* kMajorArchitectures =
-    "compute_75 compute_80 compute_90 compute_100 compute_110 compute_120";
 
 // Reads a response file as gcc does: white space separates words, unless it is quoted or escaped.
 Words words_in(std::istream& text) {
@@ -114,9 +109,12 @@ std::string with_shared_runtime(const std::string& word) {
   if (word == "cudart_static") return "cudart";  // After -l.
   if (fs::path(word).filename() != "libcudart_static.a") return word;
   // NVIDIA's wheels have only the versioned name.
-  const fs::path versioned = fs::path(word).replace_filename(kRuntime.newest());
   std::error_code error;
-  return fs::exists(versioned, error) ? versioned : fs::path(word).replace_filename("libcudart.so");
+  for (const char* soname : kRuntime.versions | std::views::reverse) {
+    const fs::path versioned = fs::path(word).replace_filename(soname);
+    if (fs::exists(versioned, error)) return versioned;
+  }
+  return fs::path(word).replace_filename("libcudart.so");
 }
 
 // The folder to add to the run path. A build that expected a static runtime sets none, and may well
@@ -182,7 +180,8 @@ Words host_arguments(const Words& given, HostCompiler compiler) {
   return words;
 }
 
-NvccArguments nvcc_arguments(const Words& arguments) {
+NvccArguments nvcc_arguments(const Words& arguments,
+                             const std::function<std::string()>& list_architectures) {
   const Words given = with_response_files(arguments);
   NvccArguments result;
   Words& words = result.words;
@@ -227,8 +226,13 @@ NvccArguments nvcc_arguments(const Words& arguments) {
   }
   if (has_code) add(compiled, architecture);
   // Of all that these two build, nvcc keeps the PTX of only the newest.
-  if (architecture == "all") add(compiled, kAllArchitectures);
-  if (architecture == "all-major") add(compiled, kMajorArchitectures);
+  if (architecture == "all" || architecture == "all-major") {
+    const Words all = virtual_architectures_in(list_architectures());
+    for (const std::string& name : all) {
+      if (architecture == "all" || name == all.front() || name.ends_with('0'))
+        compiled.insert(name);
+    }
+  }
   for (const std::string& name : compiled) {
     if (!kept.contains(name)) words.push_back(fmt::format("-gencode=arch={0},code={0}", name));
   }

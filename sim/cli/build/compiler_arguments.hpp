@@ -3,6 +3,7 @@
 // same.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct NvccArguments {
   std::string host_compiler;  // What -ccbin named. It is not among the words.
 };
 
-NvccArguments nvcc_arguments(const std::vector<std::string>& given);
+// `list_architectures` gives what `nvcc --list-gpu-arch` prints. Only -arch=all and all-major need
+// it.
+NvccArguments nvcc_arguments(const std::vector<std::string>& arguments,
+                             const std::function<std::string()>& list_architectures);
 
 }  // namespace heddle::sim

@@ -43,12 +43,18 @@ fs::path find_nvcc() {
        {fs::path("/usr/local/cuda/bin/nvcc"), fs::path(HEDDLE_BUILD_NVCC)}) {
     if (fs::exists(known)) return known;
   }
-  throw InputError("nvcc was not found. Put CUDA 13's on PATH, or name it in HEDDLE_NVCC");
+  throw InputError(
+      "nvcc was not found. Put that of CUDA 12 or 13 on PATH, or name it in HEDDLE_NVCC");
+}
+
+std::string list_architectures() {
+  setenv("HEDDLE_PROGRAM", find_nvcc().c_str(), 1);
+  return output_of_shell("\"$HEDDLE_PROGRAM\" --list-gpu-arch").value_or("");
 }
 
 // nvcc leaves all host code, and linking, to our wrapper of the host compiler.
 Words nvcc_command(const Words& arguments) {
-  auto [words, host] = nvcc_arguments(arguments);
+  auto [words, host] = nvcc_arguments(arguments, list_architectures);
   if (host.empty()) host = environment_variable("NVCC_CCBIN");
   if (!is_wrapper(host)) {
     std::error_code error;

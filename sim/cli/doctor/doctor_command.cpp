@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
+#include <sstream>
 
 #include "sim/cli/doctor/called_imports.hpp"
 #include "sim/cli/doctor/device_code.hpp"
@@ -13,6 +12,7 @@
 #include "sim/cli/installation.hpp"
 #include "sim/cli/module_origin.hpp"
 #include "sim/cli/run/program.hpp"
+#include "sim/protocol/nvidia_libraries.hpp"
 #include "sim/protocol/stand_ins.hpp"
 #include "sim/report/escape.hpp"
 
@@ -22,13 +22,17 @@ namespace {
 namespace fs = std::filesystem;
 using Names = std::set<std::string>;
 
-// A stand-in defines exactly those of its library's functions that the simulator does not.
+// A stand-in refuses those of its library's functions that the simulator does not define.
 Names refused_calls() {
   Names names = refused_host_calls();
   for (const StandIn& library : kStandIns) {
     for (const char* soname : library.versions) {
       if (auto stand_in = read_elf(library_folder() / soname)) names.merge(stand_in->exports);
     }
+  }
+  const Names host_calls = refused_host_calls();
+  for (const std::string& name : simulated_calls()) {
+    if (!host_calls.contains(name)) names.erase(name);
   }
   return names;
 }
@@ -40,23 +44,19 @@ std::vector<fs::path> libraries_of(const fs::path& program, std::vector<std::str
   setenv("HEDDLE_PROGRAM", fs::canonical(program).c_str(), 1);
   const std::string command = "LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD='" + preloaded_libraries() +
                               "' /lib64/ld-linux-x86-64.so.2 \"$HEDDLE_PROGRAM\" </dev/null";
-  FILE* pipe = popen(command.c_str(), "r");
+  const std::optional<std::string> listing = output_of_shell(command);
+  if (!listing) problems.emplace_back("the loader failed to list the libraries");
   std::vector<fs::path> libraries;
-  if (pipe == nullptr) {
-    problems.emplace_back("the loader failed to list the libraries");
-    return libraries;
-  }
-  for (std::array<char, 8192> buffer{}; fgets(buffer.data(), buffer.size(), pipe) != nullptr;) {
-    const std::string line = buffer.data();
+  std::istringstream lines(listing.value_or(""));
+  for (std::string line; std::getline(lines, line);) {
     const size_t arrow = line.find(" => ");
-    if (line.ends_with("=> not found\n")) {
+    if (line.ends_with("=> not found")) {
       problems.push_back(line.substr(1, arrow - 1) + ": the loader cannot find this library");
     } else if (line.find('/') != std::string::npos) {
       const size_t begin = arrow != std::string::npos ? arrow + 4 : 1;
       libraries.emplace_back(line.substr(begin, line.rfind(" (") - begin));
     }
   }
-  if (pclose(pipe) != 0) problems.emplace_back("the loader failed to list the libraries");
   return libraries;
 }
 
@@ -135,9 +135,11 @@ class Doctor {
   }
 
   void examine_build(const ExaminedFile& file) {
-    if (file.elf.has_static_cuda_runtime() || has_runtime_messages(file.path)) {
-      add_problem(file, "has the CUDA runtime linked in statically" +
-                            advice_for(file, "`heddle nvcc` or `-cudart shared`"));
+    if (file.elf.defines_cuda_runtime) {
+      add_doubt(file, "has the CUDA runtime linked in, so its calls of that cannot be listed");
+    } else if (file.elf.has_stripped_cuda_runtime() || has_runtime_messages(file.path)) {
+      add_problem(file, "has the CUDA runtime linked in statically, and is stripped" +
+                            advice_for(file, "its symbols, `heddle nvcc` or `-cudart shared`"));
     }
     for (const std::string& name : file.elf.needed) {
       if (const StandInMatch match = stand_in_for_file(name); match.is_other_version()) {
@@ -154,8 +156,9 @@ class Doctor {
     }
     for (const ExaminedFile& library : files_) {
       // Such a library also exports its copies of C++ templates.
-      if (library.origin == Origin::kNvidia && library.elf.exports.contains(name) &&
-          !name.starts_with('_') && !modelled_.contains(name)) {
+      if (use_of_nvidia_library(library.name()) == LibraryUse::kRefused &&
+          library.elf.exports.contains(name) && !name.starts_with('_') &&
+          !modelled_.contains(name)) {
         return fmt::format("calls {} of {}, a library that Heddle does not model", name,
                            library.name());
       }

@@ -17,8 +17,9 @@ using Names = std::set<std::string>;
 
 constexpr const char* kIntroduction = R"(# What is modelled
 
-`heddle doctor --modelled` prints this page from the simulator's own tables. Any other CUDA, cuDNN
-or cuBLAS function, or PTX instruction, ends a check as inconclusive. Other functions of the C library
+`heddle doctor --modelled` prints this page from the simulator's own tables. Any other function of
+NVIDIA's, or PTX instruction, ends a check as inconclusive, but for those of the
+[run-time compilers](toolkits.md#compiling-at-run-time). Other functions of the C library
 run as they are. `heddle doctor PROGRAM` lists what one program would miss; see also
 [limits](limits.md).
 )";
@@ -35,7 +36,8 @@ std::string_view family_of(const std::string& function) {
 bool is_internal(const std::string& name) {
   return name.starts_with("_") || name.starts_with("heddle_") ||
          name.starts_with("InitializeInjection") || name.ends_with("_ptsz") ||
-         name.ends_with("_ptds");
+         name.ends_with("_ptds") || name.ends_with("_newest") ||
+         name.find("_so1") != std::string::npos;
 }
 
 // The names in backquotes, wrapped at 100 columns.

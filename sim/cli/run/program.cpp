@@ -32,10 +32,11 @@ ElfFile examine(const fs::path& path) {
         "is statically linked, or is a library. Heddle needs a dynamically linked program: "
         "build it without -static");
   }
-  if (elf->has_static_cuda_runtime()) {
+  if (elf->has_stripped_cuda_runtime()) {
     reject(
-        "has the CUDA runtime linked in statically, where Heddle cannot replace it. Build it "
-        "with `heddle nvcc`, give nvcc `-cudart shared`, or in CMake link CUDA::cudart");
+        "has the CUDA runtime linked in statically and is stripped, so Heddle cannot find the "
+        "runtime's functions. Do not strip it, or build it with `heddle nvcc`, give nvcc "
+        "`-cudart shared`, or in CMake link CUDA::cudart");
   }
   for (const std::string& library : elf->needed) {
     if (library.starts_with("libtsan.") || library.starts_with("libasan.")) {
@@ -44,7 +45,7 @@ ElfFile examine(const fs::path& path) {
           "Build it with `heddle c++` or `heddle nvcc` instead");
     }
     if (const StandInMatch match = stand_in_for_file(library); match.is_other_version()) {
-      reject(fmt::format("needs {}, and Heddle models {}. Build it with that toolkit", library,
+      reject(fmt::format("needs {}, and Heddle models {}. Build it with such a toolkit", library,
                          match.library->release));
     }
   }

@@ -36,7 +36,8 @@ bool is_library(const Frame& frame) {
   const std::string& file = frame.file;
   const bool in_toolkit =
       contains(file, "/include/") &&
-      (contains(file, "/cuda/") || contains(file, "/cuda-") || contains(file, "/nvidia/cu"));
+      (contains(file, "/cuda/") || contains(file, "/cuda-") || contains(file, "/nvidia/cu") ||
+       contains(file, "/targets/x86_64-linux/"));
   return in_toolkit || frame.function == "_start" || (frame.function.empty() && file.empty()) ||
          any(kSystemModules, [&](const char* name) { return contains(frame.module, name); }) ||
          any(kSystemFolders, [&](const char* name) { return file.starts_with(name); }) ||

@@ -1,11 +1,10 @@
 #include "sim/ptx/load/machine_code.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
-#include <cstring>
 #include <utility>
 #include <vector>
+
+#include "sim/ptx/load/elf_bytes.hpp"
 
 namespace heddle::sim::ptx {
 namespace {
@@ -25,40 +24,6 @@ constexpr uint8_t kFrameSize = 0x11;
 constexpr uint8_t kMinimumStackSize = 0x12;
 constexpr uint8_t kRegisterCount = 0x2f;
 constexpr uint32_t kUnknownStackSize = UINT32_MAX;
-
-// Empty if it begins beyond the end.
-std::string_view part_of(std::string_view bytes, uint64_t offset, uint64_t size = UINT64_MAX) {
-  return offset <= bytes.size() ? bytes.substr(offset, size) : std::string_view();
-}
-
-// Zeros if it does not lie within `bytes`.
-template <typename Record>
-Record record_at(std::string_view bytes, uint64_t offset) {
-  Record record{};
-  const std::string_view part = part_of(bytes, offset, sizeof record);
-  if (part.size() == sizeof record) std::memcpy(&record, part.data(), sizeof record);
-  return record;
-}
-
-std::string_view string_at(std::string_view table, uint64_t offset) {
-  const std::string_view rest = part_of(table, offset);
-  return rest.substr(0, rest.find('\0'));
-}
-
-std::string_view section_named(std::string_view cubin, std::string_view name) {
-  const auto file = record_at<Elf64_Ehdr>(cubin, 0);
-  const auto header = [&](uint64_t index) {
-    return record_at<Elf64_Shdr>(cubin, file.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  const auto contents = [&](const Elf64_Shdr& section) {
-    return part_of(cubin, section.sh_offset, section.sh_size);
-  };
-  const std::string_view names = contents(header(file.e_shstrndx));
-  for (uint64_t index = 0; index < file.e_shnum; ++index) {
-    if (string_at(names, header(index).sh_name) == name) return contents(header(index));
-  }
-  return {};
-}
 
 // A function's frame, from the DWARF instructions that say how to unwind it: after some steps
 // through its code, the caller's stack pointer is register 1 plus the frame's size.

@@ -11,7 +11,9 @@ using testing::Contains;
 using testing::Not;
 
 Words for_nvcc(const Words& words) {
-  return sim::nvcc_arguments(words).words;
+  return sim::nvcc_arguments(words,
+                             [] { return "compute_75\ncompute_80\ncompute_86\ncompute_90\n"; })
+      .words;
 }
 
 Words for_gcc(const Words& words) {
@@ -29,7 +31,7 @@ TEST(Compilers, NvccGetsTheSharedRuntimeAndKeepsPtx) {
                              Not(Contains("-gencode=arch=compute_80,code=compute_80"))));
   EXPECT_THAT(for_nvcc({"-arch=all-major"}), Contains("-gencode=arch=compute_90,code=compute_90"));
   EXPECT_THAT(for_nvcc({"-G"}), Not(Contains("-lineinfo")));
-  EXPECT_EQ(sim::nvcc_arguments({"-ccbin", "clang++"}).host_compiler, "clang++");
+  EXPECT_EQ(sim::nvcc_arguments({"-ccbin", "clang++"}, nullptr).host_compiler, "clang++");
 }
 
 TEST(Compilers, WhatWouldHideTheProgramIsDropped) {

@@ -143,7 +143,8 @@ TEST(Usage, CudaBuildsThatCannotBeCheckedAreNamed) {
       run_command({HEDDLE_NVCC, "-c", "-gencode=arch=compute_80,code=sm_80", source, "-o", object})
           .status,
       0);
-  ASSERT_EQ(run_command({HEDDLE_NVCC, "-arch=sm_80", object, "-o", program}).status, 0);
+  ASSERT_EQ(run_command({HEDDLE_NVCC, "-arch=sm_80", "-Xlinker=-s", object, "-o", program}).status,
+            0);
   expect_refusal({"check", "--", program}, 2, "-cudart shared");
   ASSERT_EQ(
       run_command({HEDDLE_NVCC, "-arch=sm_80", "-cudart=shared", object, "-o", program}).status, 0);

@@ -94,6 +94,7 @@ TEST(StandIns, AModelledCallHasItsPerThreadTwin) {
     for (const std::string& refused : exports(library)) {
       if (refused == "cuGetProcAddress_v2_ptsz") continue;  // It is inline, in cuda.h.
       if (!refused.ends_with("_ptsz") && !refused.ends_with("_ptds")) continue;
+      if (modelled.contains(refused)) continue;  // It only leads to its version's form.
       EXPECT_FALSE(modelled.contains(refused.substr(0, refused.size() - 5))) << refused;
     }
   }
