@@ -166,8 +166,7 @@ SCENARIO(every_route_leads_to_the_same_functions, "pass") {
 }
 
 SCENARIO(an_entry_point_that_is_not_modelled_refuses, "not-modelled") {
-  CUarray array = nullptr;
-  reinterpret_cast<decltype(&cuArrayDestroy)>(entry("cuArrayDestroy", 13000))(array);
+  reinterpret_cast<decltype(&cuIpcCloseMemHandle)>(entry("cuIpcCloseMemHandle", 13000))(0);
 }
 
 SCENARIO(a_loaded_library_launches, "pass") {

@@ -44,7 +44,7 @@ TEST(GeneratedCode, IsExcusedHoweverTheProgramIsBuilt) {
 TEST(DriverReports, NameTheDriversOwnCall) {
   EXPECT_THAT(check("per_thread_plain_copies").output, HasSubstr("in cuMemcpyDtoD"));
   EXPECT_THAT(check("an_entry_point_that_is_not_modelled_refuses").output,
-              HasSubstr("does not model cuArrayDestroy"));
+              HasSubstr("does not model cuIpcCloseMemHandle"));
 }
 
 TEST(DriverReports, CarryNvtxRangesAndNames) {
