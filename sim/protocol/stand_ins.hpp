@@ -83,8 +83,8 @@ inline constexpr StandIn kStandIns[] = {
      .statuses = kCublasStatuses},
 
     {.name = "cuDNN",
-     .versions = {"libcudnn.so.9"},
-     .release = "cuDNN 9",
+     .versions = {"libcudnn.so.8", "libcudnn.so.9"},
+     .release = "cuDNN 8 and 9",
      .prefix = "cudnn",
      .statuses = {.invalid_value = {2000, "CUDNN_STATUS_BAD_PARAM"},
                   .not_supported = {3000, "CUDNN_STATUS_NOT_SUPPORTED"},

@@ -20,9 +20,12 @@ using namespace libraries;
 inline constexpr const StandIn& kLibrary = stand_in_named("cuDNN");
 inline constexpr HandleType<cudnnHandle_t, Context> kHandles{"cuDNN handle"};
 
+// A status as the program's version of cuDNN numbers it.
+cudnnStatus_t in_programs_version(cudnnStatus_t status);
+
 template <typename Body>
 cudnnStatus_t run_call(std::string_view name, CallType type, const Body& body) {
-  return library_call<cudnnStatus_t>(kLibrary, name, type, body);
+  return in_programs_version(library_call<cudnnStatus_t>(kLibrary, name, type, body));
 }
 
 // A call that only reads or fills in descriptors.

@@ -102,7 +102,7 @@ void write_ranking(const DescribedPass& pass, int wanted, int* count, Result* re
   }
   std::transform(ranking.begin(), ranking.begin() + *count, results, [&](const Entry& entry) {
     return Result{.algo = static_cast<decltype(Result::algo)>(entry.algorithm.number),
-                  .status = entry.status,
+                  .status = in_programs_version(entry.status),
                   .time = entry.milliseconds,
                   .memory = entry.workspace,
                   .determinism =

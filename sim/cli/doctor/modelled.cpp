@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <regex>
 
 #include "sim/cli/elf_file.hpp"
 #include "sim/cli/installation.hpp"
@@ -37,7 +38,7 @@ bool is_internal(const std::string& name) {
   return name.starts_with("_") || name.starts_with("heddle_") ||
          name.starts_with("InitializeInjection") || name.ends_with("_ptsz") ||
          name.ends_with("_ptds") || name.ends_with("_newest") ||
-         name.find("_so1") != std::string::npos;
+         std::regex_search(name, std::regex("_so[0-9]+$"));
 }
 
 // The names in backquotes, wrapped at 100 columns.

@@ -28,7 +28,7 @@ Words kept_exports(const std::string& soname) {
 
 // Links a C program with one stand-in, and returns its path.
 std::string program_linked_with(const std::string& soname, const std::string& source) {
-  const std::string file = write_scratch_file(soname + ".c", source);
+  const std::string file = write_scratch_file("uses_" + soname + ".c", source);
   const Result result =
       run_command({built("bin/heddle-cc"), file, in_library_folder(soname),
                    "-Wl,-rpath-link," + in_library_folder(""), "-o", file + ".exe"});
@@ -78,13 +78,13 @@ TEST(StandInLibraries, DoctorNamesAVersionThatIsNotModelled) {
   const std::string main =
       write_scratch_file("uses_old.c", "int old(void); int main(void) { return old(); }");
   const std::string compiler = built("bin/heddle-cc");
-  ASSERT_EQ(run_command({compiler, "-shared", "-fPIC", "-Wl,-soname,libcudnn.so.8", library, "-o",
+  ASSERT_EQ(run_command({compiler, "-shared", "-fPIC", "-Wl,-soname,libcudnn.so.7", library, "-o",
                          library + ".so"})
                 .status,
             0);
   ASSERT_EQ(run_command({compiler, main, library + ".so", "-o", main + ".exe"}).status, 0);
   EXPECT_THAT(run_command({built("bin/heddle"), "doctor", main + ".exe"}).output,
-              testing::HasSubstr("needs libcudnn.so.8, and Heddle models cuDNN 9"));
+              testing::HasSubstr("needs libcudnn.so.7, and Heddle models cuDNN 8 and 9"));
 }
 
 // The constructors before it register the types of state that the World is built with.

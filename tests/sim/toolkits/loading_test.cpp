@@ -26,7 +26,7 @@ std::string library_named(const std::string& name, const std::string& source,
 }
 
 // Loads the library, and calls each function with a pointer to one word.
-Result call_in(const std::string& library, const Words& functions) {
+Result call_in(const std::string& library, const Words& functions, const char* ignored = "leak") {
   const std::string source = write_scratch_file("calls.c", R"(
     #include <dlfcn.h>
     #include <stdio.h>
@@ -39,7 +39,7 @@ Result call_in(const std::string& library, const Words& functions) {
       }
     })");
   EXPECT_EQ(run_command({"gcc", source, "-o", source + ".exe"}).output, "");
-  Words arguments = {"run", "--", source + ".exe", library};
+  Words arguments = {"run", "--ignore", ignored, "--", source + ".exe", library};
   arguments.insert(arguments.end(), functions.begin(), functions.end());
   return run_heddle(arguments);
 }
@@ -74,6 +74,16 @@ TEST(NvidiaLibraries, EachVersionHasItsOwnFunctions) {
   const std::string link = scratch_folder() / "libcudart.so";
   std::filesystem::create_symlink(write_scratch_file("libcudart.so.12.4.127", ""), link);
   EXPECT_THAT(call_in(link, {"cudaRuntimeGetVersion"}).output, StartsWith("0 12"));
+}
+
+TEST(NvidiaLibraries, EachCudnnHasItsOwnStatuses) {
+  // The last call is given a pointer that is no descriptor's.
+  const Words calls = {"cudnnCreate", "cudnnBackendFinalize"};
+  for (const auto& [library, status] :
+       {std::pair("libcudnn.so.8", "3"), {"libcudnn.so.9", "2000"}}) {
+    EXPECT_THAT(call_in(library, calls, "api-misuse").output,
+                StartsWith(std::string("0 -1\n") + status + " "));
+  }
 }
 
 TEST(NvidiaLibraries, AWheelsRenamedCopyIsReplaced) {
