@@ -6,6 +6,7 @@
 #include <cmath>
 #include <span>
 
+#include "sim/ptx/decode/lanes.hpp"
 #include "sim/ptx/run/float_format.hpp"
 #include "sim/ptx/run/sampling.hpp"
 
