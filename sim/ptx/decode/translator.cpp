@@ -42,6 +42,27 @@ void add_builtin_loads(Code& code, const Instruction& call) {
   for (Instruction& load : loads) add_site(code, load);
 }
 
+// On a GPU, dynamic shared memory follows the static variables, aligned only as it is declared.
+// Tensor copies and wgmma need more, so for them it is just as far from a multiple of 1,024 here.
+uint32_t skew_of_dynamic_shared(const Code& code, const Kernel& kernel, const Program& program) {
+  const auto needs_alignment = [](const Function& function) {
+    return std::ranges::any_of(function.instructions, [](const Instruction& instruction) {
+      return instruction.operation.op == Op::kTensorPiece || instruction.memory.is_operand;
+    });
+  };
+  if (kernel.static_shared_bytes == 0 || std::ranges::none_of(code.functions, needs_alignment)) {
+    return 0;
+  }
+  uint32_t alignment = 16;
+  for (const Unit& unit : program.units()) {
+    for (const Declaration& variable : unit.variables) {
+      const bool is_dynamic = variable.space == Space::kShared && variable.size == 0;
+      if (is_dynamic) alignment = std::max(alignment, variable.alignment);
+    }
+  }
+  return round_up(kernel.static_shared_bytes, alignment) % kDynamicSharedAlignment;
+}
+
 }  // namespace
 
 Translator::Translator(const Program& program, Kernel& kernel, Code& code)
@@ -65,7 +86,8 @@ void Translator::translate(const Symbol& entry) {
   for (size_t index = 0; index < symbols_.size(); ++index) {
     Decoder(*this, *symbols_[index], code_.functions[index]).decode();
   }
-  code_.dynamic_shared_offset = round_up(shared_end_ + kSharedGap, kDynamicSharedAlignment);
+  code_.dynamic_shared_offset = round_up(shared_end_ + kSharedGap, kDynamicSharedAlignment) +
+                                skew_of_dynamic_shared(code_, kernel_, program_);
   code_.routes = trace_routes(code_, kernel_);
   classify_atomics(code_);
   for (Function& function : code_.functions) {

@@ -42,8 +42,6 @@ void decode_asynchronous_copy(Decoder& decoder);
 void decode_mbarrier(Decoder& decoder);
 // cp.async.mbarrier.arrive
 void decode_arrival_of_copies(Decoder& decoder);
-// Tells the mbarrier at `address` that a bulk copy has brought so many bytes.
-void emit_bytes_arrived(Decoder& decoder, const Term& address, Operand bytes);
 
 // From warp_level.cpp. bar.warp.sync
 void decode_warp_barrier(Decoder& decoder);
