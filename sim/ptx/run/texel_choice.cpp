@@ -4,6 +4,7 @@
 // detail, and each product of two such fractions is rounded to eight bits again.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sim/ptx/run/sampling.hpp"
 

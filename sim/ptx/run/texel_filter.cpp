@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
+#include "sim/ptx/decode/lanes.hpp"
 #include "sim/ptx/decode/lanes.hpp"
 #include "sim/ptx/run/float_format.hpp"
 #include "sim/ptx/run/sampling.hpp"
