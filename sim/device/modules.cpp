@@ -24,8 +24,8 @@ constexpr const char* kElfMagic = "\177ELF";
 constexpr const char* kFatBinaryMagic = "\x50\xed\x55\xba";
 constexpr const char* kWrapperMagic = "\xb1\x43\x62\x46";
 
-// The newest version of PTX that CUDA 13.0 compiles.
-constexpr int kNewestPtxVersion = 90;
+// That of CUDA 13.5. Whoever has so new a compiler also has a driver that takes its PTX.
+constexpr int kNewestPtxVersion = 95;
 
 bool has_magic(const char* bytes, const char* magic) {
   return std::strncmp(bytes, magic, std::strlen(magic)) == 0;
