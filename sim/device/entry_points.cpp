@@ -42,18 +42,16 @@ bool is_newer_than(int version, std::string_view base) {
          });
 }
 
+// A function of the simulator's, or else the stand-in's refusal of it.
 void* driver_symbol(const std::string& name) {
-  return stand_in_function(stand_in_named("CUDA driver").newest(), name);
-}
-
-}  // namespace
-
-void* stand_in_function(const char* soname, const std::string& name) {
-  void* function = dlsym(dlopen(soname, RTLD_NOW | RTLD_NOLOAD), name.c_str());
+  const std::string library(stand_in_named("CUDA driver").newest());
+  void* function = dlsym(dlopen(library.c_str(), RTLD_NOW | RTLD_NOLOAD), name.c_str());
   // The second call frees the message, which the program must not find.
   if (function == nullptr && dlerror() != nullptr) dlerror();
   return function;
 }
+
+}  // namespace
 
 EntryPoint find_entry_point(const std::string& base, int version, bool per_thread) {
   if (!base.starts_with("cu") || base.starts_with("cuda") || base.find('_') != std::string::npos) {

@@ -7,10 +7,6 @@
 
 namespace heddle::sim::device {
 
-// What a program that uses that version of a library gets for the name: the simulator's function,
-// or else the stand-in's refusal. Null if the library has no such function.
-void* stand_in_function(const char* soname, const std::string& name);
-
 struct EntryPoint {
   void* function = nullptr;  // The simulator's function, or else one that refuses the call.
   cudaDriverEntryPointQueryResult status = cudaDriverEntryPointSymbolNotFound;

@@ -209,6 +209,7 @@ constexpr StandInMatch stand_in_for_file(std::string_view path) {
 
 // The library with the longest prefix that begins a function's name, or null.
 constexpr const StandIn* stand_in_for_function(std::string_view function) {
+  if (function.starts_with("__")) function.remove_prefix(2);  // As in __cudaRegisterVar.
   const StandIn* best = nullptr;
   for (const StandIn& library : kStandIns) {
     if (!function.starts_with(library.prefix)) continue;

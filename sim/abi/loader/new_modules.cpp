@@ -8,10 +8,10 @@
 #include "sim/abi/compilers/fronts.hpp"
 #include "sim/abi/export.hpp"
 #include "sim/abi/loader/redirection.hpp"
+#include "sim/abi/loader/replacements.hpp"
 #include "sim/abi/loader/static_libraries.hpp"
 #include "sim/base/demangle.hpp"
 #include "sim/core/world.hpp"
-#include "sim/device/entry_points.hpp"
 #include "sim/process/module_functions.hpp"
 #include "sim/protocol/nvidia_libraries.hpp"
 #include "sim/protocol/stand_ins.hpp"
@@ -64,9 +64,8 @@ void examine(const LoadedModule& module) {
   if (match.library != nullptr) {
     // A stand-in has taken the place of all but a copy that a wheel has given another name.
     if (file_name_of(module) == match.soname) return;
-    return take_over(module, [&](const std::string& name) {
-      return device::stand_in_function(match.soname, name);
-    });
+    return take_over(module,
+                     [&](const std::string& name) { return replacement_of(match.soname, name); });
   }
   const std::optional<LibraryUse> use = use_of_nvidia_library(module.path);
   if (use == LibraryUse::kCompiles) {
@@ -76,7 +75,7 @@ void examine(const LoadedModule& module) {
     // cuDNN's parts export some of the functions of the whole.
     take_over(module, [](const std::string& name) {
       const StandIn* library = stand_in_for_function(name);
-      return library != nullptr ? device::stand_in_function(library->newest(), name) : nullptr;
+      return library != nullptr ? replacement_of(library->newest(), name) : nullptr;
     });
   } else if (!use) {
     redirect_static_libraries(module);

@@ -7,7 +7,8 @@
 #include <map>
 
 #include "sim/abi/loader/redirection.hpp"
-#include "sim/device/entry_points.hpp"
+#include "sim/abi/loader/replacements.hpp"
+#include "sim/core/findings.hpp"
 #include "sim/process/module_functions.hpp"
 #include "sim/protocol/stand_ins.hpp"
 
@@ -21,8 +22,7 @@ constexpr const StandIn& kRuntime = stand_in_named("CUDA runtime");
 constexpr size_t kFewestOfWholeLibrary = 20;
 
 const StandIn* library_of(std::string_view function) {
-  const StandIn* library =
-      stand_in_for_function(function.substr(function.starts_with("__") ? 2 : 0));
+  const StandIn* library = stand_in_for_function(function);
   return library == nullptr || library->is_driver ? nullptr : library;
 }
 
@@ -76,7 +76,7 @@ void redirect_static_libraries(const LoadedModule& module) {
     const StandIn* library = library_of(function.name);
     if (is_inside_runtime(function.name)) {
       if (version.value_or(0) == 0) version = version_given_by(function);
-    } else if (device::stand_in_function(library->newest(), function.name) != nullptr) {
+    } else if (replacement_of(library->newest(), function.name) != nullptr) {
       libraries[library].push_back(std::move(function));
     }
   }
@@ -89,7 +89,7 @@ void redirect_static_libraries(const LoadedModule& module) {
   for (const auto& [library, functions] : libraries) {
     const char* soname = is_older ? *library->versions.begin() : library->newest();
     for (const ModuleFunction& function : functions) {
-      changes.send(function.code, device::stand_in_function(soname, function.name));
+      changes.send(function.code, replacement_of(soname, function.name));
     }
   }
   changes.apply();

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstring>
 #include <string>
+#include <thread>
 
 #define CHECK(condition) \
   if (!(condition)) std::printf("line %d: %s\n", __LINE__, #condition)
@@ -133,7 +134,7 @@ int main(int count, char** arguments) {
     add_one<<<1, 4, 0, other>>>(values);
   }
 
-  check_properties();
+  std::thread(check_properties).join();
   Guarded<cudaPointerAttributes> pointer;
   CHECK(cudaPointerGetAttributes(&pointer.value, values) == 0);
   CHECK(pointer.value.type == cudaMemoryTypeDevice && pointer.value.devicePointer == values);
