@@ -8,10 +8,12 @@
 #include <xmmintrin.h>
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "sim/base/assert.hpp"
 #include "sim/ptx/run/cluster.hpp"
+#include "sim/ptx/run/endless_wait.hpp"
 #include "sim/ptx/run/presets.hpp"
 
 namespace heddle::sim::ptx {
@@ -227,10 +229,14 @@ class GridLaunch final : public Launch {
   // Whether the threads wait only for shared memory, and have gone round without any change. Every
   // further slice would then be the same, and it takes thousands of them to make a hang.
   bool is_frozen() {
-    if (idle_slices_ - kIdleSlicesBeforeFreezing > 1 || grid_.has_polled_outside ||
-        grid_.clock_was_read || grid_.dependency.is_awaited || grid_.hindrance.empty()) {
+    if (grid_.has_polled_outside || grid_.dependency.is_awaited || grid_.hindrance.empty()) {
       return false;
     }
+    if (grid_.clock_was_read) {
+      return idle_slices_ > 1 && std::has_single_bit(idle_slices_) &&
+             std::ranges::all_of(residents_, [](const auto& one) { return waits_for_ever(*one); });
+    }
+    if (idle_slices_ - kIdleSlicesBeforeFreezing > 1) return false;
     uint64_t state = 0;
     for (const auto& cluster : residents_) {
       for (const auto& block : cluster->blocks) state = whole_state(*block, state);

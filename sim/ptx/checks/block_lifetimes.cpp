@@ -19,9 +19,14 @@ void report_lifetime(ThreadBlock& owner, const SharedUse& use, Cause cause) {
     fault.parties.push_back({{start, owner.index}, "may not have started"});
   } else {
     fault.message =
-        "A block may exit while its shared memory is still in use from another block of its "
-        "cluster, or by a copy to one.";
-    fault.parties.push_back({owner.exits.back().origin, "exits without waiting for that"});
+        cause == Cause::kClusterBlockExited
+            ? "A block may exit while its shared memory is still in use from another block of its "
+              "cluster, or by a copy to one."
+            : "A block may exit while a bulk or tensor copy still uses its shared memory, which "
+              "then goes to another block.";
+    const Origin end{grid.code.functions[0].instructions.back().source, owner.index};
+    fault.parties.push_back(
+        {owner.exits.empty() ? end : owner.exits.back().origin, "exits without waiting for that"});
   }
   grid.raise(*owner.warps[0], *site.instruction, fault);
 }
@@ -54,6 +59,16 @@ void BlockLifetimes::end(ThreadBlock& block) {
   }
   if (const auto source = block.cluster.copies.source_in_flight(block)) {
     report_lifetime(block, *source, Cause::kClusterBlockExited);
+  }
+}
+
+void check_copies_at_exit(ThreadBlock& block) {
+  if (const auto source = block.copies.source_in_flight(block)) {
+    report_lifetime(block, *source, Cause::kBulkCopyInFlight);
+  }
+  order_block(block);
+  if (const auto target = block.cluster.copies.target_in_flight(block)) {
+    report_lifetime(block, *target, Cause::kTrackedCopyInFlight);
   }
 }
 

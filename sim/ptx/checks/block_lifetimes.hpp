@@ -28,4 +28,7 @@ class BlockLifetimes {
   std::map<std::tuple<uint32_t, uint32_t, uint32_t>, SharedUse> visits_;
 };
 
+// For a block whose last thread has ended: finds a bulk copy that still uses its shared memory.
+void check_copies_at_exit(ThreadBlock& block);
+
 }  // namespace heddle::sim::ptx

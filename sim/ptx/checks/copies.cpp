@@ -89,6 +89,18 @@ void CopiesInFlight::report(Warp& warp, const LaneAccess& access, uint32_t lane,
   }
 }
 
+std::optional<SharedUse> CopiesInFlight::source_in_flight(const ThreadBlock& block) const {
+  for (size_t index = 0; index < warps_.size(); ++index) {
+    for (const Copy& copy : warps_[index].copies) {
+      if (copy.kind() != CopyKind::kBulkToGlobal || copy.in_flight == 0) continue;
+      const uint32_t lane = first_lane(copy.in_flight);
+      return SharedUse{{{block.order.block, block.warps[index]->thread(lane), 0}, copy.site},
+                       static_cast<uint32_t>(copy.access.address(lane))};
+    }
+  }
+  return std::nullopt;
+}
+
 void CopiesInFlight::commit(const Warp& warp, Mask lanes, CopyKind kind) {
   LaneCounts& committed = of(warp).committed(kind);
   for (const uint32_t lane : each(lanes)) ++committed[lane];

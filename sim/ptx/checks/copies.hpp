@@ -7,8 +7,10 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
+#include "sim/ptx/checks/race_report.hpp"
 #include "sim/ptx/run/lane_access.hpp"
 
 namespace heddle::sim::ptx {
@@ -36,6 +38,9 @@ class CopiesInFlight {
   void track(const Warp& warp, Mask lanes, uint32_t barrier);
   // Ends the copies that the barrier tracks.
   void test(uint32_t barrier);
+
+  // A copy to global memory that still reads the block's shared memory.
+  std::optional<SharedUse> source_in_flight(const ThreadBlock& block) const;
 
  private:
   using LaneCounts = std::array<uint32_t, kLanes>;

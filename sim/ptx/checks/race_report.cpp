@@ -41,9 +41,14 @@ std::string message_of(const Grid& grid, const KernelRace& race) {
       return "A tensor copy may use an old value of a tensor map that the kernel has changed. Maps "
              "have a cache of their own, which no barrier or __threadfence() refreshes.";
     case Cause::kKernelUnpublishedCopy:
-      return two_threads(
-          "an asynchronous copy lasts until its thread has waited for it, and there is no barrier "
-          "between that wait and the other thread's access");
+      return two_threads(fmt::format(
+          "an asynchronous copy lasts until its thread has waited for it, and {}{}",
+          race.earlier.moment.block == race.later.moment.block
+              ? "there is no barrier between that wait and the other thread's access"
+              : "nothing orders their blocks after such a wait",
+          race.space == Space::kGlobal
+              ? ". A wait with .read does not count, since it frees only the copy's source"
+              : ""));
     case Cause::kKernelMissingAcquire:
       return two_threads(fmt::format(
           "the second has seen the first's flag, but has no fence of wide enough scope after "

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
+#include "sim/base/units.hpp"
 #include "sim/ptx/run/cluster.hpp"
 #include "sim/ptx/run/handlers/mbarrier.hpp"
 
@@ -16,6 +18,11 @@ constexpr uint32_t kBytesOfWord = 4;
 uint64_t key_of(const Cluster& cluster, uint32_t barrier) {
   const ThreadBlock& owner = *cluster.blocks[(barrier >> kSharedOffsetBits) - 1];
   return order::mbarrier_key(owner.order.block, offset_in_block(barrier));
+}
+
+std::string describe_wait(const Grid& grid, uint32_t barrier, std::string_view expected) {
+  return fmt::format("waits on the mbarrier at {}. That expects {}",
+                     describe_place(grid, Space::kShared, offset_in_block(barrier)), expected);
 }
 
 }  // namespace
@@ -45,6 +52,7 @@ void TrackedCopies::add(Warp& warp, const LaneAccess& access, uint32_t lane,
   SharedUse& use = writes ? copies_[number - 1].target : copies_[number - 1].source;
   if (use.side.moment.time == 0)
     use = {{now, warp.site(*access.instruction)}, access.offsets[lane]};
+  if (writes) copies_[number - 1].receiver = &block_under(warp, access);
   for (Word& word : words) (writes ? word.writer : word.reader) = number;
 }
 
@@ -117,7 +125,15 @@ void TrackedCopies::deliver(Warp& warp, uint32_t barrier, Signals* signals) {
   std::memcpy(&word, place, sizeof word);
   const uint32_t awaited = bytes_awaited(word);
   if (awaited == 0) {
-    if (warp.grid.hindrance.empty()) warp.grid.hindrance = "waits on an mbarrier for more arrivals";
+    if (!warp.grid.hindrance.empty()) return;
+    warp.grid.hindrance =
+        describe_wait(warp.grid, barrier,
+                      arrivals_awaited(word) > arrivals_expected(word)
+                          ? fmt::format("{} in this phase, and has had more",
+                                        format_count(arrivals_expected(word), "arrival"))
+                          : fmt::format("{} in this phase, and has had {}",
+                                        format_count(arrivals_expected(word), "arrival"),
+                                        arrivals_expected(word) - arrivals_awaited(word)));
     return;
   }
   uint32_t brought = 0;
@@ -131,9 +147,18 @@ void TrackedCopies::deliver(Warp& warp, uint32_t barrier, Signals* signals) {
     ++warp.grid.changes;
     return;
   }
-  warp.grid.hindrance = fmt::format(
-      "waits on the mbarrier at {}. That expects {} bytes in this phase, and its copies bring {}",
-      describe_place(warp.grid, Space::kShared, offset_in_block(barrier)), awaited, brought);
+  warp.grid.hindrance = describe_wait(
+      warp.grid, barrier,
+      fmt::format("{} bytes in this phase, and its copies bring {}", awaited, brought));
+}
+
+bool TrackedCopies::can_complete(uint32_t barrier, uint64_t word) const {
+  const auto found = barriers_.find(barrier);
+  if (found == barriers_.end() || bytes_awaited(word) == 0) return false;
+  uint32_t brought = 0;
+  return std::ranges::any_of(found->second.bytes, [&](uint32_t bytes) {
+    return (brought += bytes) == bytes_awaited(word);
+  });
 }
 
 void TrackedCopies::test(Warp& warp, uint32_t barrier, Mask passed, Mask failed) {
@@ -147,12 +172,27 @@ void TrackedCopies::test(Warp& warp, uint32_t barrier, Mask passed, Mask failed)
   if (failed != 0) deliver(warp, barrier, signals);
 }
 
+bool TrackedCopies::has_ended_for(const ThreadBlock& block, const Copy& copy) {
+  return block.order.acquired.has_any(
+      [&](const auto& clock) { return clock.time_of(copy.key) >= copy.ordinal; });
+}
+
+std::optional<SharedUse> TrackedCopies::target_in_flight(const ThreadBlock& block) const {
+  for (const Copy& copy : copies_) {
+    if (copy.receiver == &block &&
+        block.grid.sites[copy.target.side.site].instruction->memory.is_bulk() &&
+        !has_ended_for(block, copy)) {
+      return copy.target;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<SharedUse> TrackedCopies::source_in_flight(const ThreadBlock& block) const {
   for (const Copy& copy : copies_) {
     const order::Moment& began = copy.source.side.moment;
     if (began.time == 0 || began.block != block.order.block) continue;
-    const auto has_end = [&](const auto& clock) { return clock.time_of(copy.key) >= copy.ordinal; };
-    if (!block.order.acquired.has_any(has_end)) return copy.source;
+    if (!has_ended_for(block, copy)) return copy.source;
   }
   return std::nullopt;
 }

@@ -30,9 +30,13 @@ class TrackedCopies {
   void track(Warp& warp, uint32_t lane, uint32_t barrier, uint32_t bytes);
   // A test of a barrier of the warp's block has passed in some lanes and failed in others.
   void test(Warp& warp, uint32_t barrier, Mask passed, Mask failed);
+  // Whether a failed test would complete the phase of a barrier whose state is `word`.
+  bool can_complete(uint32_t barrier, uint64_t word) const;
 
   // For a block that has ended: a copy from its memory that it does not know to have ended.
   std::optional<SharedUse> source_in_flight(const ThreadBlock& block) const;
+  // The same for a bulk copy to its memory.
+  std::optional<SharedUse> target_in_flight(const ThreadBlock& block) const;
 
  private:
   struct Copy {
@@ -40,6 +44,7 @@ class TrackedCopies {
     SharedUse source;               // Its time is 0 unless it is in shared memory.
     uint64_t key = 0;               // Of its barrier, in the launch's clocks.
     uint32_t ordinal = UINT32_MAX;  // Among the barrier's copies, from 1.
+    const ThreadBlock* receiver = nullptr;
   };
   struct Signals {
     std::vector<uint32_t> bytes;  // Of each copy that the barrier has yet to learn of.
@@ -51,6 +56,7 @@ class TrackedCopies {
     uint32_t reader = 0;
   };
 
+  static bool has_ended_for(const ThreadBlock& block, const Copy& copy);
   uint32_t& open_copy_of(const Warp& warp, uint32_t lane);
   void add(Warp& warp, const LaneAccess& access, uint32_t lane, std::span<Word> words);
   bool conflicts(Warp& warp, const LaneAccess& access, uint32_t lane, uint32_t number,

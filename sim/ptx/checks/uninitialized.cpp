@@ -147,6 +147,14 @@ Taint result_of(Warp& warp, const Instruction& instruction, Mask lanes) {
   return {};
 }
 
+// The copy that brought the value, if it was loaded from shared memory.
+const UndefinedCopy* copy_behind(const ThreadBlock& block, const Taint& taint) {
+  auto found = block.undefined_copies.upper_bound(taint.address);
+  if (taint.space != Space::kShared || found == block.undefined_copies.begin()) return nullptr;
+  --found;
+  return taint.address < found->second.end ? &found->second : nullptr;
+}
+
 // With the party that came by the value.
 Fault fault_of(const Warp& warp, const Taint& taint, Cause cause, std::string_view use) {
   const Origin origin{taint.source, warp.block.index, taint.thread};
@@ -163,6 +171,16 @@ Fault fault_of(const Warp& warp, const Taint& taint, Cause cause, std::string_vi
                 "A kernel adds to an accumulator that has never been given a value, and {}.", use),
             {{origin, "adds to the accumulator"}}};
   }
+  if (const UndefinedCopy* copy = copy_behind(warp.block, taint)) {
+    const Taint& first = copy->taint;
+    return {cause,
+            fmt::format("A kernel copies global memory that has never been given a value to shared "
+                        "memory, reads it there, and {}.",
+                        use),
+            {access_party(warp.grid, {first.source, copy->block, first.thread}, *first.load,
+                          first.space, first.address),
+             access_party(warp.grid, origin, *taint.load, taint.space, taint.address)}};
+  }
   const std::string_view memory = taint.space == Space::kShared  ? "shared"
                                   : taint.space == Space::kLocal ? "local"
                                                                  : "global";
@@ -173,6 +191,17 @@ Fault fault_of(const Warp& warp, const Taint& taint, Cause cause, std::string_vi
 }
 
 }  // namespace
+
+void note_undefined_store(const Warp& warp, const Instruction& store, ThreadBlock& owner,
+                          Range range, const Taint& taint) {
+  auto& copies = owner.undefined_copies;
+  if (store.memory.copy != CopyKind::kNone && taint.space == Space::kGlobal &&
+      taint.load != nullptr && taint.load->memory.copy != CopyKind::kNone) {
+    copies[range.begin] = {range.end, warp.block.index, taint};
+  } else if (copy_behind(warp.block, taint) == nullptr) {
+    copies.erase(copies.lower_bound(range.begin), copies.lower_bound(range.end));
+  }
+}
 
 const Taint& taint_of(const Warp& warp, const Operand& operand) {
   if (!operand.is_register() || warp.frame->taints.empty()) return kUntainted;

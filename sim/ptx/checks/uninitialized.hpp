@@ -19,6 +19,7 @@
 namespace heddle::sim::ptx {
 
 struct Frame;
+struct ThreadBlock;
 
 // The state of a byte in shared or local memory.
 enum class ByteState : uint8_t {
@@ -46,6 +47,17 @@ struct Taint {
     return (computed & lane_bit(lane)) != 0 ? ByteState::kComputed : ByteState::kUndefined;
   }
 };
+
+// Bytes of shared memory that an asynchronous copy has filled from undefined global memory.
+struct UndefinedCopy {
+  Address end = 0;
+  uint64_t block = 0;  // That made the copy.
+  Taint taint;
+};
+
+// A store puts an undefined value in `range` of the shared memory of `owner`.
+void note_undefined_store(const Warp& warp, const Instruction& store, ThreadBlock& owner,
+                          Range range, const Taint& taint);
 
 const Taint& taint_of(const Warp& warp, const Operand& operand);
 void set_taint(Warp& warp, const Operand& operand, Mask lanes, const Taint& taint);

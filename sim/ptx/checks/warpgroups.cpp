@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/ptx/checks/tracked_copies.hpp"
 #include "sim/ptx/run/machine.hpp"
 
 namespace heddle::sim::ptx {
@@ -165,6 +166,10 @@ void Warpgroups::report_write(Warp& warp, const ThreadBlock& owner, const LaneAc
        has_ended
            ? "A thread writes shared memory that a wgmma reads until its warpgroup has waited "
              "for it, and there is no barrier between that wait and the write."
+       : is_tracked(write.memory.copy)
+           ? "A copy writes shared memory that a wgmma in flight may still be reading. Either the "
+             "wgmma began without a wait for this phase of the copy's barrier, or the copy is a "
+             "refill that comes too early."
            : "A thread writes shared memory that a wgmma in flight may still be reading.",
        {{reader, "begins a wgmma that reads " + describe_place(warp.grid, Space::kShared, address),
          Access::kRead},

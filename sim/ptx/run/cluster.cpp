@@ -14,6 +14,10 @@ void end_block(Cluster& cluster, ThreadBlock& block) {
   block.global_copies.finish(block);
   trigger_dependents(block);
   if (cluster.grid.is_distributed && cluster.grid.checks_races) cluster.lifetimes.end(block);
+  const Grid& grid = cluster.grid;
+  if (!grid.trusts_gpus && grid.checks_races && grid.code.model.has_bulk_copies) {
+    check_copies_at_exit(block);
+  }
   // Until the last block ends, it may still release what the others did.
   if (--cluster.running_blocks != 0 || !cluster.grid.holds_accesses) return;
   for (const auto& member : cluster.blocks) record_held_accesses(*member);

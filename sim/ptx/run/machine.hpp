@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
@@ -248,6 +249,7 @@ struct ThreadBlock {
   bool has_triggered = false;  // See grid_dependency.hpp.
   std::vector<Row> presets;
   OwnedMemory shared;
+  std::map<Address, UndefinedCopy> undefined_copies;  // By where they begin.
   std::array<Barrier, 16> barriers;
   uint32_t open_barriers = 0;  // One bit for each at which threads have arrived.
   std::vector<ThreadExit> exits;

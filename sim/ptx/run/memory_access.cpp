@@ -206,6 +206,11 @@ void store_states(Warp& warp, const LaneAccess& access, const Backing& backing, 
     std::fill_n(states + element * size, size, state);
     if (state == ByteState::kDefined) continue;
     if (access.space == Space::kLocal) warp.spilled = taint_of(warp, value);
+    if (access.space == Space::kShared) {
+      note_undefined_store(warp, store, block_under(warp, access),
+                           Range::sized(access.address(lane) + element * size, size),
+                           taint_of(warp, value));
+    }
     OwnedMemory& memory = owner_of(warp, access);
     memory.unknowns.resize(memory.data.size());
     std::memcpy(&memory.unknowns[backing.index(access, lane) + element * size],

@@ -48,6 +48,7 @@ void ThreadBlock::start(uint64_t linear_index, bool shuffles_warps) {
   if (grid.code.model.has_bulk_copies) proxies.forget(shared.data.size());
   warpgroups.reset();
   exits.clear();
+  undefined_copies.clear();
   next_warp = 0;
   live_warps = kAllLanes >> (kLanes - warps.size());
   for (const auto& warp : warps) warp->start();

@@ -1,4 +1,4 @@
-heddle_test_program(cluster_scenarios SOURCES clusters.cu tensor_copies.cu PLAIN)
+heddle_test_program(cluster_scenarios SOURCES barrier_waits.cu clusters.cu tensor_copies.cu PLAIN)
 set_target_properties(cluster_scenarios PROPERTIES CUDA_ARCHITECTURES 90a-virtual)
 target_compile_options(cluster_scenarios PRIVATE -Xcompiler=-O0)
 

@@ -133,7 +133,7 @@ static __global__ void load_to_dynamic(const __grid_constant__ CUtensorMap map, 
   await(&full);
 }
 
-BUGGY(dynamic_tile_misaligned, "misaligned", "dynamic shared memory") {
+BUGGY(dynamic_tile_misaligned, "misaligned", "declare it __align__(128)") {
   const Matrices matrices;
   load_to_dynamic<<<1, kThreads, kTileBytes + 128>>>(map_of(matrices.data), bug);
 }
@@ -174,7 +174,38 @@ KERNEL_SCENARIO(reduces_in_cluster, "race", "in flight") {
   cluster.sync();
 }
 
+KERNEL_SCENARIO(exits_under_load, "race", "may exit", "--cuda-rules documented") {
+  TILE_AND_BARRIER;
+  ptx::fence_proxy_async();
+  load(tile, &map, 0, &full);
+  if (!bug && threadIdx.x == kThreads - 1) await(&full);
+}
+
+KERNEL(add_one_to_box) {
+  TILE_AND_BARRIER;
+  load(tile, &map, 0, &full);
+  await(&full);
+  out[index_in_matrix(0)] = tile[threadIdx.x] + 1;
+}
+
+BUGGY(loads_unwritten_tensor, "uninitialized", "copies global memory") {
+  const Matrices matrices;
+  int* unwritten = nullptr;
+  cudaMalloc(&unwritten, kSide * kSide * sizeof(int));
+  matrices.launch(add_one_to_box, map_of(bug ? unwritten : matrices.data), bug);
+  cudaDeviceSynchronize();
+  cudaFree(unwritten);
+}
+
 // Stores
+
+KERNEL_SCENARIO(exits_under_store, "race", "may exit", "--cuda-rules documented") {
+  TILE_AND_BARRIER;
+  tile[threadIdx.x] = 7;
+  publish_tile();
+  store(tile, &map, 0);
+  if (!bug) ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>());
+}
 
 KERNEL_SCENARIO(stored_without_proxy_fence, "race", "asynchronous proxy") {
   TILE_AND_BARRIER;

@@ -61,6 +61,17 @@ bool can_reduce(Combine combine, TensorElement element) {
   return type.bytes >= 4 && (type != kS64 || combine == Combine::kMin || combine == Combine::kMax);
 }
 
+std::string describe_misaligned_tile(const Grid& grid, uint32_t tile) {
+  const uint32_t dynamic = grid.code.dynamic_shared_offset;
+  return fmt::format(
+      "A tensor copy needs a tile that is aligned to 128 bytes. This one is {} bytes past such a "
+      "multiple, at {}.{}",
+      tile % kTileAlignment, describe_place(grid, Space::kShared, tile),
+      tile >= dynamic && dynamic % kTileAlignment != 0
+          ? " Dynamic shared memory follows the static variables, so declare it __align__(128)."
+          : "");
+}
+
 // Returns whether the copy can go on.
 bool check_copy(Warp& warp, const Instruction& instruction, uint32_t lane, const TensorCopy& copy) {
   const TensorMap& map = copy.map;
@@ -78,12 +89,8 @@ bool check_copy(Warp& warp, const Instruction& instruction, uint32_t lane, const
               "A tensor copy has a reduction that the type of its map's elements lacks.",
               kIllegalInstruction);
   } else if (copy.tile % kTileAlignment != 0) {
-    stop_copy(
-        warp, instruction, lane, Cause::kKernelMisaligned,
-        fmt::format("A tensor copy needs a tile that is aligned to 128 bytes, and this one is "
-                    "at {}.",
-                    describe_place(warp.grid, Space::kShared, offset_in_block(copy.tile))),
-        kMisalignedAddress);
+    stop_copy(warp, instruction, lane, Cause::kKernelMisaligned,
+              describe_misaligned_tile(warp.grid, offset_in_block(copy.tile)), kMisalignedAddress);
   }
   return warp.grid.error == 0;
 }

@@ -67,6 +67,14 @@ uint64_t after_arrival(uint64_t word, uint64_t operand) {
   return std::bit_cast<uint64_t>(state);
 }
 
+uint32_t arrivals_expected(uint64_t word) {
+  return state_of(word).expected;
+}
+
+uint32_t arrivals_awaited(uint64_t word) {
+  return state_of(word).pending;
+}
+
 uint32_t bytes_awaited(uint64_t word) {
   return state_of(word).pending == 0 ? state_of(word).bytes : 0;
 }
