@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <sstream>
 
@@ -38,10 +39,14 @@ fs::path include_folder() {
   return own_executable().parent_path().parent_path() / "include";
 }
 
-std::string preloaded_libraries() {
+std::string preloaded_libraries(const std::vector<std::string>& needed) {
   std::string names = kSimulatorLibrary;
   for (const StandIn& library : kStandIns) {
-    for (const char* soname : library.versions) names.insert(0, soname + std::string(" "));
+    std::vector<std::string> versions(library.versions.begin(), library.versions.end());
+    std::ranges::stable_partition(versions, [&](const std::string& soname) {
+      return std::ranges::count(needed, soname) == 0;
+    });
+    for (const std::string& soname : versions) names.insert(0, soname + " ");
   }
   return names;
 }

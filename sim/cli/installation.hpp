@@ -18,7 +18,8 @@ std::filesystem::path include_folder();
 // The value of LD_PRELOAD for a checked program: the stand-ins, newest version first, and then the
 // simulator, whose functions a stand-in may replace for its own version. They are bare names, to be
 // found in the library folder, since LD_PRELOAD cannot hold a path with a space.
-std::string preloaded_libraries();
+// One that the program has `needed` leads, so that a look-up without a version finds its form.
+std::string preloaded_libraries(const std::vector<std::string>& needed);
 
 // Finds a command as a shell would.
 std::optional<std::filesystem::path> find_on_path(const std::string& name);

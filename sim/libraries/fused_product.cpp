@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/libraries/gelu.hpp"
+#include "sim/libraries/misuse.hpp"
 #include "sim/libraries/products.hpp"
 
 namespace heddle::sim::libraries {
@@ -196,6 +197,7 @@ void run(device::Stream& stream, FusedProduct product) {
 }  // namespace
 
 void enqueue(device::Stream& stream, FusedProduct product) {
+  check_not_in_place(product.d, {product.a, product.b});
   std::vector<View> inputs = {product.a, product.b};
   if (product.beta.value != 0) inputs.push_back(product.c);
   if (product.bias_role == BiasRole::kAdded) inputs.push_back(product.bias);

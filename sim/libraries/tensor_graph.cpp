@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/libraries/misuse.hpp"
+
 namespace heddle::sim::libraries {
 namespace {
 
@@ -80,6 +82,11 @@ Task task_of(std::shared_ptr<const TensorGraph> graph, std::vector<Scalar> bindi
     view.address = bindings[index].address;
     task.add(view, uses[index].value_or(Use::kRead));
     is_wide = is_wide || tensor.view.element == Element::kDouble;
+  }
+  for (const GraphStep& step : graph->steps) {
+    const auto view = [&](size_t tensor) { return task.operands[tensor].view; };
+    if (step.convolution)
+      check_not_in_place(view(step.output), {view(step.first), view(step.second)});
   }
   task.compute = [graph = std::move(graph), bindings = std::move(bindings), uses,
                   is_wide](const Arrays& arrays) {

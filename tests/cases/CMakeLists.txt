@@ -27,6 +27,8 @@ endforeach()
 heddle_glob(scenarios scenarios/*.cu)
 heddle_test_program(scenarios SOURCES ${scenarios})
 set_source_files_properties(scenarios/endings.cu PROPERTIES COMPILE_OPTIONS "${describe_locals}")
+set_source_files_properties(scenarios/textures.cu PROPERTIES
+                            COMPILE_OPTIONS -Xcompiler=-Wno-missing-field-initializers)
 heddle_test_program(machines SOURCES machines.cpp
                     LIBRARIES CUDA::cudart Heddle::sim GTest::gtest_main)
 

@@ -4,6 +4,9 @@ heddle_test_program(litmus PLAIN SOURCES ${sources} LIBRARIES ${CMAKE_DL_LIBS})
 # The answers are those of compute capability 9.0, and some come from its machine code.
 set_target_properties(litmus PROPERTIES CUDA_ARCHITECTURES 90)
 
+set_source_files_properties(arrays.cu sampling.cu PROPERTIES
+                            COMPILE_OPTIONS -Xcompiler=-Wno-missing-field-initializers)
+
 # Each group that a LITMUS line names is a test.
 set(groups "")
 foreach(source IN LISTS sources)

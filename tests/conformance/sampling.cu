@@ -108,7 +108,8 @@ cudaResourceDesc array_of(cudaExtent extent, unsigned flags = 0,
 // With `holds_numbers`, each texel is the number of its level.
 cudaResourceDesc mipmap(bool holds_numbers = false) {
   const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
-  cudaResourceDesc resource{cudaResourceTypeMipmappedArray};
+  cudaResourceDesc resource{};
+  resource.resType = cudaResourceTypeMipmappedArray;
   EXPECT_CODE(cudaMallocMipmappedArray(&resource.res.mipmap.mipmap, &format, {16, 8, 0}, 5));
   for (unsigned number = 0; number < 5; ++number) {
     cudaArray_t level = nullptr;
@@ -130,7 +131,8 @@ cudaResourceDesc memory(cudaResourceType type) {
 void expect_samples(const char* label, Fetch fetch, const cudaResourceDesc& resource,
                     cudaTextureDesc description, uint32_t digest,
                     const cudaResourceViewDesc* view = nullptr) {
-  std::ranges::copy(std::array{0.3F, -0.6F, 1.7F, 0.5F}, description.borderColor);
+  const float border[] = {0.3F, -0.6F, 1.7F, 0.5F};
+  std::copy_n(border, 4, description.borderColor);
   cudaTextureObject_t texture = 0;
   expect_code(label, cudaCreateTextureObject(&texture, &resource, &description, view));
   fetch_all<<<1, kThreads>>>(texture, fetch, description.normalizedCoords != 0 ? 1 : 6,

@@ -109,10 +109,13 @@ std::vector<std::string> options_in(const char* const* options, int64_t count) {
 const CompileReply& ask_compiler(const CompileRequest& request) {
   auto& replies = persistent<std::map<std::string, CompileReply>>(PersistentRoot::kCompilations);
   const std::string question = encode(request);
-  if (const auto known = replies.find(question); known != replies.end()) return known->second;
+  // A header that the program writes is part of the request only while files are private.
+  const bool may_reuse = host::files_are_private() || request.links || request.inputs.empty();
+  if (const auto known = replies.find(question); known != replies.end() && may_reuse)
+    return known->second;
   const std::string answer = run_helper(question, request.library);
   const PersistentScope scope;
-  return replies.emplace(question, decode_compile_reply(answer)).first->second;
+  return replies.insert_or_assign(question, decode_compile_reply(answer)).first->second;
 }
 
 Fronts::Fronts(const std::string& library) {

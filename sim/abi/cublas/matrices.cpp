@@ -1,6 +1,7 @@
 // Levels 2 and 3: products and sums of matrices, which are column-major here.
 #include "sim/abi/cublas/front.hpp"
 #include "sim/device/checks/detectors.hpp"
+#include "sim/libraries/misuse.hpp"
 #include "sim/libraries/products.hpp"
 
 namespace {
@@ -60,6 +61,7 @@ void gemm(Handle& self, int64_t m, int64_t n, int64_t k, Factors factors, const 
     checks::report_misuse(Cause::kLibraryBatchSharesResult,
                           "is told to write every product of a batch to the same matrix");
   }
+  check_not_in_place(operation.output, {operation.inputs[0], operation.inputs[1]});
   operation.alpha = self.scalar(factors.alpha, factors.element);
   operation.beta = self.scalar(factors.beta, factors.element);
   enqueue(self.stream(), std::move(operation));

@@ -1,5 +1,6 @@
 // Running a convolution and its gradients.
 #include "sim/abi/cudnn/convolution.hpp"
+#include "sim/libraries/misuse.hpp"
 
 #include <fmt/core.h>
 
@@ -106,6 +107,7 @@ Operation DescribedPass::operation(const void* first_data, const void* second_da
     return call("cudnnConvolution" #Name, handle, [&](Context& self) {                     \
       const DescribedPass pass = describe(first, second, convolution, result);             \
       Operation operation = pass.operation(first_data, second_data, result_data);          \
+      check_not_in_place(operation.output, {operation.inputs[0], operation.inputs[1]});    \
       operation.alpha = pass.result.factor(alpha);                                         \
       operation.beta = pass.result.factor(beta);                                           \
       operation.workspace = checked_workspace(pass, algorithm, workspace, bytes);          \

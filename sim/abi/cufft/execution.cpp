@@ -19,7 +19,8 @@ View work_area_of(const Plan& plan) {
   return plan.own_area.view();
 }
 
-void execute(const Plan& plan, const void* input, const void* output, int direction) {
+void execute(Plan& plan, const void* input, const void* output, int direction) {
+  plan.user.check("a plan of cuFFT");
   const Transform& transform = *plan.transform;
   require((direction == CUFFT_FORWARD && transform.form != Form::kToReal) ||
               (direction == CUFFT_INVERSE && transform.form != Form::kFromReal),
@@ -44,7 +45,7 @@ void execute(const Plan& plan, const void* input, const void* output, int direct
 cufftResult typed_call(std::string_view name, cufftType type, cufftHandle handle, const void* input,
                        const void* output, int direction) {
   return call(name, [&] {
-    const Plan& plan = made_plan_named(handle);
+    Plan& plan = made_plan_named(handle);
     const Transform named = transform_of(type);
     if (named.form != plan.transform->form || named.element != plan.transform->element) {
       note(fmt::format("{} was given a plan of another type, and did what the plan says.", name));
@@ -89,7 +90,10 @@ HEDDLE_EXPORT cufftResult cufftXtExec(cufftHandle plan, void* input, void* outpu
 }
 
 HEDDLE_EXPORT cufftResult cufftSetStream(cufftHandle plan, cudaStream_t stream) {
-  return call(__func__, [&] { plan_named(plan).stream = stream; });
+  return call(__func__, [&] {
+    plan_named(plan).user.check("a plan of cuFFT");
+    plan_named(plan).stream = stream;
+  });
 }
 
 HEDDLE_EXPORT cufftResult cufftSetAutoAllocation(cufftHandle plan, int autoAllocate) {

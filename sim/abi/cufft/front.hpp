@@ -9,6 +9,7 @@
 #include "sim/libraries/call.hpp"
 #include "sim/libraries/cufft/transform.hpp"
 #include "sim/libraries/library_memory.hpp"
+#include "sim/libraries/misuse.hpp"
 
 namespace heddle::sim::cufft {
 
@@ -27,6 +28,7 @@ struct Plan {
   bool allocates = true;
   LibraryMemory own_area;
   const void* given_area = nullptr;
+  SoleUser user;
 };
 
 // cuFFT checks its handles, which are small numbers, so a bad one only fails the call.

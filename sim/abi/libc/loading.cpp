@@ -4,17 +4,42 @@
 #include <iconv.h>
 
 #include <filesystem>
+#include <sstream>
 #include <string_view>
 
 #include "sim/abi/libc/call_from.hpp"
 #include "sim/abi/libc/real.hpp"
 #include "sim/host/library_locks.hpp"
 #include "sim/process/controller.hpp"
+#include "sim/process/modules.hpp"
 #include "sim/protocol/stand_ins.hpp"
 
 using namespace heddle::sim;
 
 namespace {
+
+// A name without a number is usually a link to the file that has one. Empty if there is no such
+// file.
+std::string linked_file(std::string_view name) {
+  const char* variable = getenv("LD_LIBRARY_PATH");
+  const bool is_path = name.find('/') != std::string_view::npos;
+  std::istringstream folders(is_path ? "." : variable != nullptr ? variable : "");
+  std::error_code error;
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const auto file = std::filesystem::canonical(std::filesystem::path(folder) / name, error);
+    if (!error) return file;
+  }
+  return "";
+}
+
+// The version that is preloaded first, which is the program's own if it needs one.
+const char* usual_version_of(const StandIn& library) {
+  for (const LoadedModule& module : loaded_modules()) {
+    const StandInMatch match = stand_in_for_file(module.path);
+    if (match.library == &library) return match.soname;
+  }
+  return library.newest();
+}
 
 // The stand-ins answer to their own names already. This catches the other names of those libraries,
 // and their paths.
@@ -26,14 +51,18 @@ const char* library_to_load(const char* name) {
   if (path.substr(path.rfind('/') + 1).starts_with("libnvidia-")) {
     return "libnvidia-absent-under-heddle.so";
   }
-  // A path without a number is usually a link to the file that has one.
-  std::error_code error;
-  const bool may_be_link = path.ends_with(".so") && path.find('/') != std::string_view::npos;
-  const std::string file =
-      may_be_link ? std::filesystem::weakly_canonical(path, error).string() : name;
+  const StandInMatch match = stand_in_for_file(path);
   // Another version loads if it exists, and loader/new_modules.cpp then refuses it.
-  const char* stand_in = stand_in_for_file(file).soname;
-  return stand_in != nullptr ? stand_in : name;
+  if (match.soname == nullptr) return name;
+  if (!path.ends_with(".so")) return match.soname;
+  const std::string file = linked_file(path);
+  const StandInMatch linked = stand_in_for_file(file);
+  if (linked.is_other_version()) {
+    refuse(Cause::kLibraryVersion,
+           file + " (Heddle models " + std::string(linked.library->release) + ")");
+  }
+  return linked.soname != nullptr && !file.ends_with(".so") ? linked.soname
+                                                            : usual_version_of(*match.library);
 }
 
 // REAL looks functions up with dlsym, so it cannot find this one.

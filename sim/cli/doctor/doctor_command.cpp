@@ -42,7 +42,7 @@ Names refused_calls() {
 std::vector<fs::path> libraries_of(const fs::path& program, std::vector<std::string>& problems) {
   prepend_to_variable("LD_LIBRARY_PATH", library_folder());
   setenv("HEDDLE_PROGRAM", fs::canonical(program).c_str(), 1);
-  const std::string command = "LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD='" + preloaded_libraries() +
+  const std::string command = "LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD='" + preloaded_libraries({}) +
                               "' /lib64/ld-linux-x86-64.so.2 \"$HEDDLE_PROGRAM\" </dev/null";
   const std::optional<std::string> listing = output_of_shell(command);
   if (!listing) problems.emplace_back("the loader failed to list the libraries");

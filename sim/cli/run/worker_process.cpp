@@ -41,7 +41,7 @@ Variables environment_for(const WorkerLaunch& launch, const Job& job) {
   Variables variables = {
       {kChannelVariable, fmt::format("{},{}", kSocketNumber, kStatusNumber)},
       {"LD_LIBRARY_PATH", with_folder_first("LD_LIBRARY_PATH", library_folder())},
-      {"LD_PRELOAD", preloaded_libraries()},
+      {"LD_PRELOAD", preloaded_libraries(launch.program.elf().needed)},
       {"LD_BIND_NOW", "1"},  // Otherwise every execution looks its functions up again.
       {"NVTX_INJECTION64_PATH", kSimulatorLibrary},
       {"OPENBLAS_NUM_THREADS", "1"}};

@@ -1,15 +1,68 @@
 #include "sim/libraries/cufft/fourier.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <complex>
 #include <cstring>
 #include <kissfft/kissfft.hh>
+#include <numbers>
 
 namespace heddle::sim::libraries::cufft {
 namespace {
 
 using Complex = std::complex<double>;
-using Fft = kissfft<double>;
+
+// KISS FFT takes time in proportion to the largest prime factor of a length. Beyond this factor,
+// Bluestein's algorithm makes a convolution of the transform, at a length that is a power of two.
+constexpr size_t kLargestDirectFactor = 127;
+
+bool has_large_factor(size_t size) {
+  for (size_t factor = 2; factor <= kLargestDirectFactor; ++factor) {
+    while (size % factor == 0) size /= factor;
+  }
+  return size > 1;
+}
+
+class Fft {
+ public:
+  Fft(size_t size, bool is_inverse)
+      : padded_(has_large_factor(size) ? std::bit_ceil(2 * size) : 0),
+        kiss_(padded_ != 0 ? padded_ : size, padded_ == 0 && is_inverse) {
+    if (padded_ == 0) return;
+    std::vector<Complex> filter(padded_);
+    for (size_t index = 0; index < size; ++index) {
+      const double turns =
+          static_cast<double>(index * index % (2 * size)) / static_cast<double>(size);
+      chirp_.push_back(std::polar(1.0, (is_inverse ? turns : -turns) * std::numbers::pi));
+      filter[index] = filter[(padded_ - index) % padded_] = std::conj(chirp_.back());
+    }
+    filter_spectrum_.resize(padded_);
+    kiss_.transform(filter.data(), filter_spectrum_.data());
+  }
+
+  // `stride` is that of the input.
+  void transform(const Complex* from, Complex* to, size_t stride = 1) const {
+    if (padded_ == 0) return kiss_.transform(from, to, 0, 1, stride);
+    std::vector<Complex> signal(padded_);
+    std::vector<Complex> spectrum(padded_);
+    for (size_t index = 0; index < chirp_.size(); ++index)
+      signal[index] = from[index * stride] * chirp_[index];
+    kiss_.transform(signal.data(), spectrum.data());
+    // Between two conjugations, the forward transform serves as the inverse.
+    for (size_t index = 0; index < padded_; ++index)
+      spectrum[index] = std::conj(spectrum[index] * filter_spectrum_[index]);
+    kiss_.transform(spectrum.data(), signal.data());
+    for (size_t index = 0; index < chirp_.size(); ++index) {
+      to[index] = std::conj(signal[index]) * chirp_[index] / static_cast<double>(padded_);
+    }
+  }
+
+ private:
+  size_t padded_;  // Zero if the transform is direct.
+  kissfft<double> kiss_;
+  std::vector<Complex> chirp_;
+  std::vector<Complex> filter_spectrum_;
+};
 
 std::vector<Complex> as_complex(std::span<const double> values) {
   std::vector<Complex> numbers(values.size() / 2);
@@ -32,7 +85,7 @@ void transform_outer(std::vector<Complex>& numbers, const Extents& sizes, size_t
     std::vector<Complex> line(size);
     for (size_t slab = 0; slab < numbers.size(); slab += size * stride) {
       for (size_t first = slab; first < slab + stride; ++first) {
-        fft.transform(&numbers[first], line.data(), 0, 1, stride);
+        fft.transform(&numbers[first], line.data(), stride);
         for (size_t index = 0; index < size; ++index) numbers[first + index * stride] = line[index];
       }
     }

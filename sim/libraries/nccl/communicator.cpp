@@ -37,15 +37,7 @@ std::string Rank::name() const {
 }
 
 void check_sole_user(Rank& rank) {
-  const Agent& thread = scheduler().current();
-  const Epoch earlier = std::exchange(rank.last_use, thread.epoch());
-  const SiteId earlier_site = std::exchange(rank.last_site, device::this_thread().site);
-  if (thread.clock().covers(earlier)) return;
-  Party other = party(scheduler().agent(earlier.agent), Role::kActs, "uses it", earlier_site);
-  other.when = earlier;
-  report({Cause::kCommunicatorSharedByThreads,
-          fmt::format("Two threads use {}, and nothing orders their calls.", rank.name()),
-          {checks::calling_thread(), std::move(other)}});
+  rank.user.check(rank.name());
 }
 
 std::string ranks_in_words(const std::vector<int>& numbers) {

@@ -19,6 +19,7 @@
 #include "sim/device/events.hpp"
 #include "sim/device/graph.hpp"
 #include "sim/libraries/call.hpp"
+#include "sim/libraries/misuse.hpp"
 #include "sim/libraries/nccl/transfer.hpp"
 
 namespace heddle::sim::libraries::nccl {
@@ -77,8 +78,7 @@ struct Rank {
   int status = 0;  // As ncclCommGetAsyncError gives it.
   order::VectorClock status_clock;
   bool finalized = false;
-  Epoch last_use;  // By a thread, with its site.
-  SiteId last_site = SiteId::kNone;
+  SoleUser user;
 
   size_t meetings = 0;               // How many of its communicator's it has come to.
   std::map<Route, uint64_t> issued;  // Calls that threads have made.

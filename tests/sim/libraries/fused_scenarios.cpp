@@ -223,3 +223,16 @@ SCENARIO(pooling_backward_ahead_of_forward, "race", "cudnnPoolingBackward") {
   pooling.backward();
   cudaDeviceSynchronize();
 }
+
+SCENARIO(lt_product_in_place, "api-misuse", "cannot work in place") {
+  LtProduct product({});
+  product.pointers[3] = product.pointers[1];
+  product.run(new_lt());
+}
+
+SCENARIO(backend_convolution_in_place, "api-misuse", "cannot work in place") {
+  BackendGraph graph(cudnn_on(nullptr));
+  graph.convolve(0, {});
+  graph.pointers['y'] = graph.pointers['x'];
+  graph.run(graph.plans(graph.graph()).at(0));
+}

@@ -124,6 +124,11 @@ SCENARIO(device_scalar_in_host_mode, "api-misuse") {
   cublasSscal(new_cublas(), 3, x, x + 1, 1);
 }
 
+SCENARIO(product_in_place, "api-misuse", "cannot work in place") {
+  const Array a(16), b(16);
+  multiply(nullptr, a, b, b);
+}
+
 SCENARIO(destroyed_handle, "api-misuse") {
   cublasHandle_t handle = new_cublas();
   cublasDestroy(handle);

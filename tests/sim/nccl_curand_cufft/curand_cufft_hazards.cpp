@@ -4,6 +4,7 @@
 #include <curand.h>
 
 #include <array>
+#include <complex>
 #include <thread>
 #include <vector>
 
@@ -182,6 +183,36 @@ BUGGY(cufft_output_overlaps_input, "api-misuse", "not in place") {
   cufftComplex* signals = zeros(16);
   cufftExecC2C(new_plan(8), signals, signals + (bug ? 7 : 8), CUFFT_FORWARD);
   cudaDeviceSynchronize();
+}
+
+BUGGY(cufft_plan_of_two_threads, "race", "a plan of cuFFT") {
+  const cufftHandle shared = new_plan(8);
+  const auto transform = [](cufftHandle plan, cufftComplex* signal) {
+    cufftSetStream(plan, cudaStreamPerThread);
+    cufftExecC2C(plan, signal, signal, CUFFT_FORWARD);
+    cudaStreamSynchronize(cudaStreamPerThread);
+  };
+  cufftComplex* signals = zeros(16);
+  const std::jthread other(transform, bug ? shared : new_plan(8), signals);
+  transform(shared, signals + 8);
+}
+
+// An impulse at 1 has the spectrum exp(-2 pi i k / n), whatever the method for that length.
+SCENARIO(cufft_of_a_prime_length, "pass") {
+  constexpr int kPrime = 1009;
+  auto* signal = zeros<cufftDoubleComplex>(kPrime);
+  std::vector<std::complex<double>> seen(kPrime);
+  seen[1] = 1;
+  cudaMemcpy(signal, seen.data(), kPrime * sizeof *signal, cudaMemcpyHostToDevice);
+  const cufftHandle plan = new_plan(kPrime, CUFFT_Z2Z);
+  cufftExecZ2Z(plan, signal, signal, CUFFT_FORWARD);
+  cudaMemcpy(seen.data(), signal, kPrime * sizeof *signal, cudaMemcpyDeviceToHost);
+  for (int index = 0; index < kPrime; ++index) {
+    REQUIRE(std::abs(seen[index] - std::polar(1.0, -2 * M_PI * index / kPrime)) < 1e-12);
+  }
+  cufftExecZ2Z(plan, signal, signal, CUFFT_INVERSE);
+  cudaMemcpy(seen.data(), signal, kPrime * sizeof *signal, cudaMemcpyDeviceToHost);
+  REQUIRE(std::abs(seen[1] - double{kPrime}) < 1e-9 && std::abs(seen[kPrime - 1]) < 1e-9);
 }
 
 SCENARIO(cufft_callback, "not-modelled", "cufftXtSetCallback") {

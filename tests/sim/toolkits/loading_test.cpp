@@ -101,6 +101,9 @@ TEST(NvidiaLibraries, AnotherVersionIsRefusedByItsNumber) {
   const std::string plugin = library_named("libold.so", "", {"-Wl,--no-as-needed", old});
   expect_refusal(call_in(old, {}), "libcudart.so.11.0");
   expect_refusal(call_in(plugin, {}), "libcudart.so.11.0");
+  std::filesystem::create_directory(scratch_folder() / "old");
+  std::filesystem::create_symlink(old, scratch_folder() / "old/libcudart.so");
+  expect_refusal(call_in(scratch_folder() / "old/libcudart.so", {}), "libcudart.so.11.0");
   // A program may try several versions, and go on without those that are not installed.
   EXPECT_EQ(call_in("libcudart.so.10.2", {}).status, 0);
 }

@@ -106,8 +106,12 @@ const std::map<std::string, std::string (*)()> kRoutes = {
     {"cubin", [] { return to_cubin(kWhole); }},
     {"written_header",
      [] {
-       std::ofstream("/tmp/heddle_written_header.h") << kWhole;
-       std::string cubin = to_cubin("#include <heddle_written_header.h>", "-I/tmp");
+       // As an autotuner does, it compiles one source with each version of a header.
+       std::string cubin;
+       for (const char* text : {"", kWhole}) {
+         std::ofstream("/tmp/heddle_written_header.h") << text;
+         cubin = to_cubin("#include <heddle_written_header.h>", "-I/tmp");
+       }
        std::remove("/tmp/heddle_written_header.h");
        return cubin;
      }},

@@ -61,10 +61,11 @@ class Toolkits : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(Toolkits, AProgramFromTheWrappersIsChecked) {
-  expect_right_verdicts(build_with(toolkit_,
-                                   {"env", "HEDDLE_NVCC=" + toolkit_.nvcc, built("bin/heddle-nvcc"),
-                                    "--default-stream=per-thread", kVersions},
-                                   "wrapped"));
+  expect_right_verdicts(
+      build_with(toolkit_,
+                 {"env", "HEDDLE_NVCC=" + toolkit_.nvcc, built("bin/heddle-nvcc"),
+                  "--default-stream=per-thread", "-DHAS_SHARED_RUNTIME", kVersions},
+                 "wrapped"));
 }
 
 TEST_P(Toolkits, AProgramFromPlainNvccIsCheckedUnlessItIsStripped) {

@@ -1,5 +1,7 @@
 // Makes the calls that differ between CUDA 12 and 13, and is built with either toolkit. It prints
 // each check that fails, and at last the runtime's version. A GPU passes it too.
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -99,6 +101,13 @@ void check_graphs(int* values, cudaStream_t stream) {
   cudaGraphDestroy(graph);
 }
 
+template <typename Function>
+Function driver_call(const char* name) {
+  void* function = nullptr;
+  cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault);
+  return reinterpret_cast<Function>(function);
+}
+
 void check_managed_memory(cudaStream_t stream) {
   int* managed = nullptr;
   cudaMallocManaged(&managed, 16);
@@ -111,6 +120,13 @@ void check_managed_memory(cudaStream_t stream) {
   CHECK(cudaMemPrefetchAsync(managed, 16, 99, stream) != 0 && cudaGetLastError() != 0);
 #endif
   CHECK(cudaMemAdvise(managed, 16, cudaMemAdviseSetPreferredLocation, host) == 0);
+
+  // The driver's forms of those two calls that take a device's number.
+  using Advise = int (*)(int*, size_t, int, int);
+  using Prefetch = int (*)(int*, size_t, int, cudaStream_t);
+  CHECK(driver_call<Advise>("cuMemAdvise")(managed, 16, cudaMemAdviseSetPreferredLocation,
+                                           cudaCpuDeviceId) == 0);
+  CHECK(driver_call<Prefetch>("cuMemPrefetchAsync")(managed, 16, 0, stream) == 0);
   cudaFree(managed);
 }
 
@@ -144,5 +160,10 @@ int main(int count, char** arguments) {
 
   int version = 0;
   cudaRuntimeGetVersion(&version);
+#ifdef HAS_SHARED_RUNTIME
+  int by_name = 0;
+  reinterpret_cast<int (*)(int*)>(dlsym(RTLD_DEFAULT, "cudaRuntimeGetVersion"))(&by_name);
+  CHECK(by_name == version);
+#endif
   std::printf("CUDA %d\n", version / 1000);
 }
