@@ -50,7 +50,7 @@ struct ThreadState {
   // A stack, since computing the arguments of a launch may launch too.
   std::vector<LaunchConfiguration> configurations;
   std::map<const Device*, Stream*> own_streams;  // The per-thread default streams.
-  bool popped_configuration = false;  // So its next launch is that of a <<<>>>.
+  bool popped_configuration = false;             // So its next launch is that of a <<<>>>.
   // The report of a <<<>>> that failed, until the thread asks for the last error.
   std::optional<RawFinding> unchecked_launch;
 

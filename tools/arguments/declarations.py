@@ -174,7 +174,9 @@ def read(root: Path, compiler: str, includes: list[str]) -> Declarations:
     flags = [f"-I{root}", f"-I{root}/sim/include", *(f"-I{folder}" for folder in includes)]
     command = [compiler, "-std=c++20", "-w", "-E", "-dD", "-xc++", *flags, "-"]
     output = subprocess.check_output(command, input=unit, text=True)
-    headers, fronts, older = [], [], []
+    headers: list[str] = []
+    fronts: list[str] = []
+    older: list[str] = []
     pieces = re.split(r'^# \d+ "(.*)".*$', output, flags=re.M)
     for origin, text in zip(pieces[1::2], pieces[2::2]):
         if origin.startswith(f"{root}/sim/abi/"):

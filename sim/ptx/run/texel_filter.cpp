@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "sim/ptx/decode/lanes.hpp"
-#include "sim/ptx/decode/lanes.hpp"
 #include "sim/ptx/run/float_format.hpp"
 #include "sim/ptx/run/sampling.hpp"
 

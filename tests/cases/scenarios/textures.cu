@@ -277,10 +277,10 @@ BUGGY(array_outlives_its_texture_object, "leak", "CUDA array") {
   if (bug) CHECK(cudaDestroyTextureObject(texture));
 }
 
-SCENARIO(anisotropic_filtering_is_refused, "not-modelled", "anisotropic") {
+BUGGY(anisotropic_filtering_is_refused, "not-modelled", "anisotropic") {
   const cudaResourceDesc resource = resource_of(new_array());
   cudaTextureDesc description{};
-  description.maxAnisotropy = 4;
+  description.maxAnisotropy = bug ? 4 : 1;
   cudaTextureObject_t texture = 0;
   cudaCreateTextureObject(&texture, &resource, &description, nullptr);
 }

@@ -124,7 +124,7 @@ TEST(Docs, ListEveryOption) {
 constexpr const char* kKernel = R"(
 #include <cuda_runtime.h>
 __global__ void fill(int* out, int strange) {
-  if (strange) asm volatile("suq.width.b32 %0, [%1];" : "=r"(*out) : "l"(1ULL));
+  if (strange) asm volatile("discard.global.L2 [%0], 128;" : : "l"(out));
   else *out = 1;
 }
 int main(int count, char** arguments) {
@@ -155,13 +155,13 @@ TEST(Usage, CudaBuildsThatCannotBeCheckedAreNamed) {
                    "-gencode=arch=compute_80,code=sm_80", source, "-o", program});
   ASSERT_EQ(build.status, 0) << build.output;
   EXPECT_TRUE(run_heddle({"check", "--runs", "20", "--", program}).report.coverage.host_probes);
-  expect_refusal({"check", "--", program, "instruction"}, 3, "suq");
+  expect_refusal({"check", "--", program, "instruction"}, 3, "discard");
   expect_refusal({"check", "--", program, "unmodelled", "call"}, 3, "cudaIpcCloseMemHandle");
 
   const Result doctor = run_command({built("bin/heddle"), "doctor", program});
   EXPECT_EQ(doctor.status, 3);
   EXPECT_THAT(doctor.output,
-              testing::AllOf(HasSubstr("suq"), HasSubstr("calls cudaIpcCloseMemHandle")));
+              testing::AllOf(HasSubstr("discard"), HasSubstr("calls cudaIpcCloseMemHandle")));
   EXPECT_EQ(run_command({built("bin/heddle"), "doctor", test_program("sized")}).status, 0);
 }
 

@@ -56,12 +56,12 @@ TEST(DoctorsBlame, SparesGoogleTest) {
 TEST(DoctorsBlame, NamesTheCallOfAClosedLibraryAndAdvisesNoBuild) {
   const Result result = run_in_test_folder(R"(
     echo 'const char* words[] = {"cuGetExportTable", "cudaErrorInsufficientDriver"};
-          int cufftPlan1d(void) { return 0; }' > closed.c
-    echo 'int cufftPlan1d(void); int main(void) { return cufftPlan1d(); }' > app.c
-    gcc -shared -fPIC closed.c -o libcufft.so.12 && heddle cc app.c "$PWD/libcufft.so.12" -o app
+          int nppiFilter(void) { return 0; }' > closed.c
+    echo 'int nppiFilter(void); int main(void) { return nppiFilter(); }' > app.c
+    gcc -shared -fPIC closed.c -o libnppif.so.13 && heddle cc app.c "$PWD/libnppif.so.13" -o app
     heddle doctor app)");
   EXPECT_EQ(result.status, 3);
-  EXPECT_THAT(result.output, HasSubstr("app: calls cufftPlan1d of libcufft.so.12"));
+  EXPECT_THAT(result.output, HasSubstr("app: calls nppiFilter of libnppif.so.13"));
   EXPECT_THAT(result.output, Not(HasSubstr("build it")));
 }
 
