@@ -43,7 +43,7 @@ std::string preloaded_libraries(const std::vector<std::string>& needed) {
   std::string names = kSimulatorLibrary;
   for (const StandIn& library : kStandIns) {
     std::vector<std::string> versions(library.versions.begin(), library.versions.end());
-    std::ranges::stable_partition(versions, [&](const std::string& soname) {
+    std::stable_partition(versions.begin(), versions.end(), [&](const std::string& soname) {
       return std::ranges::count(needed, soname) == 0;
     });
     for (const std::string& soname : versions) names.insert(0, soname + " ");

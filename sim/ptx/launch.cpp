@@ -114,16 +114,15 @@ class GridLaunch final : public Launch {
     if (end != SliceEnd::kPaused || grid_.executed - grid_.deferred_at > kLongestDeferral) {
       grid_.report_deferred();
     }
-    const Slice slice = {
-        .end = end,
-        .nanoseconds = std::max<uint64_t>(grid_.now() - start, 1),
-        .cuda_error = grid_.error,
-        .origin = grid_.spinner,
-        .unfinished_blocks =
-            (blocks_ - next_wave_ + wave_.size() + residents_.size()) * cluster_size_,
-        .has_triggered = grid_.dependency.untriggered_blocks == 0,
-        .awaits_dependency = grid_.dependency.is_awaited,
-        .hindrance = grid_.hindrance};
+    Slice slice = {.end = end,
+                   .nanoseconds = std::max<uint64_t>(grid_.now() - start, 1),
+                   .cuda_error = grid_.error,
+                   .origin = grid_.spinner,
+                   .unfinished_blocks =
+                       (blocks_ - next_wave_ + wave_.size() + residents_.size()) * cluster_size_,
+                   .has_triggered = grid_.dependency.untriggered_blocks == 0,
+                   .awaits_dependency = grid_.dependency.is_awaited,
+                   .hindrance = grid_.hindrance};
     if (end == SliceEnd::kPolling && is_frozen()) frozen_ = slice;
     return slice;
   }

@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
-#include <ranges>
 #include <regex>
 #include <set>
 #include <sstream>
@@ -109,12 +108,12 @@ std::string with_shared_runtime(const std::string& word) {
   if (word == "cudart_static") return "cudart";  // After -l.
   if (fs::path(word).filename() != "libcudart_static.a") return word;
   // NVIDIA's wheels have only the versioned name.
+  fs::path shared = fs::path(word).replace_filename("libcudart.so");
   std::error_code error;
-  for (const char* soname : kRuntime.versions | std::views::reverse) {
-    const fs::path versioned = fs::path(word).replace_filename(soname);
-    if (fs::exists(versioned, error)) return versioned;
+  for (const char* soname : kRuntime.versions) {
+    if (fs::exists(fs::path(word).replace_filename(soname), error)) shared.replace_filename(soname);
   }
-  return fs::path(word).replace_filename("libcudart.so");
+  return shared;
 }
 
 // The folder to add to the run path. A build that expected a static runtime sets none, and may well

@@ -62,7 +62,7 @@ std::unique_ptr<Launch> Bench::start_with(const char* name, Dim3 grid, Dim3 bloc
 
 Slice Bench::finish(Launch& launch) {
   for (int polls = 0;;) {
-    const Slice slice = launch.run(*this);
+    Slice slice = launch.run(*this);
     now += slice.nanoseconds;
     if (slice.end == SliceEnd::kPaused) continue;
     if (slice.end != SliceEnd::kPolling || ++polls == kMostPolls) return slice;

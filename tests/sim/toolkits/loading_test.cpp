@@ -12,7 +12,7 @@ using testing::StartsWith;
 
 std::string library_named(const std::string& name, const std::string& source,
                           const Words& more = {}) {
-  const std::string library = scratch_folder() / name;
+  std::string library = scratch_folder() / name;
   Words command = {"gcc",
                    "-shared",
                    "-fPIC",

@@ -27,7 +27,7 @@ Toolkit toolkit_of(const std::string& version) {
 }
 
 std::string build_with(const Toolkit& toolkit, Words command, const std::string& name) {
-  const std::string output = scratch_folder() / name;
+  std::string output = scratch_folder() / name;
   command.insert(command.end(), toolkit.options.begin(), toolkit.options.end());
   command.insert(command.end(), {"-o", output});
   const Result result = run_command(command);
