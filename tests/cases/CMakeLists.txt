@@ -13,6 +13,7 @@ foreach(program IN LISTS programs)
   list(FILTER libraries INCLUDE REGEX "^-l")
   list(FILTER flags EXCLUDE REGEX "^-l")
   target_link_libraries(${name} PRIVATE ${libraries})
+  set_target_properties(${name} PROPERTIES BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}")
   # So that -gencode and its value stay together.
   string(REPLACE "-gencode;" "-gencode=" flags "${flags}")
   if(flags MATCHES "-gencode|-arch=")
