@@ -276,11 +276,3 @@ BUGGY(array_outlives_its_texture_object, "leak", "CUDA array") {
   static volatile cudaTextureObject_t texture = texture_with_own_array();
   if (bug) CHECK(cudaDestroyTextureObject(texture));
 }
-
-BUGGY(anisotropic_filtering_is_refused, "not-modelled", "anisotropic") {
-  const cudaResourceDesc resource = resource_of(new_array());
-  cudaTextureDesc description{};
-  description.maxAnisotropy = bug ? 4 : 1;
-  cudaTextureObject_t texture = 0;
-  cudaCreateTextureObject(&texture, &resource, &description, nullptr);
-}

@@ -299,3 +299,16 @@ BUGGY(cluster_scope_is_for_one_cluster, "race") {
   const cudaLaunchConfig_t config = {bug ? 4U : 2U, 1, 0, nullptr, &attribute, 1};
   REQUIRE(cudaLaunchKernelEx(&config, count_in_cluster, bench.words) == cudaSuccess);
 }
+
+BUGGY(anisotropic_filtering_is_refused, "not-modelled", "anisotropic") {
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+  cudaResourceDesc resource{};
+  resource.resType = cudaResourceTypeArray;
+  REQUIRE(cudaMallocArray(&resource.res.array.array, &format, 8, 8) == cudaSuccess);
+  cudaTextureDesc description{};
+  description.maxAnisotropy = bug ? 4 : 1;
+  cudaTextureObject_t texture = 0;
+  REQUIRE(cudaCreateTextureObject(&texture, &resource, &description, nullptr) == cudaSuccess);
+  cudaDestroyTextureObject(texture);
+  cudaFreeArray(resource.res.array.array);
+}
