@@ -35,10 +35,10 @@ std::string_view family_of(const std::string& function) {
 
 // Programs reach these only through a compiler or a header.
 bool is_internal(const std::string& name) {
+  static const std::regex form_of_one_version("_(newest|so[0-9]+)$");
   return name.starts_with("_") || name.starts_with("heddle_") ||
          name.starts_with("InitializeInjection") || name.ends_with("_ptsz") ||
-         name.ends_with("_ptds") || name.ends_with("_newest") ||
-         std::regex_search(name, std::regex("_so[0-9]+$"));
+         name.ends_with("_ptds") || std::regex_search(name, form_of_one_version);
 }
 
 // The names in backquotes, wrapped at 100 columns.

@@ -12,21 +12,12 @@ namespace {
 
 using Complex = std::complex<double>;
 
-// KISS FFT takes time in proportion to the largest prime factor of a length. Beyond this factor,
+// KISS FFT takes time in proportion to the largest prime factor of a length. Where that is large,
 // Bluestein's algorithm makes a convolution of the transform, at a length that is a power of two.
-constexpr size_t kLargestDirectFactor = 127;
-
-bool has_large_factor(size_t size) {
-  for (size_t factor = 2; factor <= kLargestDirectFactor; ++factor) {
-    while (size % factor == 0) size /= factor;
-  }
-  return size > 1;
-}
-
 class Fft {
  public:
   Fft(size_t size, bool is_inverse)
-      : padded_(has_large_factor(size) ? std::bit_ceil(2 * size) : 0),
+      : padded_(has_large_prime_factor(size) ? std::bit_ceil(2 * size) : 0),
         kiss_(padded_ != 0 ? padded_ : size, padded_ == 0 && is_inverse) {
     if (padded_ == 0) return;
     std::vector<Complex> filter(padded_);
@@ -94,6 +85,14 @@ void transform_outer(std::vector<Complex>& numbers, const Extents& sizes, size_t
 }
 
 }  // namespace
+
+bool has_large_prime_factor(uint64_t size) {
+  constexpr uint64_t kLargestRadix = 127;
+  for (uint64_t factor = 2; factor <= kLargestRadix; ++factor) {
+    while (size % factor == 0) size /= factor;
+  }
+  return size > 1;
+}
 
 std::vector<double> complex_transforms(std::span<const double> values, const Extents& sizes,
                                        bool is_inverse) {

@@ -11,6 +11,9 @@
 
 namespace heddle::sim::libraries::cufft {
 
+// Whether cuFFT has no radix for some factor, and so pads the size for Bluestein's algorithm.
+bool has_large_prime_factor(uint64_t size);
+
 std::vector<double> complex_transforms(std::span<const double> values, const Extents& sizes,
                                        bool is_inverse);
 std::vector<double> transforms_from_real(std::span<const double> values, const Extents& sizes);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/libraries/cufft/fourier.hpp"
 #include "sim/libraries/cufft/transform.hpp"
 
 namespace heddle::sim::libraries::cufft {
@@ -19,15 +20,6 @@ constexpr LongestWithout kForFloats = {.complex_row = 25'600, .real_row = 16'384
 constexpr LongestWithout kForDoubles = {.complex_row = 16'384, .real_row = 4096, .outer = 2048};
 constexpr int64_t kLongestUnevenRealRow = 3072;  // Of those that are no power of two.
 constexpr int64_t kLongestPaddedRow = 4096;
-
-// Such a size is padded, for Bluestein's algorithm.
-bool has_large_prime_factor(int64_t size) {
-  constexpr int64_t kLargestRadix = 127;
-  for (int64_t factor = 2; factor <= kLargestRadix; ++factor) {
-    while (size % factor == 0) size /= factor;
-  }
-  return size > 1;
-}
 
 bool needs_work_area(const Transform& transform) {
   const LongestWithout& longest = transform.element == Element::kDouble ? kForDoubles : kForFloats;
